@@ -1,0 +1,55 @@
+/* Whole-number rectangles. x1 and y1 lie just outside. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/util.h"
+
+struct box {
+    int x0, y0, x1, y1;
+};
+
+static inline bool box_empty(struct box box)
+{
+    return box.x0 >= box.x1 || box.y0 >= box.y1;
+}
+
+static inline int box_width(struct box box)
+{
+    return box.x1 - box.x0;
+}
+
+static inline int box_height(struct box box)
+{
+    return box.y1 - box.y0;
+}
+
+static inline bool box_equal(struct box a, struct box b)
+{
+    return a.x0 == b.x0 && a.y0 == b.y0 && a.x1 == b.x1 && a.y1 == b.y1;
+}
+
+static inline bool box_has(struct box box, int x, int y)
+{
+    return x >= box.x0 && x < box.x1 && y >= box.y0 && y < box.y1;
+}
+
+static inline struct box box_move(struct box box, int dx, int dy)
+{
+    return (struct box){box.x0 + dx, box.y0 + dy, box.x1 + dx, box.y1 + dy};
+}
+
+/* The result may be empty with x1 < x0: ask box_empty before using its size. */
+static inline struct box box_intersect(struct box a, struct box b)
+{
+    return (struct box){max_int(a.x0, b.x0), max_int(a.y0, b.y0), min_int(a.x1, b.x1), min_int(a.y1, b.y1)};
+}
+
+static inline struct box box_union(struct box a, struct box b)
+{
+    if (box_empty(a))
+        return b;
+    if (box_empty(b))
+        return a;
+    return (struct box){min_int(a.x0, b.x0), min_int(a.y0, b.y0), max_int(a.x1, b.x1), max_int(a.y1, b.y1)};
+}

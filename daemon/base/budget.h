@@ -1,0 +1,34 @@
+/*
+ * Memory that clients cause is taken from a budget, so that a quota refuses it before it is spent.
+ * Any thread may allocate and free. A budget must outlive its allocations.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+struct budget {
+    struct budget *parent; /* charged too; may be NULL */
+    size_t limit;
+    atomic_size_t used;
+};
+
+void budget_init(struct budget *budget, struct budget *parent, size_t limit);
+
+/* These give NULL past the limit or on overflow. Blocks of 1 KiB or more are aligned to 64, others to 16. */
+void *budget_alloc(struct budget *budget, size_t size);
+void *budget_alloc_array(struct budget *budget, size_t count, size_t size);
+void *budget_zalloc(struct budget *budget, size_t count, size_t size);
+char *budget_strdup(struct budget *budget, const char *text);
+
+/*
+ * Makes room for `needed` elements in the array whose pointer is at `array_pointer`, growing it
+ * geometrically. Returns 0, or -ENOMEM with the array unchanged.
+ */
+int budget_reserve(struct budget *budget, void *array_pointer, size_t *capacity, size_t needed, size_t size);
+
+/* Accepts NULL. */
+void budget_free(void *memory);
+
+/* The machine's memory, or the limit of our cgroup if that is less. */
+size_t budget_system_memory(void);

@@ -1,0 +1,55 @@
+/*
+ * The event loop. Everything here belongs to the loop's thread, except loop_post. Watches, timers and calls
+ * are embedded in their owners, and any callback may stop and free any of them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/list.h"
+
+struct loop;
+
+struct watch {
+    struct loop *loop; /* NULL while stopped */
+    int fd;
+    uint32_t events;
+    void (*ready)(struct watch *watch, uint32_t events);
+};
+
+struct timer {
+    struct loop *loop;
+    struct list link;
+    int64_t when;
+    void (*expired)(struct timer *timer);
+};
+
+struct call {
+    struct call *next;
+    void (*run)(struct call *call);
+};
+
+struct loop *loop_create(void);
+void loop_destroy(struct loop *loop);
+
+/* Dispatches until loop_quit, and may then be run again. 0 or a negative errno. */
+int loop_run(struct loop *loop);
+void loop_quit(struct loop *loop);
+
+/* From any thread: has the loop's thread run the call once. Calls run in the order posted. */
+void loop_post(struct loop *loop, struct call *call);
+
+/* `events` are epoll's, level-triggered. The fd stays the caller's. */
+int watch_start(struct watch *watch, struct loop *loop, int fd, uint32_t events,
+                void (*ready)(struct watch *watch, uint32_t events));
+void watch_change(struct watch *watch, uint32_t events);
+/* Harmless on a zeroed or stopped watch. */
+void watch_stop(struct watch *watch);
+
+void timer_init(struct timer *timer, struct loop *loop, void (*expired)(struct timer *timer));
+/* Fires once, at a time on the clock of now_ns. With 0 it fires when the present callbacks have returned. */
+void timer_start(struct timer *timer, int64_t when);
+/* Harmless on a zeroed or stopped timer. */
+void timer_stop(struct timer *timer);
+bool timer_running(const struct timer *timer);

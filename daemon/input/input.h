@@ -1,0 +1,28 @@
+/* Keyboards, pointers and touch screens. All of it belongs to the loop's thread. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/loop.h"
+
+enum input_kind { INPUT_KEY, INPUT_PRESS, INPUT_RELEASE, INPUT_MOTION, INPUT_SCROLL };
+
+/* Its strings last only as long as the callback. */
+struct input_event {
+    enum input_kind kind;
+    const char *key;    /* INPUT_KEY: the keysym's name, such as "a" or "Return" */
+    const char *text;   /* INPUT_KEY: what it types, in UTF-8, or NULL */
+    bool down;          /* INPUT_KEY */
+    double x, y;        /* the others: screen pixels */
+    double dx, dy;      /* INPUT_SCROLL: wheel notches, positive to the right and down */
+    const char *button; /* a pointer's press or release: "left", "right", "middle"...; else NULL */
+    int finger;         /* a touch's slot, or -1 for a pointer */
+};
+
+struct input;
+
+/* NULL, after logging why, if input is not to be had. Devices may come and go later. */
+struct input *input_create(struct loop *loop, void (*deliver)(void *data, const struct input_event *event),
+                           void *data);
+void input_destroy(struct input *input);
+void input_set_screen(struct input *input, int width, int height);

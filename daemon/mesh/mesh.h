@@ -1,0 +1,29 @@
+/* A triangle mesh in the form the rasterizer wants. It never changes, so any thread may use it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/budget.h"
+#include "base/pool.h"
+
+/* Already validated: numbers are finite and indices in range. */
+struct mesh_arrays {
+    size_t vertex_count, triangle_count;
+    const float *positions;  /* x, y, z */
+    const float *normals;    /* x, y, z of any length; NULL to average them from the faces */
+    const float *uvs;        /* u, v; may be NULL */
+    const float *colors;     /* r, g, b, a from 0 to 1, multiplied into the material's; may be NULL */
+    const uint32_t *indices; /* NULL for three vertices to a triangle */
+};
+
+struct mesh;
+
+/* Copies what it needs from the arrays. 0, -ENOMEM or the error of work_yield. */
+int mesh_create(const struct mesh_arrays *arrays, struct budget *budget, struct work *work,
+                struct mesh **mesh);
+struct mesh *mesh_ref(struct mesh *mesh);
+void mesh_unref(struct mesh *mesh);
+
+/* The box around the positions. */
+void mesh_bounds(const struct mesh *mesh, float low[3], float high[3]);

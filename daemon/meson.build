@@ -1,0 +1,22 @@
+daemon_includes = include_directories('.')
+
+# Kernel sources are compiled once for each of these; see pixel/simd.h.
+simd_variants = {'none': ['-DSIMD_NONE']}
+if host_machine.cpu_family() in ['x86_64', 'x86']
+  simd_variants += {'sse2': ['-DSIMD_SSE2', '-msse2', '-mfpmath=sse']}
+  simd_variants += {'avx2': ['-DSIMD_AVX2', '-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mfpmath=sse']}
+elif host_machine.cpu_family() == 'aarch64'
+  simd_variants += {'neon': ['-DSIMD_NEON']}
+endif
+
+# Each folder declares NAME_dep.
+subdir('base')
+subdir('pixel')
+subdir('draw')
+subdir('mesh')
+subdir('model')
+subdir('system')
+subdir('output')
+subdir('input')
+subdir('render')
+subdir('server')

@@ -1,0 +1,23 @@
+/* What the 3D verbs do to a scene. Which scene is meant, and its layer keys, are the caller's business. */
+#pragma once
+
+#include "model/scene.h"
+
+struct command;
+struct refusal;
+
+/* The arrays of a `mesh` command, in the form that scenes share. */
+struct mesh_upload;
+
+/* On a worker, after validation. Fills in the refusal unless the error is -ENOMEM or work_yield's. */
+int mesh_upload_create(const struct command *command, struct budget *budget, struct work *work,
+                       struct mesh_upload **upload, struct refusal *refusal);
+void mesh_upload_destroy(struct mesh_upload *upload);
+
+/*
+ * Applies `scene`, `camera`, `light`, `material`, `mesh`, `node`, or a `remove` of one of a scene's objects,
+ * in time that does not grow with a mesh. The command and upload may be applied again to another copy.
+ * Returns 0, -ENOMEM, or -EINVAL with the refusal filled in; after an error the caller discards the scene.
+ */
+int scene_verbs_apply(struct scene *scene, const struct command *command, const struct mesh_upload *upload,
+                      struct refusal *refusal);

@@ -1,0 +1,31 @@
+/* Turns a layer's 2D commands into pixels, on a worker. */
+#pragma once
+
+#include "base/pool.h"
+#include "pixel/isa.h"
+#include "pixel/sheet.h"
+
+struct command;
+
+/* One open `push`. */
+struct pushed {
+    const struct command *command;
+    struct pushed *outer;
+};
+
+/* A validated drawing verb, or a `clear` whose fill is to be painted. */
+struct shape {
+    const struct command *command;
+    const struct pushed *pushed; /* the innermost, or NULL */
+};
+
+struct shapes {
+    int width, height;        /* of the layer, which percentages refer to */
+    const struct sheet *base; /* what is drawn over; may be NULL, or of another size */
+    const struct shape *items;
+    size_t count;
+};
+
+/* Gives the caller a new sheet. 0, -ENOMEM or the error of work_yield. */
+int shapes_render(const struct shapes *shapes, enum isa isa, struct budget *budget, struct work *work,
+                  struct sheet **sheet);

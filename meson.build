@@ -1,0 +1,33 @@
+project('rasterd', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'b_ndebug=false'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DRASTERD_VERSION="@0@"'.format(meson.project_version()),
+  # A fused multiply-add rounds differently, and pictures must not depend on the instruction set.
+  '-ffp-contract=off',
+  '-fno-math-errno',
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wvla',
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wno-psabi',
+  ),
+  language: 'c',
+)
+
+root_includes = include_directories('.')
+libm = cc.find_library('m')
+threads = dependency('threads')
+
+subdir('protocol')
+subdir('lib')
+subdir('daemon')
+subdir('clients')
+subdir('systemd')
+if get_option('tests')
+  subdir('tests')
+  subdir('bench')
+endif

@@ -1,0 +1,9 @@
+cmocka = dependency('cmocka')
+
+# Each folder builds cmocka programs and registers them with test().
+subdir('unit/protocol')
+subdir('unit/core')
+subdir('unit/draw')
+subdir('unit/mesh')
+subdir('unit/scene')
+subdir('unit/devices')

@@ -1,0 +1,53 @@
+"""Fixtures for tests of the whole product. docs/testing.md shows how to use them."""
+
+import contextlib
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "pictures")
+
+import harness  # noqa: E402
+
+
+@pytest.fixture
+def start_daemon():
+    """start_daemon(width, height, *options) gives a harness.Daemon, stopped and checked after the test."""
+    with contextlib.ExitStack() as started:
+        def start(width=320, height=240, *options, **settings):
+            daemon = harness.Daemon(width, height, *options, **settings)
+            started.callback(daemon.stop)
+            return daemon
+
+        yield start
+
+
+@pytest.fixture
+def daemon(start_daemon):
+    """A daemon with a 320x240 screen."""
+    return start_daemon()
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of public sample files, which is not part of the project."""
+    folder = harness.ROOT.parent / "shared/corpus"
+    if not folder.is_dir():
+        pytest.skip(f"the sample files are not at {folder}")
+    return folder
+
+
+def forbid_skip_in_ci(report):
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped when CI is set. {report.longrepr[2]}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    forbid_skip_in_ci((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    forbid_skip_in_ci((yield).get_result())

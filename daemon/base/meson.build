@@ -1,0 +1,8 @@
+base_dep = declare_dependency(
+  link_with: static_library('base', 'budget.c', 'log.c', 'loop.c', 'pool.c', 'table.c',
+    include_directories: [root_includes, daemon_includes],
+    dependencies: threads,
+  ),
+  include_directories: [root_includes, daemon_includes],
+  dependencies: [threads, libm],
+)

@@ -35,6 +35,7 @@ struct job {
     struct list link;
     struct call call;
     int64_t spent;
+    uint64_t turn;
     atomic_int stopped;
     int result;
 };

@@ -12,6 +12,7 @@
 
 #include "base/box.h"
 #include "base/budget.h"
+#include "base/pool.h"
 
 #define TILE_SHIFT 6
 #define TILE_SIZE (1 << TILE_SHIFT)
@@ -42,8 +43,6 @@ struct sheet {
     struct box extent; /* the columns and rows that have cells; all others are empty */
     struct cell cells[];
 };
-
-struct work;
 
 /* The columns and rows that a box of pixels touches. */
 static inline struct box tile_span(struct box pixels)

@@ -1,0 +1,465 @@
+/*
+ * There are `width` tokens, and a thread runs only while it has one. Three things wait for a token: a job
+ * that has not begun, a work_parallel that could use another thread, and a parked thread. The first two also
+ * need an idle thread, which chooses its work only once it is awake, so that nobody waits for a thread to
+ * wake.
+ */
+#include "base/pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#define SLICE_NS (2 * NS_PER_MS)
+/* Between the stages of one job a thread spins this long, which is about what sleeping and waking cost. */
+#define SPIN_NS 80000
+#define MAX_THREADS 512
+#define STACK_SIZE (2 << 20)
+
+/* A thread. The links are guarded by the pool's lock, and the rest is the thread's own. */
+struct work {
+    struct pool *pool;
+    struct list link; /* in idle or parked */
+    struct list member;
+    pthread_t thread;
+    sem_t wake; /* posted with a token, or to quit */
+    struct job *job;
+    int64_t slice_start, cpu_mark;
+};
+
+/* One call of work_parallel, on its caller's stack. */
+struct group {
+    struct list link;
+    struct job *job;
+    work_step *step;
+    void *data;
+    int count;
+    atomic_int next, error, helpers;
+    uint64_t free_slots;  /* under the lock */
+    struct work *sleeper; /* under the lock: the caller, if it sleeps until the helpers are done */
+};
+
+struct pool {
+    struct loop *loop;
+    int width;
+    atomic_bool urgent_waiting;
+
+    pthread_mutex_t lock; /* guards the rest */
+    struct list jobs, groups, parked;
+    struct list idle, threads;
+    int thread_count, tokens_out, waking;
+    int64_t spent_floor;
+    uint64_t turns;
+    bool quit;
+};
+
+/* What is next in line: at most one of group and parked is set, and with neither the job has not begun. */
+struct choice {
+    struct job *job;
+    struct group *group;
+    struct work *parked;
+};
+
+static void cpu_relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+static bool outranks(const struct job *a, const struct job *b)
+{
+    if (!b)
+        return true;
+    if (!a->account != !b->account)
+        return !a->account;
+    if (a->account != b->account && a->account->spent != b->account->spent)
+        return a->account->spent < b->account->spent;
+    return a->turn < b->turn;
+}
+
+static int group_vacancies(const struct group *group)
+{
+    return clamp_int(group->count - atomic_load(&group->next), 0, __builtin_popcountll(group->free_slots));
+}
+
+static struct choice choose_parked(struct pool *pool)
+{
+    struct choice best = {0};
+    struct work *work;
+    list_each (work, &pool->parked, link)
+        if (outranks(work->job, best.job))
+            best = (struct choice){work->job, .parked = work};
+    return best;
+}
+
+/* `openings` receives how many idle threads could be given work. */
+static struct choice choose(struct pool *pool, int *openings)
+{
+    struct choice best = choose_parked(pool);
+    *openings = 0;
+    struct job *job;
+    list_each (job, &pool->jobs, link) {
+        ++*openings;
+        if (outranks(job, best.job))
+            best = (struct choice){job};
+    }
+    struct group *group;
+    list_each (group, &pool->groups, link) {
+        int vacancies = group_vacancies(group);
+        *openings += vacancies;
+        if (vacancies && outranks(group->job, best.job))
+            best = (struct choice){group->job, group};
+    }
+    return best;
+}
+
+static void *thread_main(void *data);
+
+static bool add_thread(struct pool *pool)
+{
+    struct work *work = pool->thread_count < MAX_THREADS ? calloc(1, sizeof *work) : NULL;
+    if (!work)
+        return false;
+    work->pool = pool;
+    sem_init(&work->wake, 0, 0);
+
+    pthread_attr_t attributes;
+    sigset_t all, before;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&work->thread, &attributes, thread_main, work);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    if (error) {
+        free(work);
+        return false;
+    }
+    list_insert_before(&pool->threads, &work->member);
+    list_insert_before(&pool->idle, &work->link);
+    pool->thread_count++;
+    return true;
+}
+
+static void give_token(struct pool *pool, struct work *work)
+{
+    pool->tokens_out++;
+    list_remove(&work->link);
+    sem_post(&work->wake);
+}
+
+/* Hands out the free tokens. */
+static void dispatch(struct pool *pool)
+{
+    int openings;
+    struct choice next = choose(pool, &openings);
+    while (next.job && pool->tokens_out < pool->width) {
+        if (!next.parked && pool->waking < openings && (!list_empty(&pool->idle) || add_thread(pool))) {
+            /* The thread that went idle last has warm caches, and may still be spinning. */
+            pool->waking++;
+            give_token(pool, container_of(pool->idle.prev, struct work, link));
+            continue;
+        }
+        struct work *parked = choose_parked(pool).parked;
+        if (!parked)
+            break;
+        give_token(pool, parked);
+        next = choose(pool, &openings);
+    }
+    atomic_store(&pool->urgent_waiting, next.job && !next.job->account && pool->tokens_out == pool->width &&
+                                            (next.parked || pool->waking < openings));
+}
+
+static void begin_slice(struct work *work)
+{
+    work->slice_start = now_ns();
+    work->cpu_mark = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Takes the lock and leaves it held. */
+static void end_slice(struct work *work)
+{
+    struct pool *pool = work->pool;
+    struct job *job = work->job;
+    int64_t spent = clock_ns(CLOCK_THREAD_CPUTIME_ID) - work->cpu_mark;
+    pthread_mutex_lock(&pool->lock);
+    job->spent += spent;
+    job->turn = ++pool->turns;
+    if (job->cpu_limit && job->spent > job->cpu_limit)
+        atomic_compare_exchange_strong(&job->stopped, &(int){0}, -ETIME);
+    if (job->account) {
+        if (job->account->spent > pool->spent_floor)
+            pool->spent_floor = job->account->spent;
+        job->account->spent += spent;
+    }
+}
+
+/* Gives up the token and the lock, and returns with a new token. */
+static void sleep_for_token(struct work *work, bool spin)
+{
+    struct pool *pool = work->pool;
+    pool->tokens_out--;
+    dispatch(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    for (int64_t end = spin ? now_ns() + SPIN_NS : 0; end && now_ns() < end; cpu_relax())
+        if (sem_trywait(&work->wake) == 0)
+            return;
+    while (sem_wait(&work->wake) < 0)
+        continue;
+}
+
+int work_yield(struct work *work)
+{
+    struct pool *pool = work->pool;
+    struct job *job = work->job;
+    if (now_ns() - work->slice_start >= SLICE_NS ||
+        (job->account && atomic_load_explicit(&pool->urgent_waiting, memory_order_relaxed))) {
+        end_slice(work);
+        int openings;
+        struct choice next = choose(pool, &openings);
+        if (next.job && next.job != job && outranks(next.job, job)) {
+            list_insert_before(&pool->parked, &work->link);
+            sleep_for_token(work, false);
+        } else {
+            dispatch(pool);
+            pthread_mutex_unlock(&pool->lock);
+        }
+        begin_slice(work);
+    }
+    return atomic_load_explicit(&job->stopped, memory_order_relaxed);
+}
+
+int work_width(const struct work *work)
+{
+    return work->pool->width;
+}
+
+static void run_steps(struct group *group, int slot, struct work *work)
+{
+    for (int index; (index = atomic_fetch_add(&group->next, 1)) < group->count;) {
+        int error = work_yield(work);
+        if (!error)
+            error = group->step(group->data, index, slot, work);
+        if (error) {
+            atomic_compare_exchange_strong(&group->error, &(int){0}, error);
+            atomic_store(&group->next, group->count);
+        }
+    }
+}
+
+static void await_helpers(struct group *group, struct work *work)
+{
+    for (int64_t end = now_ns() + SPIN_NS; now_ns() < end; cpu_relax())
+        if (!atomic_load(&group->helpers))
+            return;
+    end_slice(work);
+    if (atomic_load(&group->helpers)) {
+        group->sleeper = work;
+        sleep_for_token(work, false);
+    } else {
+        pthread_mutex_unlock(&work->pool->lock);
+    }
+    begin_slice(work);
+}
+
+int work_parallel(struct work *work, int count, work_step *step, void *data)
+{
+    struct pool *pool = work->pool;
+    struct group group = {.job = work->job, .step = step, .data = data, .count = count};
+    if (count <= 1 || pool->width == 1) {
+        run_steps(&group, 0, work);
+        return atomic_load(&group.error);
+    }
+
+    group.free_slots = (UINT64_MAX >> (64 - pool->width)) - 1;
+    pthread_mutex_lock(&pool->lock);
+    list_insert_before(&pool->groups, &group.link);
+    dispatch(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    run_steps(&group, 0, work);
+
+    pthread_mutex_lock(&pool->lock);
+    list_remove(&group.link);
+    pthread_mutex_unlock(&pool->lock);
+    await_helpers(&group, work);
+    return atomic_load(&group.error);
+}
+
+/* Called and returns with the lock held. */
+static void help_group(struct work *work, struct group *group)
+{
+    struct pool *pool = work->pool;
+    int slot = __builtin_ctzll(group->free_slots);
+    group->free_slots &= group->free_slots - 1;
+    atomic_fetch_add(&group->helpers, 1);
+    dispatch(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    begin_slice(work);
+    run_steps(group, slot, work);
+    end_slice(work);
+
+    /* The group may be gone as soon as its last helper is. */
+    struct work *sleeper = group->sleeper;
+    if (atomic_fetch_sub(&group->helpers, 1) == 1 && sleeper)
+        list_insert_before(&pool->parked, &sleeper->link);
+}
+
+static void deliver(struct call *call)
+{
+    struct job *job = container_of(call, struct job, call);
+    job->done(job, job->result);
+}
+
+/* Called and returns with the lock held. */
+static void run_job(struct work *work, struct job *job)
+{
+    struct pool *pool = work->pool;
+    list_remove(&job->link);
+    dispatch(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    begin_slice(work);
+    job->result = job->run(job, work);
+    end_slice(work);
+
+    pthread_mutex_unlock(&pool->lock);
+    if (job->done)
+        loop_post(pool->loop, &job->call);
+    else
+        job->call.run(&job->call);
+    pthread_mutex_lock(&pool->lock);
+}
+
+static void *thread_main(void *data)
+{
+    struct work *work = data;
+    struct pool *pool = work->pool;
+    while (sem_wait(&work->wake) < 0)
+        continue;
+
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->quit) {
+        pool->waking--;
+        bool helped = false;
+        int openings;
+        for (struct choice next; (next = choose(pool, &openings)).job && !next.parked;) {
+            work->job = next.job;
+            helped = next.group;
+            if (next.group)
+                help_group(work, next.group);
+            else
+                run_job(work, next.job);
+        }
+        if (pool->quit)
+            break;
+        list_insert_before(&pool->idle, &work->link);
+        sleep_for_token(work, helped);
+        pthread_mutex_lock(&pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void enqueue(struct pool *pool, struct job *job)
+{
+    job->spent = 0;
+    atomic_store(&job->stopped, 0);
+    pthread_mutex_lock(&pool->lock);
+    job->turn = ++pool->turns;
+    /* An account can't save up while it is idle. */
+    if (job->account && job->account->spent < pool->spent_floor - SLICE_NS)
+        job->account->spent = pool->spent_floor - SLICE_NS;
+    list_insert_before(&pool->jobs, &job->link);
+    dispatch(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_submit(struct pool *pool, struct job *job)
+{
+    job->call.run = deliver;
+    enqueue(pool, job);
+}
+
+void job_cancel(struct job *job)
+{
+    atomic_store(&job->stopped, -ECANCELED);
+}
+
+struct awaited_job {
+    struct job job;
+    int (*run)(void *data, struct work *work);
+    void *data;
+    sem_t finished;
+};
+
+static int run_awaited(struct job *job, struct work *work)
+{
+    struct awaited_job *awaited = container_of(job, struct awaited_job, job);
+    return awaited->run(awaited->data, work);
+}
+
+static void finish_awaited(struct call *call)
+{
+    sem_post(&container_of(call, struct awaited_job, job.call)->finished);
+}
+
+int pool_run(struct pool *pool, int (*run)(void *data, struct work *work), void *data)
+{
+    struct awaited_job awaited = {{.run = run_awaited, .call.run = finish_awaited}, run, data};
+    sem_init(&awaited.finished, 0, 0);
+    enqueue(pool, &awaited.job);
+    while (sem_wait(&awaited.finished) < 0)
+        continue;
+    sem_destroy(&awaited.finished);
+    return awaited.job.result;
+}
+
+struct pool *pool_create(struct loop *loop, int width)
+{
+    struct pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
+        return NULL;
+    pool->loop = loop;
+    pool->width = clamp_int(width, 1, POOL_MAX_WIDTH);
+    pthread_mutex_init(&pool->lock, NULL);
+    struct list *lists[] = {&pool->jobs, &pool->groups, &pool->parked, &pool->idle, &pool->threads};
+    for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
+        list_init(lists[i]);
+
+    /* With one thread every job ends in time, even if no more can be had. */
+    if (!add_thread(pool)) {
+        pool_destroy(pool);
+        return NULL;
+    }
+    return pool;
+}
+
+void pool_destroy(struct pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->quit = true;
+    pthread_mutex_unlock(&pool->lock);
+
+    struct work *work;
+    list_each (work, &pool->threads, member)
+        sem_post(&work->wake);
+    list_each (work, &pool->threads, member)
+        pthread_join(work->thread, NULL);
+    list_each_safe (work, &pool->threads, member) {
+        sem_destroy(&work->wake);
+        free(work);
+    }
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}

@@ -1,0 +1,15 @@
+# spans.c is the `none` variant.
+pixel_kernels = []
+foreach name, flags : simd_variants
+  if name != 'none'
+    pixel_kernels += static_library('pixel-' + name, 'spans_vector.c', c_args: flags, dependencies: base_dep)
+  endif
+endforeach
+
+pixel_dep = declare_dependency(
+  link_with: static_library('pixel', 'isa.c', 'sheet.c', 'spans.c',
+    link_whole: pixel_kernels,
+    dependencies: base_dep,
+  ),
+  dependencies: base_dep,
+)

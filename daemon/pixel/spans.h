@@ -29,3 +29,14 @@ static inline uint32_t pixel_scale(uint32_t pixel, uint32_t factor)
     odd = (odd + (odd >> 8 & 0xff00ff)) & 0xff00ff00;
     return even | odd;
 }
+
+/* Blends one pixel over another, exactly as the kernels do. Channels stop at 255. */
+static inline uint32_t pixel_over(uint32_t above, uint32_t below)
+{
+    uint32_t rest = pixel_scale(below, 255 - (above >> 24));
+    uint32_t even = (above & 0xff00ff) + (rest & 0xff00ff);
+    uint32_t odd = (above >> 8 & 0xff00ff) + (rest >> 8 & 0xff00ff);
+    even |= (even >> 8 & 0x10001) * 255;
+    odd |= (odd >> 8 & 0x10001) * 255;
+    return (even & 0xff00ff) | (odd & 0xff00ff) << 8;
+}

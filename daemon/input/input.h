@@ -11,12 +11,13 @@ enum input_kind { INPUT_KEY, INPUT_PRESS, INPUT_RELEASE, INPUT_MOTION, INPUT_SCR
 struct input_event {
     enum input_kind kind;
     const char *key;    /* INPUT_KEY: the keysym's name, such as "a" or "Return" */
-    const char *text;   /* INPUT_KEY: what it types, in UTF-8, or NULL */
+    const char *text;   /* INPUT_KEY: what it types, in UTF-8, or NULL; never a control character */
     bool down;          /* INPUT_KEY */
     double x, y;        /* the others: screen pixels */
     double dx, dy;      /* INPUT_SCROLL: wheel notches, positive to the right and down */
     const char *button; /* a pointer's press or release: "left", "right", "middle"...; else NULL */
     int finger;         /* a touch's slot, or -1 for a pointer */
+    bool cancelled; /* INPUT_RELEASE: the touch was withdrawn, as a palm's is, and must not count as a tap */
 };
 
 struct input;

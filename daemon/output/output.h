@@ -14,6 +14,7 @@
 #include "pixel/isa.h"
 
 #define OUTPUT_MAX_BUFFERS 2
+#define OUTPUT_MAX_SIDE 16384
 
 struct output_backend;
 

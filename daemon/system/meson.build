@@ -1,0 +1,7 @@
+libsystemd = dependency('libsystemd', required: get_option('systemd'))
+
+system_lib = static_library('system',
+  libsystemd.found() ? 'service.c' : 'service_none.c',
+  dependencies: [base_dep, libsystemd],
+)
+system_dep = declare_dependency(link_with: system_lib, dependencies: base_dep)

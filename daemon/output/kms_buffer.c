@@ -1,0 +1,47 @@
+#include <drm_fourcc.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "output/kms_card.h"
+
+static int add_and_map(struct kms_buffer *buffer, int fd, int width, int height)
+{
+    const uint32_t handles[4] = {buffer->handle}, pitches[4] = {buffer->pitch}, offsets[4] = {0};
+    int result = drmModeAddFB2(fd, width, height, DRM_FORMAT_XRGB8888, handles, pitches, offsets,
+                               &buffer->framebuffer, 0);
+    if (result < 0)
+        return result;
+
+    uint64_t offset;
+    result = drmModeMapDumbBuffer(fd, buffer->handle, &offset);
+    if (result < 0)
+        return result;
+    void *memory = mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    if (memory == MAP_FAILED)
+        return -errno;
+    buffer->memory = memory;
+    return 0;
+}
+
+int kms_buffer_init(struct kms_buffer *buffer, int fd, int width, int height)
+{
+    *buffer = (struct kms_buffer){0};
+    int result =
+        drmModeCreateDumbBuffer(fd, width, height, 32, 0, &buffer->handle, &buffer->pitch, &buffer->size);
+    if (result == 0)
+        result = add_and_map(buffer, fd, width, height);
+    if (result < 0)
+        kms_buffer_finish(buffer, fd);
+    return result;
+}
+
+void kms_buffer_finish(struct kms_buffer *buffer, int fd)
+{
+    if (buffer->memory)
+        munmap(buffer->memory, buffer->size);
+    if (buffer->framebuffer)
+        drmModeRmFB(fd, buffer->framebuffer);
+    if (buffer->handle)
+        drmModeDestroyDumbBuffer(fd, buffer->handle);
+    *buffer = (struct kms_buffer){0};
+}

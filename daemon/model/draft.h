@@ -1,0 +1,79 @@
+/*
+ * Changes to one owner's layers that show all at once or not at all. A draft is written on the loop's thread,
+ * then workers fill in the pixels of its changes, then the loop's thread commits it, which cannot fail.
+ *
+ * Several drafts may be open, if no two change the same layer and none removes or resizes a layer above one
+ * that another uses. After an error a draft can only be discarded.
+ */
+#pragma once
+
+#include "model/layer.h"
+
+struct command;
+struct pushed;
+
+/* Something still to be drawn, at the size the layer had at the time. */
+struct mark {
+    const struct command *command;
+    const struct pushed *pushed;
+    struct size size;
+};
+
+struct change {
+    struct draft *draft;
+    struct layer *layer;
+    struct layer_state state;
+    struct size size; /* set by draft_close */
+    bool scene_changed;
+    struct mark *marks; /* to draw over state.pixels */
+    size_t mark_count, mark_capacity;
+};
+
+struct draft {
+    struct tree *tree;
+    struct owner *owner;
+    struct change **changes;
+    size_t change_count, change_capacity;
+    struct layer **pinned;
+    size_t pin_count, pin_capacity;
+    size_t layers_removed;
+    size_t nodes_before, nodes_after; /* in the scenes it changes */
+    size_t nodes_reserved;
+};
+
+void draft_init(struct draft *draft, struct tree *tree, struct owner *owner);
+
+/* The layer, if it exists as far as this draft is concerned, and its state and size in the draft. */
+struct layer *draft_find(const struct draft *draft, const char *path);
+const struct layer_state *draft_state(const struct draft *draft, const struct layer *layer);
+/* NULL stands for the screen. */
+struct size draft_size(const struct draft *draft, const struct layer *layer);
+
+/*
+ * These make the layer and its parents if need be; draft_ensure leaves it free for other drafts to change.
+ * Errors: -ENOMEM, -EMLINK past the limit on layers, -ELOOP past that on nesting, -ENAMETOOLONG.
+ */
+int draft_ensure(struct draft *draft, const char *path);
+int draft_open(struct draft *draft, const char *path, struct change **change);
+
+/* These give 0 or -ENOMEM. */
+int draft_set_keys(struct change *change, const struct layer_keys *keys);
+int draft_mark(struct change *change, const struct command *command, const struct pushed *pushed);
+int draft_remove(struct draft *draft, struct layer *layer);
+/* Drops pixels, scene and children. */
+int draft_clear(struct change *change);
+void draft_drop_pixels(struct change *change);
+
+/*
+ * Makes the layer a scene and gives the scene to change, or NULL if memory is refused. Afterwards, report the
+ * node counts to draft_count_nodes, which gives -EDQUOT past the owner's limit.
+ */
+struct scene *draft_scene(struct change *change);
+int draft_count_nodes(struct draft *draft, size_t before, size_t after);
+
+/* Ends the writing. Returns whether there is anything for workers to do. */
+bool draft_close(struct draft *draft);
+
+/* Both leave the draft empty, and ready for use again. Commit returns whether the tree may look different. */
+bool draft_commit(struct draft *draft);
+void draft_discard(struct draft *draft);

@@ -1,0 +1,160 @@
+#include "model/layer.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "protocol/limits.h"
+
+/* Far enough to be off any screen, and near enough that nested offsets add up within an int. */
+#define MAX_OFFSET (1 << 26)
+
+void tree_init(struct tree *tree, size_t memory)
+{
+    *tree = (struct tree){.owner_limit = memory / 4};
+    list_init(&tree->roots);
+    list_init(&tree->owners);
+    budget_init(&tree->budget, NULL, memory / 2);
+}
+
+void tree_finish(struct tree *tree)
+{
+    struct owner *owner;
+    list_each_safe(owner, &tree->owners, link) {
+        table_each(slot, &owner->layers) {
+            struct layer *layer = slot->value;
+            layer_state_drop_content(&layer->now);
+            budget_free(layer);
+        }
+        table_finish(&owner->layers);
+        budget_free(owner);
+    }
+}
+
+struct owner *tree_owner(struct tree *tree, uid_t uid)
+{
+    struct owner *owner;
+    list_each(owner, &tree->owners, link)
+        if (owner->uid == uid)
+            return owner;
+
+    owner = budget_zalloc(&tree->budget, 1, sizeof *owner);
+    if (!owner)
+        return NULL;
+    owner->uid = uid;
+    budget_init(&owner->budget, &tree->budget, tree->owner_limit);
+    list_insert_before(&tree->owners, &owner->link);
+    return owner;
+}
+
+struct layer *layer_next_within(const struct layer *top, const struct layer *layer)
+{
+    if (!list_empty(&layer->children))
+        return container_of(layer->children.next, struct layer, link);
+    for (; layer != top; layer = layer->parent)
+        if (layer->link.next != &layer->parent->children)
+            return container_of(layer->link.next, struct layer, link);
+    return NULL;
+}
+
+struct layer *tree_next(const struct tree *tree, const struct layer *layer)
+{
+    const struct list *link = &tree->roots;
+    if (layer) {
+        const struct layer *root = layer;
+        while (root->parent)
+            root = root->parent;
+        struct layer *next = layer_next_within(root, layer);
+        if (next)
+            return next;
+        link = &root->link;
+    }
+    return link->next == &tree->roots ? NULL : container_of(link->next, struct layer, link);
+}
+
+struct layer_state layer_state_new(struct tree *tree)
+{
+    return (struct layer_state){
+        .age = ++tree->serial,
+        .keys = {.w = {100, true}, .h = {100, true}, .opacity = 1, .visible = true},
+    };
+}
+
+void layer_state_drop_content(struct layer_state *state)
+{
+    scene_unref(state->scene);
+    sheet_unref(state->scene_pixels);
+    sheet_unref(state->pixels);
+    state->scene = NULL;
+    state->scene_pixels = state->pixels = NULL;
+}
+
+double measure_resolve(struct measure measure, int whole)
+{
+    return measure.percent ? measure.value * whole / 100 : measure.value;
+}
+
+static int whole_pixels(struct measure measure, int whole, int low, int high)
+{
+    return (int)fmin(fmax(floor(measure_resolve(measure, whole) + 0.5), low), high);
+}
+
+struct box layer_keys_place(const struct layer_keys *keys, struct size parent)
+{
+    int x = whole_pixels(keys->x, parent.width, -MAX_OFFSET, MAX_OFFSET);
+    int y = whole_pixels(keys->y, parent.height, -MAX_OFFSET, MAX_OFFSET);
+    return (struct box){x, y, x + whole_pixels(keys->w, parent.width, 1, LIMIT_IMAGE_SIDE),
+                        y + whole_pixels(keys->h, parent.height, 1, LIMIT_IMAGE_SIDE)};
+}
+
+struct box layer_place(const struct tree *tree, const struct layer *layer)
+{
+    struct box parent =
+        layer->parent ? layer_place(tree, layer->parent) : (struct box){0, 0, tree->width, tree->height};
+    return layer_keys_place(&layer->now.keys, (struct size){box_width(parent), box_height(parent)});
+}
+
+static bool lies_above(const struct layer *a, const struct layer *b)
+{
+    return a->now.keys.z != b->now.keys.z ? a->now.keys.z > b->now.keys.z : a->now.age > b->now.age;
+}
+
+void layer_restack(struct tree *tree, struct layer *layer)
+{
+    struct list *siblings = layer->parent ? &layer->parent->children : &tree->roots;
+    struct list *below = list_empty(&layer->link) ? siblings->prev : layer->link.prev;
+    list_remove(&layer->link);
+    while (below != siblings && lies_above(list_item(below, layer, link), layer))
+        below = below->prev;
+    while (below->next != siblings && lies_above(layer, list_item(below->next, layer, link)))
+        below = below->next;
+    list_insert_before(below->next, &layer->link);
+}
+
+struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path)
+{
+    size_t path_size = strlen(path) + 1;
+    struct layer *layer = budget_alloc(&owner->budget, sizeof *layer + path_size);
+    if (!layer)
+        return NULL;
+    *layer = (struct layer){.owner = owner, .parent = parent, .now = layer_state_new(tree)};
+    memcpy(layer->path, path, path_size);
+    if (table_put(&owner->layers, &owner->budget, layer->path, layer) < 0) {
+        budget_free(layer);
+        return NULL;
+    }
+    list_init(&layer->link);
+    list_init(&layer->children);
+    layer_restack(tree, layer);
+    return layer;
+}
+
+void layer_prune(struct layer *layer)
+{
+    while (layer && !layer->now.exists && !layer->change && !layer->pins && list_empty(&layer->children)) {
+        struct layer *parent = layer->parent;
+        table_remove(&layer->owner->layers, layer->path);
+        list_remove(&layer->link);
+        budget_free(layer);
+        layer = parent;
+    }
+}

@@ -1,0 +1,95 @@
+/*
+ * The tree of layers, as last committed. It belongs to the loop's thread, and changes only through a draft.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/list.h"
+#include "base/table.h"
+#include "model/scene.h"
+#include "pixel/sheet.h"
+
+/* A user of the daemon: the unit of naming, quotas and CPU shares. */
+struct owner {
+    struct list link;
+    uid_t uid;
+    struct budget budget;
+    struct account account;
+    struct table layers; /* by path */
+    size_t node_count;   /* in committed scenes, and reserved by drafts */
+};
+
+struct measure {
+    double value;
+    bool percent; /* of the parent */
+};
+
+struct layer_keys {
+    struct measure x, y, w, h;
+    int z;
+    double opacity;
+    bool visible;
+    uint64_t keeper; /* with keep=off, the connection that it ends with; else 0 */
+};
+
+struct layer_state {
+    bool exists;
+    uint64_t age; /* unique, and greater for the younger */
+    struct layer_keys keys;
+    struct scene *scene;
+    struct sheet *scene_pixels;
+    struct sheet *pixels; /* above the scene's; of the layer's size when it was last drawn in */
+};
+
+/* A layer that doesn't exist stays in the tree while a draft needs it. */
+struct layer {
+    struct owner *owner;
+    struct layer *parent;
+    struct list link;     /* among its siblings, lowest first */
+    struct list children;
+    struct layer_state now;
+    uint64_t placed;       /* the tree's serial when its keys last changed */
+    struct change *change; /* of the one draft that may be changing it */
+    int pins;
+    char path[];
+};
+
+struct tree {
+    int width, height; /* the screen */
+    struct list roots; /* of all owners, lowest first */
+    struct list owners;
+    struct budget budget;
+    size_t owner_limit;
+    uint64_t serial;
+};
+
+struct size {
+    int width, height;
+};
+
+void tree_init(struct tree *tree, size_t memory);
+/* No draft may be open, and nothing may hold memory of an owner's budget but the tree. */
+void tree_finish(struct tree *tree);
+
+/* Made on first use, and kept until the tree ends. NULL if memory is refused. */
+struct owner *tree_owner(struct tree *tree, uid_t uid);
+
+/* Visits parents before children, lowest first. Start with NULL; the end is NULL too. */
+struct layer *tree_next(const struct tree *tree, const struct layer *layer);
+/* The same order within `top`, which comes first. */
+struct layer *layer_next_within(const struct layer *top, const struct layer *layer);
+
+struct layer_state layer_state_new(struct tree *tree);
+void layer_state_drop_content(struct layer_state *state);
+
+double measure_resolve(struct measure measure, int whole);
+/* Whole pixels: the place and size that keys give within a parent. */
+struct box layer_keys_place(const struct layer_keys *keys, struct size parent);
+struct box layer_place(const struct tree *tree, const struct layer *layer);
+
+/* For drafts. A new layer doesn't exist yet, and is dropped by layer_prune unless something needs it. */
+struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path);
+void layer_restack(struct tree *tree, struct layer *layer);
+void layer_prune(struct layer *layer);

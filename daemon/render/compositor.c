@@ -1,0 +1,283 @@
+#include "render/compositor.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "render/compose.h"
+#include "render/damage.h"
+
+#define DEFAULT_WIDTH 1920
+#define DEFAULT_HEIGHT 1080
+#define RETRY_NS (100 * NS_PER_MS)
+
+/* One output. While `painting`, workers read its stack, scanout and boxes. */
+struct head {
+    struct list link;
+    struct compositor *compositor;
+    struct output *output;
+
+    struct stack *stack;
+    uint64_t stack_ticket, shown_ticket;
+    struct damage unpresented;                 /* since the last frame */
+    struct damage behind[OUTPUT_MAX_BUFFERS]; /* since each buffer was last painted */
+
+    bool painting, in_flight;
+    struct job job;
+    struct scanout scanout;
+    struct box *boxes;
+    int box_count;
+};
+
+struct compositor {
+    struct pool *pool;
+    struct tree *tree;
+    struct outputs *outputs;
+    enum isa isa;
+    const struct compositor_listener *listener;
+    void *data;
+    struct list heads;
+    struct timer timer;
+    uint64_t ticket;
+    bool stopped;
+};
+
+static int paint_box(void *data, int index, int slot, struct work *work)
+{
+    const struct head *head = data;
+    _Alignas(64) uint32_t scratch[TILE_PIXELS];
+    struct box box = head->boxes[index];
+    scanout_write(&head->scanout, box, compose_box(head->stack, box, head->compositor->isa, scratch), TILE_SIZE);
+    return 0;
+}
+
+static int paint(struct job *job, struct work *work)
+{
+    struct head *head = container_of(job, struct head, job);
+    return work_parallel(work, head->box_count, paint_box, head);
+}
+
+static void present(struct job *job, int result)
+{
+    struct head *head = container_of(job, struct head, job);
+    head->painting = false;
+    head->in_flight = true;
+    int count = damage_list_runs(&head->unpresented, head->boxes);
+    damage_clear(&head->unpresented);
+    output_present(head->output, head->boxes, count);
+}
+
+static void begin_frame(struct head *head)
+{
+    for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
+        damage_add_all(&head->behind[i], &head->unpresented);
+    struct damage *behind = &head->behind[head->scanout.index];
+    if (head->scanout.stale)
+        damage_add(behind, behind->bounds);
+    head->box_count = damage_list_tiles(behind, head->boxes);
+    damage_clear(behind);
+
+    head->painting = true;
+    head->job = (struct job){.run = paint, .done = present};
+    pool_submit(head->compositor->pool, &head->job);
+}
+
+static void advance(struct head *head)
+{
+    struct compositor *compositor = head->compositor;
+    if (head->painting || head->in_flight)
+        return;
+
+    if (head->stack_ticket != compositor->ticket) {
+        struct stack *stack = stack_create(compositor->tree);
+        if (!stack) {
+            timer_start(&compositor->timer, now_ns() + RETRY_NS);
+            return;
+        }
+        damage_add_difference(&head->unpresented, head->stack, stack);
+        stack_destroy(head->stack);
+        head->stack = stack;
+        head->stack_ticket = compositor->ticket;
+    }
+    if (!head->unpresented.any)
+        head->shown_ticket = head->stack_ticket;
+    else if (head->stack && output_acquire(head->output, &head->scanout))
+        begin_frame(head);
+}
+
+static void on_timer(struct timer *timer)
+{
+    struct compositor *compositor = container_of(timer, struct compositor, timer);
+    if (compositor->stopped)
+        return;
+    struct head *head;
+    list_each(head, &compositor->heads, link)
+        advance(head);
+    compositor->listener->shown(compositor->data);
+}
+
+static void head_destroy(struct head *head)
+{
+    list_remove(&head->link);
+    head->output->user = NULL;
+    stack_destroy(head->stack);
+    damage_finish(&head->unpresented);
+    for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
+        damage_finish(&head->behind[i]);
+    free(head->boxes);
+    free(head);
+}
+
+static int head_create(struct compositor *compositor, struct output *output)
+{
+    struct head *head = calloc(1, sizeof *head);
+    if (!head)
+        return -ENOMEM;
+    head->compositor = compositor;
+    head->output = output;
+    output->user = head;
+    list_insert_before(&compositor->heads, &head->link);
+
+    struct box bounds = {0, 0, output->width, output->height};
+    int error = damage_init(&head->unpresented, bounds);
+    for (int i = 0; i < OUTPUT_MAX_BUFFERS && !error; i++)
+        error = damage_init(&head->behind[i], bounds);
+    head->boxes = calloc((size_t)head->unpresented.columns * (size_t)head->unpresented.rows, sizeof *head->boxes);
+    if (error || !head->boxes) {
+        head_destroy(head);
+        return -ENOMEM;
+    }
+    return 0;
+}
+
+/* The screen has the size of the first output, and keeps its size when there is none. */
+static bool choose_size(struct compositor *compositor)
+{
+    struct tree *tree = compositor->tree;
+    if (list_empty(&compositor->heads))
+        return false;
+    const struct output *output = container_of(compositor->heads.next, struct head, link)->output;
+    if (tree->width == output->width && tree->height == output->height)
+        return false;
+    tree->width = output->width;
+    tree->height = output->height;
+    return true;
+}
+
+static void outputs_changed(struct compositor *compositor)
+{
+    if (compositor->stopped)
+        return;
+    if (choose_size(compositor))
+        compositor->listener->screen_changed(compositor->data);
+    if (compositor->ticket)
+        compositor_update(compositor);
+}
+
+static void on_added(void *data, struct output *output)
+{
+    if (head_create(data, output) < 0)
+        log_error("%s stays dark: out of memory", output->name);
+    outputs_changed(data);
+}
+
+static void on_removed(void *data, struct output *output)
+{
+    if (output->user)
+        head_destroy(output->user);
+    outputs_changed(data);
+}
+
+static void on_shown(void *data, struct output *output)
+{
+    struct compositor *compositor = data;
+    struct head *head = output->user;
+    if (head && head->in_flight) {
+        head->in_flight = false;
+        head->shown_ticket = head->stack_ticket;
+    }
+    timer_start(&compositor->timer, 0);
+}
+
+static void on_repaint(void *data, struct output *output)
+{
+    struct compositor *compositor = data;
+    struct head *head = output->user;
+    if (head)
+        damage_add(&head->unpresented, head->unpresented.bounds);
+    timer_start(&compositor->timer, 0);
+}
+
+int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, const char *choice, enum isa isa,
+                      const struct compositor_listener *listener, void *data, struct compositor **created)
+{
+    static const struct output_listener output_listener = {on_added, on_removed, on_shown, on_repaint};
+    struct compositor *compositor = calloc(1, sizeof *compositor);
+    if (!compositor)
+        return -ENOMEM;
+    *compositor = (struct compositor){.pool = pool, .tree = tree, .isa = isa, .listener = listener, .data = data};
+    list_init(&compositor->heads);
+    timer_init(&compositor->timer, loop, on_timer);
+
+    int error = outputs_create(loop, choice, isa, &output_listener, compositor, &compositor->outputs);
+    if (error) {
+        free(compositor);
+        return error;
+    }
+    struct output *output;
+    list_each(output, outputs_list(compositor->outputs), link) {
+        if (head_create(compositor, output) < 0) {
+            compositor_destroy(compositor);
+            return -ENOMEM;
+        }
+    }
+    tree->width = DEFAULT_WIDTH;
+    tree->height = DEFAULT_HEIGHT;
+    choose_size(compositor);
+    *created = compositor;
+    return 0;
+}
+
+void compositor_stop(struct compositor *compositor)
+{
+    compositor->stopped = true;
+}
+
+bool compositor_painting(const struct compositor *compositor)
+{
+    const struct head *head;
+    list_each(head, &compositor->heads, link)
+        if (head->painting)
+            return true;
+    return false;
+}
+
+void compositor_destroy(struct compositor *compositor)
+{
+    if (!compositor)
+        return;
+    compositor_stop(compositor);
+    outputs_destroy(compositor->outputs);
+    timer_stop(&compositor->timer);
+    free(compositor);
+}
+
+struct list *compositor_outputs(struct compositor *compositor)
+{
+    return outputs_list(compositor->outputs);
+}
+
+uint64_t compositor_update(struct compositor *compositor)
+{
+    timer_start(&compositor->timer, 0);
+    return ++compositor->ticket;
+}
+
+bool compositor_has_shown(const struct compositor *compositor, uint64_t ticket)
+{
+    const struct head *head;
+    list_each(head, &compositor->heads, link)
+        if (head->shown_ticket < ticket)
+            return false;
+    return true;
+}

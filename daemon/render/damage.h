@@ -1,0 +1,26 @@
+/* The part of a display that must be painted again: one box within each 64x64 tile. */
+#pragma once
+
+#include "render/stack.h"
+
+struct damage {
+    struct box bounds;
+    int columns, rows;
+    struct box *boxes; /* row by row; empty where the tile is intact */
+    bool any;
+};
+
+/* 0 or -ENOMEM. damage_finish accepts a zeroed one. */
+int damage_init(struct damage *damage, struct box bounds);
+void damage_finish(struct damage *damage);
+
+void damage_clear(struct damage *damage);
+void damage_add(struct damage *damage, struct box box);
+/* Both have the same bounds. */
+void damage_add_all(struct damage *damage, const struct damage *more);
+/* Adds wherever two snapshots may compose differently. */
+void damage_add_difference(struct damage *damage, const struct stack *before, const struct stack *after);
+
+/* Both return a count, and need room for a box per tile. The second joins neighbours in a row. */
+int damage_list_tiles(const struct damage *damage, struct box *boxes);
+int damage_list_runs(const struct damage *damage, struct box *boxes);

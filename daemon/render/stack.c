@@ -1,0 +1,95 @@
+#include "render/stack.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static struct box add_sheet(struct stack *stack, struct stack_item item, struct box bounds)
+{
+    const struct sheet *sheet = item.sheet;
+    if (!sheet)
+        return (struct box){0};
+    struct box cells = {sheet->extent.x0 * TILE_SIZE, sheet->extent.y0 * TILE_SIZE,
+                        min_int(sheet->extent.x1 * TILE_SIZE, sheet->width),
+                        min_int(sheet->extent.y1 * TILE_SIZE, sheet->height)};
+    item.box = box_intersect(box_intersect(box_move(cells, item.x, item.y), bounds), stack->screen);
+    if (!box_empty(item.box)) {
+        sheet_ref(item.sheet);
+        stack->items[stack->count++] = item;
+    }
+    return item.box;
+}
+
+/* Gives a group its members. It isn't needed for none, nor for one that has no opacity of its own. */
+static void close_group(struct stack *stack, int index, struct box box)
+{
+    struct stack_item *group = &stack->items[index];
+    group->box = box;
+    group->members = stack->count - index - 1;
+    if (group->members == 0) {
+        stack->count--;
+    } else if (group->members == 1 && group[1].opacity == 255) {
+        group[1].opacity = group->opacity;
+        group[1].grouped = group->grouped;
+        group[0] = group[1];
+        stack->count--;
+    }
+}
+
+/* `outer` is the parent's place on the screen. Returns the box around what was added. */
+static struct box add_layer(struct stack *stack, const struct layer *layer, struct box outer,
+                            struct stack_item item)
+{
+    const struct layer_state *state = &layer->now;
+    uint32_t opacity = (uint32_t)lround(state->keys.opacity * 255);
+    if (!state->exists || !state->keys.visible || !opacity)
+        return (struct box){0};
+
+    struct box place = layer_keys_place(&state->keys, (struct size){box_width(outer), box_height(outer)});
+    place = box_move(place, outer.x0, outer.y0);
+    item.x = place.x0;
+    item.y = place.y0;
+    if (layer->placed > item.placed)
+        item.placed = layer->placed;
+
+    int group = stack->count;
+    if (opacity < 255) {
+        stack->items[stack->count++] = (struct stack_item){.opacity = opacity, .grouped = item.grouped};
+        item.grouped = true;
+    }
+    item.id = state->age * 2;
+    item.sheet = state->scene_pixels;
+    struct box box = add_sheet(stack, item, place);
+    item.id++;
+    item.sheet = state->pixels;
+    box = box_union(box, add_sheet(stack, item, place));
+
+    const struct layer *child;
+    list_each(child, &layer->children, link)
+        box = box_union(box, add_layer(stack, child, place, item));
+    if (opacity < 255)
+        close_group(stack, group, box);
+    return box;
+}
+
+struct stack *stack_create(const struct tree *tree)
+{
+    size_t most = 0;
+    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));)
+        most += !!layer->now.pixels + !!layer->now.scene_pixels + (layer->now.keys.opacity < 1);
+    struct stack *stack = malloc(sizeof *stack + most * sizeof *stack->items);
+    if (!stack)
+        return NULL;
+    *stack = (struct stack){.screen = {0, 0, tree->width, tree->height}};
+
+    const struct layer *layer;
+    list_each(layer, &tree->roots, link)
+        add_layer(stack, layer, stack->screen, (struct stack_item){.opacity = 255});
+    return stack;
+}
+
+void stack_destroy(struct stack *stack)
+{
+    for (int i = 0; stack && i < stack->count; i++)
+        sheet_unref(stack->items[i].sheet);
+    free(stack);
+}

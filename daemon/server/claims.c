@@ -1,0 +1,75 @@
+#include "server/claims.h"
+
+#include <string.h>
+
+/* Each parent of a claimed path has a claim too, so a conflict always shows at a path that both have. */
+struct claim {
+    unsigned kinds;
+    char path[];
+};
+
+void claims_finish(struct claims *claims)
+{
+    table_each(slot, &claims->paths)
+        budget_free(slot->value);
+    table_finish(&claims->paths);
+}
+
+static struct claim *claim_create(struct claims *claims, struct budget *budget, const char *path)
+{
+    size_t size = strlen(path) + 1;
+    struct claim *claim = budget_zalloc(budget, 1, sizeof *claim + size);
+    if (!claim)
+        return NULL;
+    memcpy(claim->path, path, size);
+
+    char *slash = strrchr(claim->path, '/');
+    if (slash) {
+        *slash = '\0';
+        claims_add(claims, budget, claim->path, CLAIM_EXISTS);
+        *slash = '/';
+    }
+    if (table_put(&claims->paths, budget, claim->path, claim) < 0) {
+        budget_free(claim);
+        return NULL;
+    }
+    return claim;
+}
+
+void claims_add(struct claims *claims, struct budget *budget, const char *path, enum claim_kind kind)
+{
+    struct claim *claim = table_get(&claims->paths, path);
+    if (claim || (claim = claim_create(claims, budget, path)))
+        claim->kinds |= kind;
+    else
+        claims->everything = true;
+}
+
+bool claims_any(const struct claims *claims)
+{
+    return claims->everything || claims->paths.count;
+}
+
+static bool claims_layer(const struct claim *claim, const struct owner *owner)
+{
+    if (claim->kinds & CLAIM_LAYER)
+        return true;
+    const struct layer *layer = claim->kinds & CLAIM_IF_SCENE ? table_get(&owner->layers, claim->path) : NULL;
+    return layer && layer->now.scene;
+}
+
+bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner)
+{
+    if (a->everything || b->everything)
+        return claims_any(a) && claims_any(b);
+    if (a->paths.count > b->paths.count)
+        return claims_conflict(b, a, owner);
+
+    table_each(slot, &a->paths) {
+        const struct claim *one = slot->value, *other = table_get(&b->paths, one->path);
+        if (other && ((one->kinds | other->kinds) & CLAIM_SUBTREE ||
+                      (claims_layer(one, owner) && claims_layer(other, owner))))
+            return true;
+    }
+    return false;
+}

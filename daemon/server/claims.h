@@ -1,0 +1,28 @@
+/*
+ * The layers that a batch may touch, known before it runs. Two batches of one user whose claims don't conflict
+ * give the same result in either order, so a slow one needn't hold up the other.
+ */
+#pragma once
+
+#include "model/layer.h"
+
+enum claim_kind {
+    CLAIM_EXISTS = 1,   /* it must not be removed or resized meanwhile */
+    CLAIM_LAYER = 2,    /* its keys and content */
+    CLAIM_SUBTREE = 4,  /* and those of all below it */
+    CLAIM_IF_SCENE = 8, /* CLAIM_LAYER, if it is a scene when the claims are compared */
+};
+
+/* Zeroed, it claims nothing. It belongs to the loop's thread. */
+struct claims {
+    struct table paths;
+    bool everything;
+};
+
+void claims_finish(struct claims *claims);
+
+/* Without memory it claims everything, which is always safe. */
+void claims_add(struct claims *claims, struct budget *budget, const char *path, enum claim_kind kind);
+
+bool claims_any(const struct claims *claims);
+bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner);

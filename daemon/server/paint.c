@@ -1,0 +1,63 @@
+#include "server/paint.h"
+
+#include <errno.h>
+
+#include "server/shapes.h"
+
+struct painting {
+    struct draft *draft;
+    enum isa isa;
+};
+
+static bool same_size(struct size a, struct size b)
+{
+    return a.width == b.width && a.height == b.height;
+}
+
+static int paint_marks(struct change *change, enum isa isa, struct work *work)
+{
+    struct budget *budget = &change->draft->owner->budget;
+    struct shape *items = budget_alloc_array(budget, change->mark_count, sizeof *items);
+    int error = items ? 0 : -ENOMEM;
+
+    /* One pass for each size that the layer has had. */
+    for (size_t next = 0; !error && next < change->mark_count;) {
+        struct size size = change->marks[next].size;
+        struct shapes shapes = {size.width, size.height, change->state.pixels, items};
+        for (; next < change->mark_count && same_size(change->marks[next].size, size); next++)
+            items[shapes.count++] = (struct shape){change->marks[next].command, change->marks[next].pushed};
+
+        struct sheet *sheet;
+        error = shapes_render(&shapes, isa, budget, work, &sheet);
+        if (!error) {
+            sheet_unref(change->state.pixels);
+            change->state.pixels = sheet;
+        }
+    }
+    budget_free(items);
+    return error ? error : sheet_share_equal(change->state.pixels, change->layer->now.pixels, work);
+}
+
+static int paint_scene(struct change *change, enum isa isa, struct work *work)
+{
+    struct sheet *sheet;
+    int error = scene_render(change->state.scene, change->size.width, change->size.height, isa, work, &sheet);
+    if (error)
+        return error;
+    sheet_unref(change->state.scene_pixels);
+    change->state.scene_pixels = sheet;
+    return sheet_share_equal(sheet, change->layer->now.scene_pixels, work);
+}
+
+static int paint_change(void *data, int index, int slot, struct work *work)
+{
+    const struct painting *painting = data;
+    struct change *change = painting->draft->changes[index];
+    int error = change->mark_count ? paint_marks(change, painting->isa, work) : 0;
+    return !error && change->scene_changed ? paint_scene(change, painting->isa, work) : error;
+}
+
+int paint_draft(struct draft *draft, enum isa isa, struct work *work)
+{
+    return work_parallel(work, (int)draft->change_count, paint_change, &(struct painting){draft, isa});
+}

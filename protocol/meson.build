@@ -1,0 +1,34 @@
+python = find_program('python3')
+spec_generator = [python, '-B', files('generator/generate.py')]
+spec_inputs = files(
+  'generator/c_code.py', 'generator/spec.py', 'limits.h',
+  'spec/2d.toml', 'spec/3d.toml', 'spec/control.toml', 'spec/groups.toml', 'spec/layers.toml',
+  'spec/messages.toml',
+)
+
+subdir('include')
+
+spec_tables = custom_target('spec',
+  output: ['spec.h', 'spec.c'],
+  command: [spec_generator, '@OUTPUT@'],
+  depend_files: spec_inputs,
+)
+
+protocol_includes = [root_includes, include_directories('include')]
+
+protocol_lib = static_library('protocol',
+  spec_tables, spec_public_headers,
+  include_directories: protocol_includes,
+  # This folder's limits.h and memory.h would hide the system's.
+  implicit_include_directories: false,
+  dependencies: libm,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+protocol_dep = declare_dependency(
+  sources: [spec_tables[0], spec_public_headers],
+  include_directories: protocol_includes,
+  link_with: protocol_lib,
+  dependencies: libm,
+)

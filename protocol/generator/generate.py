@@ -1,0 +1,37 @@
+#!/usr/bin/python3
+"""Writes the named files from the spec. The name of each says what goes in it."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import c_code
+import spec
+
+WRITERS = {
+    "rasterd-verbs.h": c_code.public_structs,
+    "rasterd-stubs.h": c_code.public_stubs,
+    "spec.h": c_code.internal_header,
+    "spec.c": c_code.tables,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path, help=", ".join(WRITERS))
+    parser.add_argument("--check", action="store_true", help="only check that the files are current")
+    arguments = parser.parse_args()
+    loaded = spec.load(Path(__file__).resolve().parent.parent)
+    for path in arguments.files:
+        text = "\n".join(WRITERS[path.name](loaded)).rstrip() + "\n"
+        if not arguments.check:
+            path.write_text(text, encoding="utf-8")
+        elif path.read_text(encoding="utf-8") != text:
+            sys.exit(f"{path} is out of date: run protocol/generator/generate.py {path}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except spec.SpecError as error:
+        sys.exit(f"protocol/spec: {error}")

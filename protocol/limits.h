@@ -1,0 +1,48 @@
+/* Every limit that a client can meet. The reference's table is made from the definitions and comments here.
+ */
+#pragma once
+
+/* Bytes in a line or binary message */
+#define LIMIT_MESSAGE_BYTES 1048576
+/* Bytes in a text string */
+#define LIMIT_TEXT_BYTES 65536
+/* Bytes in a name, or in a layer's full path */
+#define LIMIT_NAME_BYTES 255
+/* Size of a 2D coordinate or length, either side of 0 */
+#define LIMIT_COORDINATE 1e12
+/* Size of any other number, either side of 0 */
+#define LIMIT_NUMBER 1e30
+/* Size of a whole number, either side of 0 */
+#define LIMIT_INTEGER 2147483647
+/* Seconds in a duration */
+#define LIMIT_DURATION_SECONDS 1000000000
+/* Pixels on a side of a layer or image */
+#define LIMIT_IMAGE_SIDE 16384
+/* Pixels in a file that the loader decodes */
+#define LIMIT_FILE_PIXELS 256000000
+/* Triangles in a mesh */
+#define LIMIT_MESH_TRIANGLES 16000000
+/* Vertices in a mesh */
+#define LIMIT_MESH_VERTICES 48000000
+/* Lights in a scene */
+#define LIMIT_SCENE_LIGHTS 64
+/* Layers of one user */
+#define LIMIT_USER_LAYERS 4096
+/* Nodes of one user */
+#define LIMIT_USER_NODES 262144
+/* Connections of one user */
+#define LIMIT_USER_CONNECTIONS 256
+/* Memfds sent ahead of their messages on one connection */
+#define LIMIT_PENDING_FDS 8
+/* Nesting of layers */
+#define LIMIT_LAYER_DEPTH 8
+/* Nesting of `push` */
+#define LIMIT_PUSH_DEPTH 64
+/* Nesting of nodes */
+#define LIMIT_NODE_DEPTH 256
+/* Memory of one user, in percent of RAM or of the cgroup's limit */
+#define LIMIT_USER_MEMORY_PERCENT 25
+/* Memory of all users, in percent of RAM or of the cgroup's limit */
+#define LIMIT_TOTAL_MEMORY_PERCENT 50
+/* Seconds of CPU time for one batch of commands */
+#define LIMIT_BATCH_SECONDS 30

@@ -1,0 +1,2 @@
+test('base', executable('test_base', 'test_base.c', dependencies: [cmocka, base_dep]))
+test('pool', executable('test_pool', 'test_pool.c', dependencies: [cmocka, base_dep]), suite: 'threads')

@@ -13,8 +13,6 @@ struct scene;
 /* These give NULL if memory is refused. A copy shares the meshes. */
 struct scene *scene_create(struct budget *budget);
 struct scene *scene_copy(const struct scene *scene);
-/* A scene with the same settings, and no camera or objects. */
-struct scene *scene_copy_settings(const struct scene *scene);
 
 /* These accept NULL. */
 struct scene *scene_ref(struct scene *scene);

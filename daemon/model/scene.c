@@ -1,0 +1,278 @@
+#include "model/scene_objects.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Who may change it is told in scene.h. */
+struct scene {
+    atomic_size_t refs;
+    struct scene_settings settings;
+    struct scene_map map;
+    struct scene_object root; /* only its links to children are used */
+    size_t counts[SCENE_KIND_COUNT];
+};
+
+const struct material scene_default_material = {
+    .shading = SHADING_PHONG,
+    .color = {211 / 255.0F, 211 / 255.0F, 211 / 255.0F, 1},
+    .specular = 0.2F,
+    .shininess = 32,
+};
+
+static const struct scene_settings default_settings = {.ambient = {0.2F, 0.2F, 0.2F}, .samples = 4};
+
+static struct scene_entry *object_copy(const struct scene_entry *entry, struct budget *budget)
+{
+    struct scene_object *copy = budget_alloc(budget, sizeof(*copy));
+    if (!copy)
+        return NULL;
+    /* Not the reference count, which other threads may be changing. */
+    memcpy(&copy->entry + 1, entry + 1, sizeof(*copy) - sizeof(*entry));
+    atomic_init(&copy->entry.refs, 1);
+    copy->entry.key = scene_key_ref(entry->key);
+    if (entry->key->kind == SCENE_NODE) {
+        scene_key_ref(copy->node.mesh);
+        scene_key_ref(copy->node.material);
+    } else if (entry->key->kind == SCENE_MESH) {
+        scene_geometry_ref(copy->geometry);
+    }
+    return &copy->entry;
+}
+
+static void object_destroy(struct scene_entry *entry)
+{
+    struct scene_object *object = (struct scene_object *)entry;
+    if (entry->key->kind == SCENE_NODE) {
+        scene_key_unref(object->node.mesh);
+        scene_key_unref(object->node.material);
+    } else if (entry->key->kind == SCENE_MESH) {
+        scene_geometry_unref(object->geometry);
+    }
+    scene_key_unref(entry->key);
+    budget_free(object);
+}
+
+static const struct scene_entry_type object_type = {object_copy, object_destroy};
+
+static struct scene_object *object_create(struct budget *budget, enum scene_kind kind, const char *name)
+{
+    struct scene_object *object = budget_zalloc(budget, 1, sizeof(*object));
+    if (!object)
+        return NULL;
+    atomic_init(&object->entry.refs, 1);
+    object->entry.key = scene_key_create(budget, kind, name);
+    if (!object->entry.key) {
+        budget_free(object);
+        return NULL;
+    }
+    if (kind == SCENE_NODE) {
+        object->node = (struct scene_node){.scale = {1, 1, 1}, .visible = true};
+        object->height = 1;
+    } else if (kind == SCENE_LIGHT) {
+        object->light = (struct scene_light){.type = LIGHT_DIRECTIONAL, .color = {1, 1, 1}, .intensity = 1};
+    } else if (kind == SCENE_MATERIAL) {
+        object->material = scene_default_material;
+    }
+    return object;
+}
+
+struct scene *scene_create(struct budget *budget)
+{
+    struct scene *scene = budget_zalloc(budget, 1, sizeof(*scene));
+    if (!scene)
+        return NULL;
+    atomic_init(&scene->refs, 1);
+    scene->settings = default_settings;
+    scene->map = (struct scene_map){.type = &object_type, .budget = budget};
+    return scene;
+}
+
+struct scene *scene_copy(const struct scene *scene)
+{
+    struct scene *copy = scene_create(scene->map.budget);
+    if (!copy)
+        return NULL;
+    copy->settings = scene->settings;
+    copy->map = scene_map_copy(&scene->map);
+    copy->root.first_child = scene->root.first_child;
+    copy->root.last_child = scene->root.last_child;
+    memcpy(copy->counts, scene->counts, sizeof(copy->counts));
+    return copy;
+}
+
+struct scene *scene_ref(struct scene *scene)
+{
+    if (scene)
+        atomic_fetch_add(&scene->refs, 1);
+    return scene;
+}
+
+void scene_unref(struct scene *scene)
+{
+    if (!scene || atomic_fetch_sub(&scene->refs, 1) > 1)
+        return;
+    scene_map_finish(&scene->map);
+    budget_free(scene);
+}
+
+size_t scene_node_count(const struct scene *scene)
+{
+    return scene ? scene->counts[SCENE_NODE] : 0;
+}
+
+size_t scene_count(const struct scene *scene, enum scene_kind kind)
+{
+    return scene->counts[kind];
+}
+
+struct budget *scene_budget(const struct scene *scene)
+{
+    return scene->map.budget;
+}
+
+const struct scene_settings *scene_settings(const struct scene *scene)
+{
+    return &scene->settings;
+}
+
+struct scene_settings *scene_edit_settings(struct scene *scene)
+{
+    return &scene->settings;
+}
+
+const struct scene_object *scene_find(const struct scene *scene, enum scene_kind kind, const char *name)
+{
+    return (const struct scene_object *)scene_map_find(&scene->map, kind, name);
+}
+
+const struct scene_object *scene_get(const struct scene *scene, const struct scene_key *key)
+{
+    return key ? (const struct scene_object *)scene_map_get(&scene->map, key) : NULL;
+}
+
+const struct scene_object *scene_first(const struct scene *scene)
+{
+    return scene_get(scene, scene->root.first_child);
+}
+
+const struct scene_object *scene_next(const struct scene *scene, const struct scene_object *object)
+{
+    if (!object)
+        return scene_first(scene);
+    if (object->first_child)
+        return scene_get(scene, object->first_child);
+    while (object && !object->next)
+        object = scene_get(scene, object->parent);
+    return object ? scene_get(scene, object->next) : NULL;
+}
+
+/* A NULL key gives the root. */
+static struct scene_object *edit_key(struct scene *scene, const struct scene_key *key)
+{
+    return key ? (struct scene_object *)scene_map_edit(&scene->map, key) : &scene->root;
+}
+
+static int attach(struct scene *scene, struct scene_object *object, const struct scene_key *parent_key)
+{
+    struct scene_object *parent = edit_key(scene, parent_key);
+    struct scene_object *last = parent ? edit_key(scene, parent->last_child) : NULL;
+    if (!last)
+        return -ENOMEM;
+    object->parent = parent_key;
+    object->previous = parent->last_child;
+    object->next = NULL;
+    *(parent->last_child ? &last->next : &parent->first_child) = object->entry.key;
+    parent->last_child = object->entry.key;
+
+    int height = object->height;
+    for (const struct scene_object *above = scene_get(scene, parent_key); above;
+         above = scene_get(scene, above->parent)) {
+        if (above->height >= ++height)
+            continue;
+        struct scene_object *raised = edit_key(scene, above->entry.key);
+        if (!raised)
+            return -ENOMEM;
+        raised->height = height;
+        above = raised;
+    }
+    return 0;
+}
+
+static int detach(struct scene *scene, const struct scene_object *object)
+{
+    struct scene_object *parent = edit_key(scene, object->parent);
+    struct scene_object *previous = edit_key(scene, object->previous);
+    struct scene_object *next = edit_key(scene, object->next);
+    if (!parent || !previous || !next)
+        return -ENOMEM;
+    *(object->previous ? &previous->next : &parent->first_child) = object->next;
+    *(object->next ? &next->previous : &parent->last_child) = object->previous;
+    return 0;
+}
+
+struct scene_object *scene_edit(struct scene *scene, enum scene_kind kind, const char *name)
+{
+    const struct scene_object *found = scene_find(scene, kind, name);
+    if (found)
+        return edit_key(scene, found->entry.key);
+
+    struct scene_object *object = object_create(scene->map.budget, kind, name);
+    if (!object || scene_map_add(&scene->map, &object->entry) < 0 || attach(scene, object, NULL) < 0)
+        return NULL;
+    scene->counts[kind]++;
+    return object;
+}
+
+/* Heights aren't lowered when a child leaves, so one that seems too great has to be checked. */
+static bool fits_in_levels(const struct scene *scene, const struct scene_object *object, int levels)
+{
+    if (object->height <= levels)
+        return true;
+    if (levels <= 0)
+        return false;
+    for (const struct scene_object *child = scene_get(scene, object->first_child); child;
+         child = scene_get(scene, child->next)) {
+        if (!fits_in_levels(scene, child, levels - 1))
+            return false;
+    }
+    return true;
+}
+
+int scene_set_parent(struct scene *scene, struct scene_object *object, const struct scene_key *parent,
+                     int max_depth)
+{
+    if (object->parent == parent)
+        return 0;
+    int depth = 0;
+    for (const struct scene_key *above = parent; above; above = scene_get(scene, above)->parent) {
+        if (above == object->entry.key)
+            return -ELOOP;
+        depth++;
+    }
+    if (!fits_in_levels(scene, object, max_depth - depth))
+        return -E2BIG;
+    object->height = min_int(object->height, max_depth - depth);
+
+    int error = detach(scene, object);
+    return error < 0 ? error : attach(scene, object, parent);
+}
+
+static int remove_subtree(struct scene *scene, const struct scene_key *key)
+{
+    const struct scene_key *child = scene_get(scene, key)->first_child;
+    while (child) {
+        const struct scene_key *next = scene_get(scene, child)->next;
+        int error = remove_subtree(scene, child);
+        if (error < 0)
+            return error;
+        child = next;
+    }
+    scene->counts[key->kind]--;
+    return scene_map_remove(&scene->map, key);
+}
+
+int scene_remove(struct scene *scene, const struct scene_key *key)
+{
+    int error = detach(scene, scene_get(scene, key));
+    return error < 0 ? error : remove_subtree(scene, key);
+}

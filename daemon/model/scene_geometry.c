@@ -1,0 +1,172 @@
+#include "model/scene_geometry.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    VERTICES_PER_YIELD = 32768,
+    COVER_SIDE = 8,
+    COVER_CELLS = COVER_SIDE * COVER_SIDE * COVER_SIDE,
+};
+
+struct scene_array *scene_array_create(struct budget *budget, size_t count)
+{
+    struct scene_array *array = budget_zalloc(budget, 1, sizeof(*array));
+    if (!array)
+        return NULL;
+    atomic_init(&array->refs, 1);
+    array->count = count;
+    array->values = budget_alloc_array(budget, count, sizeof(float));
+    if (!array->values) {
+        budget_free(array);
+        return NULL;
+    }
+    return array;
+}
+
+void scene_array_unref(struct scene_array *array)
+{
+    if (!array || atomic_fetch_sub(&array->refs, 1) > 1)
+        return;
+    budget_free(array->values);
+    budget_free(array);
+}
+
+struct scene_geometry *scene_geometry_create(struct budget *budget,
+                                             struct scene_array *const arrays[SCENE_ARRAY_COUNT])
+{
+    struct scene_geometry *geometry = budget_zalloc(budget, 1, sizeof(*geometry));
+    if (!geometry)
+        return NULL;
+    atomic_init(&geometry->refs, 1);
+    for (int i = 0; i < SCENE_ARRAY_COUNT; i++) {
+        geometry->arrays[i] = arrays[i];
+        if (arrays[i])
+            atomic_fetch_add(&arrays[i]->refs, 1);
+    }
+    return geometry;
+}
+
+struct scene_geometry *scene_geometry_ref(struct scene_geometry *geometry)
+{
+    if (geometry)
+        atomic_fetch_add(&geometry->refs, 1);
+    return geometry;
+}
+
+void scene_geometry_unref(struct scene_geometry *geometry)
+{
+    if (!geometry || atomic_fetch_sub(&geometry->refs, 1) > 1)
+        return;
+    for (int i = 0; i < SCENE_ARRAY_COUNT; i++)
+        scene_array_unref(geometry->arrays[i]);
+    if (geometry->mesh)
+        mesh_unref(geometry->mesh);
+    budget_free(geometry->cover);
+    budget_free(geometry);
+}
+
+static const void *values_of(const struct scene_geometry *geometry, enum scene_array_kind kind)
+{
+    return geometry->arrays[kind] ? geometry->arrays[kind]->values : NULL;
+}
+
+static int yield_at_times(struct work *work, size_t vertex)
+{
+    return vertex % VERTICES_PER_YIELD == 0 ? work_yield(work) : 0;
+}
+
+static int create_with_opaque_colors(struct mesh_arrays arrays, struct budget *budget, struct work *work,
+                                     struct mesh **mesh)
+{
+    float *colors = budget_alloc_array(budget, arrays.vertex_count, 4 * sizeof(float));
+    int error = colors ? 0 : -ENOMEM;
+    for (size_t i = 0; i < arrays.vertex_count && !error; i++) {
+        memcpy(&colors[4 * i], &arrays.colors[3 * i], 3 * sizeof(float));
+        colors[4 * i + 3] = 1;
+        error = yield_at_times(work, i);
+    }
+    arrays.colors = colors;
+    if (!error)
+        error = mesh_create(&arrays, budget, work, mesh);
+    budget_free(colors);
+    return error;
+}
+
+int scene_geometry_build_mesh(struct scene_geometry *geometry, struct budget *budget, struct work *work)
+{
+    if (geometry->mesh)
+        return 0;
+    const struct scene_array *indices = geometry->arrays[SCENE_INDICES];
+    const struct scene_array *colors = geometry->arrays[SCENE_COLORS];
+    size_t vertex_count = geometry->arrays[SCENE_POSITIONS]->count / 3;
+    struct mesh_arrays arrays = {
+        .vertex_count = vertex_count,
+        .triangle_count = (indices ? indices->count : vertex_count) / 3,
+        .positions = values_of(geometry, SCENE_POSITIONS),
+        .normals = values_of(geometry, SCENE_NORMALS),
+        .uvs = values_of(geometry, SCENE_UVS),
+        .colors = values_of(geometry, SCENE_COLORS),
+        .indices = values_of(geometry, SCENE_INDICES),
+    };
+    struct mesh *mesh = NULL;
+    int error = colors && colors->count == 3 * vertex_count
+                    ? create_with_opaque_colors(arrays, budget, work, &mesh)
+                    : mesh_create(&arrays, budget, work, &mesh);
+    if (!error)
+        geometry->mesh = mesh;
+    return error;
+}
+
+/* Sorts the vertices into a grid over the mesh, and grows a box around those of each cell. */
+static int fill_cells(const struct scene_geometry *geometry, struct scene_box *cells, struct work *work)
+{
+    struct scene_box bounds;
+    double cells_per_unit[3];
+    mesh_bounds(geometry->mesh, bounds.low, bounds.high);
+    for (int axis = 0; axis < 3; axis++) {
+        double size = (double)bounds.high[axis] - bounds.low[axis];
+        cells_per_unit[axis] = size > 0 ? COVER_SIDE / size : 0;
+    }
+
+    const float *position = values_of(geometry, SCENE_POSITIONS);
+    int error = 0;
+    for (size_t i = 0; i < geometry->arrays[SCENE_POSITIONS]->count / 3 && !error; i++, position += 3) {
+        int index = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            double place = ((double)position[axis] - bounds.low[axis]) * cells_per_unit[axis];
+            index = index * COVER_SIDE + (int)fmin(fmax(place, 0), COVER_SIDE - 1);
+        }
+        for (int axis = 0; axis < 3; axis++) {
+            cells[index].low[axis] = fminf(cells[index].low[axis], position[axis]);
+            cells[index].high[axis] = fmaxf(cells[index].high[axis], position[axis]);
+        }
+        error = yield_at_times(work, i);
+    }
+    return error;
+}
+
+int scene_geometry_build_cover(struct scene_geometry *geometry, struct budget *budget, struct work *work)
+{
+    if (geometry->cover)
+        return 0;
+    struct scene_box cells[COVER_CELLS];
+    for (int i = 0; i < COVER_CELLS; i++)
+        cells[i] = (struct scene_box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    int error = fill_cells(geometry, cells, work);
+    if (error < 0)
+        return error;
+
+    size_t count = 0;
+    for (int i = 0; i < COVER_CELLS; i++) {
+        if (cells[i].low[0] <= cells[i].high[0])
+            cells[count++] = cells[i];
+    }
+    geometry->cover = budget_alloc_array(budget, count, sizeof(cells[0]));
+    if (!geometry->cover)
+        return -ENOMEM;
+    memcpy(geometry->cover, cells, count * sizeof(cells[0]));
+    geometry->cover_count = count;
+    return 0;
+}

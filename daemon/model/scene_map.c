@@ -1,0 +1,210 @@
+#include "model/scene_map.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { FAN_OUT = 16, HASH_DIGITS = 16 };
+
+struct branch {
+    struct scene_entry entry;
+    struct scene_entry *slots[FAN_OUT];
+};
+
+/* FNV-1a. The kind takes the low bits, so that equal hashes mean equal kinds. */
+static uint64_t hash_name(enum scene_kind kind, const char *name)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * UINT64_C(0x100000001b3);
+    return (hash ^ hash >> 32) * SCENE_KIND_COUNT + kind;
+}
+
+/* The path to an entry is its hash and then its name, four bits a level, so no two paths are the same. */
+static unsigned digit(uint64_t hash, const char *name, int level)
+{
+    if (level < HASH_DIGITS)
+        return (hash >> (4 * level)) % FAN_OUT;
+    return ((unsigned char)name[(level - HASH_DIGITS) / 2] >> (4 * (level % 2))) % FAN_OUT;
+}
+
+static struct scene_entry **slot_of(struct scene_entry *branch, const struct scene_key *key, int level)
+{
+    return &((struct branch *)branch)->slots[digit(key->hash, key->name, level)];
+}
+
+struct scene_key *scene_key_create(struct budget *budget, enum scene_kind kind, const char *name)
+{
+    size_t size = strlen(name) + 1;
+    struct scene_key *key = budget_alloc(budget, sizeof(*key) + size);
+    if (!key)
+        return NULL;
+    atomic_init(&key->refs, 1);
+    key->hash = hash_name(kind, name);
+    key->kind = kind;
+    memcpy(key->name, name, size);
+    return key;
+}
+
+struct scene_key *scene_key_ref(struct scene_key *key)
+{
+    if (key)
+        atomic_fetch_add(&key->refs, 1);
+    return key;
+}
+
+void scene_key_unref(struct scene_key *key)
+{
+    if (key && atomic_fetch_sub(&key->refs, 1) == 1)
+        budget_free(key);
+}
+
+static struct scene_entry *entry_ref(struct scene_entry *entry)
+{
+    if (entry)
+        atomic_fetch_add(&entry->refs, 1);
+    return entry;
+}
+
+static void entry_unref(const struct scene_map *map, struct scene_entry *entry)
+{
+    if (!entry || atomic_fetch_sub(&entry->refs, 1) > 1)
+        return;
+    if (entry->key) {
+        map->type->destroy(entry);
+        return;
+    }
+    for (int i = 0; i < FAN_OUT; i++)
+        entry_unref(map, ((struct branch *)entry)->slots[i]);
+    budget_free(entry);
+}
+
+/* `original` may be NULL. */
+static struct scene_entry *branch_create(struct budget *budget, const struct branch *original)
+{
+    struct branch *branch = budget_zalloc(budget, 1, sizeof(*branch));
+    if (!branch)
+        return NULL;
+    atomic_init(&branch->entry.refs, 1);
+    for (int i = 0; original && i < FAN_OUT; i++)
+        branch->slots[i] = entry_ref(original->slots[i]);
+    return &branch->entry;
+}
+
+static bool unshare_slot(const struct scene_map *map, struct scene_entry **slot)
+{
+    struct scene_entry *shared = *slot;
+    if (atomic_load(&shared->refs) == 1)
+        return true;
+    struct scene_entry *copy = shared->key ? map->type->copy(shared, map->budget)
+                                           : branch_create(map->budget, (struct branch *)shared);
+    if (!copy)
+        return false;
+    *slot = copy;
+    entry_unref(map, shared);
+    return true;
+}
+
+struct scene_map scene_map_copy(const struct scene_map *map)
+{
+    return (struct scene_map){map->type, map->budget, entry_ref(map->root)};
+}
+
+void scene_map_finish(struct scene_map *map)
+{
+    entry_unref(map, map->root);
+    map->root = NULL;
+}
+
+/* The only entry that could have this name. */
+static const struct scene_entry *descend(const struct scene_map *map, uint64_t hash, const char *name)
+{
+    const struct scene_entry *entry = map->root;
+    for (int level = 0; entry && !entry->key; level++)
+        entry = ((const struct branch *)entry)->slots[digit(hash, name, level)];
+    return entry;
+}
+
+const struct scene_entry *scene_map_find(const struct scene_map *map, enum scene_kind kind, const char *name)
+{
+    uint64_t hash = hash_name(kind, name);
+    const struct scene_entry *entry = descend(map, hash, name);
+    return entry && entry->key->hash == hash && strcmp(entry->key->name, name) == 0 ? entry : NULL;
+}
+
+const struct scene_entry *scene_map_get(const struct scene_map *map, const struct scene_key *key)
+{
+    const struct scene_entry *entry = descend(map, key->hash, key->name);
+    return entry && entry->key == key ? entry : NULL;
+}
+
+struct scene_entry *scene_map_edit(struct scene_map *map, const struct scene_key *key)
+{
+    struct scene_entry **slot = &map->root;
+    for (int level = 0; unshare_slot(map, slot); level++) {
+        if ((*slot)->key)
+            return *slot;
+        slot = slot_of(*slot, key, level);
+    }
+    return NULL;
+}
+
+/* Moves the entry in a slot one level down, into a new branch. */
+static bool split_slot(const struct scene_map *map, struct scene_entry **slot, int level)
+{
+    struct scene_entry *branch = branch_create(map->budget, NULL);
+    if (!branch)
+        return false;
+    *slot_of(branch, (*slot)->key, level) = *slot;
+    *slot = branch;
+    return true;
+}
+
+int scene_map_add(struct scene_map *map, struct scene_entry *entry)
+{
+    struct scene_entry **slot = &map->root;
+    for (int level = 0; *slot; level++) {
+        if (!((*slot)->key ? split_slot(map, slot, level) : unshare_slot(map, slot))) {
+            entry_unref(map, entry);
+            return -ENOMEM;
+        }
+        slot = slot_of(*slot, entry->key, level);
+    }
+    *slot = entry;
+    return 0;
+}
+
+/* Replaces a branch by its entry if it holds nothing else. */
+static void collapse_slot(struct scene_entry **slot)
+{
+    struct branch *branch = (struct branch *)*slot;
+    struct scene_entry *only = NULL;
+    for (int i = 0; i < FAN_OUT; i++) {
+        if (!branch->slots[i])
+            continue;
+        if (only || !branch->slots[i]->key)
+            return;
+        only = branch->slots[i];
+    }
+    *slot = only;
+    budget_free(branch);
+}
+
+static int remove_below(struct scene_map *map, struct scene_entry **slot, const struct scene_key *key,
+                        int level)
+{
+    if ((*slot)->key) {
+        entry_unref(map, *slot);
+        *slot = NULL;
+        return 0;
+    }
+    if (!unshare_slot(map, slot))
+        return -ENOMEM;
+    int error = remove_below(map, slot_of(*slot, key, level), key, level + 1);
+    collapse_slot(slot);
+    return error;
+}
+
+int scene_map_remove(struct scene_map *map, const struct scene_key *key)
+{
+    return remove_below(map, &map->root, key, 0);
+}

@@ -1,0 +1,79 @@
+/*
+ * What a scene holds: settings, a camera and a tree of named objects. Nodes are the tree's branches; a mesh
+ * or material under a node is owned by it, and goes when it goes.
+ *
+ * Copies of a scene share their objects, so a pointer to one is good only until the scene next changes. Its
+ * key is good for as long as the object is in the scene. After -ENOMEM or NULL a scene can only be unreffed.
+ */
+#pragma once
+
+#include "mesh/view.h"
+#include "model/scene.h"
+#include "model/scene_camera.h"
+#include "model/scene_geometry.h"
+#include "model/scene_map.h"
+
+struct scene_settings {
+    uint32_t background; /* premultiplied */
+    float ambient[3];
+    int samples;
+    struct scene_camera camera;
+};
+
+struct scene_node {
+    struct scene_key *mesh, *material; /* referenced; NULL, or of an object since removed, for none */
+    double position[3], rotation[3], scale[3];
+    bool visible;
+    bool is_part; /* of its parent, whose material, if it has one, replaces this node's */
+};
+
+struct scene_light {
+    enum light_type type;
+    double from[3];
+    float color[3], intensity;
+};
+
+struct scene_object {
+    struct scene_entry entry;
+    /* A NULL parent is the root. Siblings are in the order they came. */
+    const struct scene_key *parent, *previous, *next, *first_child, *last_child;
+    int height; /* no less than the levels of nodes from this one down */
+    union {
+        struct scene_node node;
+        struct scene_light light;
+        struct material material;
+        struct scene_geometry *geometry; /* referenced */
+    };
+};
+
+extern const struct material scene_default_material;
+
+struct budget *scene_budget(const struct scene *scene);
+const struct scene_settings *scene_settings(const struct scene *scene);
+struct scene_settings *scene_edit_settings(struct scene *scene);
+size_t scene_count(const struct scene *scene, enum scene_kind kind);
+
+/* These give NULL if there is none. scene_get accepts NULL. */
+const struct scene_object *scene_find(const struct scene *scene, enum scene_kind kind, const char *name);
+const struct scene_object *scene_get(const struct scene *scene, const struct scene_key *key);
+
+/* Steps through every object, parents before their children. Starts from NULL and ends with it. */
+const struct scene_object *scene_next(const struct scene *scene, const struct scene_object *object);
+/* The first of the objects that have no parent. */
+const struct scene_object *scene_first(const struct scene *scene);
+
+/*
+ * The object of that name, which is made with default values if need be, for changing. The pointer is good
+ * until the object is removed or the scene copied.
+ */
+struct scene_object *scene_edit(struct scene *scene, enum scene_kind kind, const char *name);
+
+/*
+ * Moves an object from scene_edit under a node, or to the root for NULL. Returns 0, -ENOMEM, -ELOOP if the
+ * parent is the object or below it, or -E2BIG if nodes would be more than `max_depth` levels deep.
+ */
+int scene_set_parent(struct scene *scene, struct scene_object *object, const struct scene_key *parent,
+                     int max_depth);
+
+/* Removes an object and all that is under it. 0 or -ENOMEM. */
+int scene_remove(struct scene *scene, const struct scene_key *key);

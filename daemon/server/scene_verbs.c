@@ -1,0 +1,266 @@
+#include "server/scene_verbs.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "model/scene_objects.h"
+#include "protocol/command.h"
+#include "protocol/limits.h"
+#include "server/scene_verbs_mesh.h"
+
+/* Looking for the nearest name happens on the event loop. */
+enum { MAX_OBJECTS_SEARCHED = 8192 };
+
+static const char *const kind_names[] = {
+    [SCENE_NODE] = "node",
+    [SCENE_LIGHT] = "light",
+    [SCENE_MESH] = "mesh",
+    [SCENE_MATERIAL] = "material",
+};
+
+static int refuse_unknown(const struct scene *scene, enum scene_kind kind, const char *name,
+                          const char *label, struct refusal *refusal)
+{
+    struct suggestion suggestion;
+    suggestion_init(&suggestion, name, strlen(name));
+    const struct scene_object *object = scene_first(scene);
+    for (int i = 0; object && i < MAX_OBJECTS_SEARCHED; i++, object = scene_next(scene, object)) {
+        if (object->entry.key->kind == kind)
+            suggestion_offer(&suggestion, object->entry.key->name);
+    }
+    refuse(refusal, "%s: the scene has no %s \"%s\"", label, kind_names[kind],
+           excerpt(name, strlen(name)).text);
+    return refuse_suggest(refusal, &suggestion);
+}
+
+/* An empty name gives NULL. */
+static int find_key(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,
+                    struct scene_key **key, struct refusal *refusal)
+{
+    const struct scene_object *object = scene_find(scene, kind, name);
+    *key = object ? object->entry.key : NULL;
+    return object || !*name ? 0 : refuse_unknown(scene, kind, name, label, refusal);
+}
+
+/* The set_ functions do nothing if the key was not given. */
+static void set_vector(double to[3], struct rasterd_vector from)
+{
+    if (from.given)
+        memcpy(to, (double[3]){from.x, from.y, from.z}, 3 * sizeof(double));
+}
+
+static void set_rgb(float to[3], struct rasterd_color from)
+{
+    if (from.given)
+        memcpy(to, (float[3]){from.r, from.g, from.b}, 3 * sizeof(float));
+}
+
+static void set_switch(bool *to, enum rasterd_switch from)
+{
+    if (from)
+        *to = from == RASTERD_ON;
+}
+
+static double given_or(struct rasterd_number number, double otherwise)
+{
+    return number.given ? number.value : otherwise;
+}
+
+static int set_reference(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,
+                         struct scene_key **reference, struct refusal *refusal)
+{
+    if (!name)
+        return 0;
+    struct scene_key *key;
+    int error = find_key(scene, kind, name, label, &key, refusal);
+    if (error < 0)
+        return error;
+    scene_key_unref(*reference);
+    *reference = scene_key_ref(key);
+    return 0;
+}
+
+static int set_parent(struct scene *scene, struct scene_object *object, const char *name, const char *label,
+                      struct refusal *refusal)
+{
+    if (!name)
+        return 0;
+    struct scene_key *parent;
+    int error = find_key(scene, SCENE_NODE, name, label, &parent, refusal);
+    if (error < 0)
+        return error;
+    error = scene_set_parent(scene, object, parent, LIMIT_NODE_DEPTH);
+    if (error == -ELOOP)
+        return refuse(refusal, "%s: \"%s\" is this node or lies under it, which would make a cycle", label,
+                      excerpt(name, strlen(name)).text);
+    if (error == -E2BIG)
+        return refuse(refusal, "%s: nodes would nest deeper than the limit of %d", label, LIMIT_NODE_DEPTH);
+    return error;
+}
+
+static bool is_zero(const double vector[3])
+{
+    return vector[0] == 0 && vector[1] == 0 && vector[2] == 0;
+}
+
+static uint32_t premultiplied(struct rasterd_color color)
+{
+    const float channels[] = {color.a, color.r * color.a, color.g * color.a, color.b * color.a};
+    uint32_t pixel = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(channels); i++)
+        pixel = pixel << 8 | (uint32_t)lroundf(channels[i] * 255);
+    return pixel;
+}
+
+static int apply_scene(struct scene *scene, const struct rasterd_scene *keys)
+{
+    struct scene_settings *settings = scene_edit_settings(scene);
+    if (keys->background.given)
+        settings->background = premultiplied(keys->background);
+    set_rgb(settings->ambient, keys->ambient);
+    if (keys->samples.given)
+        settings->samples = (int)keys->samples.value;
+    return 0;
+}
+
+static int apply_camera(struct scene *scene, const struct rasterd_camera *keys, struct refusal *refusal)
+{
+    struct scene_camera *wanted = &scene_edit_settings(scene)->camera;
+    struct camera *camera = &wanted->given;
+    if (keys->reset == RASTERD_ON)
+        *wanted = (struct scene_camera){0};
+    wanted->has_eye = wanted->has_eye || keys->eye.given;
+    wanted->has_target = wanted->has_target || keys->target.given;
+    set_vector(camera->eye, keys->eye);
+    set_vector(camera->target, keys->target);
+    set_vector(camera->up, keys->up);
+    camera->fov = given_or(keys->fov, camera->fov);
+    camera->near = given_or(keys->near, camera->near);
+    camera->far = given_or(keys->far, camera->far);
+    camera->ortho = given_or(keys->ortho, camera->ortho);
+
+    double view[3];
+    for (int i = 0; i < 3; i++)
+        view[i] = camera->target[i] - camera->eye[i];
+    if (wanted->has_eye && wanted->has_target && is_zero(view))
+        return refuse(refusal, "camera: eye= and target= must differ, but both are %g,%g,%g", camera->eye[0],
+                      camera->eye[1], camera->eye[2]);
+    if (keys->up.given && is_zero(camera->up))
+        return refuse(refusal, "camera up=: 0,0,0 is not a direction");
+    if (camera->far > 0 && camera->near >= camera->far)
+        return refuse(refusal, "camera: near= (%g) must be less than far= (%g)", camera->near, camera->far);
+    return 0;
+}
+
+static int apply_light(struct scene *scene, const struct rasterd_light *keys, struct refusal *refusal)
+{
+    if (!keys->from.given && !scene_find(scene, SCENE_LIGHT, keys->name))
+        return refuse(refusal, "light: a new light needs from=X,Y,Z");
+    struct scene_object *object = scene_edit(scene, SCENE_LIGHT, keys->name);
+    if (!object)
+        return -ENOMEM;
+    if (scene_count(scene, SCENE_LIGHT) > LIMIT_SCENE_LIGHTS)
+        return refuse(refusal, "light: the limit is %d lights in a scene", LIMIT_SCENE_LIGHTS);
+
+    struct scene_light *light = &object->light;
+    if (keys->type)
+        light->type = keys->type == RASTERD_LIGHT_TYPE_POINT ? LIGHT_POINT : LIGHT_DIRECTIONAL;
+    set_vector(light->from, keys->from);
+    set_rgb(light->color, keys->color);
+    light->intensity = (float)given_or(keys->intensity, light->intensity);
+    if (light->type == LIGHT_DIRECTIONAL && is_zero(light->from))
+        return refuse(refusal, "light from=: 0,0,0 is not a direction; only type=point can be there");
+    return 0;
+}
+
+static int apply_material(struct scene *scene, const struct rasterd_material *keys, struct refusal *refusal)
+{
+    static const enum shading shadings[] = {
+        [RASTERD_SHADING_UNLIT] = SHADING_UNLIT,
+        [RASTERD_SHADING_FLAT] = SHADING_FLAT,
+        [RASTERD_SHADING_GOURAUD] = SHADING_GOURAUD,
+        [RASTERD_SHADING_PHONG] = SHADING_PHONG,
+    };
+    struct scene_object *object = scene_edit(scene, SCENE_MATERIAL, keys->name);
+    if (!object)
+        return -ENOMEM;
+    struct material *material = &object->material;
+    if (keys->shading)
+        material->shading = shadings[keys->shading];
+    set_rgb(material->color, keys->color);
+    if (keys->color.given)
+        material->color[3] = keys->color.a;
+    material->specular = (float)given_or(keys->specular, material->specular);
+    material->shininess = (float)given_or(keys->shininess, material->shininess);
+    set_switch(&material->two_sided, keys->twosided);
+    return set_parent(scene, object, keys->owner, "material owner=", refusal);
+}
+
+static int apply_mesh(struct scene *scene, const struct rasterd_mesh *keys, const struct mesh_upload *upload,
+                      struct refusal *refusal)
+{
+    struct scene_object *object = scene_edit(scene, SCENE_MESH, keys->name);
+    if (!object)
+        return -ENOMEM;
+    int error = mesh_upload_apply(upload, scene_budget(scene), &object->geometry, refusal);
+    return error < 0 ? error : set_parent(scene, object, keys->owner, "mesh owner=", refusal);
+}
+
+static int apply_node(struct scene *scene, const struct rasterd_node *keys, struct refusal *refusal)
+{
+    struct scene_object *object = scene_edit(scene, SCENE_NODE, keys->name);
+    if (!object)
+        return -ENOMEM;
+    struct scene_node *node = &object->node;
+    set_vector(node->position, keys->position);
+    set_vector(node->rotation, keys->rotation);
+    set_vector(node->scale, keys->scale);
+    set_switch(&node->visible, keys->visible);
+    set_switch(&node->is_part, keys->part);
+
+    int error = set_reference(scene, SCENE_MESH, keys->mesh, "node mesh=", &node->mesh, refusal);
+    if (!error)
+        error =
+            set_reference(scene, SCENE_MATERIAL, keys->material, "node material=", &node->material, refusal);
+    return error < 0 ? error : set_parent(scene, object, keys->parent, "node parent=", refusal);
+}
+
+static int apply_remove(struct scene *scene, const struct rasterd_remove *keys, struct refusal *refusal)
+{
+    static const enum scene_kind kinds[] = {
+        [RASTERD_KIND_NODE] = SCENE_NODE,
+        [RASTERD_KIND_LIGHT] = SCENE_LIGHT,
+        [RASTERD_KIND_MESH] = SCENE_MESH,
+        [RASTERD_KIND_MATERIAL] = SCENE_MATERIAL,
+    };
+    const struct scene_object *object = scene_find(scene, kinds[keys->kind], keys->name);
+    if (object)
+        return scene_remove(scene, object->entry.key);
+    if (keys->missing == RASTERD_MISSING_IGNORE)
+        return 0;
+    return refuse_unknown(scene, kinds[keys->kind], keys->name, "remove", refusal);
+}
+
+int scene_verbs_apply(struct scene *scene, const struct command *command, const struct mesh_upload *upload,
+                      struct refusal *refusal)
+{
+    switch (command->verb->kind) {
+    case VERB_SCENE:
+        return apply_scene(scene, &command->scene);
+    case VERB_CAMERA:
+        return apply_camera(scene, &command->camera, refusal);
+    case VERB_LIGHT:
+        return apply_light(scene, &command->light, refusal);
+    case VERB_MATERIAL:
+        return apply_material(scene, &command->material, refusal);
+    case VERB_MESH:
+        return apply_mesh(scene, &command->mesh, upload, refusal);
+    case VERB_NODE:
+        return apply_node(scene, &command->node, refusal);
+    case VERB_REMOVE:
+        return apply_remove(scene, &command->remove, refusal);
+    default:
+        return refuse(refusal, "%s does not act on a scene", command->verb->name);
+    }
+}

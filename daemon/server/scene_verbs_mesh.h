@@ -1,0 +1,12 @@
+/* The part of the `mesh` verb that deals with arrays. */
+#pragma once
+
+#include "model/scene_geometry.h"
+#include "server/scene_verbs.h"
+
+/*
+ * Replaces a geometry, which is NULL for a new mesh, by one with the upload's arrays in place of its own.
+ * Returns 0, -ENOMEM, or -EINVAL with the refusal filled in if the arrays would not agree.
+ */
+int mesh_upload_apply(const struct mesh_upload *upload, struct budget *budget,
+                      struct scene_geometry **geometry, struct refusal *refusal);

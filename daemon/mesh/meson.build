@@ -1,0 +1,15 @@
+mesh_kernels = []
+foreach name, flags : simd_variants
+  mesh_kernels += static_library('mesh_' + name,
+    'kernels/canvas.c', 'kernels/large.c', 'kernels/pixels.c', 'kernels/triangles.c', 'kernels/vertices.c',
+    c_args: flags,
+    include_directories: daemon_includes,
+  )
+endforeach
+
+mesh_lib = static_library('mesh',
+  'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'view.c',
+  link_whole: mesh_kernels,
+  dependencies: [base_dep, pixel_dep, libm],
+)
+mesh_dep = declare_dependency(link_with: mesh_lib, dependencies: [base_dep, pixel_dep, libm])

@@ -1,0 +1,269 @@
+#include "mesh/bins.h"
+
+#include <errno.h>
+
+#include "mesh/cluster.h"
+#include "mesh/slices.h"
+
+/* A shorter stretch is done before another thread has woken. */
+#define STRETCH_LEAST 1024
+#define STRETCHES_PER_THREAD 4
+
+/* The clusters of one stretch that survive culling, with the bins each touches. One thread's own. */
+struct survivors {
+    struct survivor {
+        struct visit visit;
+        struct box bins;
+    } * items;
+    size_t count, capacity;
+};
+
+/* The eye in the mesh's space is at eye / weight, and the weight is 0 in an orthographic view. */
+struct viewpoint {
+    struct vector eye;
+    double weight;
+    bool culls;
+};
+
+static struct viewpoint find_viewpoint(const struct frame *frame, const struct placement *placement,
+                                       const struct material *material)
+{
+    const struct vector *rows = placement->normal_rows;
+    struct vector back = frame->perspective ? vector_scale(placement->offset, -1) : (struct vector){0, 0, -1};
+    return (struct viewpoint){
+        .eye = {vector_dot(rows[0], back), vector_dot(rows[1], back), vector_dot(rows[2], back)},
+        .weight = frame->perspective ? placement->volume : 0,
+        .culls = !material->two_sided && placement->volume > 0};
+}
+
+static bool faces_away(const struct cluster *cluster, const struct viewpoint *from)
+{
+    if (!from->culls || cluster->spread >= 1)
+        return false;
+    struct vector ray =
+        vector_sub(vector_scale(vector_of_floats(cluster->bounds.centre), from->weight), from->eye);
+    double along = vector_dot(ray, vector_of_floats(cluster->axis));
+    if (along <= 0)
+        return false;
+    double radius = vector_length(vector_of_floats(cluster->bounds.half)) * from->weight;
+    return along > (cluster->spread + 1e-3) * vector_length(ray) + radius * (1 + cluster->spread);
+}
+
+/* Returns how far the kernels' single precision may move a point of the box. */
+static double place_corners(const struct placement *placement, const struct bounds *bounds,
+                            struct vector corners[8])
+{
+    double size = vector_span(placement->offset);
+    corners[0] = placement_apply(placement, vector_of_floats(bounds->centre));
+    for (int k = 0; k < 3; k++) {
+        struct vector arm = vector_scale(placement->columns[k], bounds->half[k]);
+        for (int i = 0; i < 1 << k; i++) {
+            corners[i + (1 << k)] = vector_add(corners[i], arm);
+            corners[i] = vector_sub(corners[i], arm);
+        }
+        size += vector_span(placement->columns[k]) * (fabs((double)bounds->centre[k]) + bounds->half[k]);
+    }
+    return size * 3e-7;
+}
+
+/* For a box that reaches behind the near plane, and so has no outline on the screen. */
+static bool beside_frustum(const struct frame *frame, const struct vector corners[8], double slack)
+{
+    double slope_x = (frame->view->width / 2.0 + 1) / frame->focal;
+    double slope_y = (frame->view->height / 2.0 + 1) / frame->focal;
+    unsigned outside = 0xf;
+    for (int i = 0; i < 8; i++) {
+        double x = slope_x * (corners[i].z + slack) + slack, y = slope_y * (corners[i].z + slack) + slack;
+        outside &= (corners[i].x < -x) | (corners[i].x > x) << 1 | (corners[i].y < -y) << 2 |
+                   (corners[i].y > y) << 3;
+    }
+    return outside;
+}
+
+static double least(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static double most(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* The bins that a box may touch. */
+static struct box find_bins(const struct frame *frame, const struct placement *placement,
+                            const struct bounds *bounds)
+{
+    struct vector corners[8];
+    double slack = place_corners(placement, bounds, corners);
+    double closest = INFINITY, furthest = -INFINITY;
+    for (int i = 0; i < 8; i++) {
+        closest = least(corners[i].z - slack, closest);
+        furthest = most(corners[i].z + slack, furthest);
+    }
+    if (!isfinite(slack) || furthest < frame->near || closest > frame->far)
+        return (struct box){0};
+    if (frame->perspective && closest < frame->near)
+        return beside_frustum(frame, corners, slack)
+                   ? (struct box){0}
+                   : (struct box){0, 0, frame->bin_columns, frame->bin_rows};
+
+    double left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
+    for (int i = 0; i < 8; i++) {
+        double scale = frame->perspective ? frame->focal / corners[i].z : frame->focal;
+        left = least(corners[i].x * scale, left);
+        right = most(corners[i].x * scale, right);
+        top = least(corners[i].y * scale, top);
+        bottom = most(corners[i].y * scale, bottom);
+    }
+    double width = frame->view->width, height = frame->view->height;
+    double margin =
+        0.01 + slack * (frame->perspective ? (frame->focal + width + height) / closest : frame->focal);
+    left = most(left + width / 2 - margin, 0);
+    right = least(right + width / 2 + margin, width - 0.01);
+    top = most(top + height / 2 - margin, 0);
+    bottom = least(bottom + height / 2 + margin, height - 0.01);
+    if (!(left <= right && top <= bottom))
+        return (struct box){0};
+    int size = frame->bin_size;
+    return (struct box){(int)left / size, (int)top / size, (int)right / size + 1, (int)bottom / size + 1};
+}
+
+/* Culls the clusters of one instance from visit.cluster up to `end`. */
+static int cull_instance(const struct bins *bins, struct visit visit, size_t end, struct survivors *survivors,
+                         struct work *work)
+{
+    const struct frame *frame = bins->frame;
+    const struct instance *instance = &frame->view->instances[visit.instance];
+    const struct mesh *mesh = instance->mesh;
+    struct placement placement;
+    frame_place(frame, instance, &placement);
+    if (mesh->cluster_count > 1 && box_empty(find_bins(frame, &placement, &mesh->bounds)))
+        return 0;
+    struct viewpoint viewpoint = find_viewpoint(frame, &placement, instance->material);
+    for (; visit.cluster < end; visit.cluster++) {
+        int error = slice_yield(work, visit.cluster);
+        if (error)
+            return error;
+        const struct cluster *cluster = &mesh->clusters[visit.cluster];
+        if (faces_away(cluster, &viewpoint))
+            continue;
+        struct box touched = find_bins(frame, &placement, &cluster->bounds);
+        if (box_empty(touched))
+            continue;
+        if (budget_reserve(bins->budget, &survivors->items, &survivors->capacity, survivors->count + 1,
+                           sizeof *survivors->items))
+            return -ENOMEM;
+        survivors->items[survivors->count++] = (struct survivor){visit, touched};
+    }
+    return 0;
+}
+
+static int cull_stretch(const struct bins *bins, const struct stretch *stretch, struct survivors *survivors,
+                        struct work *work)
+{
+    struct visit at = stretch->first;
+    uint64_t left = stretch->length, unyielded = 0;
+    int error = 0;
+    for (; left && !error; at = (struct visit){at.instance + 1, 0}) {
+        uint64_t count = bins->frame->view->instances[at.instance].mesh->cluster_count - at.cluster;
+        count = count < left ? count : left;
+        error = cull_instance(bins, at, at.cluster + count, survivors, work);
+        left -= count;
+        unyielded += count + 1;
+        if (!error && unyielded >= SLICE_LENGTH) {
+            unyielded = 0;
+            error = work_yield(work);
+        }
+    }
+    return error;
+}
+
+/* One pass of a counting sort: counts while the stretch has no visits yet, then places them from the back. */
+static int distribute(struct stretch *stretch, const struct survivors *survivors, int columns,
+                      struct work *work)
+{
+    size_t steps = 0;
+    for (size_t i = survivors->count; i-- > 0;) {
+        const struct survivor *item = &survivors->items[i];
+        for (int row = item->bins.y0; row < item->bins.y1; row++) {
+            size_t *starts = &stretch->starts[(size_t)row * columns];
+            for (int column = item->bins.x0; column < item->bins.x1; column++)
+                if (stretch->visits)
+                    stretch->visits[--starts[column]] = item->visit;
+                else
+                    starts[column]++;
+            int error = slice_yield(work, steps++);
+            if (error)
+                return error;
+        }
+    }
+    return 0;
+}
+
+static int sort_survivors(const struct bins *bins, struct stretch *stretch, const struct survivors *survivors,
+                          struct work *work)
+{
+    int columns = bins->frame->bin_columns, count = columns * bins->frame->bin_rows;
+    stretch->starts = budget_zalloc(bins->budget, (size_t)count + 1, sizeof *stretch->starts);
+    int error = stretch->starts ? distribute(stretch, survivors, columns, work) : -ENOMEM;
+    if (error)
+        return error;
+    for (int bin = 0; bin < count; bin++)
+        stretch->starts[bin + 1] += stretch->starts[bin];
+    stretch->visits = budget_alloc_array(bins->budget, stretch->starts[count], sizeof *stretch->visits);
+    return stretch->visits ? distribute(stretch, survivors, columns, work) : -ENOMEM;
+}
+
+static int bin_stretch(void *data, int index, int slot, struct work *work)
+{
+    struct bins *bins = data;
+    struct survivors survivors = {0};
+    int error = cull_stretch(bins, &bins->stretches[index], &survivors, work);
+    if (!error && survivors.count)
+        error = sort_survivors(bins, &bins->stretches[index], &survivors, work);
+    budget_free(survivors.items);
+    return error;
+}
+
+static void divide_scene(struct bins *bins, uint64_t total)
+{
+    const struct instance *instances = bins->frame->view->instances;
+    uint32_t instance = 0;
+    uint64_t before = 0; /* the clusters of earlier instances */
+    for (int i = 0; i < bins->stretch_count; i++) {
+        uint64_t start = total * i / bins->stretch_count, end = total * (i + 1) / bins->stretch_count;
+        while (before + instances[instance].mesh->cluster_count <= start)
+            before += instances[instance++].mesh->cluster_count;
+        bins->stretches[i] =
+            (struct stretch){.first = {instance, (uint32_t)(start - before)}, .length = end - start};
+    }
+}
+
+int bins_init(struct bins *bins, const struct frame *frame, struct budget *budget, struct work *work)
+{
+    *bins = (struct bins){.frame = frame, .budget = budget};
+    uint64_t total = 0;
+    for (size_t i = 0; i < frame->view->instance_count; i++)
+        total += frame->view->instances[i].mesh->cluster_count;
+    if (!total)
+        return 0;
+    int count = STRETCHES_PER_THREAD * work_width(work);
+    if (total / STRETCH_LEAST < (uint64_t)count)
+        count = (int)(total / STRETCH_LEAST) + 1;
+    bins->stretches = budget_alloc_array(budget, count, sizeof *bins->stretches);
+    if (!bins->stretches)
+        return -ENOMEM;
+    bins->stretch_count = count;
+    divide_scene(bins, total);
+    return work_parallel(work, count, bin_stretch, bins);
+}
+
+void bins_finish(struct bins *bins)
+{
+    for (int i = 0; i < bins->stretch_count; i++) {
+        budget_free(bins->stretches[i].visits);
+        budget_free(bins->stretches[i].starts);
+    }
+    budget_free(bins->stretches);
+}

@@ -1,0 +1,33 @@
+/* Culls instances and clusters, and lists for each square of the screen the clusters that may touch it. */
+#pragma once
+
+#include "mesh/frame.h"
+
+struct visit {
+    uint32_t instance, cluster;
+};
+
+/* A stretch of the scene, binned by one thread. */
+struct stretch {
+    struct visit first;
+    uint64_t length; /* in clusters */
+    struct visit *visits;
+    size_t *starts; /* for each bin and one more, an index into visits; NULL if there are none */
+};
+
+/* Going through the stretches in turn gives a bin's visits in the scene's order, however it was divided. */
+struct bins {
+    const struct frame *frame;
+    struct budget *budget;
+    struct stretch *stretches;
+    int stretch_count;
+};
+
+/* 0, -ENOMEM or the error of work_yield. bins_finish is needed either way. */
+int bins_init(struct bins *bins, const struct frame *frame, struct budget *budget, struct work *work);
+void bins_finish(struct bins *bins);
+
+static inline size_t stretch_visit_count(const struct stretch *stretch, int bin)
+{
+    return stretch->starts ? stretch->starts[bin + 1] - stretch->starts[bin] : 0;
+}

@@ -1,0 +1,95 @@
+#include "mesh/frame.h"
+
+#include <errno.h>
+
+#include "mesh/cluster.h"
+
+static struct vector turn(const struct frame *frame, struct vector world)
+{
+    return (struct vector){vector_dot(frame->axes[0], world), vector_dot(frame->axes[1], world),
+                           vector_dot(frame->axes[2], world)};
+}
+
+/* For lengths whose squares might not fit in a double. */
+static struct vector direction(struct vector v)
+{
+    double span = vector_span(v);
+    return span > 0 ? vector_unit((struct vector){v.x / span, v.y / span, v.z / span}) : v;
+}
+
+static void aim(struct frame *frame, const struct camera *camera)
+{
+    /* A far plane at next to infinity must not push what is near out of single precision's range. */
+    double scale = 1 / (camera->near * sqrt(fmin(camera->far / camera->near, 1e16)));
+    frame->eye = vector_of_doubles(camera->eye);
+    struct vector ahead = direction(vector_sub(vector_of_doubles(camera->target), frame->eye));
+    struct vector right = direction(vector_cross(ahead, direction(vector_of_doubles(camera->up))));
+    frame->axes[0] = vector_scale(right, scale);
+    frame->axes[1] = vector_scale(vector_cross(ahead, right), scale);
+    frame->axes[2] = vector_scale(ahead, scale);
+    frame->near = camera->near * scale;
+    frame->far = camera->far * scale;
+    frame->perspective = camera->ortho == 0;
+    double extent = frame->perspective ? 2 * tan(camera->fov * M_PI / 360) : camera->ortho * scale;
+    frame->focal = frame->view->height / extent;
+}
+
+static struct lamp place_light(const struct frame *frame, const struct light *light)
+{
+    struct lamp lamp = {.color = {light->color[0], light->color[1], light->color[2]}};
+    struct vector from = vector_of_doubles(light->from);
+    if (light->type == LIGHT_POINT) {
+        from = vector_sub(from, frame->eye);
+        /* Further away its squared distance would overflow, and its rays are parallel anyway. */
+        lamp.point = vector_span(turn(frame, from)) < 1e18;
+    }
+    vector_to_floats(lamp.point ? turn(frame, from) : direction(turn(frame, direction(from))), lamp.from);
+    return lamp;
+}
+
+int frame_init(struct frame *frame, const struct view *view, struct budget *budget)
+{
+    /* Either way a bin has the same number of samples, which fit the second-level cache. */
+    int bin_size = view->samples == 1 ? 2 * TILE_SIZE : TILE_SIZE;
+    *frame = (struct frame){.view = view,
+                            .bin_size = bin_size,
+                            .bin_columns = (view->width + bin_size - 1) / bin_size,
+                            .bin_rows = (view->height + bin_size - 1) / bin_size};
+    aim(frame, &view->camera);
+    if (!view->light_count)
+        return 0;
+    frame->lamps = budget_alloc_array(budget, view->light_count, sizeof *frame->lamps);
+    if (!frame->lamps)
+        return -ENOMEM;
+    for (size_t i = 0; i < view->light_count; i++)
+        frame->lamps[i] = place_light(frame, &view->lights[i]);
+    return 0;
+}
+
+void frame_finish(struct frame *frame)
+{
+    budget_free(frame->lamps);
+}
+
+void frame_place(const struct frame *frame, const struct instance *instance, struct placement *placement)
+{
+    const double(*m)[4] = instance->transform;
+    struct vector *columns = placement->columns;
+    for (int k = 0; k < 3; k++)
+        columns[k] = turn(frame, (struct vector){m[0][k], m[1][k], m[2][k]});
+    placement->offset = turn(frame, vector_sub((struct vector){m[0][3], m[1][3], m[2][3]}, frame->eye));
+    placement->offset = placement_apply(placement, vector_of_floats(instance->mesh->origin));
+
+    /* Cofactors, unlike the inverse, still give the normals of a mesh that is scaled flat. */
+    struct vector *rows = placement->normal_rows;
+    for (int k = 0; k < 3; k++)
+        rows[k] = vector_cross(columns[(k + 1) % 3], columns[(k + 2) % 3]);
+    struct vector world_cross =
+        vector_cross(vector_of_doubles(m[1]), vector_of_doubles(m[2])); /* exactly 0 where a scale is */
+    placement->mirrored = vector_dot(vector_of_doubles(m[0]), world_cross) < 0;
+    double size = vector_span(rows[0]) + vector_span(rows[1]) + vector_span(rows[2]);
+    double factor = size > 0 ? (placement->mirrored ? -1 : 1) / size : 0;
+    for (int k = 0; k < 3; k++)
+        rows[k] = vector_scale(rows[k], factor);
+    placement->volume = vector_dot(rows[0], columns[0]);
+}

@@ -1,0 +1,58 @@
+/*
+ * A view as the pipeline sees it. View space has the eye at its origin, x to the right, y down and z ahead,
+ * and is scaled so that the near and far planes lie either side of 1, whatever the scene's units.
+ *
+ * Depth grows toward the eye and is linear on the screen: 1/z in perspective, else -z.
+ */
+#pragma once
+
+#include "mesh/vector.h"
+#include "mesh/view.h"
+
+#define SUBPIXEL_BITS 8
+#define SUBPIXELS (1 << SUBPIXEL_BITS)
+/* Triangles are clipped this many pixels from the centre, which is outside the largest view. */
+#define GUARD_BAND 9216
+
+struct lamp {
+    float from[3]; /* in view space: a position, or a unit vector toward the light */
+    float color[3];
+    bool point;
+};
+
+/* Read by all threads of one view_render. */
+struct frame {
+    const struct view *view;
+    struct vector eye, axes[3]; /* in the world; the axes include the scale */
+    bool perspective;
+    double focal; /* pixels from the centre = focal * x / (perspective ? z : 1) */
+    double near, far;
+    struct lamp *lamps;
+    int bin_size, bin_columns, bin_rows;
+};
+
+/* An instance in view space. */
+struct placement {
+    struct vector columns[3], offset; /* from the mesh's stored positions */
+    struct vector normal_rows[3];     /* takes view space back to the mesh, up to a positive factor */
+    double volume;                    /* that factor */
+    bool mirrored;
+};
+
+/* 0 or -ENOMEM. */
+int frame_init(struct frame *frame, const struct view *view, struct budget *budget);
+void frame_finish(struct frame *frame);
+
+void frame_place(const struct frame *frame, const struct instance *instance, struct placement *placement);
+
+static inline double frame_depth(const struct frame *frame, double z)
+{
+    return frame->perspective ? 1 / z : -z;
+}
+
+static inline struct vector placement_apply(const struct placement *placement, struct vector point)
+{
+    struct vector sum = vector_add(vector_scale(placement->columns[0], point.x),
+                                   vector_scale(placement->columns[1], point.y));
+    return vector_add(vector_add(sum, vector_scale(placement->columns[2], point.z)), placement->offset);
+}

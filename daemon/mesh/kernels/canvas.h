@@ -1,0 +1,130 @@
+/*
+ * One thread's state while it draws one bin, and the stages that work on it.
+ *
+ * Samples are kept in blocks of one vector: four pixels wide and SIMD_QUADS high, with a whole plane of
+ * blocks for each sample position. A sample's word is 0 for the background, a facet's number while it waits
+ * to be shaded, and afterwards its opaque colour, which is negative. Coordinates count from the centre of
+ * the bin's first pixel.
+ */
+#pragma once
+
+#include "mesh/cluster.h"
+#include "mesh/frame.h"
+#include "pixel/simd_float.h"
+
+#define BLOCK_WIDTH 4
+#define BLOCK_HEIGHT SIMD_QUADS
+/* Four planes of one tile, or one of four tiles. A spare block in each row spreads columns over the cache. */
+#define BLOCK_LIMIT (4 * (TILE_SIZE / BLOCK_WIDTH + 1) * (TILE_SIZE / BLOCK_HEIGHT))
+/* When the facets run out, the waiting samples are shaded and numbering starts again. */
+#define FACET_LIMIT 6144
+#define SAMPLE_LIMIT 4
+
+struct block {
+    vf32 depth;
+    vi32 word;
+};
+
+/* Four values that are linear on the screen: three times the perspective weight, and the depth. */
+struct plane {
+    quad origin, per_x, per_y;
+};
+
+/* A triangle that has won a sample. */
+struct facet {
+    struct plane main; /* the normal if it is lit per pixel, else the colour */
+    quad finish;       /* specular, shininess, and -1 if it is lit per pixel, else 0 */
+};
+
+/* The fields of a projected vertex. All but the depth are integers. */
+enum { SCREEN_X, SCREEN_Y, SCREEN_DEPTH, SCREEN_OUTSIDE };
+/* SCREEN_OUTSIDE has a bit for each side of the bin's frustum, and is negative if the vertex needs clipping.
+ */
+#define OUTSIDE_SIDES 0x1f
+
+/* The instance being drawn. */
+struct subject {
+    const struct instance *instance;
+    struct placement placement;
+    float to_view[3][4], normal_to_view[3][3];
+    quad finish;
+};
+
+/* The cluster being drawn. Attributes end in 1, and are worked out only once a triangle has won a sample. */
+struct patch {
+    const struct cluster *cluster;
+    bool has_side[2];
+    quad screen[CLUSTER_VERTICES];
+    quad main[2][CLUSTER_VERTICES]; /* for front and back faces */
+    quad tint[CLUSTER_VERTICES];    /* the surface's colour, under Phong shading */
+    quad face_diffuse[CLUSTER_TRIANGLES], face_specular[CLUSTER_TRIANGLES];
+};
+
+struct canvas {
+    struct block blocks[BLOCK_LIMIT];
+    struct facet facets[FACET_LIMIT];
+    struct plane tints[FACET_LIMIT]; /* the surface's colour, for facets that are lit per pixel */
+    struct patch patch;
+    struct subject subject;
+
+    const struct frame *frame;
+    struct box pixels;          /* of the view */
+    int32_t centre_x, centre_y; /* of the view, in subpixels */
+    int samples, row_blocks, plane_blocks;
+    quad weight_per_depth, weight_fixed; /* what attributes are multiplied by, as a function of depth */
+
+    int facet_count; /* number 0 is no triangle's */
+    bool drawn;
+    const struct material *lit; /* of the waiting facets that are lit per pixel, if any */
+    bool varied;                /* the waiting facets need more than `lit` to be shaded */
+
+    struct work *work;
+    size_t effort;
+    int error;
+};
+
+#define vertices_place SIMD_NAME(vertices_place)
+#define vertices_project SIMD_NAME(vertices_project)
+#define vertices_shade SIMD_NAME(vertices_shade)
+#define triangles_draw SIMD_NAME(triangles_draw)
+#define large_draw SIMD_NAME(large_draw)
+#define pixels_shade SIMD_NAME(pixels_shade)
+#define pixels_resolve SIMD_NAME(pixels_resolve)
+
+/* Makes an instance the subject. */
+void vertices_place(struct canvas *canvas, const struct instance *instance);
+/* Makes one of the subject's clusters the patch. */
+void vertices_project(struct canvas *canvas, const struct cluster *cluster);
+/* Works out the patch's attributes for one side. */
+void vertices_shade(struct canvas *canvas, bool back);
+
+/* Draws the patch's triangles. */
+void triangles_draw(struct canvas *canvas);
+/* Draws one of them, whatever its size, and clips it if need be. */
+void large_draw(struct canvas *canvas, int triangle);
+
+/* Shades the samples that wait for it, which frees all facets. */
+void pixels_shade(struct canvas *canvas);
+/* Averages the shaded samples into the sheet. 0 or -ENOMEM. */
+int pixels_resolve(const struct canvas *canvas, struct sheet *sheet);
+
+/* Accounts for work, in units of about one vector's lighting, and yields now and then. */
+static inline void canvas_spend(struct canvas *canvas, size_t effort)
+{
+    canvas->effort += effort;
+    if (canvas->effort > 16384 && !canvas->error) {
+        canvas->effort = 0;
+        canvas->error = work_yield(canvas->work);
+    }
+}
+
+/* Each lane's pixel within a block. */
+SIMD_INLINE vi32 block_lane_x(void)
+{
+    return vi32_lane_numbers() & 3;
+}
+
+SIMD_INLINE vi32 block_lane_y(void)
+{
+    return vi32_lane_numbers() >> 2;
+}

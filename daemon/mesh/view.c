@@ -1,0 +1,74 @@
+#include "mesh/view.h"
+
+#include <errno.h>
+
+#include "mesh/raster.h"
+
+/* Shared by the threads of one view_render; each has its own canvas and writes only its bins' cells. */
+struct rendering {
+    const struct raster_kernels *kernels;
+    struct bins bins;
+    struct sheet *sheet;
+    int *busy; /* the bins that have visits */
+    void *canvases[POOL_MAX_WIDTH];
+};
+
+static int draw_bin(void *data, int index, int slot, struct work *work)
+{
+    struct rendering *job = data;
+    if (!job->canvases[slot])
+        job->canvases[slot] = budget_alloc(job->bins.budget, job->kernels->canvas_size);
+    if (!job->canvases[slot])
+        return -ENOMEM;
+    return job->kernels->draw_bin(job->canvases[slot], &job->bins, job->busy[index], job->sheet, work);
+}
+
+static bool has_visits(const struct bins *bins, int bin)
+{
+    for (int i = 0; i < bins->stretch_count; i++)
+        if (stretch_visit_count(&bins->stretches[i], bin))
+            return true;
+    return false;
+}
+
+static int draw_bins(struct rendering *job, const struct frame *frame, struct budget *budget,
+                     struct work *work)
+{
+    const struct view *view = frame->view;
+    struct box all = {0, 0, view->width, view->height}, cells = tile_span(all);
+    int bin_count = frame->bin_columns * frame->bin_rows, busy_count = 0;
+    job->sheet = sheet_create(budget, view->width, view->height, NULL, all);
+    job->busy = budget_alloc_array(budget, bin_count, sizeof *job->busy);
+    if (!job->sheet || !job->busy)
+        return -ENOMEM;
+    for (int row = 0; row < cells.y1; row++)
+        for (int column = 0; column < cells.x1; column++)
+            cell_fill(sheet_cell(job->sheet, column, row), view->background);
+    for (int bin = 0; bin < bin_count; bin++)
+        if (has_visits(&job->bins, bin))
+            job->busy[busy_count++] = bin;
+    return work_parallel(work, busy_count, draw_bin, job);
+}
+
+int view_render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,
+                struct sheet **sheet)
+{
+    struct frame frame;
+    int error = frame_init(&frame, view, budget);
+    if (error)
+        return error;
+    struct rendering job = {.kernels = ISA_SELECT(isa, raster_kernels)};
+    error = bins_init(&job.bins, &frame, budget, work);
+    if (!error)
+        error = draw_bins(&job, &frame, budget, work);
+    for (int slot = 0; slot < POOL_MAX_WIDTH; slot++)
+        budget_free(job.canvases[slot]);
+    budget_free(job.busy);
+    bins_finish(&job.bins);
+    frame_finish(&frame);
+    if (error)
+        sheet_unref(job.sheet);
+    else
+        *sheet = job.sheet;
+    return error;
+}

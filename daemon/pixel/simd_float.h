@@ -1,0 +1,130 @@
+/*
+ * Operations on 32-bit lanes. A mask is a vi32 whose lanes are 0 or -1. A vector is also SIMD_QUADS groups of
+ * four lanes, which is how records of four floats become one vector for each field, and back.
+ *
+ * Each instruction set supplies:
+ *   vf32_min(a, b), vf32_max(a, b)   b where a is NaN
+ *   vf32_madd(a, b, c)               a * b + c, fused on some sets
+ *   vf32_rsqrt(a)                    1 / sqrt(a) to 21 bits, for a finite a > 0
+ *   vf32_round(a)                    the nearest whole number, which must fit
+ *   vi32_min(a, b), vi32_max(a, b)
+ *   vi32_select(signs, a, b)         a in the lanes where `signs` is negative, else b
+ *   vi32_signs(a)                    a bit for each negative lane
+ *   vi32_dot16(a, b)                 low * low + high * high, of the signed 16-bit halves
+ *   vf32_join(quads)                 a vector from SIMD_QUADS pointers
+ *   vf32_transpose(rows)             transposes four vectors within each group of four lanes
+ */
+#pragma once
+
+#include "pixel/simd.h"
+
+#define SIMD_QUADS (SIMD_LANES / 4)
+
+typedef float quad __attribute__((vector_size(16)));
+
+#if defined(SIMD_AVX2)
+#include "pixel/simd_float_avx2.h"
+#elif defined(SIMD_SSE2)
+#include "pixel/simd_float_sse2.h"
+#elif defined(SIMD_NEON)
+#include "pixel/simd_float_neon.h"
+#else
+#include "pixel/simd_float_none.h"
+#endif
+
+SIMD_INLINE vf32 vf32_splat(float value)
+{
+    /* Subtracting zero changes no float, so only the broadcast remains; adding it would change -0. */
+    return value - (vf32){0};
+}
+
+SIMD_INLINE vi32 vi32_splat(int32_t value)
+{
+    return (vi32){0} + value;
+}
+
+SIMD_INLINE vi32 vi32_lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (vi32)vu32_load(numbers);
+}
+
+SIMD_INLINE vf32 vf32_load(const float *from)
+{
+    return (vf32)vu32_load(from);
+}
+
+SIMD_INLINE vf32 vf32_from_int(vi32 value)
+{
+    return __builtin_convertvector(value, vf32);
+}
+
+SIMD_INLINE vf32 vf32_abs(vf32 value)
+{
+    return (vf32)((vi32)value & INT32_MAX);
+}
+
+/* NaN becomes `low`. */
+SIMD_INLINE vf32 vf32_clamp(vf32 value, float low, float high)
+{
+    return vf32_min(vf32_max(value, vf32_splat(low)), vf32_splat(high));
+}
+
+SIMD_INLINE vf32 vf32_select(vi32 signs, vf32 a, vf32 b)
+{
+    return (vf32)vi32_select(signs, (vi32)a, (vi32)b);
+}
+
+/* The low halves of two numbers in one lane, for vi32_dot16. */
+SIMD_INLINE vi32 vi32_pair16(vi32 low, vi32 high)
+{
+    return (low & 0xffff) | (vi32)((vu32)high << 16);
+}
+
+/* Lane i of fields[k] becomes records[indices[i]][k]. */
+SIMD_INLINE void vf32_gather_quads(vf32 fields[4], const quad *records, const uint16_t *indices)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        const quad *parts[SIMD_QUADS];
+        for (int part = 0; part < SIMD_QUADS; part++)
+            parts[part] = &records[indices[4 * part + i]];
+        fields[i] = vf32_join(parts);
+    }
+    vf32_transpose(fields);
+}
+
+SIMD_INLINE quad vf32_quad(vf32 value, int part)
+{
+    return (quad){value[4 * part], value[4 * part + 1], value[4 * part + 2], value[4 * part + 3]};
+}
+
+/* records[i] becomes lane i of a, b, c and d. */
+SIMD_INLINE void vf32_store_quads(quad *records, vf32 a, vf32 b, vf32 c, vf32 d)
+{
+    vf32 rows[4] = {a, b, c, d};
+    vf32_transpose(rows);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        for (int part = 0; part < SIMD_QUADS; part++)
+            records[4 * part + i] = vf32_quad(rows[i], part);
+}
+
+/* base ^ exponent to about 1e-4, for a base from 0 to 1 and an exponent of at least 0. */
+SIMD_INLINE vf32 vf32_pow(vf32 base, vf32 exponent)
+{
+    /* base = 2^octave * m, with m around 1 so that the logarithm's error vanishes there. */
+    const int32_t sqrt_half = 0x3f3504f3;
+    vi32 octave = ((vi32)base - sqrt_half) >> 23;
+    vf32 m = (vf32)((vu32)base - ((vu32)octave << 23));
+    vf32 t = (m - 1) / (m + 1);
+    vf32 log2 =
+        vf32_madd(t, vf32_madd(t * t, vf32_splat(0.9791F), vf32_splat(2.88523F)), vf32_from_int(octave));
+
+    vf32 power = vf32_clamp(log2 * exponent, -60, 0);
+    vi32 whole = vf32_round(power);
+    vf32 rest = power - vf32_from_int(whole);
+    vf32 series = vf32_madd(rest, vf32_splat(0.0550087F), vf32_splat(0.2422107F));
+    series = vf32_madd(rest, vf32_madd(rest, series, vf32_splat(0.6932829F)), vf32_splat(1));
+    return (vf32)((vu32)series + ((vu32)whole << 23));
+}

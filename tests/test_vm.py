@@ -1,0 +1,286 @@
+"""The installed product on a real kernel: systemd starts it, KMS shows it, and evdev feeds it."""
+
+import contextlib
+import io
+import json
+import math
+import random
+import shutil
+
+import numpy as np
+import pytest
+
+from harness import BUILD, Reply, run, wait_until
+from pictures import pixel, read_png, write_png
+from vm.machine import QEMU, Machine
+
+pytestmark = pytest.mark.vm
+
+DEVICES = ["VGA,id=bochs,addr=10,vgamem_mb=64,xres=1366,yres=768",
+           "virtio-gpu-pci,id=virtio,addr=11,xres=1366,yres=768",
+           "virtio-keyboard-pci", "virtio-tablet-pci"]
+CARDS = {"bochs": "/dev/dri/by-path/pci-0000:00:10.0-card",
+         "virtio": "/dev/dri/by-path/pci-0000:00:11.0-card"}
+WIDTHS = {"bochs": 1360, "virtio": 1366}  # bochs can only show multiples of 8
+HEIGHT = 768
+
+SHAPES = [
+    "clear fill=#102030",
+    "rect 0 0 100% 100% stroke=white width=2",
+    "rect 20 20 200 120 fill=#ff0000",
+    "circle 120 260 80 fill=#00ff00",
+    "polygon '1150,740 1340,740 1245,560' fill=#0000ff",
+    "line 20 740 300 420 stroke=gold width=5",
+    "path 'M1150 40 h180 v180 Q1150 220 1150 40 Z' fill=#ff634780",
+]
+
+every_card = pytest.mark.parametrize("card", CARDS)
+
+
+def write_torus(path, rings=48, sides=24):
+    lines = []
+    for ring, side in np.ndindex(rings, sides):
+        around, across = math.tau * ring / rings, math.tau * side / sides
+        radius = 1 + 0.4 * math.cos(across)
+        lines.append(f"v {radius * math.cos(around)} {radius * math.sin(around)} {0.4 * math.sin(across)}")
+    for ring, side in np.ndindex(rings, sides):
+        corners = (ring, side), (ring + 1, side), (ring + 1, side + 1), (ring, side + 1)
+        lines.append("f " + " ".join(str(r % rings * sides + s % sides + 1) for r, s in corners))
+    path.write_text("\n".join(lines) + "\n")
+
+
+@pytest.fixture(scope="module")
+def payload(tmp_path_factory):
+    """The staged install. Files put here before the guest asks for them appear in its /payload."""
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    options = {option["name"]: option["value"] for option in options}
+    if options["prefix"] != "/usr" or options["b_sanitize"] != "none":
+        pytest.skip("the guest needs a build with --prefix=/usr and no sanitizers")
+    if not shutil.which(QEMU):
+        pytest.skip(f"{QEMU} is not installed")
+    folder = tmp_path_factory.mktemp("payload")
+    folder.chmod(0o755)
+    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder)
+    write_torus(folder / "torus.obj")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def machine(payload, tmp_path_factory):
+    with Machine(tmp_path_factory.mktemp("machine"), payload, DEVICES) as booted:
+        booted.run("systemctl start rasterd.socket")
+        yield booted
+
+
+@pytest.fixture
+def guest(machine):
+    """The machine with no daemon running. The one that the test starts must last, and then exit cleanly."""
+    yield machine
+    machine.run("systemctl stop rasterd.service")
+    log = machine.run("journalctl --sync; journalctl --unit rasterd --output cat --cursor-file /run/seen")
+    print(log)
+    assert "Failed with result" not in log and "restart job" not in log
+    assert "cannot show a frame" not in log
+
+
+def activate(guest, *cards, kms="atomic"):
+    """Starts the daemon through its socket with only these cards open to it, and returns its outputs."""
+    modes = [f"chmod {'660' if card in cards else '600'} {path}" for card, path in CARDS.items()]
+    guest.run(" && ".join([*modes, f"systemctl set-environment RASTERD_KMS={kms}"]))
+    assert guest.run("systemctl is-active rasterd.service", status=3) == "inactive\n"
+    # rasterctl gives up after 10 s, which an emulated start on a busy host can exceed.
+    info = guest.run("rasterctl info || { systemctl start rasterd.service && rasterctl info; }")
+    return [reply for reply in map(Reply.parse, info.splitlines()) if reply.verb == "output"]
+
+
+def daemon_log(guest):
+    invocation = "$(systemctl show --value --property InvocationID rasterd.service)"
+    return guest.run(f"journalctl --sync; journalctl --output cat _SYSTEMD_INVOCATION_ID={invocation}")
+
+
+def draw(guest, *commands):
+    guest.run(" && ".join(f"rasterctl {command}" for command in commands))
+
+
+def screenshot(guest):
+    return read_png(io.BytesIO(guest.run("rasterctl screenshot -", text=False)))
+
+
+def shown_picture(guest, card):
+    """What the monitor shows, after checking that it is the daemon's own screenshot, pixel for pixel."""
+    draw(guest, "sync shown=on")
+    dump, shot = guest.screendump(card), screenshot(guest)
+    if not np.array_equal(dump, shot):
+        write_png(guest.folder / "screenshot.png", shot)
+        pytest.fail(f"{card}.png and screenshot.png differ, in {guest.folder}")
+    return dump
+
+
+def check_showcase(guest, card, model):
+    draw(guest, *SHAPES, f"model /payload/{model}")
+    picture = shown_picture(guest, card)
+    assert picture.shape == (HEIGHT, WIDTHS[card], 3)
+    places = (100, 80), (120, 260), (1245, 700), (WIDTHS[card] - 1, HEIGHT - 1), (300, 30)
+    colours = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255), (16, 32, 48)]
+    assert [pixel(picture, *place) for place in places] == colours
+    middle = picture[100:-100, 400:-400].reshape(-1, 3)
+    mesh = middle[(middle != colours[-1]).any(axis=1)]
+    assert len(mesh) > len(middle) / 5, "the mesh is missing"
+    assert len(np.unique(mesh[:, 1])) > 50, "the mesh is not lit"
+    return picture
+
+
+def test_the_socket_starts_the_daemon_as_its_own_user(guest):
+    assert guest.run("stat --format '%a %G' /run/rasterd.socket") == "660 rasterd\n"
+    activate(guest, "virtio")
+    assert guest.run("systemctl is-active rasterd.service") == "active\n"
+    process = "/proc/$(systemctl show --value --property MainPID rasterd.service)"
+    assert guest.run(f"stat --format %U {process}") == "rasterd\n"
+
+    as_user = "setpriv --reuid 4242 --regid 4242"
+    guest.run(f"{as_user} --groups rasterd rasterctl clear fill=teal")
+    assert pixel(shown_picture(guest, "virtio"), 9, 9) == (0, 128, 128)
+    guest.run(f"{as_user} --groups rasterd rasterctl screenshot -", status=1)
+    guest.run(f"{as_user} --groups rasterd,rasterd-admin rasterctl screenshot - >/dev/null")
+
+
+def test_the_old_picture_stays_until_something_is_drawn(guest):
+    guest.run("echo booting >/dev/tty1")
+    wait_until(lambda: guest.screendump("bochs").any(), "the console shows")
+    console = guest.screendump("bochs")
+    assert activate(guest, "bochs")
+    assert np.array_equal(guest.screendump("bochs"), console)
+
+
+@every_card
+@pytest.mark.parametrize("kms", ["atomic", "legacy"])
+def test_the_monitor_shows_the_screenshot(guest, card, kms):
+    activate(guest, card, kms=kms)
+    before = check_showcase(guest, card, "torus.obj")
+
+    # Each buffer misses every other frame, so both odd and even runs of small changes are checked.
+    chance = random.Random(1)
+    for frames in 1, 1, 2, 3:
+        for _ in range(frames):
+            x, y = chance.randrange(WIDTHS[card]), chance.randrange(HEIGHT)
+            draw(guest, f"circle {x} {y} 45 fill=#{chance.getrandbits(24):06x}c0 id=dot", "sync shown=on")
+        after = shown_picture(guest, card)
+        assert not np.array_equal(after, before)
+        before = after
+
+    output, = (Reply.parse(line) for line in guest.run("rasterctl info | grep ^output").splitlines())
+    assert output["driver"] == "drm" and output["detail"].endswith(kms)
+
+
+@every_card
+def test_the_monitor_shows_the_bunny(corpus, payload, guest, card):
+    shutil.copyfile(corpus / "models/obj/stanford-bunny.obj", payload / f"bunny-{card}.obj")
+    activate(guest, card)
+    write_png(guest.folder / f"bunny-{card}.png", check_showcase(guest, card, f"bunny-{card}.obj"))
+
+
+def test_every_card_gets_a_picture(guest):
+    assert len(activate(guest, *CARDS)) == 2
+    draw(guest, "clear fill=navy", "sync shown=on")
+    assert [pixel(guest.screendump(card), 600, 400) for card in CARDS] == [(0, 0, 128)] * 2
+
+
+def test_without_a_display_it_draws_and_says_what_it_tried(guest):
+    assert not activate(guest)
+    draw(guest, "clear fill=navy", "sync shown=on")
+    assert pixel(screenshot(guest), 9, 9) == (0, 0, 128)
+    assert daemon_log(guest).count("needs the group video") == 2
+
+
+class Events:
+    """`rasterctl events all` in the guest, from the moment that it is known to listen."""
+
+    def __init__(self, guest):
+        self.guest = guest
+        self.taken = 0
+        self.pid = guest.run(": >/run/events; rasterctl events all >/run/events & echo $!").strip()
+        wait_until(self._probe, "rasterctl listens")
+
+    def _probe(self):
+        press_keys(self.guest, "f12")
+        return self.guest.run("cat /run/events")
+
+    def _unread(self):
+        events = map(Reply.parse, self.guest.run("cat /run/events").split("\n")[:-1])
+        return [event for event in events if event.args != ["F12"]][self.taken:]
+
+    def take(self, count):
+        wait_until(lambda: len(self._unread()) >= count, f"{count} events arrive")
+        events = self._unread()[:count]
+        self.taken += count
+        return events
+
+    def close(self):
+        self.guest.run(f"kill {self.pid}")
+
+
+@pytest.fixture
+def events(guest):
+    activate(guest, "virtio")
+    with contextlib.closing(Events(guest)) as listener:
+        yield listener
+
+
+def press_keys(guest, *names):
+    for name, down in [*((name, True) for name in names), *((name, False) for name in reversed(names))]:
+        guest.send_input("key", down=down, key={"type": "qcode", "data": name})
+
+
+def click(guest, button):
+    for down in True, False:
+        guest.send_input("btn", down=down, button=button)
+
+
+def place(event):
+    return pytest.approx((float(event["x"]), float(event["y"])), abs=1)
+
+
+def wait_for_log(guest, words):
+    wait_until(lambda: words in daemon_log(guest), f"the daemon logs {words}")
+
+
+def test_keys_and_the_pointer_reach_rasterctl(guest, events):
+    press_keys(guest, "shift", "a")
+    keys = events.take(4)
+    assert [(key.verb, *key.args, key["state"], key.keys.get("text")) for key in keys] == [
+        ("key", "Shift_L", "down", None), ("key", "A", "down", "A"),
+        ("key", "A", "up", None), ("key", "Shift_L", "up", None)]
+
+    guest.qmp("input-send-event", events=[{"type": "abs", "data": {"axis": axis, "value": value}}
+                                          for axis, value in {"x": 0x2000, "y": 0x6000}.items()])
+    click(guest, "left")
+    motion, press, release = events.take(3)
+    assert (motion.verb, press.verb, release.verb, press["button"]) == ("motion", "press", "release", "left")
+    assert place(press) == (1366 / 4, 768 * 3 / 4)
+
+    click(guest, "wheel-down")
+    scroll, = events.take(1)
+    assert (scroll.verb, float(scroll["dx"]), float(scroll["dy"])) == ("scroll", 0, 1)
+
+
+def test_a_mouse_plugged_in_later_moves_the_pointer(guest, events):
+    guest.qmp("device_add", driver="virtio-mouse-pci", id="mouse")
+    wait_for_log(guest, "Virtio Mouse")
+    guest.send_input("rel", axis="x", value=-30000)
+    motion, = events.take(1)
+    assert (motion.verb, place(motion)) == ("motion", (0, 384))
+    guest.qmp("device_del", id="mouse")
+    wait_for_log(guest, "is gone")
+
+
+def test_two_fingers_are_told_apart(guest, events):
+    guest.run("modprobe uinput && mkfifo /run/fingers")
+    guest.run("/usr/bin/python3 -S /usr/libexec/touch.py /run/fingers >/dev/console 2>&1 &")
+    wait_for_log(guest, "Test touch screen")
+    # While this writer lives, the touch screen stays plugged in.
+    writer = guest.run(r"{ printf '%s\n' '0 100 500' '1 900 250' '0 200 500' '1 up' '0 up'; exec sleep 1h; }"
+                       " >/run/fingers & echo $!")
+    assert [(event.verb, event["finger"], place(event)) for event in events.take(5)] == [
+        ("press", "0", (136.6, 384)), ("press", "1", (1229.4, 192)), ("motion", "0", (273.2, 384)),
+        ("release", "1", (1229.4, 192)), ("release", "0", (273.2, 384))]
+    guest.run(f"kill {writer.strip()}")

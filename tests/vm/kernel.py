@@ -1,0 +1,67 @@
+"""Fetches Debian's kernel once and keeps it, unpacked, in the user's cache. Nothing is installed."""
+
+import os
+import re
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rasterd"
+ENVIRONMENT = os.environ | {"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin", "LC_ALL": "C"}
+
+
+def output_of(*argv, **options):
+    result = subprocess.run(argv, capture_output=True, env=ENVIRONMENT, **options)
+    if result.returncode:
+        raise RuntimeError(f"{argv} exited {result.returncode}: {result.stderr.decode(errors='replace')}")
+    return result.stdout
+
+
+def unpack_elf(bzimage):
+    """The kernel proper. QEMU starts it directly, and so need not emulate its decompression."""
+    setup_sectors, = struct.unpack_from("B", bzimage, 0x1F1)
+    payload_offset, payload_length = struct.unpack_from("<II", bzimage, 0x248)
+    start = (setup_sectors + 1) * 512 + payload_offset
+    stream = bzimage[start:start + payload_length - 4]  # the unpacked size follows it
+    return output_of("xz" if stream.startswith(b"\xfd7zXZ") else "zstd", "-dc", input=stream)
+
+
+class Kernel:
+    """The kernel that $RASTERD_VM_KERNEL, a Debian metapackage, stands for. `usr` holds its modules."""
+
+    def __init__(self):
+        metapackage = os.environ.get("RASTERD_VM_KERNEL", "linux-image-amd64")
+        folder = CACHE / metapackage
+        if not folder.exists():
+            self._fetch(metapackage, folder)
+        self.image = folder / "vmlinux"
+        self.usr = folder / "usr"
+        self.version, = os.listdir(self.usr / "lib/modules")
+
+    @staticmethod
+    def _fetch(metapackage, folder):
+        depends = output_of("apt-cache", "depends", metapackage).decode()
+        package, version = re.search(r"Depends: (linux-image-(\S+))", depends).groups()
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as name:
+            scratch = Path(name)
+            files, made = scratch / "files", scratch / "made"
+            output_of("apt-get", "download", package, cwd=scratch)
+            output_of("dpkg-deb", "--extract", next(scratch.glob("*.deb")), files)
+            (made / "usr/lib").mkdir(parents=True)
+            next(files.glob("**/lib/modules")).rename(made / "usr/lib/modules")
+            output_of("depmod", "--basedir", made / "usr", version)
+            (made / "vmlinux").write_bytes(unpack_elf((files / f"boot/vmlinuz-{version}").read_bytes()))
+            try:
+                made.rename(folder)
+            except OSError:
+                if not folder.exists():  # else another test run was quicker
+                    raise
+
+    def modules(self, *names):
+        """The unpacked contents of these modules and of all they need, in an order that loads."""
+        plan = output_of("modprobe", "--dirname", self.usr, "--set-version", self.version, "--all",
+                         "--show-depends", *names).decode()
+        paths = dict.fromkeys(re.findall(r"^insmod (.*\.ko(?:\.xz)?)", plan, re.MULTILINE))
+        return [output_of("xz", "--decompress", "--stdout", "--force", path) for path in paths]

@@ -44,7 +44,7 @@ struct size draft_size(const struct draft *draft, const struct layer *layer)
 
 static int pin(struct draft *draft, struct layer *layer)
 {
-    if (budget_reserve(&draft->owner->budget, &draft->pinned, &draft->pin_capacity, draft->pin_count + 1,
+    if (budget_reserve(&draft->owner->quota, &draft->pinned, &draft->pin_capacity, draft->pin_count + 1,
                        sizeof(struct layer *)) < 0) {
         layer_prune(layer);
         return -ENOMEM;
@@ -59,7 +59,7 @@ static int make_one(struct draft *draft, const char *path, struct layer *parent,
 {
     struct owner *owner = draft->owner;
     struct layer *layer = table_get(&owner->layers, path);
-    if ((!layer || removed(draft, layer)) && owner->layers.count - draft->layers_removed >= LIMIT_LAYERS)
+    if ((!layer || removed(draft, layer)) && owner->layers.count - draft->layers_removed >= LIMIT_USER_LAYERS)
         return -EMLINK;
     if (!layer && !(layer = layer_create(draft->tree, owner, parent, path)))
         return -ENOMEM;
@@ -79,7 +79,7 @@ static int make(struct draft *draft, const char *path, struct layer **layer)
     if (*layer && ((*layer)->now.exists || own_change(draft, *layer)))
         return 0;
 
-    char prefix[LIMIT_LAYER_PATH + 1];
+    char prefix[LIMIT_NAME_BYTES + 1];
     if (strlen(path) >= sizeof prefix)
         return -ENAMETOOLONG;
     *layer = NULL;
@@ -107,7 +107,7 @@ static struct change *begin_change(struct draft *draft, struct layer *layer)
         return layer->change;
     assert(!layer->change);
 
-    struct budget *budget = &draft->owner->budget;
+    struct budget *budget = &draft->owner->quota;
     if (budget_reserve(budget, &draft->changes, &draft->change_capacity, draft->change_count + 1,
                        sizeof(struct change *)) < 0)
         return NULL;
@@ -164,10 +164,13 @@ int draft_set_keys(struct change *change, const struct layer_keys *keys)
 int draft_mark(struct change *change, const struct command *command, const struct pushed *pushed)
 {
     struct draft *draft = change->draft;
-    if (budget_reserve(&draft->owner->budget, &change->marks, &change->mark_capacity, change->mark_count + 1,
+    struct size size = draft_size(draft, change->layer);
+    if (!size.width || !size.height)
+        return 0;
+    if (budget_reserve(&draft->owner->quota, &change->marks, &change->mark_capacity, change->mark_count + 1,
                        sizeof *change->marks) < 0)
         return -ENOMEM;
-    change->marks[change->mark_count++] = (struct mark){command, pushed, draft_size(draft, change->layer)};
+    change->marks[change->mark_count++] = (struct mark){command, pushed, size};
     return 0;
 }
 
@@ -185,7 +188,7 @@ int draft_count_nodes(struct draft *draft, size_t before, size_t after)
     if (draft->nodes_after <= draft->nodes_before + draft->nodes_reserved)
         return 0;
     size_t more = draft->nodes_after - draft->nodes_before - draft->nodes_reserved;
-    if (draft->owner->node_count + more > LIMIT_NODES)
+    if (draft->owner->node_count + more > LIMIT_USER_NODES)
         return -EDQUOT;
     draft->owner->node_count += more;
     draft->nodes_reserved += more;

@@ -10,10 +10,10 @@
 
 void tree_init(struct tree *tree, size_t memory)
 {
-    *tree = (struct tree){.owner_limit = memory / 4};
+    *tree = (struct tree){.owner_limit = memory / 100 * LIMIT_USER_MEMORY_PERCENT};
     list_init(&tree->roots);
     list_init(&tree->owners);
-    budget_init(&tree->budget, NULL, memory / 2);
+    budget_init(&tree->budget, NULL, memory / 100 * LIMIT_TOTAL_MEMORY_PERCENT);
 }
 
 void tree_finish(struct tree *tree)
@@ -41,7 +41,8 @@ struct owner *tree_owner(struct tree *tree, uid_t uid)
     if (!owner)
         return NULL;
     owner->uid = uid;
-    budget_init(&owner->budget, &tree->budget, tree->owner_limit);
+    budget_init(&owner->quota, &tree->budget, tree->owner_limit);
+    budget_init(&owner->budget, &owner->quota, tree->owner_limit - tree->owner_limit / 16);
     list_insert_before(&tree->owners, &owner->link);
     return owner;
 }
@@ -88,22 +89,24 @@ void layer_state_drop_content(struct layer_state *state)
     state->scene_pixels = state->pixels = NULL;
 }
 
-double measure_resolve(struct measure measure, int whole)
-{
-    return measure.percent ? measure.value * whole / 100 : measure.value;
-}
-
 static int whole_pixels(struct measure measure, int whole, int low, int high)
 {
-    return (int)fmin(fmax(floor(measure_resolve(measure, whole) + 0.5), low), high);
+    double pixels = measure.percent ? measure.value * whole / 100 : measure.value;
+    return pixels <= low ? low : pixels >= high ? high : (int)floor(pixels + 0.5);
 }
 
 struct box layer_keys_place(const struct layer_keys *keys, struct size parent)
 {
     int x = whole_pixels(keys->x, parent.width, -MAX_OFFSET, MAX_OFFSET);
     int y = whole_pixels(keys->y, parent.height, -MAX_OFFSET, MAX_OFFSET);
-    return (struct box){x, y, x + whole_pixels(keys->w, parent.width, 1, LIMIT_IMAGE_SIDE),
-                        y + whole_pixels(keys->h, parent.height, 1, LIMIT_IMAGE_SIDE)};
+    return (struct box){x, y, x + whole_pixels(keys->w, parent.width, 0, LIMIT_IMAGE_SIDE),
+                        y + whole_pixels(keys->h, parent.height, 0, LIMIT_IMAGE_SIDE)};
+}
+
+struct box layer_keys_place_within(const struct layer_keys *keys, struct box parent)
+{
+    struct box place = layer_keys_place(keys, (struct size){box_width(parent), box_height(parent)});
+    return box_move(place, parent.x0, parent.y0);
 }
 
 struct box layer_place(const struct tree *tree, const struct layer *layer)

@@ -15,8 +15,10 @@
 struct owner {
     struct list link;
     uid_t uid;
-    struct budget budget;
+    struct budget quota;  /* commands on their way, and the budget */
+    struct budget budget; /* what stays: a little less than the quota, so that it can still be removed */
     struct account account;
+    int connections;
     struct table layers; /* by path */
     size_t node_count;   /* in committed scenes, and reserved by drafts */
 };
@@ -84,9 +86,10 @@ struct layer *layer_next_within(const struct layer *top, const struct layer *lay
 struct layer_state layer_state_new(struct tree *tree);
 void layer_state_drop_content(struct layer_state *state);
 
-double measure_resolve(struct measure measure, int whole);
 /* Whole pixels: the place and size that keys give within a parent. */
 struct box layer_keys_place(const struct layer_keys *keys, struct size parent);
+/* The same, in the coordinates that the parent's place is given in. */
+struct box layer_keys_place_within(const struct layer_keys *keys, struct box parent);
 struct box layer_place(const struct tree *tree, const struct layer *layer);
 
 /* For drafts. A new layer doesn't exist yet, and is dropped by layer_prune unless something needs it. */

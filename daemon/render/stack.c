@@ -44,8 +44,7 @@ static struct box add_layer(struct stack *stack, const struct layer *layer, stru
     if (!state->exists || !state->keys.visible || !opacity)
         return (struct box){0};
 
-    struct box place = layer_keys_place(&state->keys, (struct size){box_width(outer), box_height(outer)});
-    place = box_move(place, outer.x0, outer.y0);
+    struct box place = layer_keys_place_within(&state->keys, outer);
     item.x = place.x0;
     item.y = place.y0;
     if (layer->placed > item.placed)

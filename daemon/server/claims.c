@@ -13,6 +13,7 @@ void claims_finish(struct claims *claims)
     table_each(slot, &claims->paths)
         budget_free(slot->value);
     table_finish(&claims->paths);
+    claims->everything = false;
 }
 
 static struct claim *claim_create(struct claims *claims, struct budget *budget, const char *path)

@@ -40,8 +40,11 @@ static int paint_marks(struct change *change, enum isa isa, struct work *work)
 
 static int paint_scene(struct change *change, enum isa isa, struct work *work)
 {
-    struct sheet *sheet;
-    int error = scene_render(change->state.scene, change->size.width, change->size.height, isa, work, &sheet);
+    struct size size = change->size;
+    struct sheet *sheet = NULL;
+    int error = 0;
+    if (size.width && size.height)
+        error = scene_render(change->state.scene, size.width, size.height, isa, work, &sheet);
     if (error)
         return error;
     sheet_unref(change->state.scene_pixels);

@@ -1,0 +1,237 @@
+#include "server/batch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "protocol/limits.h"
+#include "server/connection.h"
+#include "server/layer_verbs.h"
+#include "server/paint.h"
+#include "server/queue.h"
+#include "server/scene_verbs.h"
+
+#define TURN_NS (2 * NS_PER_MS)
+
+static void *allocate(void *budget, size_t size)
+{
+    return budget_alloc(budget, size);
+}
+
+struct allocator owner_allocator(struct owner *owner)
+{
+    return (struct allocator){allocate, budget_free, &owner->quota};
+}
+
+struct push_frame *push_frame_create(struct owner *owner, const struct command *command,
+                                     struct push_frame *outer)
+{
+    struct push_frame *frame = budget_alloc(&owner->quota, sizeof *frame);
+    if (!frame)
+        return NULL;
+    *frame = (struct push_frame){.refs = 1, .depth = outer ? outer->depth + 1 : 1};
+    arena_init(&frame->arena, owner_allocator(owner));
+    frame->pushed.command = command_copy(command, &frame->arena);
+    if (!frame->pushed.command) {
+        push_frame_unref(frame);
+        return NULL;
+    }
+    frame->pushed.outer = outer ? &outer->pushed : NULL;
+    return frame;
+}
+
+struct push_frame *push_frame_outer(const struct push_frame *frame)
+{
+    return frame && frame->pushed.outer ? container_of(frame->pushed.outer, struct push_frame, pushed) : NULL;
+}
+
+struct push_frame *push_frame_ref(struct push_frame *frame)
+{
+    if (frame)
+        frame->refs++;
+    return frame;
+}
+
+void push_frame_unref(struct push_frame *frame)
+{
+    if (!frame || --frame->refs > 0)
+        return;
+    push_frame_unref(push_frame_outer(frame));
+    arena_finish(&frame->arena);
+    budget_free(frame);
+}
+
+void batch_init(struct batch *batch, struct connection *connection, struct owner *owner)
+{
+    *batch = (struct batch){.connection = connection, .owner = owner, .stage = BATCH_WAITING, .window = SIZE_MAX};
+    list_init(&batch->link);
+    list_init(&batch->sibling);
+    arena_init(&batch->arena, owner_allocator(connection->owner));
+    draft_init(&batch->draft, &connection->server->tree, owner);
+}
+
+struct batch *batch_create(struct connection *connection, struct owner *owner)
+{
+    struct batch *batch = budget_alloc(&connection->owner->quota, sizeof *batch);
+    if (batch)
+        batch_init(batch, connection, owner);
+    return batch;
+}
+
+void batch_destroy(struct batch *batch)
+{
+    if (!batch)
+        return;
+    for (size_t i = 0; i < batch->count; i++) {
+        push_frame_unref(batch->requests[i].frame);
+        if (batch->requests[i].upload)
+            mesh_upload_destroy(batch->requests[i].upload);
+    }
+    claims_finish(&batch->claims);
+    arena_finish(&batch->arena);
+    budget_free(batch->requests);
+    budget_free(batch);
+}
+
+struct request *batch_add(struct batch *batch)
+{
+    if (budget_reserve(&batch->connection->owner->quota, &batch->requests, &batch->capacity, batch->count + 1,
+                       sizeof *batch->requests) < 0)
+        return NULL;
+    return memset(&batch->requests[batch->count++], 0, sizeof *batch->requests);
+}
+
+void batch_refuse(struct batch *batch, struct request *request, const struct refusal *refusal)
+{
+    request->refusal = arena_string(&batch->arena, refusal->message, strlen(refusal->message));
+    if (!request->refusal)
+        request->refusal = "out of memory";
+}
+
+/* Passes the requests up to `end`, which are applied or refused, and reports the latter. */
+static void pass(struct batch *batch, size_t end)
+{
+    for (; batch->next < end; batch->next++) {
+        const struct request *request = &batch->requests[batch->next];
+        if (!request->refusal)
+            continue;
+        connection_error(batch->connection, request->line, request->refusal);
+        batch->failed = true;
+    }
+}
+
+static void fail_transaction(struct batch *batch, uint64_t line, const struct refusal *cause)
+{
+    struct refusal refusal;
+    if (line != batch->commit_line) {
+        connection_error(batch->connection, line, cause->message);
+        refuse_failed_commit(&refusal, line);
+    } else {
+        refuse(&refusal, "commit: %s; nothing of the transaction was applied", cause->message);
+    }
+    if (line == batch->commit_line || !batch->stop_on_error)
+        connection_error(batch->connection, batch->commit_line, refusal.message);
+    batch->failed = true;
+    batch->next = batch->count;
+}
+
+static void commit(struct batch *batch)
+{
+    if (draft_commit(&batch->draft))
+        compositor_update(batch->connection->server->compositor);
+    pass(batch, batch->end);
+    if (batch->window < batch->count)
+        batch->window *= 2;
+}
+
+/* Workers can't tell which command ran out of memory, so fewer are tried at a time until one is left. */
+static void fail_painting(struct batch *batch, int error)
+{
+    draft_discard(&batch->draft);
+    struct request *first = &batch->requests[batch->next], *last = &batch->requests[batch->end - 1];
+    struct refusal refusal;
+    refuse_failure(&refusal, batch->owner, error);
+
+    if (batch->commit_line) {
+        fail_transaction(batch, batch->commit_line, &refusal);
+    } else if (error == -ENOMEM && first != last) {
+        batch->window = (batch->end - batch->next) / 2;
+    } else {
+        if (first != last)
+            refuse_more(&refusal, "; nothing up to line %" PRIu64 " was applied", last->line);
+        batch_refuse(batch, first, &refusal);
+        pass(batch, batch->end);
+    }
+}
+
+static int paint(struct job *job, struct work *work)
+{
+    struct batch *batch = container_of(job, struct batch, job);
+    return paint_draft(&batch->draft, batch->connection->server->options.isa, work);
+}
+
+static void painted(struct job *job, int error)
+{
+    struct batch *batch = container_of(job, struct batch, job);
+    if (error)
+        fail_painting(batch, error);
+    else
+        commit(batch);
+    batch->stage = BATCH_WAITING;
+    queue_run(batch->connection->server);
+}
+
+/*
+ * Writes requests into the draft, from `next` up to `limit`, and sets `end`. A refused one spoils the draft,
+ * which is then written again without it: handlers needn't undo anything, and none runs more than twice.
+ */
+static void write_draft(struct batch *batch, size_t limit)
+{
+    struct plan plan = {.draft = &batch->draft, .connection_id = batch->connection->id};
+    for (batch->end = batch->next; batch->end < limit; batch->end++) {
+        struct request *request = &batch->requests[batch->end];
+        if (request->refusal && batch->stop_on_error)
+            return;
+        struct refusal refusal;
+        if (request->refusal || layer_verbs_apply(&plan, request, &refusal) == 0)
+            continue;
+
+        draft_discard(&batch->draft);
+        if (batch->commit_line) {
+            fail_transaction(batch, request->line, &refusal);
+            batch->end = batch->count;
+        } else {
+            batch_refuse(batch, request, &refusal);
+            write_draft(batch, batch->end);
+        }
+        return;
+    }
+}
+
+bool batch_apply(struct batch *batch)
+{
+    struct server *server = batch->connection->server;
+    int64_t turn_end = batch->count ? now_ns() + TURN_NS : 0;
+    while (batch->next < batch->count && !(batch->failed && batch->stop_on_error) &&
+           !batch->connection->abandoned) {
+        if (batch->requests[batch->next].refusal) {
+            pass(batch, batch->next + 1);
+            continue;
+        }
+        if (now_ns() > turn_end) {
+            queue_wake(server);
+            return false;
+        }
+        size_t left = batch->count - batch->next;
+        write_draft(batch, batch->next + (left < batch->window ? left : batch->window));
+        if (draft_close(&batch->draft)) {
+            batch->stage = BATCH_WORKING;
+            batch->job = (struct job){paint, painted, &batch->connection->owner->account,
+                                      LIMIT_BATCH_SECONDS * NS_PER_S};
+            pool_submit(server->pool, &batch->job);
+            return false;
+        }
+        commit(batch);
+    }
+    return true;
+}

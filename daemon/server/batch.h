@@ -1,0 +1,87 @@
+/*
+ * Commands of one connection that are rendered together, and perhaps a query to answer after them. A batch
+ * belongs to the loop's thread; while its job runs, workers read its commands and fill in its draft.
+ */
+#pragma once
+
+#include "model/draft.h"
+#include "protocol/command.h"
+#include "server/claims.h"
+#include "server/shapes.h"
+
+struct connection;
+
+/* An open `push`, shared by a connection and the requests made under it. */
+struct push_frame {
+    struct pushed pushed;
+    int refs, depth;
+    struct arena arena;
+};
+
+struct request {
+    uint64_t line;
+    const struct command *command; /* NULL if it was refused as it came */
+    const char *refusal;           /* why it was refused, if it was */
+    const char *layer;             /* the full path that it acts on, or under which it looks for a scene */
+    struct push_frame *frame;
+    struct mesh_upload *upload;
+};
+
+enum batch_stage {
+    BATCH_HELD,    /* it only keeps a place in the queue */
+    BATCH_WAITING, /* for its turn, or to go on with its requests */
+    BATCH_WORKING, /* its job is running */
+    BATCH_ASKING,  /* the requests are done, and the query waits */
+};
+
+struct batch {
+    struct list link;    /* in the server's queue */
+    struct list sibling; /* among its connection's */
+    struct connection *connection;
+    struct owner *owner; /* whose layers it changes */
+    enum batch_stage stage;
+    struct claims claims;
+    struct batch *blocker; /* the latest earlier batch that it has to wait for */
+
+    struct arena arena;
+    struct request *requests;
+    size_t count, capacity;
+    uint64_t commit_line; /* 0 unless it is a transaction */
+    bool stop_on_error;
+    bool farewell; /* it removes the layers that end with its connection */
+
+    bool started, failed;
+    size_t next, end; /* the requests in the draft */
+    size_t window;    /* the most to put in one draft, less than all only after memory ran out */
+    struct draft draft;
+    struct job job;
+
+    struct request query;
+    bool query_waits_for_all;
+    uint64_t ticket; /* of the compositor, for `sync shown=on` */
+    struct stack *stack;
+    struct parcel *picture;
+};
+
+struct allocator owner_allocator(struct owner *owner);
+
+/* Takes over the caller's reference to `outer`, unless memory is refused, which gives NULL. */
+struct push_frame *push_frame_create(struct owner *owner, const struct command *command,
+                                     struct push_frame *outer);
+/* These accept NULL. */
+struct push_frame *push_frame_ref(struct push_frame *frame);
+void push_frame_unref(struct push_frame *frame);
+struct push_frame *push_frame_outer(const struct push_frame *frame);
+
+void batch_init(struct batch *batch, struct connection *connection, struct owner *owner);
+/* NULL if memory is refused. */
+struct batch *batch_create(struct connection *connection, struct owner *owner);
+/* Its job must not be running. Accepts NULL. */
+void batch_destroy(struct batch *batch);
+
+/* A new, zeroed request at the end, or NULL if memory is refused. */
+struct request *batch_add(struct batch *batch);
+void batch_refuse(struct batch *batch, struct request *request, const struct refusal *refusal);
+
+/* Applies more of the requests. True when none is left; else its job or the queue will come back to it. */
+bool batch_apply(struct batch *batch);

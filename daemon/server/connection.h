@@ -1,0 +1,57 @@
+/* One client's socket: reading, writing and the way it ends. It belongs to the loop's thread. */
+#pragma once
+
+#include "protocol/message.h"
+#include "server/intake.h"
+#include "server/outbox.h"
+#include "server/peer.h"
+#include "server/server.h"
+
+struct connection {
+    struct list link;
+    struct server *server;
+    uint64_t id;
+    struct owner *owner;
+    bool admin;
+
+    int fd;
+    struct watch watch;
+    struct timer wake;
+    bool hung_up;    /* the client will send no more, though some of what it sent may be unread */
+    bool read_all;   /* from the socket */
+    bool taken_all;  /* from the reader */
+    bool deaf;       /* replies are dropped */
+    bool abandoned;  /* nothing more of it is applied */
+    bool closing;    /* only its last batch is left to come */
+
+    struct intake intake;
+    struct list batches;
+    int batch_count;
+    struct batch last; /* holds its place in the queue, and later says its farewell */
+
+    struct buffer line;
+    struct outbox outbox;
+    struct timer stall;
+    struct subscription subscription;
+};
+
+/* Takes the fd. */
+void connection_accept(struct server *server, int fd);
+
+/* None of these frees the connection or runs the queue: that happens when it wakes. */
+void connection_wake(struct connection *connection);
+/* Drops whatever it has sent that is not applied yet, and ends it. */
+void connection_abandon(struct connection *connection);
+/* The same, for want of the memory to read on, which the client is told. */
+void connection_starve(struct connection *connection);
+/* Takes a batch that has left the queue. */
+void connection_batch_done(struct connection *connection, struct batch *batch);
+
+void connection_send(struct connection *connection, enum message_kind kind, const void *values);
+#define CONNECTION_SEND(connection, name, ...)                                                               \
+    connection_send(connection, MESSAGE_KIND_OF_##name, &(const struct message_##name){__VA_ARGS__})
+void connection_error(struct connection *connection, uint64_t line, const char *message);
+/* Takes the parcel. */
+void connection_send_parcel(struct connection *connection, struct parcel *parcel);
+/* Whether the client is far behind with its replies. */
+bool connection_congested(const struct connection *connection);

@@ -1,0 +1,56 @@
+/*
+ * Sorts a connection's commands into batches, and keeps what lasts from one command to the next: the selected
+ * layer, the open pushes and the transaction. It belongs to the loop's thread.
+ */
+#pragma once
+
+#include "protocol/reader.h"
+#include "server/batch.h"
+
+/* What a transaction that fails puts back. */
+struct context {
+    char selected[LIMIT_NAME_BYTES + 1];
+    struct push_frame *frame;
+};
+
+/* A `mesh` whose arrays a worker is copying and checking. */
+struct loading {
+    bool active;
+    struct job job;
+    struct reading reading;
+    struct mesh_upload *upload;
+    struct refusal refusal;
+};
+
+struct intake {
+    struct reader reader;
+    struct context context, before_begin;
+    bool stop_on_error;
+    bool used;      /* by anything but `sync` */
+    bool transient; /* it may have layers with keep=off */
+
+    struct batch *open;        /* being filled */
+    struct batch *transaction; /* NULL outside one, and after an error in one */
+    uint64_t begin_line;       /* 0 outside a transaction */
+    uint64_t failed_line;
+    struct batch *awaited; /* a transaction whose outcome decides the context of the next command */
+    struct loading loading;
+};
+
+enum intake_result {
+    INTAKE_TAKEN,  /* one command; there may be more */
+    INTAKE_HUNGRY, /* the reader needs input, or has given all */
+    INTAKE_PAUSED, /* the connection is woken when it can go on */
+};
+
+void intake_init(struct connection *connection);
+/* Nothing may be loading. */
+void intake_finish(struct connection *connection);
+
+enum intake_result intake_next(struct connection *connection);
+/* Puts what has been taken into the queue. */
+void intake_flush(struct connection *connection);
+/* After the last command. */
+void intake_end(struct connection *connection);
+
+void intake_batch_done(struct connection *connection, const struct batch *batch);

@@ -1,0 +1,303 @@
+#include "server/layer_verbs.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/limits.h"
+#include "protocol/validate.h"
+#include "server/connection.h"
+#include "server/scene_verbs.h"
+
+/* Room for a path and a child's name, which the limit is checked against once they are joined. */
+#define JOINED_SIZE (2 * LIMIT_NAME_BYTES + 2)
+
+int refuse_failure(struct refusal *refusal, const struct owner *owner, int error)
+{
+    if (error == -ENOMEM)
+        refuse(refusal, "out of memory: a user's limit is %zu MiB, and that of all users %zu MiB",
+               owner->quota.limit >> 20, owner->quota.parent->limit >> 20);
+    else if (error == -EMLINK)
+        refuse(refusal, "a user may have at most %d layers", LIMIT_USER_LAYERS);
+    else if (error == -EDQUOT)
+        refuse(refusal, "a user may have at most %d nodes", LIMIT_USER_NODES);
+    else if (error == -ELOOP)
+        refuse(refusal, "layers nest at most %d deep", LIMIT_LAYER_DEPTH);
+    else if (error == -ENAMETOOLONG)
+        refuse(refusal, "a layer's full path may have at most %d bytes", LIMIT_NAME_BYTES);
+    else if (error == -ETIME)
+        refuse(refusal, "rendering took more than the limit of %d s of CPU time", LIMIT_BATCH_SECONDS);
+    else if (error == -ECANCELED)
+        refuse(refusal, "the daemon is stopping");
+    return error;
+}
+
+int refuse_failed_commit(struct refusal *refusal, uint64_t line)
+{
+    return refuse(refusal, "commit: the transaction failed at line %" PRIu64 ", so nothing of it was applied",
+                  line);
+}
+
+bool layer_verbs_transient(const struct command *command)
+{
+    const struct rasterd_target *target = command_target(command);
+    const struct rasterd_layer_keys *keys = command_layer_keys(command);
+    return (target && target->keep == RASTERD_OFF) || (keys && keys->keep == RASTERD_OFF);
+}
+
+static bool has_keys(const struct command *command)
+{
+    const struct verb *verb = command->verb;
+    for (size_t i = verb->positional_count; i < verb->field_count; i++)
+        if (command_given(command, &verb->fields[i]))
+            return true;
+    return false;
+}
+
+static bool resizes(const struct command *command)
+{
+    const struct rasterd_layer_keys *keys = command_layer_keys(command);
+    return keys && (keys->w.unit || keys->h.unit);
+}
+
+static bool removes_layer(const struct command *command)
+{
+    return command->verb->kind == VERB_REMOVE &&
+           (!command->remove.kind || command->remove.kind == RASTERD_KIND_LAYER);
+}
+
+/* The layer that a 3D verb names as its scene, or NULL if it leaves that to the selection. */
+static const char *named_scene(const struct command *command)
+{
+    if (command->verb->kind == VERB_SCENE && strcmp(command->scene.name, ".") != 0)
+        return command->scene.name;
+    return command_scope(command) ? command_scope(command)->scene : NULL;
+}
+
+static void claim(struct batch *batch, const char *path, enum claim_kind kind)
+{
+    claims_add(&batch->claims, &batch->connection->owner->quota, path, kind);
+}
+
+/* The previous request's copy of the path if that will do, so that a run of drawings is known by address. */
+static const char *keep_path(struct batch *batch, const struct request *request, const char *path)
+{
+    const char *previous = request > batch->requests ? request[-1].layer : NULL;
+    return previous && strcmp(previous, path) == 0 ? previous : arena_string(&batch->arena, path, strlen(path));
+}
+
+static int claim_drawing(struct batch *batch, struct request *request, const char *selected,
+                         struct refusal *refusal)
+{
+    const struct rasterd_target *target = command_target(request->command);
+    const char *path = target->layer ? target->layer : selected;
+    char joined[JOINED_SIZE];
+    if (target->id) {
+        (void)snprintf(joined, sizeof joined, "%s/%s", path, target->id);
+        path = joined;
+        if (layer_name_validate(path, refusal) < 0)
+            return refuse(refusal, "%s: id=: %s", request->command->verb->name, refusal->message);
+    }
+    request->layer = keep_path(batch, request, path);
+    claim(batch, path, request->command->verb->kind == VERB_CLEAR ? CLAIM_SUBTREE : CLAIM_LAYER);
+    return 0;
+}
+
+/* Whether the layer or its child `scene` is meant depends on earlier batches, so both are claimed. */
+static void claim_scene(struct batch *batch, struct request *request, const char *selected)
+{
+    const char *named = named_scene(request->command), *path = named ? named : selected;
+    request->layer = keep_path(batch, request, path);
+    claim(batch, path, resizes(request->command) ? CLAIM_SUBTREE : named ? CLAIM_LAYER : CLAIM_IF_SCENE);
+
+    char child[JOINED_SIZE];
+    (void)snprintf(child, sizeof child, "%s/scene", path);
+    claim(batch, child, CLAIM_LAYER);
+}
+
+int layer_verbs_claim(struct batch *batch, struct request *request, const char *selected,
+                      struct refusal *refusal)
+{
+    const struct command *command = request->command;
+    int error = 0;
+    if (command->verb->flags & VERB_FLAG_DRAWS) {
+        error = claim_drawing(batch, request, selected, refusal);
+    } else if (command->verb->kind == VERB_LAYER) {
+        request->layer = command->layer.name;
+        claim(batch, request->layer,
+              resizes(command)    ? CLAIM_SUBTREE
+              : has_keys(command) ? CLAIM_LAYER
+                                  : CLAIM_EXISTS);
+    } else if (removes_layer(command)) {
+        request->layer = command->remove.name;
+        claim(batch, request->layer, CLAIM_SUBTREE);
+    } else if (command->verb->kind == VERB_RESET) {
+        batch->claims.everything = true;
+        return 0;
+    } else {
+        claim_scene(batch, request, selected);
+    }
+    return error || request->layer ? error : refuse_failure(refusal, batch->owner, -ENOMEM);
+}
+
+static void take_measure(struct measure *measure, struct rasterd_length length)
+{
+    if (length.unit)
+        *measure = (struct measure){length.value, length.unit == RASTERD_UNIT_PERCENT};
+}
+
+static int set_keys(const struct plan *plan, struct change *change, const struct rasterd_layer_keys *given)
+{
+    struct layer_keys keys = change->state.keys;
+    take_measure(&keys.x, given->x);
+    take_measure(&keys.y, given->y);
+    take_measure(&keys.w, given->w);
+    take_measure(&keys.h, given->h);
+    if (given->z.given)
+        keys.z = (int)given->z.value;
+    if (given->opacity.given)
+        keys.opacity = given->opacity.value;
+    if (given->visible)
+        keys.visible = given->visible == RASTERD_ON;
+    if (given->keep)
+        keys.keeper = given->keep == RASTERD_ON ? 0 : plan->connection_id;
+    return draft_set_keys(change, &keys);
+}
+
+static int apply_layer(struct plan *plan, const struct request *request)
+{
+    if (!has_keys(request->command))
+        return draft_ensure(plan->draft, request->layer);
+    struct change *change;
+    int error = draft_open(plan->draft, request->layer, &change);
+    return error ? error : set_keys(plan, change, command_layer_keys(request->command));
+}
+
+static int apply_drawing(struct plan *plan, const struct request *request)
+{
+    const struct command *command = request->command;
+    const struct rasterd_target *target = command_target(command);
+    int error = 0;
+    if (plan->path != request->layer || !plan->change->state.exists)
+        error = draft_open(plan->draft, request->layer, &plan->change);
+    if (error)
+        return error;
+    plan->path = request->layer;
+
+    struct change *change = plan->change;
+    if (target->id) {
+        draft_drop_pixels(change);
+        error = set_keys(plan, change,
+                         &(struct rasterd_layer_keys){.z = target->z, .visible = target->visible, .keep = target->keep});
+    }
+    if (!error && command->verb->kind == VERB_CLEAR) {
+        error = draft_clear(change);
+        return error || !command->clear.fill.kind ? error : draft_mark(change, command, NULL);
+    }
+    return error ? error : draft_mark(change, command, request->frame ? &request->frame->pushed : NULL);
+}
+
+static bool is_scene(const struct draft *draft, const char *path)
+{
+    const struct layer *layer = draft_find(draft, path);
+    return layer && draft_state(draft, layer)->scene;
+}
+
+static int apply_to_scene(struct plan *plan, const struct request *request, struct refusal *refusal)
+{
+    const struct command *command = request->command;
+    const char *path = request->layer;
+    char child[JOINED_SIZE];
+    if (!named_scene(command) && !is_scene(plan->draft, path)) {
+        (void)snprintf(child, sizeof child, "%s/scene", path);
+        path = child;
+    }
+    if (command->verb->kind == VERB_REMOVE && command->remove.missing == RASTERD_MISSING_IGNORE &&
+        !is_scene(plan->draft, path))
+        return 0;
+
+    struct change *change;
+    int error = draft_open(plan->draft, path, &change);
+    if (!error && command_layer_keys(command))
+        error = set_keys(plan, change, command_layer_keys(command));
+    if (error)
+        return error;
+
+    struct scene *scene = draft_scene(change);
+    if (!scene)
+        return -ENOMEM;
+    size_t nodes = scene_node_count(scene);
+    error = scene_verbs_apply(scene, command, request->upload, refusal);
+    return error ? error : draft_count_nodes(plan->draft, nodes, scene_node_count(scene));
+}
+
+static int remove_layer(struct draft *draft, const struct rasterd_remove *remove, struct refusal *refusal)
+{
+    struct layer *layer = draft_find(draft, remove->name);
+    if (layer || remove->missing == RASTERD_MISSING_IGNORE)
+        return layer ? draft_remove(draft, layer) : 0;
+
+    /* What was drawn with id=NAME is often taken to be called NAME. */
+    size_t length = strlen(remove->name);
+    struct suggestion suggestion;
+    suggestion_init(&suggestion, remove->name, length);
+    const char *by_id = NULL;
+    table_each(slot, &draft->owner->layers) {
+        const char *slash = strrchr(slot->key, '/');
+        if (!draft_state(draft, slot->value)->exists)
+            continue;
+        if (slash && strcmp(slash + 1, remove->name) == 0 && (!by_id || strcmp(slot->key, by_id) < 0))
+            by_id = slot->key;
+        suggestion_offer(&suggestion, slot->key);
+    }
+    if (by_id)
+        suggestion.best = by_id;
+    refuse(refusal, "remove: there is no layer \"%s\"", excerpt(remove->name, length).text);
+    return refuse_suggest(refusal, &suggestion);
+}
+
+static int reset(struct draft *draft)
+{
+    table_each(slot, &draft->owner->layers)
+        if (draft_remove(draft, slot->value) < 0)
+            return -ENOMEM;
+    return 0;
+}
+
+int layer_verbs_apply(struct plan *plan, const struct request *request, struct refusal *refusal)
+{
+    const struct command *command = request->command;
+    int error;
+    if (command->verb->flags & VERB_FLAG_DRAWS)
+        error = apply_drawing(plan, request);
+    else if (command->verb->kind == VERB_LAYER)
+        error = apply_layer(plan, request);
+    else if (removes_layer(command))
+        error = remove_layer(plan->draft, &command->remove, refusal);
+    else if (command->verb->kind == VERB_RESET)
+        error = reset(plan->draft);
+    else
+        error = apply_to_scene(plan, request, refusal);
+    return error ? refuse_failure(refusal, plan->draft->owner, error) : 0;
+}
+
+static bool ends_with(const struct layer *layer, const struct batch *batch)
+{
+    return layer->now.exists && layer->now.keys.keeper == batch->connection->id;
+}
+
+void layer_verbs_claim_transient(struct batch *batch)
+{
+    table_each(slot, &batch->owner->layers)
+        if (ends_with(slot->value, batch))
+            claim(batch, slot->key, CLAIM_SUBTREE);
+}
+
+int layer_verbs_remove_transient(struct batch *batch)
+{
+    table_each(slot, &batch->owner->layers)
+        if (ends_with(slot->value, batch) && draft_remove(&batch->draft, slot->value) < 0)
+            return -ENOMEM;
+    return 0;
+}

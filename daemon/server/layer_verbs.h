@@ -1,0 +1,33 @@
+/* What each verb that changes layers claims, and what it writes into a draft. On the loop's thread. */
+#pragma once
+
+#include "server/batch.h"
+
+/* The writing of one draft. */
+struct plan {
+    struct draft *draft;
+    uint64_t connection_id;
+    const char *path; /* of the change opened last, by address */
+    struct change *change;
+};
+
+/* Whether the command makes a layer that ends with its connection. */
+bool layer_verbs_transient(const struct command *command);
+
+/*
+ * Sets the request's layer and adds to the batch's claims. `selected` is the connection's layer. Gives 0, or an
+ * error with the refusal filled in.
+ */
+int layer_verbs_claim(struct batch *batch, struct request *request, const char *selected,
+                      struct refusal *refusal);
+
+/* Gives 0, or an error with the refusal filled in, after which the draft can only be discarded. */
+int layer_verbs_apply(struct plan *plan, const struct request *request, struct refusal *refusal);
+
+/* Claims, and then removes, the layers that end with the batch's connection. The latter gives 0 or -ENOMEM. */
+void layer_verbs_claim_transient(struct batch *batch);
+int layer_verbs_remove_transient(struct batch *batch);
+
+/* Puts an error of a draft or a worker into words, and returns it. */
+int refuse_failure(struct refusal *refusal, const struct owner *owner, int error);
+int refuse_failed_commit(struct refusal *refusal, uint64_t line);

@@ -1,0 +1,145 @@
+#include "server/queries.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdio.h>
+
+#include "render/compose.h"
+#include "server/connection.h"
+#include "server/layer_verbs.h"
+#include "server/queue.h"
+
+/*
+ * Most queries wait only for their own connection, so that one program's slow scene doesn't stall another. But
+ * what a program sent before it hung up counts as drawn, and a `sync` on its own can only mean the others.
+ */
+bool queries_held_up(const struct batch *earlier, const struct batch *batch)
+{
+    enum verb_kind kind = batch->query.command->verb->kind;
+    bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST;
+    return claims_any(&earlier->claims) &&
+           (batch->query_waits_for_all || (looks && earlier->connection->hung_up));
+}
+
+static bool answer_sync(struct batch *batch)
+{
+    struct compositor *compositor = batch->connection->server->compositor;
+    if (batch->query.command->sync.shown == RASTERD_ON) {
+        if (!batch->ticket)
+            batch->ticket = compositor_update(compositor);
+        if (!compositor_has_shown(compositor, batch->ticket))
+            return false;
+    }
+    CONNECTION_SEND(batch->connection, done, .count = {0});
+    return true;
+}
+
+static void answer_info(struct connection *connection)
+{
+    struct server *server = connection->server;
+    CONNECTION_SEND(connection, screen, .width = RASTERD_INTEGER(server->tree.width),
+                    .height = RASTERD_INTEGER(server->tree.height));
+    const struct output *output;
+    list_each(output, compositor_outputs(server->compositor), link)
+        CONNECTION_SEND(connection, output, .name = output->name, .driver = output->driver,
+                        .detail = *output->detail ? output->detail : NULL, .width = RASTERD_INTEGER(output->width),
+                        .height = RASTERD_INTEGER(output->height),
+                        .refresh = RASTERD_NUMBER(output->refresh_mhz / 1000.0));
+    CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,
+                    .threads = RASTERD_INTEGER(server->options.threads), .simd = isa_name(server->options.isa));
+}
+
+static void answer_list(struct connection *connection, const struct owner *owner)
+{
+    char number[16];
+    (void)snprintf(number, sizeof number, "%u", (unsigned)owner->uid);
+    const struct passwd *user = getpwuid(owner->uid);
+
+    const struct tree *tree = &connection->server->tree;
+    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
+        const struct layer_state *state = &layer->now;
+        if (layer->owner != owner || !state->exists)
+            continue;
+        struct box place = layer_place(tree, layer);
+        CONNECTION_SEND(connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
+                        .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
+                        .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
+                        .opacity = RASTERD_NUMBER(state->keys.opacity),
+                        .visible = RASTERD_SWITCH(state->keys.visible), .keep = RASTERD_SWITCH(!state->keys.keeper),
+                        .scene = RASTERD_SWITCH(state->scene),
+                        .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)},
+                        .user = user ? user->pw_name : number);
+    }
+}
+
+static int compose_screenshot(struct job *job, struct work *work)
+{
+    struct batch *batch = container_of(job, struct batch, job);
+    return compose_rgb(batch->stack, batch->connection->server->options.isa, work, batch->picture->bytes);
+}
+
+static void end_screenshot(struct batch *batch, int error)
+{
+    struct connection *connection = batch->connection;
+    if (error) {
+        struct refusal refusal;
+        refuse_failure(&refusal, connection->owner, error);
+        connection_error(connection, batch->query.line, refusal.message);
+        batch->failed = true;
+        budget_free(batch->picture);
+    } else {
+        batch->picture->size = batch->picture->capacity;
+        CONNECTION_SEND(connection, pixels, .width = RASTERD_INTEGER(batch->stack->screen.x1),
+                        .height = RASTERD_INTEGER(batch->stack->screen.y1), .format = "rgb",
+                        .bytes = RASTERD_INTEGER((int64_t)batch->picture->size));
+        connection_send_parcel(connection, batch->picture);
+    }
+    stack_destroy(batch->stack);
+    batch->query.command = NULL;
+}
+
+static void screenshot_composed(struct job *job, int error)
+{
+    struct batch *batch = container_of(job, struct batch, job);
+    end_screenshot(batch, error);
+    batch->stage = BATCH_ASKING;
+    queue_run(batch->connection->server);
+}
+
+static bool answer_screenshot(struct batch *batch)
+{
+    struct connection *connection = batch->connection;
+    struct server *server = connection->server;
+    if (connection_congested(connection))
+        return false;
+    batch->stack = stack_create(&server->tree);
+    batch->picture =
+        parcel_create(&connection->owner->quota, (size_t)server->tree.width * (size_t)server->tree.height * 3);
+    if (!batch->stack || !batch->picture) {
+        end_screenshot(batch, -ENOMEM);
+        return true;
+    }
+    batch->stage = BATCH_WORKING;
+    batch->job = (struct job){compose_screenshot, screenshot_composed, &connection->owner->account};
+    pool_submit(server->pool, &batch->job);
+    return false;
+}
+
+bool queries_answer(struct batch *batch)
+{
+    switch (batch->query.command->verb->kind) {
+    case VERB_SYNC:
+        return answer_sync(batch);
+    case VERB_SCREENSHOT:
+        return answer_screenshot(batch);
+    case VERB_INFO:
+        answer_info(batch->connection);
+        return true;
+    case VERB_LIST:
+        answer_list(batch->connection, batch->owner);
+        return true;
+    default:
+        events_subscribe(batch->connection, &batch->query.command->events);
+        return true;
+    }
+}

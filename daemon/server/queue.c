@@ -1,0 +1,152 @@
+#include "server/queue.h"
+
+#include "server/connection.h"
+#include "server/layer_verbs.h"
+#include "server/queries.h"
+
+/* More commands join a waiting batch only up to this size, so that a stream is shown as it comes. */
+#define JOIN_BYTES (8 << 20)
+#define RETRY_NS (100 * NS_PER_MS)
+
+static void on_timer(struct timer *timer)
+{
+    queue_run(container_of(timer, struct server, queue_timer));
+}
+
+void queue_init(struct server *server)
+{
+    list_init(&server->queue);
+    timer_init(&server->queue_timer, server->loop, on_timer);
+}
+
+void queue_wake(struct server *server)
+{
+    if (!list_empty(&server->queue))
+        timer_start(&server->queue_timer, 0);
+}
+
+static struct list *place_for(struct connection *connection)
+{
+    struct batch *held = &connection->last;
+    return held->stage == BATCH_HELD && !list_empty(&held->link) ? &held->link : &connection->server->queue;
+}
+
+void queue_add(struct batch *batch)
+{
+    struct connection *connection = batch->connection;
+    list_insert_before(place_for(connection), &batch->link);
+    list_insert_before(&connection->batches, &batch->sibling);
+    connection->batch_count++;
+}
+
+void queue_hold_place(struct batch *batch)
+{
+    batch->stage = BATCH_HELD;
+    batch->claims.everything = true;
+    list_insert_before(&batch->connection->server->queue, &batch->link);
+}
+
+/* Those that waited for the batch look again. */
+static void release(struct batch *batch)
+{
+    struct server *server = batch->connection->server;
+    for (struct list *link = batch->link.next; link != &server->queue; link = link->next) {
+        struct batch *later = list_item(link, later, link);
+        if (later->blocker == batch) {
+            later->blocker = NULL;
+            queue_wake(server);
+        }
+    }
+}
+
+void queue_remove(struct batch *batch)
+{
+    release(batch);
+    batch->blocker = NULL;
+    batch->connection->batch_count -= !list_empty(&batch->sibling);
+    list_remove(&batch->link);
+    list_remove(&batch->sibling);
+}
+
+struct batch *queue_reopen(struct connection *connection)
+{
+    if (list_empty(&connection->batches))
+        return NULL;
+    struct batch *batch = list_item(connection->batches.prev, batch, sibling);
+    if (batch->started || batch->query.command || batch->commit_line || batch->owner != connection->owner ||
+        batch->arena.size > JOIN_BYTES || batch->link.next != place_for(connection))
+        return NULL;
+    queue_remove(batch);
+    return batch;
+}
+
+static bool holds_up_requests(const struct batch *earlier, const struct batch *batch)
+{
+    return claims_conflict(&earlier->claims, &batch->claims, batch->owner);
+}
+
+static bool must_wait(struct batch *batch, bool (*holds_up)(const struct batch *, const struct batch *))
+{
+    const struct list *head = &batch->connection->server->queue;
+    for (struct list *link = batch->link.prev; link != head && !batch->blocker; link = link->prev) {
+        struct batch *earlier = list_item(link, earlier, link);
+        if (earlier->owner == batch->owner && holds_up(earlier, batch))
+            batch->blocker = earlier;
+    }
+    return batch->blocker;
+}
+
+static void drop_claims(struct batch *batch)
+{
+    claims_finish(&batch->claims);
+    release(batch);
+}
+
+static bool say_farewell(struct batch *batch)
+{
+    struct server *server = batch->connection->server;
+    if (layer_verbs_remove_transient(batch) < 0) {
+        draft_discard(&batch->draft);
+        timer_start(&server->queue_timer, now_ns() + RETRY_NS);
+        return false;
+    }
+    if (draft_commit(&batch->draft))
+        compositor_update(server->compositor);
+    return true;
+}
+
+/* For a connection's first batch. Returns whether it is done. */
+static bool advance(struct batch *batch)
+{
+    bool abandoned = batch->connection->abandoned && !batch->farewell;
+    if (batch->stage == BATCH_WAITING) {
+        if (!batch->started && batch->farewell) {
+            drop_claims(batch);
+            layer_verbs_claim_transient(batch);
+        }
+        if (!batch->started && !abandoned && must_wait(batch, holds_up_requests))
+            return false;
+        batch->started = true;
+        if (!(batch->farewell ? say_farewell(batch) : batch_apply(batch)))
+            return false;
+        drop_claims(batch);
+        batch->stage = BATCH_ASKING;
+    }
+    if (batch->stage != BATCH_ASKING)
+        return false;
+    if (!batch->query.command || abandoned || (batch->failed && batch->stop_on_error))
+        return true;
+    return !must_wait(batch, queries_held_up) && queries_answer(batch);
+}
+
+void queue_run(struct server *server)
+{
+    struct batch *batch;
+    list_each_safe(batch, &server->queue, link) {
+        struct connection *connection = batch->connection;
+        if (connection->batches.next == &batch->sibling && !batch->blocker && advance(batch)) {
+            queue_remove(batch);
+            connection_batch_done(connection, batch);
+        }
+    }
+}

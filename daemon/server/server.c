@@ -1,0 +1,129 @@
+#include "server/server.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include "base/log.h"
+#include "server/connection.h"
+#include "server/queue.h"
+
+#define ACCEPTS_AT_ONCE 16
+#define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
+
+static void on_listener(struct watch *watch, uint32_t events)
+{
+    struct server *server = container_of(watch, struct server, listener);
+    for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
+        int fd = accept4(watch->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd >= 0) {
+            connection_accept(server, fd);
+            continue;
+        }
+        /* Out of descriptors or memory: the socket stays readable, so asking again at once would spin. */
+        if (errno != EAGAIN && errno != ECONNABORTED) {
+            watch_change(watch, 0);
+            timer_start(&server->listen_again, now_ns() + ACCEPT_PAUSE_NS);
+        }
+        return;
+    }
+}
+
+static void listen_again(struct timer *timer)
+{
+    watch_change(&container_of(timer, struct server, listen_again)->listener, EPOLLIN);
+}
+
+int server_listen(struct server *server, int fd)
+{
+    return watch_start(&server->listener, server->loop, fd, EPOLLIN, on_listener);
+}
+
+static void on_shown(void *data)
+{
+    queue_wake(data);
+}
+
+static void on_screen_changed(void *data)
+{
+    struct server *server = data;
+    if (server->input)
+        input_set_screen(server->input, server->tree.width, server->tree.height);
+    events_screen_changed(server);
+}
+
+static void on_input(void *data, const struct input_event *event)
+{
+    events_input(data, event);
+}
+
+static void quit_when_idle(struct timer *timer)
+{
+    struct server *server = container_of(timer, struct server, stop_timer);
+    if (list_empty(&server->connections) && !compositor_painting(server->compositor))
+        loop_quit(server->loop);
+    else
+        timer_start(timer, now_ns() + NS_PER_MS);
+}
+
+void server_stop(struct server *server)
+{
+    watch_stop(&server->listener);
+    compositor_stop(server->compositor);
+    struct connection *connection;
+    list_each(connection, &server->connections, link)
+        connection_abandon(connection);
+    timer_start(&server->stop_timer, 0);
+}
+
+int server_create(struct loop *loop, const struct server_options *options, struct server **created)
+{
+    static const struct compositor_listener listener = {on_shown, on_screen_changed};
+    struct server *server = calloc(1, sizeof *server);
+    if (!server)
+        return -ENOMEM;
+    server->loop = loop;
+    server->options = *options;
+    server->admin_group = peer_group_named("rasterd-admin");
+    list_init(&server->connections);
+    timer_init(&server->listen_again, loop, listen_again);
+    timer_init(&server->stop_timer, loop, quit_when_idle);
+    queue_init(server);
+    tree_init(&server->tree, budget_system_memory());
+
+    server->pool = pool_create(loop, options->threads);
+    int error = server->pool ? compositor_create(loop, server->pool, &server->tree, options->output, options->isa,
+                                                 &listener, server, &server->compositor)
+                             : -ENOMEM;
+    if (error) {
+        if (error != -EINVAL)
+            log_error("cannot start: %s", strerror(-error));
+        server_destroy(server);
+        return error;
+    }
+
+    /* The keyboard of a machine that runs a headless daemon is somebody else's. */
+    if (strncmp(options->output, "headless", strlen("headless")) != 0)
+        server->input = input_create(loop, on_input, server);
+    if (server->input)
+        input_set_screen(server->input, server->tree.width, server->tree.height);
+    *created = server;
+    return 0;
+}
+
+void server_destroy(struct server *server)
+{
+    if (!server)
+        return;
+    watch_stop(&server->listener);
+    timer_stop(&server->listen_again);
+    timer_stop(&server->queue_timer);
+    timer_stop(&server->stop_timer);
+    input_destroy(server->input);
+    compositor_destroy(server->compositor);
+    pool_destroy(server->pool);
+    tree_finish(&server->tree);
+    free(server);
+}

@@ -1,0 +1,41 @@
+/* The daemon's parts, tied together. It belongs to the loop's thread. */
+#pragma once
+
+#include "input/input.h"
+#include "render/compositor.h"
+#include "server/events.h"
+
+struct server_options {
+    const char *output;
+    int threads;
+    enum isa isa;
+};
+
+struct server {
+    struct loop *loop;
+    struct pool *pool;
+    struct server_options options;
+    gid_t admin_group;
+
+    struct tree tree;
+    struct compositor *compositor;
+    struct input *input;
+    struct events events;
+
+    struct watch listener;
+    struct timer listen_again;
+    struct list connections;
+    uint64_t connection_serial;
+
+    struct list queue; /* every connection's batches, in the order they came */
+    struct timer queue_timer;
+    struct timer stop_timer;
+};
+
+/* Logs what fails. -EINVAL means wrong options. */
+int server_create(struct loop *loop, const struct server_options *options, struct server **server);
+/* The fd stays the caller's. */
+int server_listen(struct server *server, int fd);
+/* Ends all connections, and quits the loop once the workers are idle. */
+void server_stop(struct server *server);
+void server_destroy(struct server *server);

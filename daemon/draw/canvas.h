@@ -1,0 +1,46 @@
+/*
+ * Draws anti-aliased shapes over a sheet, giving a new one. Shapes are recorded, and rendered in batches on
+ * as many threads as pay. The result is the same on any number of threads and any instruction set.
+ *
+ * Coordinates are pixels and must be finite. Those far outside the sheet cost nothing extra.
+ */
+#pragma once
+
+#include "draw/batch.h"
+#include "draw/pen.h"
+
+struct style {
+    struct paint fill, stroke; /* the stroke lies above */
+    double width;              /* of the stroke */
+    double opacity;            /* 0 to 1, of fill and stroke as one picture */
+    bool even_odd;
+    struct rect clip;
+};
+
+/* Paints nothing until it is given a fill or a stroke. */
+#define STYLE_DEFAULT ((struct style){.width = 1, .opacity = 1, .clip = RECT_EVERYTHING})
+
+/* Belongs to the thread that `work` was given to. The fields are the canvas's own. */
+struct canvas {
+    int width, height;
+    enum isa isa;
+    const struct sheet *base;
+    struct sheet *sheet; /* the batches rendered so far, or NULL */
+    struct outline outline;
+    struct batch batch;
+};
+
+/* `base` may be NULL or of another size, and must last until canvas_finish, which must always follow. */
+void canvas_init(struct canvas *canvas, int width, int height, const struct sheet *base, enum isa isa,
+                 struct budget *budget, struct work *work);
+/* Gives the caller a new sheet and 0, or else NULL and the first error. */
+int canvas_finish(struct canvas *canvas, struct sheet **sheet);
+
+/*
+ * These return 0, -ENOMEM or the error of work_yield, and after an error do nothing more. A rectangle or
+ * circle without area draws nothing. A corner radius is at most half the shorter side. A line has no fill.
+ */
+int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const struct style *style);
+int canvas_circle(struct canvas *canvas, struct point center, double radius, const struct style *style);
+int canvas_line(struct canvas *canvas, struct point from, struct point to, const struct style *style);
+int canvas_path(struct canvas *canvas, struct path path, const struct style *style);

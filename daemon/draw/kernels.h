@@ -1,0 +1,32 @@
+/* The vector kernels of 2D drawing, each on one tile. Every instruction set gives the same bits. */
+#pragma once
+
+#include "draw/mask.h"
+#include "draw/scan.h"
+#include "pixel/isa.h"
+
+/* Beyond these the round box kernel is less exact than a path. */
+#define ROUND_MIN_RADIUS 3.0
+#define ROUND_MAX_RADIUS 4096.0
+
+/* All that is between `inner` and `outer` from a rectangle: a circle, a rounded rectangle, or their strokes. */
+struct round_box {
+    struct box core;    /* fixed point; may have no width or height */
+    float outer, inner; /* `inner` is 0 for no hole */
+};
+
+struct draw_kernels {
+    /* Coverage sources. `x` is the tile's place in the scan, and the round box is relative to the tile. */
+    void (*sweep)(struct mask *mask, struct scan *scan, int x);
+    void (*round_box)(struct mask *mask, const struct round_box *shape, int y0, int y1);
+
+    /* Blenders. This one does pixel_over(pixel_scale(color, level), pixel). */
+    void (*over_color)(uint32_t *pixels, const struct mask *mask, uint32_t color);
+};
+
+ISA_DECLARE(struct draw_kernels, draw_kernels);
+
+static inline const struct draw_kernels *draw_kernels_for(enum isa isa)
+{
+    return ISA_SELECT(isa, draw_kernels);
+}

@@ -1,0 +1,60 @@
+#include "draw/target.h"
+
+#include <errno.h>
+#include <string.h>
+
+void target_init(struct target *target, struct cell *cell)
+{
+    *target = (struct target){cell, cell->tile ? TARGET_INHERITED : TARGET_FLAT, cell->kind == CELL_OPAQUE,
+                              cell->color};
+}
+
+int target_open(struct target *target, struct budget *budget, const struct span_kernels *spans)
+{
+    bool flat = target->state == TARGET_FLAT;
+    if (!target->pixels)
+        target->pixels = flat ? cell_replace(target->cell, budget) : cell_edit(target->cell, budget);
+    if (!target->pixels)
+        return -ENOMEM;
+    if (flat) {
+        spans->fill(target->pixels, TILE_PIXELS, TILE_PIXELS, 1, target->color);
+        target->opaque = target->color >> 24 == 255;
+    }
+    target->state = TARGET_DRAWN;
+    return 0;
+}
+
+static bool is_uniform(const uint32_t *pixels, int width, int height)
+{
+    size_t size = (size_t)width * sizeof *pixels;
+    for (ptrdiff_t y = 1; y < height; y++) {
+        if (memcmp(pixels, pixels + y * TILE_SIZE, size) != 0)
+            return false;
+    }
+    return memcmp(pixels, pixels + 1, size - sizeof *pixels) == 0;
+}
+
+static bool is_opaque(const uint32_t *pixels, int width, int height)
+{
+    for (int y = 0; y < height; y++, pixels += TILE_SIZE) {
+        /* A fixed count lets the compiler use vectors. */
+        uint32_t missing = 0;
+        for (int x = 0; x < TILE_SIZE; x++)
+            missing |= ~pixels[x] & -(uint32_t)(x < width);
+        if (missing >> 24)
+            return false;
+    }
+    return true;
+}
+
+void target_finish(struct target *target, int width, int height)
+{
+    if (target->state == TARGET_INHERITED)
+        return;
+    if (target->state == TARGET_FLAT)
+        cell_fill(target->cell, target->color);
+    else if (is_uniform(target->pixels, width, height))
+        cell_fill(target->cell, target->pixels[0]);
+    else if (target->opaque || is_opaque(target->pixels, width, height))
+        target->cell->kind = CELL_OPAQUE;
+}

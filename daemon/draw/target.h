@@ -1,0 +1,34 @@
+/*
+ * A cell while it is being drawn in. It stays one colour, or shared with the old picture, for as long as it
+ * can, and a tile once made is kept through any number of covering fills.
+ */
+#pragma once
+
+#include "pixel/sheet.h"
+#include "pixel/spans.h"
+
+/* Belongs to the thread that renders its band. */
+struct target {
+    struct cell *cell;
+    enum { TARGET_FLAT, TARGET_INHERITED, TARGET_DRAWN } state;
+    bool opaque;      /* known to be */
+    uint32_t color;   /* the picture, when flat */
+    uint32_t *pixels; /* the picture, when drawn; else spare memory or NULL */
+};
+
+void target_init(struct target *target, struct cell *cell);
+/* Leaves the picture in the cell, as the simplest kind that is true of its first `width` by `height` pixels. */
+void target_finish(struct target *target, int width, int height);
+
+/* Brings a target that isn't TARGET_DRAWN into that state. 0 or -ENOMEM. */
+int target_open(struct target *target, struct budget *budget, const struct span_kernels *spans);
+
+/* Blends a colour over the whole cell if that needs no pixels, and says whether it did. */
+static inline bool target_cover(struct target *target, uint32_t color)
+{
+    if (target->state != TARGET_FLAT && color >> 24 != 255)
+        return false;
+    target->color = pixel_over(color, target->color);
+    target->state = TARGET_FLAT;
+    return true;
+}

@@ -14,58 +14,23 @@ struct curve curve_cubic(struct point from, struct point first, struct point sec
     return (struct curve){CURVE_CUBIC, from, to, .cubic = {first, second}, .bulge = bend * 6 / 8};
 }
 
-static struct point arc_point(const struct curve *curve, double t)
+static struct point arc_point(const struct arc *arc, double t)
 {
-    double angle = curve->arc.start + curve->arc.sweep * t;
-    return point_add(curve->arc.center, point_add(point_scale(curve->arc.axis_x, cos(angle)),
-                                                  point_scale(curve->arc.axis_y, sin(angle))));
+    double angle = arc->start + arc->sweep * t;
+    struct point radius = point_add(point_scale(arc->axis_x, cos(angle)), point_scale(arc->axis_y, sin(angle)));
+    return point_add(arc->center, radius);
+}
+
+struct curve curve_arc(struct point from, struct arc arc, struct point to)
+{
+    double radius = max_double(point_length(arc.axis_x), point_length(arc.axis_y));
+    return (struct curve){CURVE_ARC, from, to, .arc = arc, .bulge = radius * arc.sweep * arc.sweep / 8};
 }
 
 struct curve curve_circular(struct point center, double radius, double start, double sweep)
 {
-    struct curve curve = {
-        .kind = CURVE_ARC,
-        .arc = {center, {radius, 0}, {0, radius}, start, sweep},
-        .bulge = radius * sweep * sweep / 8,
-    };
-    curve.from = arc_point(&curve, 0);
-    curve.to = arc_point(&curve, 1);
-    return curve;
-}
-
-/* Works in the space where the ellipse is the unit circle. */
-bool curve_from_arc(struct curve *curve, struct point from, struct arc_shape shape, struct point to)
-{
-    double rx = fabs(shape.rx), ry = fabs(shape.ry);
-    struct point half = point_scale(point_subtract(to, from), 0.5);
-    if (rx < NEGLIGIBLE || ry < NEGLIGIBLE || point_length(half) < NEGLIGIBLE)
-        return false;
-
-    double tilt = fmod(shape.degrees, 360) * (M_PI / 180);
-    struct point along = {cos(tilt), sin(tilt)}, across = {-along.y, along.x};
-    struct point chord = {point_dot(half, along) / rx, point_dot(half, across) / ry};
-    double length = point_length(chord);
-    chord = point_scale(chord, 1 / length);
-    if (length > 1) {
-        /* An ellipse too small to join the points grows until it does. */
-        rx *= length;
-        ry *= length;
-        length = 1;
-    }
-
-    double rise = sqrt(1 - length * length) * (shape.large == shape.clockwise ? -1 : 1);
-    struct point center = {-chord.y * rise, chord.x * rise};
-    struct point start = point_subtract(point_scale(chord, -length), center);
-    double sweep = shape.large ? 2 * (M_PI - asin(length)) : 2 * asin(length);
-
-    *curve = (struct curve){CURVE_ARC, from, to, .bulge = max_double(rx, ry) * sweep * sweep / 8};
-    curve->arc.axis_x = point_scale(along, rx);
-    curve->arc.axis_y = point_scale(across, ry);
-    curve->arc.center = point_add(point_add(from, half), point_add(point_scale(curve->arc.axis_x, center.x),
-                                                                   point_scale(curve->arc.axis_y, center.y)));
-    curve->arc.start = atan2(start.y, start.x);
-    curve->arc.sweep = shape.clockwise ? sweep : -sweep;
-    return true;
+    struct arc arc = {center, {radius, 0}, {0, radius}, start, sweep};
+    return curve_arc(arc_point(&arc, 0), arc, arc_point(&arc, 1));
 }
 
 static struct point quadratic_point(struct point a, struct point b, struct point c, double t)
@@ -81,7 +46,7 @@ struct point curve_point(const struct curve *curve, double t)
     if (t >= 1)
         return curve->to;
     if (curve->kind == CURVE_ARC)
-        return arc_point(curve, t);
+        return arc_point(&curve->arc, t);
     return point_between(quadratic_point(curve->from, curve->cubic.first, curve->cubic.second, t),
                          quadratic_point(curve->cubic.first, curve->cubic.second, curve->to, t), t);
 }

@@ -47,13 +47,10 @@ void pen_cubic(struct pen *pen, struct point first, struct point second, struct 
     pen_curve(pen, &curve);
 }
 
-void pen_arc(struct pen *pen, struct arc_shape shape, struct point to)
+void pen_arc(struct pen *pen, struct arc arc, struct point to)
 {
-    struct curve curve;
-    if (curve_from_arc(&curve, pen->at, shape, to))
-        pen_curve(pen, &curve);
-    else
-        pen_line(pen, to);
+    struct curve curve = curve_arc(pen->at, arc, to);
+    pen_curve(pen, &curve);
 }
 
 void pen_close(struct pen *pen)

@@ -16,7 +16,7 @@ void pen_move(struct pen *pen, struct point to);
 void pen_line(struct pen *pen, struct point to);
 void pen_quadratic(struct pen *pen, struct point control, struct point to);
 void pen_cubic(struct pen *pen, struct point first, struct point second, struct point to);
-void pen_arc(struct pen *pen, struct arc_shape shape, struct point to);
+void pen_arc(struct pen *pen, struct arc arc, struct point to);
 void pen_close(struct pen *pen);
 
 /* Whether the drawing has failed or was cancelled, so that a long trace may end early. */

@@ -125,7 +125,7 @@ SIMD_INLINE vf32 distance_outside(vf32 at, float low, float high)
 /* The bits of the runs left of x, which is rounded down to a run's border. */
 SIMD_INLINE vi32 runs_left_of(vf32 x)
 {
-    vf32 runs = vf32_min(vf32_max(x * (1.0F / RUN_LENGTH), vf32_splat(0)), vf32_splat(8));
+    vf32 runs = vf32_clamp(x * (1.0F / RUN_LENGTH), 0, 8);
     vi32 power_of_two = (__builtin_convertvector(runs, vi32) + 127) << 23;
     return __builtin_convertvector((vf32)power_of_two, vi32) - 1;
 }
@@ -134,7 +134,7 @@ SIMD_INLINE vi32 runs_left_of(vf32 x)
 SIMD_INLINE vi32 runs_within(struct core core, vf32 dy, float radius, bool all)
 {
     vf32 squared = radius * radius - dy * dy;
-    vf32 reach = vf32_sqrt(vf32_max(squared, vf32_splat(0)));
+    vf32 reach = coverage_sqrt(vf32_max(squared, vf32_splat(0)));
     float near = 0.5F, far = RUN_LENGTH - 0.5F;
     vi32 before = runs_left_of(core.x0 - reach + (all ? far : near));
     vi32 up_to = runs_left_of(core.x1 + reach + (all ? near : far));
@@ -144,7 +144,7 @@ SIMD_INLINE vi32 runs_within(struct core core, vf32 dy, float radius, bool all)
 SIMD_INLINE void classify_rows(struct mask *mask, const struct round_box *shape, struct core core, int y,
                                int y0, int y1)
 {
-    vf32 rows = (vf32)vu32_load(centers) + (float)y;
+    vf32 rows = vf32_load(centers) + (float)y;
     vf32 dy = vf32_max(distance_outside(rows, core.y0, core.y1), vf32_splat(0));
     vi32 touched = runs_within(core, dy, shape->outer + HALF_DIAGONAL, false);
     vi32 full = runs_within(core, dy, shape->outer - HALF_DIAGONAL, true);
@@ -182,12 +182,12 @@ SIMD_INLINE void measure_runs(struct mask *mask, struct round_box shape, struct 
         int start = take_run(&runs, word), x = start & (TILE_SIZE - 1), y = start >> TILE_SHIFT;
         vf32 dy = distance_outside(vf32_splat((float)y + 0.5F), core.y0, core.y1);
         EACH_VECTOR (i) {
-            vf32 dx = distance_outside((vf32)vu32_load(centers + i) + (float)x, core.x0, core.x1);
+            vf32 dx = distance_outside(vf32_load(centers + i) + (float)x, core.x0, core.x1);
             vf32 lesser = vf32_min(dx, dy);
             vi32 curved = lesser >= 0;
             vf32 major = vf32_max(vf32_max(dx, dy), vf32_splat(TINY));
             vf32 minor = vf32_max(lesser, vf32_splat(TINY));
-            vf32 distance = vf32_sqrt(major * major + minor * minor), scale = 1 / distance;
+            vf32 distance = coverage_sqrt(major * major + minor * minor), scale = 1 / distance;
             major *= scale;
             minor *= scale;
 

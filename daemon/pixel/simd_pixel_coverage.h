@@ -77,3 +77,19 @@ SIMD_INLINE vu32 coverage_magnitude(vi32 areas)
     return ((vu32)areas ^ negative) - negative;
 #endif
 }
+
+/* Correctly rounded, so unlike vf32_rsqrt it is the same everywhere. */
+SIMD_INLINE vf32 coverage_sqrt(vf32 values)
+{
+#if defined(SIMD_AVX2)
+    return _mm256_sqrt_ps(values);
+#elif defined(SIMD_SSE2)
+    return _mm_sqrt_ps(values);
+#elif defined(SIMD_NEON)
+    return vsqrtq_f32(values);
+#else
+    for (int i = 0; i < SIMD_LANES; i++)
+        values[i] = __builtin_sqrtf(values[i]);
+    return values;
+#endif
+}

@@ -1,0 +1,437 @@
+/* Whole drawings: exact areas, the kinds of cells, equal bits everywhere, and failing cleanly. */
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "draw/canvas.h"
+#include "random.h"
+
+#include <cmocka.h>
+
+#define WIDTH 333
+#define HEIGHT 211
+#define WHITE ((struct paint){0xffffffff})
+
+/* The allocation that brings this to zero fails. */
+static atomic_long allocations_left;
+
+void *__real_malloc(size_t size);
+void *__wrap_malloc(size_t size);
+
+void *__wrap_malloc(size_t size)
+{
+    return atomic_fetch_sub(&allocations_left, 1) == 1 ? NULL : __real_malloc(size);
+}
+
+struct rig {
+    struct pool *one, *three;
+    struct budget budget;
+};
+
+/* What to draw, and what came of it. */
+struct picture {
+    void (*draw)(struct canvas *canvas, const struct picture *picture);
+    const struct sheet *base;
+    uint32_t seed;
+    int count;
+    struct polygon *polygon;
+    struct style style;
+    enum isa isa;
+    bool threaded;
+
+    struct budget *budget;
+    struct sheet *sheet;
+};
+
+struct polygon {
+    struct point corners[12];
+    int count;
+};
+
+static int run_picture(void *data, struct work *work)
+{
+    struct picture *picture = data;
+    struct canvas canvas;
+    canvas_init(&canvas, WIDTH, HEIGHT, picture->base, picture->isa, picture->budget, work);
+    picture->draw(&canvas, picture);
+    return canvas_finish(&canvas, &picture->sheet);
+}
+
+static int try_render(struct rig *rig, struct picture *picture)
+{
+    picture->budget = &rig->budget;
+    return pool_run(picture->threaded ? rig->three : rig->one, run_picture, picture);
+}
+
+static struct sheet *render(struct rig *rig, struct picture picture)
+{
+    assert_int_equal(try_render(rig, &picture), 0);
+    return picture.sheet;
+}
+
+static void assert_sheets_equal(const struct sheet *a, const struct sheet *b)
+{
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 0; x < WIDTH; x++)
+            if (sheet_pixel(a, x, y) != sheet_pixel(b, x, y))
+                fail_msg("%d,%d: %08x is not %08x", x, y, sheet_pixel(a, x, y), sheet_pixel(b, x, y));
+}
+
+static struct style filled(uint32_t color)
+{
+    struct style style = STYLE_DEFAULT;
+    style.fill.color = color;
+    return style;
+}
+
+/* Mostly near the sheet, sometimes on a tile's corner, and now and then very far away. */
+static struct point random_point(uint32_t *seed)
+{
+    int kind = random_below(seed, 30);
+    double margin = kind == 0 ? 1e9 : 40;
+    struct point point;
+    point.x = random_between(seed, -margin, WIDTH + margin);
+    point.y = random_between(seed, -margin, HEIGHT + margin);
+    return kind > 25 ? (struct point){round(point.x / 64) * 64, round(point.y / 64) * 64} : point;
+}
+
+static struct rect random_rect(uint32_t *seed)
+{
+    struct point a = random_point(seed), b = random_point(seed);
+    return (struct rect){fmin(a.x, b.x), fmin(a.y, b.y), fmax(a.x, b.x), fmax(a.y, b.y)};
+}
+
+static void trace_random(const void *data, struct pen *pen)
+{
+    uint32_t seed = *(const uint32_t *)data;
+    pen_move(pen, random_point(&seed));
+    for (int i = 0; i < 5; i++) {
+        struct point a = random_point(&seed), b = random_point(&seed), c = random_point(&seed);
+        int kind = random_below(&seed, 6);
+        if (kind == 0)
+            pen_close(pen);
+        else if (kind == 1)
+            pen_quadratic(pen, a, b);
+        else if (kind == 2)
+            pen_cubic(pen, a, b, c);
+        else
+            pen_line(pen, a);
+    }
+}
+
+static void draw_random_shape(struct canvas *canvas, struct style style, uint32_t *seed)
+{
+    struct rect rect = random_rect(seed);
+    struct point a = random_point(seed), b = random_point(seed);
+    double radius = pow(random_between(seed, 0, 10), 2);
+    int kind = random_below(seed, 5);
+    if (kind < 2)
+        canvas_rect(canvas, rect, kind * radius, &style);
+    else if (kind == 2)
+        canvas_circle(canvas, a, radius, &style);
+    else if (kind == 3)
+        canvas_line(canvas, a, b, &style);
+    else
+        canvas_path(canvas, (struct path){trace_random, seed}, &style);
+}
+
+static void draw_random(struct canvas *canvas, const struct picture *picture)
+{
+    uint32_t seed = picture->seed;
+    for (int i = 0; i < picture->count; i++) {
+        struct style style = filled(random_color(&seed));
+        style.stroke.color = random_color(&seed);
+        style.width = pow(random_between(&seed, 0, 5), 2);
+        style.opacity = random_level(&seed) / 255.0;
+        style.even_odd = random_below(&seed, 2);
+        if (random_below(&seed, 3) == 0)
+            style.clip = random_rect(&seed);
+        draw_random_shape(canvas, style, &seed);
+    }
+}
+
+static void assert_kinds_true(const struct sheet *sheet)
+{
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 0; x < WIDTH; x++)
+            if (sheet_peek(sheet, x / TILE_SIZE, y / TILE_SIZE).kind == CELL_OPAQUE)
+                assert_int_equal(sheet_pixel(sheet, x, y) >> 24, 255);
+}
+
+static void instruction_sets_and_threads_agree(void **state)
+{
+    for (uint32_t seed = 1; seed <= 12; seed++) {
+        struct picture picture = {draw_random, .seed = seed * 7919, .count = 25};
+        struct sheet *reference = render(*state, picture);
+        assert_kinds_true(reference);
+        picture.threaded = true;
+        for (picture.isa = 0; picture.isa < ISA_COUNT; picture.isa++) {
+            if (!isa_supported(picture.isa))
+                continue;
+            struct sheet *sheet = render(*state, picture);
+            assert_sheets_equal(sheet, reference);
+            sheet_unref(sheet);
+        }
+        sheet_unref(reference);
+    }
+}
+
+static void trace_polygon(const void *data, struct pen *pen)
+{
+    const struct polygon *polygon = data;
+    pen_move(pen, polygon->corners[0]);
+    for (int i = 1; i < polygon->count; i++)
+        pen_line(pen, polygon->corners[i]);
+}
+
+static void draw_polygon(struct canvas *canvas, const struct picture *picture)
+{
+    canvas_path(canvas, (struct path){trace_polygon, picture->polygon}, &picture->style);
+}
+
+/* Keeps the part of a convex polygon where point . normal <= limit. */
+static struct polygon cut(struct polygon polygon, struct point normal, double limit)
+{
+    struct polygon kept = {0};
+    for (int i = 0; i < polygon.count; i++) {
+        struct point a = polygon.corners[i], b = polygon.corners[(i + 1) % polygon.count];
+        double past_a = point_dot(a, normal) - limit, past_b = point_dot(b, normal) - limit;
+        if (past_a <= 0)
+            kept.corners[kept.count++] = a;
+        if ((past_a <= 0) != (past_b <= 0))
+            kept.corners[kept.count++] = point_between(a, b, past_a / (past_a - past_b));
+    }
+    return kept;
+}
+
+static double area_in_pixel(struct polygon polygon, int x, int y)
+{
+    polygon = cut(cut(polygon, (struct point){1, 0}, x + 1), (struct point){-1, 0}, -x);
+    polygon = cut(cut(polygon, (struct point){0, 1}, y + 1), (struct point){0, -1}, -y);
+    double twice = 0;
+    for (int i = 0; i < polygon.count; i++)
+        twice += point_cross(polygon.corners[i], polygon.corners[(i + 1) % polygon.count]);
+    return fabs(twice) / 2;
+}
+
+static void triangles_cover_their_true_area(void **state)
+{
+    uint32_t seed = 5;
+    for (int round = 0; round < 30; round++) {
+        struct polygon triangle = {.count = 3};
+        for (int i = 0; i < 3; i++)
+            triangle.corners[i] = random_point(&seed);
+        struct sheet *sheet = render(*state, (struct picture){draw_polygon, .polygon = &triangle,
+                                                              .style = filled(0xffffffff), .isa = isa_best()});
+        for (int y = 0; y < HEIGHT; y++) {
+            for (int x = 0; x < WIDTH; x++) {
+                double error = fabs(area_in_pixel(triangle, x, y) * 255 - (sheet_pixel(sheet, x, y) >> 24));
+                if (error > 2)
+                    fail_msg("triangle %d is off by %g at %d,%d", round, error, x, y);
+            }
+        }
+        sheet_unref(sheet);
+    }
+}
+
+static void draw_one(struct canvas *canvas, const struct picture *picture)
+{
+    uint32_t seed = picture->seed;
+    draw_random_shape(canvas, picture->style, &seed);
+}
+
+static void a_clip_keeps_the_pixels_within_it(void **state)
+{
+    uint32_t seed = 6;
+    for (int round = 0; round < 60; round++) {
+        struct picture picture = {draw_one, .seed = random_bits(&seed), .isa = isa_best()};
+        picture.style = (struct style){{0xff204060}, WHITE, 3, 0.6, round % 2, RECT_EVERYTHING};
+        struct sheet *whole = render(*state, picture);
+        struct box clip = fixed_box_pixels(fixed_box_from(random_rect(&seed), (struct rect){0, 0, 400, 400}));
+        picture.style.clip = (struct rect){clip.x0, clip.y0, clip.x1, clip.y1};
+        struct sheet *part = render(*state, picture);
+        for (int y = 0; y < HEIGHT; y++)
+            for (int x = 0; x < WIDTH; x++)
+                if (sheet_pixel(part, x, y) != (box_has(clip, x, y) ? sheet_pixel(whole, x, y) : 0))
+                    fail_msg("shape %d differs at %d,%d", round, x, y);
+        sheet_unref(whole);
+        sheet_unref(part);
+    }
+}
+
+static void draw_cover(struct canvas *canvas, const struct picture *picture)
+{
+    struct polygon corners = {{{0, 0}, {WIDTH, 0}, {WIDTH, HEIGHT}, {0, HEIGHT}}, 4};
+    if (picture->count == 0)
+        canvas_rect(canvas, (struct rect){0, 0, WIDTH, HEIGHT}, 0, &picture->style);
+    else if (picture->count == 1)
+        canvas_path(canvas, (struct path){trace_polygon, &corners}, &picture->style);
+    else
+        canvas_circle(canvas, (struct point){100, 100}, picture->count, &picture->style);
+}
+
+static void covered_tiles_are_solid(void **state)
+{
+    const int covers[] = {0, 1, 300, 1000000000};
+    for (size_t i = 0; i < ARRAY_LENGTH(covers); i++) {
+        struct sheet *base = render(*state, (struct picture){draw_random, .seed = 99, .count = 10});
+        struct sheet *opaque =
+            render(*state, (struct picture){draw_cover, base, .count = covers[i], .style = filled(0xff0000ff)});
+        struct sheet *tinted = render(
+            *state, (struct picture){draw_cover, opaque, .count = covers[i], .style = filled(0x80800000)});
+        for (int row = 0; row * TILE_SIZE < HEIGHT; row++) {
+            for (int column = 0; column * TILE_SIZE < WIDTH; column++) {
+                assert_int_equal(sheet_peek(tinted, column, row).kind, CELL_SOLID);
+                assert_int_equal(sheet_peek(tinted, column, row).color, 0xff80007f);
+            }
+        }
+        sheet_unref(base);
+        sheet_unref(opaque);
+        sheet_unref(tinted);
+    }
+}
+
+/* Thin stripes, which together cover everything. */
+static void draw_stripes(struct canvas *canvas, const struct picture *picture)
+{
+    for (int x = 0; x < WIDTH; x++) {
+        struct style style = filled(0xff000000 | (uint32_t)x);
+        canvas_rect(canvas, (struct rect){x, 0, x + 1, HEIGHT}, 0, &style);
+    }
+}
+
+static void untouched_tiles_stay_shared_and_opaque_ones_are_known(void **state)
+{
+    struct sheet *base = render(*state, (struct picture){draw_stripes});
+    struct polygon sliver = {{{2, 10}, {180, 188}, {178, 188}}, 3};
+    struct sheet *sheet =
+        render(*state, (struct picture){draw_polygon, base, .polygon = &sliver, .style = filled(0x80808080)});
+    for (int row = 0; row * TILE_SIZE < HEIGHT; row++) {
+        for (int column = 0; column * TILE_SIZE < WIDTH; column++) {
+            bool touched = row < 3 && (column == row || column == row - 1);
+            assert_int_equal(sheet_peek(sheet, column, row).kind, CELL_OPAQUE);
+            assert_int_equal(sheet_peek(sheet, column, row).tile != sheet_peek(base, column, row).tile, touched);
+        }
+    }
+    struct sheet *again = render(*state, (struct picture){draw_stripes});
+    assert_sheets_equal(base, again);
+    sheet_unref(again);
+    sheet_unref(base);
+    sheet_unref(sheet);
+}
+
+/* Each pixel is a shape of its own, which makes several batches. */
+static void draw_pixels(struct canvas *canvas, const struct picture *picture)
+{
+    for (int y = 0; y < HEIGHT; y++) {
+        for (int x = 0; x < WIDTH; x++) {
+            struct style style = filled(0xff000000 | (uint32_t)x);
+            struct polygon square = {{{x, y}, {x + 1, y}, {x + 1, y + 1}, {x, y + 1}}, 4};
+            canvas_path(canvas, (struct path){trace_polygon, &square}, &style);
+        }
+    }
+}
+
+static void many_shapes_need_bounded_memory(void **state)
+{
+    struct rig *rig = *state;
+    struct sheet *stripes = render(rig, (struct picture){draw_stripes});
+    rig->budget.limit = 8 << 20;
+    struct sheet *pixels = render(rig, (struct picture){draw_pixels, .isa = isa_best(), .threaded = true});
+    assert_sheets_equal(pixels, stripes);
+    sheet_unref(stripes);
+    sheet_unref(pixels);
+}
+
+static void any_refused_allocation_unwinds(void **state)
+{
+    struct rig *rig = *state;
+    struct sheet *base = render(rig, (struct picture){draw_stripes});
+    size_t used = rig->budget.used;
+    struct picture picture = {draw_random, base, .seed = 77, .count = 20, .isa = isa_best()};
+    long refusals = 0;
+    for (;; refusals++) {
+        picture.threaded = refusals % 2;
+        allocations_left = refusals + 1;
+        int error = try_render(rig, &picture);
+        if (!error && allocations_left > 0)
+            break;
+        assert_true(error ? error == -ENOMEM && !picture.sheet : picture.sheet != NULL);
+        sheet_unref(picture.sheet);
+        assert_int_equal(rig->budget.used, used);
+    }
+    allocations_left = 0;
+    assert_true(refusals > 30);
+    sheet_unref(picture.sheet);
+
+    rig->budget.limit = used + 100000;
+    assert_int_equal(try_render(rig, &picture), -ENOMEM);
+    sheet_unref(base);
+}
+
+static void trace_huge(const void *data, struct pen *pen)
+{
+    pen_move(pen, (struct point){-1e9, 1e9});
+    pen_quadratic(pen, (struct point){100, 200 - 1e9}, (struct point){1e9, 1e9});
+}
+
+static void draw_huge(struct canvas *canvas, const struct picture *picture)
+{
+    canvas_path(canvas, (struct path){trace_huge}, &picture->style);
+    canvas_circle(canvas, (struct point){100, 1e9 + 100}, 1e9, &picture->style);
+}
+
+/* Flattened whole, these curves would have hundreds of thousands of edges. */
+static void huge_curves_need_few_edges(void **state)
+{
+    struct rig *rig = *state;
+    rig->budget.limit = 1 << 20;
+    const double widths[] = {2, 1e6, 1e9};
+    for (size_t i = 0; i < ARRAY_LENGTH(widths); i++) {
+        struct style style = {{0xff0000ff}, WHITE, widths[i], 1, false, RECT_EVERYTHING};
+        struct sheet *sheet = render(rig, (struct picture){draw_huge, .style = style});
+        assert_int_equal(sheet_pixel(sheet, 100, 98), i == 0 ? 0 : 0xffffffff);
+        assert_int_equal(sheet_pixel(sheet, 100, 99), 0xffffffff);
+        assert_int_equal(sheet_pixel(sheet, 100, 101), i == 0 ? 0xff0000ff : 0xffffffff);
+        sheet_unref(sheet);
+    }
+}
+
+static int set_up(void **state)
+{
+    struct rig *rig = *state = malloc(sizeof *rig);
+    assert_non_null(rig);
+    rig->one = pool_create(NULL, 1);
+    rig->three = pool_create(NULL, 3);
+    budget_init(&rig->budget, NULL, SIZE_MAX);
+    return !rig->one || !rig->three;
+}
+
+static int tear_down(void **state)
+{
+    struct rig *rig = *state;
+    bool leaked = rig->budget.used != 0;
+    pool_destroy(rig->one);
+    pool_destroy(rig->three);
+    free(rig);
+    return leaked;
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(instruction_sets_and_threads_agree),
+        TEST(triangles_cover_their_true_area),
+        TEST(a_clip_keeps_the_pixels_within_it),
+        TEST(covered_tiles_are_solid),
+        TEST(untouched_tiles_stay_shared_and_opaque_ones_are_known),
+        TEST(many_shapes_need_bounded_memory),
+        TEST(any_refused_allocation_unwinds),
+        TEST(huge_curves_need_few_edges),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -160,8 +160,9 @@ static int draw_group(struct band *band, const struct op *op, int column, struct
     if (group->state == TARGET_DRAWN) {
         error = open_target(band, target);
         if (!error)
-            band->spans->over(target->pixels + first_pixel(part), TILE_SIZE, group->pixels + first_pixel(part),
-                              TILE_SIZE, box_width(part), box_height(part), op->group_opacity);
+            band->spans->over(target->pixels + first_pixel(part), TILE_SIZE,
+                              group->pixels + first_pixel(part), TILE_SIZE, box_width(part), box_height(part),
+                              op->group_opacity);
     } else if (group->color) {
         struct paint faded = paint_fade((struct paint){group->color}, op->group_opacity);
         error = paint_pixels(band, target, column, part, faded);

@@ -14,7 +14,8 @@ struct render {
     enum isa isa;
     struct box tiles;
 
-    /* The operations that touch the i-th row of tiles are listed, in order, from starts[i] to starts[i + 1]. */
+    /* The operations that touch the i-th row of tiles are listed, in order, from starts[i] to starts[i + 1].
+     */
     size_t *starts;
     uint32_t *listed;
 

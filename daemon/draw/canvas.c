@@ -66,8 +66,8 @@ static inline struct op *add_op(struct drawing *drawing, enum source source, str
     if (box_empty(bounds))
         return NULL;
     if (batch->count == batch->capacity && !outline->error)
-        outline->error =
-            budget_reserve(outline->budget, &batch->ops, &batch->capacity, batch->count + 1, sizeof(struct op));
+        outline->error = budget_reserve(outline->budget, &batch->ops, &batch->capacity, batch->count + 1,
+                                        sizeof(struct op));
     if (outline->error)
         return NULL;
 

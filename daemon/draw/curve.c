@@ -17,7 +17,8 @@ struct curve curve_cubic(struct point from, struct point first, struct point sec
 static struct point arc_point(const struct arc *arc, double t)
 {
     double angle = arc->start + arc->sweep * t;
-    struct point radius = point_add(point_scale(arc->axis_x, cos(angle)), point_scale(arc->axis_y, sin(angle)));
+    struct point radius =
+        point_add(point_scale(arc->axis_x, cos(angle)), point_scale(arc->axis_y, sin(angle)));
     return point_add(arc->center, radius);
 }
 

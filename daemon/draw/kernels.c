@@ -16,7 +16,8 @@ SIMD_INLINE vi32 levels_of(vu32 areas, bool even_odd)
     const int spare_bits = 32 - (AREA_SHIFT + 1);
     vi32 wrapped = even_odd ? (vi32)(areas << spare_bits) >> spare_bits : (vi32)areas;
     vu32 size = coverage_magnitude(wrapped);
-    return (vi32)((size - (size >> 8) + (1 << (AREA_SHIFT - 9))) >> (AREA_SHIFT - 8));
+    size -= (size + 255) >> 8; /* times 255 / 256 */
+    return (vi32)((size + (1 << (AREA_SHIFT - 9))) >> (AREA_SHIFT - 8));
 }
 
 /* Runs that no edge touched have the level of the pixel before them. Between 0 and 255 that is rare. */
@@ -58,8 +59,8 @@ SIMD_INLINE void sweep_leads(struct mask *mask, const uint32_t *sums, int word, 
 {
     uint64_t full = 0, partial = touched, any;
     uint8_t levels[WORD_ROWS];
-    EACH_VECTOR (i)
-        coverage_store(levels + i, levels_of(vu32_load(sums + i), even_odd));
+    EACH_VECTOR(i)
+    coverage_store(levels + i, levels_of(vu32_load(sums + i), even_odd));
     memcpy(&any, levels, sizeof any);
 
     for (int row = 0; any && row < WORD_ROWS; row++) {
@@ -81,15 +82,16 @@ SIMD_INLINE void sweep_word(struct mask *mask, struct scan *scan, int x, int wor
         size_t run = (size_t)__builtin_ctzll(touched), row = run / 8;
         uint8_t *levels = mask->levels + take_run(&touched, word);
         uint32_t *from = deltas + row * stride + run % 8 * RUN_LENGTH;
-        EACH_VECTOR (i) {
+        EACH_VECTOR(i)
+        {
             vu32 areas = coverage_running_sum(vu32_load(from + i));
             vu32_store(from + i, vu32_splat(0));
             coverage_store(levels + i, levels_of(areas + sums[row], even_odd));
             sums[row] += areas[SIMD_LANES - 1];
         }
         uint64_t next_row = UINT64_C(0x100) << (row * 8), after = ~UINT64_C(1) << run;
-        set_untouched(mask, word, bits_below_lowest(touched | next_row) & after, levels[RUN_LENGTH - 1], &full,
-                      &partial);
+        set_untouched(mask, word, bits_below_lowest(touched | next_row) & after, levels[RUN_LENGTH - 1],
+                      &full, &partial);
     }
     mask->full.words[word] |= full;
     mask->partial.words[word] |= partial;
@@ -176,12 +178,14 @@ SIMD_INLINE vf32 effective_radius(float radius, vi32 curved)
     return radius - (vf32)((vi32)vf32_splat(1 / (24 * radius)) & curved);
 }
 
-SIMD_INLINE void measure_runs(struct mask *mask, struct round_box shape, struct core core, int word, bool hole)
+SIMD_INLINE void measure_runs(struct mask *mask, struct round_box shape, struct core core, int word,
+                              bool hole)
 {
     for (uint64_t runs = mask->partial.words[word]; runs;) {
         int start = take_run(&runs, word), x = start & (TILE_SIZE - 1), y = start >> TILE_SHIFT;
         vf32 dy = distance_outside(vf32_splat((float)y + 0.5F), core.y0, core.y1);
-        EACH_VECTOR (i) {
+        EACH_VECTOR(i)
+        {
             vf32 dx = distance_outside(vf32_load(centers + i) + (float)x, core.x0, core.x1);
             vf32 lesser = vf32_min(dx, dy);
             vi32 curved = lesser >= 0;
@@ -223,8 +227,8 @@ SIMD_INLINE void over_full_runs(uint32_t *pixels, uint64_t runs, int word, vu32 
 {
     while (runs) {
         uint32_t *to = pixels + take_run(&runs, word);
-        EACH_VECTOR (i)
-            vu32_store(to + i, opaque ? colors : pixels_over(colors, vu32_load(to + i)));
+        EACH_VECTOR(i)
+        vu32_store(to + i, opaque ? colors : pixels_over(colors, vu32_load(to + i)));
     }
 }
 
@@ -239,7 +243,8 @@ static void over_color(uint32_t *pixels, const struct mask *mask, uint32_t color
 
         for (uint64_t runs = mask->partial.words[word]; runs;) {
             int start = take_run(&runs, word);
-            EACH_VECTOR (i) {
+            EACH_VECTOR(i)
+            {
                 vu32 above = pixels_scale(colors, coverage_load_factors(mask->levels + start + i));
                 vu32_store(pixels + start + i, pixels_over(above, vu32_load(pixels + start + i)));
             }

@@ -9,7 +9,8 @@
 #define ROUND_MIN_RADIUS 3.0
 #define ROUND_MAX_RADIUS 4096.0
 
-/* All that is between `inner` and `outer` from a rectangle: a circle, a rounded rectangle, or their strokes. */
+/* All that is between `inner` and `outer` from a rectangle: a circle, a rounded rectangle, or their strokes.
+ */
 struct round_box {
     struct box core;    /* fixed point; may have no width or height */
     float outer, inner; /* `inner` is 0 for no hole */

@@ -122,7 +122,8 @@ static int add_edge(struct scan *scan, struct edge edge)
     return 30 + 8 * (abs(last - first) + ((walk.end - walk.y) >> FIXED_SHIFT));
 }
 
-int scan_edges(struct scan *scan, const struct edge *edges, size_t count, struct box area, struct meter *meter)
+int scan_edges(struct scan *scan, const struct edge *edges, size_t count, struct box area,
+               struct meter *meter)
 {
     struct box origin = tile_box(area.x0 >> TILE_SHIFT, area.y0 >> TILE_SHIFT);
     scan->stride = stride_for(area.x1 - origin.x0);

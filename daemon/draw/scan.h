@@ -15,8 +15,8 @@
 
 /* Scratch memory of one thread. Sweeping a tile zeroes what it reads, so between paths all is zero. */
 struct scan {
-    uint32_t *deltas;          /* TILE_SIZE rows of `stride` */
-    uint8_t *marks;            /* 1 for each run of deltas that was written */
+    uint32_t *deltas;         /* TILE_SIZE rows of `stride` */
+    uint8_t *marks;           /* 1 for each run of deltas that was written */
     uint32_t sums[TILE_SIZE]; /* of each row, up to the next tile to sweep */
 
     /* The present path, relative to the band and to the left edge of its first tile. */
@@ -34,4 +34,5 @@ void scan_finish(struct scan *scan);
  * Adds a path's edges within `area`, whose rows lie in one band and whose columns span the path. Every tile
  * from scan->x0 to scan->x1 must then be swept, from left to right. 0 or the error of work_yield.
  */
-int scan_edges(struct scan *scan, const struct edge *edges, size_t count, struct box area, struct meter *meter);
+int scan_edges(struct scan *scan, const struct edge *edges, size_t count, struct box area,
+               struct meter *meter);

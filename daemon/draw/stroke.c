@@ -216,8 +216,8 @@ void stroke_line(struct outline *outline, struct point from, struct point to, do
         return;
     struct point direction = point_scale(point_subtract(to, from), 1 / length);
     struct heading start = {from, direction}, end = {to, direction};
-    const struct point corners[4] = {beside(start, width / 2), beside(end, width / 2), beside(end, -width / 2),
-                                     beside(start, -width / 2)};
+    const struct point corners[4] = {beside(start, width / 2), beside(end, width / 2),
+                                     beside(end, -width / 2), beside(start, -width / 2)};
     for (int i = 0; i < 4; i++)
         outline_line(outline, corners[i], corners[(i + 1) % 4]);
 }

@@ -69,7 +69,8 @@ static void apply_keys(struct chosen *chosen, const struct rasterd_style *keys, 
         style->opacity *= keys->opacity.value;
     if (keys->clip.kind == RASTERD_CLIP_RECT) {
         const struct rasterd_clip_rect *clip = keys->clip.rect;
-        struct rect rect = rect_at(resolve_point(size, clip->x, clip->y), resolve_point(size, clip->w, clip->h));
+        struct rect rect =
+            rect_at(resolve_point(size, clip->x, clip->y), resolve_point(size, clip->w, clip->h));
         style->clip = rect_intersect(style->clip, rect);
     }
 }
@@ -160,7 +161,8 @@ static int draw_shape(struct canvas *canvas, const struct command *command, stru
     switch (command->verb->kind) {
     case VERB_RECT: {
         const struct rasterd_rect *rect = &command->rect;
-        struct rect area = rect_at(resolve_point(size, rect->x, rect->y), resolve_point(size, rect->w, rect->h));
+        struct rect area =
+            rect_at(resolve_point(size, rect->x, rect->y), resolve_point(size, rect->w, rect->h));
         return canvas_rect(canvas, area, length_resolve(rect->radius, size->shorter), style);
     }
     case VERB_CIRCLE:

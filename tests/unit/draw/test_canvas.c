@@ -223,8 +223,9 @@ static void triangles_cover_their_true_area(void **state)
         struct polygon triangle = {.count = 3};
         for (int i = 0; i < 3; i++)
             triangle.corners[i] = random_point(&seed);
-        struct sheet *sheet = render(*state, (struct picture){draw_polygon, .polygon = &triangle,
-                                                              .style = filled(0xffffffff), .isa = isa_best()});
+        struct sheet *sheet =
+            render(*state, (struct picture){draw_polygon, .polygon = &triangle, .style = filled(0xffffffff),
+                                            .isa = isa_best()});
         for (int y = 0; y < HEIGHT; y++) {
             for (int x = 0; x < WIDTH; x++) {
                 double error = fabs(area_in_pixel(triangle, x, y) * 255 - (sheet_pixel(sheet, x, y) >> 24));
@@ -277,8 +278,8 @@ static void covered_tiles_are_solid(void **state)
     const int covers[] = {0, 1, 300, 1000000000};
     for (size_t i = 0; i < ARRAY_LENGTH(covers); i++) {
         struct sheet *base = render(*state, (struct picture){draw_random, .seed = 99, .count = 10});
-        struct sheet *opaque =
-            render(*state, (struct picture){draw_cover, base, .count = covers[i], .style = filled(0xff0000ff)});
+        struct sheet *opaque = render(
+            *state, (struct picture){draw_cover, base, .count = covers[i], .style = filled(0xff0000ff)});
         struct sheet *tinted = render(
             *state, (struct picture){draw_cover, opaque, .count = covers[i], .style = filled(0x80800000)});
         for (int row = 0; row * TILE_SIZE < HEIGHT; row++) {
@@ -312,7 +313,8 @@ static void untouched_tiles_stay_shared_and_opaque_ones_are_known(void **state)
         for (int column = 0; column * TILE_SIZE < WIDTH; column++) {
             bool touched = row < 3 && (column == row || column == row - 1);
             assert_int_equal(sheet_peek(sheet, column, row).kind, CELL_OPAQUE);
-            assert_int_equal(sheet_peek(sheet, column, row).tile != sheet_peek(base, column, row).tile, touched);
+            assert_int_equal(sheet_peek(sheet, column, row).tile != sheet_peek(base, column, row).tile,
+                             touched);
         }
     }
     struct sheet *again = render(*state, (struct picture){draw_stripes});

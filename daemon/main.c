@@ -94,9 +94,12 @@ static int take_option(struct daemon *daemon, int option)
 static int parse_arguments(struct daemon *daemon, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"socket", required_argument, NULL, 's'}, {"output", required_argument, NULL, 'o'},
-        {"threads", required_argument, NULL, 't'}, {"simd", required_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
+        {"socket", required_argument, NULL, 's'},
+        {"output", required_argument, NULL, 'o'},
+        {"threads", required_argument, NULL, 't'},
+        {"simd", required_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
         {0},
     };
     cpu_set_t processors;
@@ -120,7 +123,8 @@ static int parse_arguments(struct daemon *daemon, int argc, char **argv)
 static void prepare_process(void)
 {
 #ifdef __GLIBC__
-    /* Each frame frees and allocates tiles by the hundred. Given back to the kernel, they would fault again. */
+    /* Each frame frees and allocates tiles by the hundred. Given back to the kernel, they would fault again.
+     */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
 #endif

@@ -34,6 +34,10 @@
 #define LIMIT_USER_CONNECTIONS 256
 /* Memfds sent ahead of their messages on one connection */
 #define LIMIT_PENDING_FDS 8
+/* Bytes of unread replies at which the daemon stops reading a connection */
+#define LIMIT_REPLY_BACKLOG_BYTES 262144
+/* Seconds that a client may then read nothing, before its replies are dropped and its commands go on */
+#define LIMIT_REPLY_STALL_SECONDS 10
 /* Nesting of layers */
 #define LIMIT_LAYER_DEPTH 8
 /* Nesting of `push` */

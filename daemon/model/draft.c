@@ -150,7 +150,8 @@ int draft_set_keys(struct change *change, const struct layer_keys *keys)
     change->state.keys = *keys;
 
     /* Scenes are rendered again at their new size. Pixels stay as they are. */
-    for (struct layer *top = change->layer, *layer = top; resized && layer; layer = layer_next_within(top, layer)) {
+    for (struct layer *top = change->layer, *layer = top; resized && layer;
+         layer = layer_next_within(top, layer)) {
         if (draft_state(draft, layer)->scene) {
             struct change *scene_change = begin_change(draft, layer);
             if (!scene_change)
@@ -199,7 +200,7 @@ int draft_clear(struct change *change)
 {
     struct draft *draft = change->draft;
     struct layer *child;
-    list_each(child, &change->layer->children, link)
+    list_each (child, &change->layer->children, link)
         if (draft_remove(draft, child) < 0)
             return -ENOMEM;
 

@@ -19,8 +19,8 @@ void tree_init(struct tree *tree, size_t memory)
 void tree_finish(struct tree *tree)
 {
     struct owner *owner;
-    list_each_safe(owner, &tree->owners, link) {
-        table_each(slot, &owner->layers) {
+    list_each_safe (owner, &tree->owners, link) {
+        table_each (slot, &owner->layers) {
             struct layer *layer = slot->value;
             layer_state_drop_content(&layer->now);
             budget_free(layer);
@@ -33,7 +33,7 @@ void tree_finish(struct tree *tree)
 struct owner *tree_owner(struct tree *tree, uid_t uid)
 {
     struct owner *owner;
-    list_each(owner, &tree->owners, link)
+    list_each (owner, &tree->owners, link)
         if (owner->uid == uid)
             return owner;
 

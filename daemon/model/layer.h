@@ -49,7 +49,7 @@ struct layer_state {
 struct layer {
     struct owner *owner;
     struct layer *parent;
-    struct list link;     /* among its siblings, lowest first */
+    struct list link; /* among its siblings, lowest first */
     struct list children;
     struct layer_state now;
     uint64_t placed;       /* the tree's serial when its keys last changed */

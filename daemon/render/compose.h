@@ -4,8 +4,8 @@
 #include "render/stack.h"
 
 /*
- * Composes a box of at most 64x64 screen pixels. The result has rows TILE_SIZE pixels apart, and an alpha byte
- * that means nothing. It lies in `scratch`, or in a sheet's tile if that is all there is to see.
+ * Composes a box of at most 64x64 screen pixels. The result has rows TILE_SIZE pixels apart, and an alpha
+ * byte that means nothing. It lies in `scratch`, or in a sheet's tile if that is all there is to see.
  */
 const uint32_t *compose_box(const struct stack *stack, struct box box, enum isa isa,
                             uint32_t scratch[TILE_PIXELS]);

@@ -19,7 +19,7 @@ struct head {
 
     struct stack *stack;
     uint64_t stack_ticket, shown_ticket;
-    struct damage unpresented;                 /* since the last frame */
+    struct damage unpresented;                /* since the last frame */
     struct damage behind[OUTPUT_MAX_BUFFERS]; /* since each buffer was last painted */
 
     bool painting, in_flight;
@@ -47,7 +47,8 @@ static int paint_box(void *data, int index, int slot, struct work *work)
     const struct head *head = data;
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
     struct box box = head->boxes[index];
-    scanout_write(&head->scanout, box, compose_box(head->stack, box, head->compositor->isa, scratch), TILE_SIZE);
+    scanout_write(&head->scanout, box, compose_box(head->stack, box, head->compositor->isa, scratch),
+                  TILE_SIZE);
     return 0;
 }
 
@@ -111,7 +112,7 @@ static void on_timer(struct timer *timer)
     if (compositor->stopped)
         return;
     struct head *head;
-    list_each(head, &compositor->heads, link)
+    list_each (head, &compositor->heads, link)
         advance(head);
     compositor->listener->shown(compositor->data);
 }
@@ -142,7 +143,8 @@ static int head_create(struct compositor *compositor, struct output *output)
     int error = damage_init(&head->unpresented, bounds);
     for (int i = 0; i < OUTPUT_MAX_BUFFERS && !error; i++)
         error = damage_init(&head->behind[i], bounds);
-    head->boxes = calloc((size_t)head->unpresented.columns * (size_t)head->unpresented.rows, sizeof *head->boxes);
+    head->boxes =
+        calloc((size_t)head->unpresented.columns * (size_t)head->unpresented.rows, sizeof *head->boxes);
     if (error || !head->boxes) {
         head_destroy(head);
         return -ENOMEM;
@@ -208,14 +210,16 @@ static void on_repaint(void *data, struct output *output)
     timer_start(&compositor->timer, 0);
 }
 
-int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, const char *choice, enum isa isa,
-                      const struct compositor_listener *listener, void *data, struct compositor **created)
+int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, const char *choice,
+                      enum isa isa, const struct compositor_listener *listener, void *data,
+                      struct compositor **created)
 {
     static const struct output_listener output_listener = {on_added, on_removed, on_shown, on_repaint};
     struct compositor *compositor = calloc(1, sizeof *compositor);
     if (!compositor)
         return -ENOMEM;
-    *compositor = (struct compositor){.pool = pool, .tree = tree, .isa = isa, .listener = listener, .data = data};
+    *compositor =
+        (struct compositor){.pool = pool, .tree = tree, .isa = isa, .listener = listener, .data = data};
     list_init(&compositor->heads);
     timer_init(&compositor->timer, loop, on_timer);
 
@@ -225,7 +229,7 @@ int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, c
         return error;
     }
     struct output *output;
-    list_each(output, outputs_list(compositor->outputs), link) {
+    list_each (output, outputs_list(compositor->outputs), link) {
         if (head_create(compositor, output) < 0) {
             compositor_destroy(compositor);
             return -ENOMEM;
@@ -246,7 +250,7 @@ void compositor_stop(struct compositor *compositor)
 bool compositor_painting(const struct compositor *compositor)
 {
     const struct head *head;
-    list_each(head, &compositor->heads, link)
+    list_each (head, &compositor->heads, link)
         if (head->painting)
             return true;
     return false;
@@ -276,7 +280,7 @@ uint64_t compositor_update(struct compositor *compositor)
 bool compositor_has_shown(const struct compositor *compositor, uint64_t ticket)
 {
     const struct head *head;
-    list_each(head, &compositor->heads, link)
+    list_each (head, &compositor->heads, link)
         if (head->shown_ticket < ticket)
             return false;
     return true;

@@ -1,0 +1,6 @@
+render_dep = declare_dependency(
+  link_with: static_library('render', 'compose.c', 'compositor.c', 'damage.c', 'stack.c',
+    dependencies: [model_dep, output_dep],
+  ),
+  dependencies: [model_dep, output_dep],
+)

@@ -63,7 +63,7 @@ static struct box add_layer(struct stack *stack, const struct layer *layer, stru
     box = box_union(box, add_sheet(stack, item, place));
 
     const struct layer *child;
-    list_each(child, &layer->children, link)
+    list_each (child, &layer->children, link)
         box = box_union(box, add_layer(stack, child, place, item));
     if (opacity < 255)
         close_group(stack, group, box);
@@ -81,7 +81,7 @@ struct stack *stack_create(const struct tree *tree)
     *stack = (struct stack){.screen = {0, 0, tree->width, tree->height}};
 
     const struct layer *layer;
-    list_each(layer, &tree->roots, link)
+    list_each (layer, &tree->roots, link)
         add_layer(stack, layer, stack->screen, (struct stack_item){.opacity = 255});
     return stack;
 }

@@ -63,7 +63,8 @@ void push_frame_unref(struct push_frame *frame)
 
 void batch_init(struct batch *batch, struct connection *connection, struct owner *owner)
 {
-    *batch = (struct batch){.connection = connection, .owner = owner, .stage = BATCH_WAITING, .window = SIZE_MAX};
+    *batch =
+        (struct batch){.connection = connection, .owner = owner, .stage = BATCH_WAITING, .window = SIZE_MAX};
     list_init(&batch->link);
     list_init(&batch->sibling);
     arena_init(&batch->arena, owner_allocator(connection->owner));

@@ -41,7 +41,7 @@ struct batch {
     struct owner *owner; /* whose layers it changes */
     enum batch_stage stage;
     struct claims claims;
-    struct batch *blocker; /* the latest earlier batch that it has to wait for */
+    struct batch *blocker; /* a batch that it has to wait for */
 
     struct arena arena;
     struct request *requests;

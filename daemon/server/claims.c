@@ -10,7 +10,7 @@ struct claim {
 
 void claims_finish(struct claims *claims)
 {
-    table_each(slot, &claims->paths)
+    table_each (slot, &claims->paths)
         budget_free(slot->value);
     table_finish(&claims->paths);
     claims->everything = false;
@@ -66,7 +66,7 @@ bool claims_conflict(const struct claims *a, const struct claims *b, const struc
     if (a->paths.count > b->paths.count)
         return claims_conflict(b, a, owner);
 
-    table_each(slot, &a->paths) {
+    table_each (slot, &a->paths) {
         const struct claim *one = slot->value, *other = table_get(&b->paths, one->path);
         if (other && ((one->kinds | other->kinds) & CLAIM_SUBTREE ||
                       (claims_layer(one, owner) && claims_layer(other, owner))))

@@ -1,6 +1,6 @@
 /*
- * The layers that a batch may touch, known before it runs. Two batches of one user whose claims don't conflict
- * give the same result in either order, so a slow one needn't hold up the other.
+ * The layers that a batch may touch, known before it runs. Two batches of one user whose claims don't
+ * conflict give the same result in either order, so a slow one needn't hold up the other.
  */
 #pragma once
 

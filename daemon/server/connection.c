@@ -82,7 +82,8 @@ static void write_replies(struct connection *connection)
         queue_wake(connection->server);
     }
 
-    bool holds_us_up = connection_congested(connection) || (connection->outbox.backlog && connection->closing);
+    bool holds_us_up =
+        connection_congested(connection) || (connection->outbox.backlog && connection->closing);
     if (holds_us_up && !timer_running(&connection->stall))
         timer_start(&connection->stall, now_ns() + LIMIT_REPLY_STALL_SECONDS * NS_PER_S);
 }
@@ -93,7 +94,7 @@ void connection_abandon(struct connection *connection)
     if (connection->intake.loading.active)
         job_cancel(&connection->intake.loading.job);
     struct batch *batch;
-    list_each(batch, &connection->batches, sibling) {
+    list_each (batch, &connection->batches, sibling) {
         if (batch->stage == BATCH_WORKING)
             job_cancel(&batch->job);
         batch->blocker = NULL;
@@ -289,7 +290,8 @@ void connection_accept(struct server *server, int fd)
         return;
     }
     struct connection *connection = owner ? budget_zalloc(&owner->quota, 1, sizeof *connection) : NULL;
-    if (!connection || watch_start(&connection->watch, server->loop, fd, EPOLLIN | EPOLLRDHUP, on_socket) < 0) {
+    if (!connection ||
+        watch_start(&connection->watch, server->loop, fd, EPOLLIN | EPOLLRDHUP, on_socket) < 0) {
         budget_free(connection);
         turn_away(fd, "out of memory for another connection");
         return;

@@ -17,12 +17,12 @@ struct connection {
     int fd;
     struct watch watch;
     struct timer wake;
-    bool hung_up;    /* the client will send no more, though some of what it sent may be unread */
-    bool read_all;   /* from the socket */
-    bool taken_all;  /* from the reader */
-    bool deaf;       /* replies are dropped */
-    bool abandoned;  /* nothing more of it is applied */
-    bool closing;    /* only its last batch is left to come */
+    bool hung_up;   /* the client will send no more, though some of what it sent may be unread */
+    bool read_all;  /* from the socket */
+    bool taken_all; /* from the reader */
+    bool deaf;      /* replies are dropped */
+    bool abandoned; /* nothing more of it is applied */
+    bool closing;   /* only its last batch is left to come */
 
     struct intake intake;
     struct list batches;

@@ -36,7 +36,7 @@ static void broadcast(struct server *server, enum rasterd_event kind, const stru
                       enum message_kind message, const void *values)
 {
     struct connection *connection;
-    list_each(connection, &server->connections, link) {
+    list_each (connection, &server->connections, link) {
         struct subscription *subscription = &connection->subscription;
         bool may_hear = kind == RASTERD_EVENT_SCREEN || connection->admin || connection->owner == addressee;
         if (!(subscription->kinds & kind) || !may_hear)
@@ -66,7 +66,8 @@ static void send_pointer(struct server *server, const struct input_event *event)
     const struct layer *layer = hit_layer_at(&server->tree, column, row);
     if (!events->pressed)
         events->grab = layer ? layer->owner : NULL;
-    events->pressed = max_int(0, events->pressed + (event->kind == INPUT_PRESS) - (event->kind == INPUT_RELEASE));
+    events->pressed =
+        max_int(0, events->pressed + (event->kind == INPUT_PRESS) - (event->kind == INPUT_RELEASE));
 
     const struct owner *owner = events->grab;
     const char *name = layer && layer->owner == owner ? layer->path : NULL;

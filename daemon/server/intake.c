@@ -106,8 +106,6 @@ static int begin(struct connection *connection, uint64_t line, struct refusal *r
     if (intake->begin_line)
         return refuse(refusal, "begin: a transaction is open already, and they don't nest");
     intake_flush(connection);
-    if (intake->open)
-        arena_reset(&intake->open->arena);
     intake->begin_line = line;
     intake->before_begin = intake->context;
     push_frame_ref(intake->context.frame);
@@ -177,7 +175,8 @@ static int find_owner(struct connection *connection, const struct command *comma
     if (uid == connection->owner->uid)
         return 0;
     if (!connection->admin)
-        return refuse(refusal, "%s: user= is for administrators: root and group rasterd-admin", command->verb->name);
+        return refuse(refusal, "%s: user= is for administrators: root and group rasterd-admin",
+                      command->verb->name);
     if (connection->intake.begin_line && kind != VERB_LIST)
         return refuse(refusal, "%s: a transaction can't change another user's layers", command->verb->name);
     *owner = tree_owner(&connection->server->tree, uid);
@@ -200,7 +199,7 @@ static int add_request(struct intake *intake, struct batch *batch, const struct 
     }
     request->frame = push_frame_ref(intake->context.frame);
     intake->transient |= layer_verbs_transient(command);
-    if (command->verb->kind == VERB_LAYER || command->verb->kind == VERB_SCENE)
+    if (layer_verbs_selects(command))
         memmove(intake->context.selected, request->layer, strlen(request->layer) + 1);
     return 0;
 }
@@ -222,9 +221,10 @@ static int add_apart(struct connection *connection, struct owner *owner, struct 
 {
     struct batch *batch = batch_create(connection, owner);
     reading.command = batch ? command_copy(reading.command, &batch->arena) : NULL;
-    int error = !reading.command                        ? -ENOMEM
-                : reading.verb->flags & VERB_FLAG_QUERY ? add_query(batch, &reading, refusal)
-                                                        : add_request(&connection->intake, batch, &reading, refusal);
+    int error = !reading.command ? -ENOMEM
+                : reading.verb->flags & VERB_FLAG_QUERY
+                    ? add_query(batch, &reading, refusal)
+                    : add_request(&connection->intake, batch, &reading, refusal);
     if (error) {
         batch_destroy(batch);
         return error;
@@ -260,8 +260,8 @@ static int load(struct job *job, struct work *work)
     arena_init(&arrays, owner_allocator(connection->owner));
     int error = upload_load(loading->reading.command, loading->reading.fd, &arrays, &loading->refusal);
     if (!error)
-        error = mesh_upload_create(loading->reading.command, &connection->owner->budget, work, &loading->upload,
-                                   &loading->refusal);
+        error = mesh_upload_create(loading->reading.command, &connection->owner->budget, work,
+                                   &loading->upload, &loading->refusal);
     arena_finish(&arrays);
     if (loading->reading.fd >= 0)
         close(loading->reading.fd);

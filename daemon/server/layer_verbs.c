@@ -39,6 +39,12 @@ int refuse_failed_commit(struct refusal *refusal, uint64_t line)
                   line);
 }
 
+bool layer_verbs_selects(const struct command *command)
+{
+    enum verb_kind kind = command->verb->kind;
+    return kind == VERB_LAYER || (kind == VERB_SCENE && strcmp(command->scene.name, ".") != 0);
+}
+
 bool layer_verbs_transient(const struct command *command)
 {
     const struct rasterd_target *target = command_target(command);
@@ -70,7 +76,7 @@ static bool removes_layer(const struct command *command)
 /* The layer that a 3D verb names as its scene, or NULL if it leaves that to the selection. */
 static const char *named_scene(const struct command *command)
 {
-    if (command->verb->kind == VERB_SCENE && strcmp(command->scene.name, ".") != 0)
+    if (layer_verbs_selects(command))
         return command->scene.name;
     return command_scope(command) ? command_scope(command)->scene : NULL;
 }
@@ -84,7 +90,8 @@ static void claim(struct batch *batch, const char *path, enum claim_kind kind)
 static const char *keep_path(struct batch *batch, const struct request *request, const char *path)
 {
     const char *previous = request > batch->requests ? request[-1].layer : NULL;
-    return previous && strcmp(previous, path) == 0 ? previous : arena_string(&batch->arena, path, strlen(path));
+    return previous && strcmp(previous, path) == 0 ? previous
+                                                   : arena_string(&batch->arena, path, strlen(path));
 }
 
 static int claim_drawing(struct batch *batch, struct request *request, const char *selected,
@@ -135,6 +142,8 @@ int layer_verbs_claim(struct batch *batch, struct request *request, const char *
     } else if (command->verb->kind == VERB_RESET) {
         batch->claims.everything = true;
         return 0;
+    } else if (layer_verbs_selects(command) && command->scene.scene) {
+        return refuse(refusal, "scene: NAME names the scene already; scene= goes only with the name \".\"");
     } else {
         claim_scene(batch, request, selected);
     }
@@ -188,8 +197,9 @@ static int apply_drawing(struct plan *plan, const struct request *request)
     struct change *change = plan->change;
     if (target->id) {
         draft_drop_pixels(change);
-        error = set_keys(plan, change,
-                         &(struct rasterd_layer_keys){.z = target->z, .visible = target->visible, .keep = target->keep});
+        error = set_keys(
+            plan, change,
+            &(struct rasterd_layer_keys){.z = target->z, .visible = target->visible, .keep = target->keep});
     }
     if (!error && command->verb->kind == VERB_CLEAR) {
         error = draft_clear(change);
@@ -243,7 +253,7 @@ static int remove_layer(struct draft *draft, const struct rasterd_remove *remove
     struct suggestion suggestion;
     suggestion_init(&suggestion, remove->name, length);
     const char *by_id = NULL;
-    table_each(slot, &draft->owner->layers) {
+    table_each (slot, &draft->owner->layers) {
         const char *slash = strrchr(slot->key, '/');
         if (!draft_state(draft, slot->value)->exists)
             continue;
@@ -259,7 +269,7 @@ static int remove_layer(struct draft *draft, const struct rasterd_remove *remove
 
 static int reset(struct draft *draft)
 {
-    table_each(slot, &draft->owner->layers)
+    table_each (slot, &draft->owner->layers)
         if (draft_remove(draft, slot->value) < 0)
             return -ENOMEM;
     return 0;
@@ -289,14 +299,14 @@ static bool ends_with(const struct layer *layer, const struct batch *batch)
 
 void layer_verbs_claim_transient(struct batch *batch)
 {
-    table_each(slot, &batch->owner->layers)
+    table_each (slot, &batch->owner->layers)
         if (ends_with(slot->value, batch))
             claim(batch, slot->key, CLAIM_SUBTREE);
 }
 
 int layer_verbs_remove_transient(struct batch *batch)
 {
-    table_each(slot, &batch->owner->layers)
+    table_each (slot, &batch->owner->layers)
         if (ends_with(slot->value, batch) && draft_remove(&batch->draft, slot->value) < 0)
             return -ENOMEM;
     return 0;

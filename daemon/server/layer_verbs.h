@@ -11,12 +11,14 @@ struct plan {
     struct change *change;
 };
 
+/* Whether the command makes its request's layer the connection's. */
+bool layer_verbs_selects(const struct command *command);
 /* Whether the command makes a layer that ends with its connection. */
 bool layer_verbs_transient(const struct command *command);
 
 /*
- * Sets the request's layer and adds to the batch's claims. `selected` is the connection's layer. Gives 0, or an
- * error with the refusal filled in.
+ * Sets the request's layer and adds to the batch's claims. `selected` is the connection's layer. Gives 0, or
+ * an error with the refusal filled in.
  */
 int layer_verbs_claim(struct batch *batch, struct request *request, const char *selected,
                       struct refusal *refusal);
@@ -24,7 +26,8 @@ int layer_verbs_claim(struct batch *batch, struct request *request, const char *
 /* Gives 0, or an error with the refusal filled in, after which the draft can only be discarded. */
 int layer_verbs_apply(struct plan *plan, const struct request *request, struct refusal *refusal);
 
-/* Claims, and then removes, the layers that end with the batch's connection. The latter gives 0 or -ENOMEM. */
+/* Claims, and then removes, the layers that end with the batch's connection. The latter gives 0 or -ENOMEM.
+ */
 void layer_verbs_claim_transient(struct batch *batch);
 int layer_verbs_remove_transient(struct batch *batch);
 

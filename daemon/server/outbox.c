@@ -23,7 +23,7 @@ void outbox_init(struct outbox *outbox)
 void outbox_clear(struct outbox *outbox)
 {
     struct parcel *parcel;
-    list_each_safe(parcel, &outbox->parcels, link)
+    list_each_safe (parcel, &outbox->parcels, link)
         budget_free(parcel);
     outbox_init(outbox);
 }
@@ -52,7 +52,7 @@ int outbox_append(struct outbox *outbox, struct budget *budget, const void *byte
 int outbox_send(struct outbox *outbox, int fd)
 {
     struct parcel *parcel;
-    list_each_safe(parcel, &outbox->parcels, link) {
+    list_each_safe (parcel, &outbox->parcels, link) {
         ssize_t sent =
             send(fd, parcel->bytes + parcel->sent, parcel->size - parcel->sent, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent < 0)

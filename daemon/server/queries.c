@@ -10,8 +10,9 @@
 #include "server/queue.h"
 
 /*
- * Most queries wait only for their own connection, so that one program's slow scene doesn't stall another. But
- * what a program sent before it hung up counts as drawn, and a `sync` on its own can only mean the others.
+ * Most queries wait only for their own connection, so that one program's slow scene doesn't stall another.
+ * But what a program sent before it hung up counts as drawn, and a `sync` on its own can only mean the
+ * others.
  */
 bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 {
@@ -40,13 +41,14 @@ static void answer_info(struct connection *connection)
     CONNECTION_SEND(connection, screen, .width = RASTERD_INTEGER(server->tree.width),
                     .height = RASTERD_INTEGER(server->tree.height));
     const struct output *output;
-    list_each(output, compositor_outputs(server->compositor), link)
+    list_each (output, compositor_outputs(server->compositor), link)
         CONNECTION_SEND(connection, output, .name = output->name, .driver = output->driver,
-                        .detail = *output->detail ? output->detail : NULL, .width = RASTERD_INTEGER(output->width),
-                        .height = RASTERD_INTEGER(output->height),
+                        .detail = *output->detail ? output->detail : NULL,
+                        .width = RASTERD_INTEGER(output->width), .height = RASTERD_INTEGER(output->height),
                         .refresh = RASTERD_NUMBER(output->refresh_mhz / 1000.0));
     CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,
-                    .threads = RASTERD_INTEGER(server->options.threads), .simd = isa_name(server->options.isa));
+                    .threads = RASTERD_INTEGER(server->options.threads),
+                    .simd = isa_name(server->options.isa));
 }
 
 static void answer_list(struct connection *connection, const struct owner *owner)
@@ -65,8 +67,8 @@ static void answer_list(struct connection *connection, const struct owner *owner
                         .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
                         .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
                         .opacity = RASTERD_NUMBER(state->keys.opacity),
-                        .visible = RASTERD_SWITCH(state->keys.visible), .keep = RASTERD_SWITCH(!state->keys.keeper),
-                        .scene = RASTERD_SWITCH(state->scene),
+                        .visible = RASTERD_SWITCH(state->keys.visible),
+                        .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
                         .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)},
                         .user = user ? user->pw_name : number);
     }
@@ -113,8 +115,8 @@ static bool answer_screenshot(struct batch *batch)
     if (connection_congested(connection))
         return false;
     batch->stack = stack_create(&server->tree);
-    batch->picture =
-        parcel_create(&connection->owner->quota, (size_t)server->tree.width * (size_t)server->tree.height * 3);
+    batch->picture = parcel_create(&connection->owner->quota,
+                                   (size_t)server->tree.width * (size_t)server->tree.height * 3);
     if (!batch->stack || !batch->picture) {
         end_screenshot(batch, -ENOMEM);
         return true;

@@ -50,10 +50,10 @@ void queue_hold_place(struct batch *batch)
 static void release(struct batch *batch)
 {
     struct server *server = batch->connection->server;
-    for (struct list *link = batch->link.next; link != &server->queue; link = link->next) {
-        struct batch *later = list_item(link, later, link);
-        if (later->blocker == batch) {
-            later->blocker = NULL;
+    struct batch *other;
+    list_each (other, &server->queue, link) {
+        if (other->blocker == batch) {
+            other->blocker = NULL;
             queue_wake(server);
         }
     }
@@ -96,6 +96,18 @@ static bool must_wait(struct batch *batch, bool (*holds_up)(const struct batch *
     return batch->blocker;
 }
 
+/* A batch that took a place held for it can find later ones at work, if it is about another user's layers. */
+static bool may_start(struct batch *batch)
+{
+    const struct list *head = &batch->connection->server->queue;
+    for (struct list *link = batch->link.next; link != head && !batch->blocker; link = link->next) {
+        struct batch *later = list_item(link, later, link);
+        if (later->started && later->owner == batch->owner && holds_up_requests(later, batch))
+            batch->blocker = later;
+    }
+    return !must_wait(batch, holds_up_requests);
+}
+
 static void drop_claims(struct batch *batch)
 {
     claims_finish(&batch->claims);
@@ -124,7 +136,7 @@ static bool advance(struct batch *batch)
             drop_claims(batch);
             layer_verbs_claim_transient(batch);
         }
-        if (!batch->started && !abandoned && must_wait(batch, holds_up_requests))
+        if (!batch->started && !abandoned && !may_start(batch))
             return false;
         batch->started = true;
         if (!(batch->farewell ? say_farewell(batch) : batch_apply(batch)))
@@ -142,7 +154,7 @@ static bool advance(struct batch *batch)
 void queue_run(struct server *server)
 {
     struct batch *batch;
-    list_each_safe(batch, &server->queue, link) {
+    list_each_safe (batch, &server->queue, link) {
         struct connection *connection = batch->connection;
         if (connection->batches.next == &batch->sibling && !batch->blocker && advance(batch)) {
             queue_remove(batch);

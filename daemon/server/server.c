@@ -73,7 +73,7 @@ void server_stop(struct server *server)
     watch_stop(&server->listener);
     compositor_stop(server->compositor);
     struct connection *connection;
-    list_each(connection, &server->connections, link)
+    list_each (connection, &server->connections, link)
         connection_abandon(connection);
     timer_start(&server->stop_timer, 0);
 }
@@ -94,8 +94,8 @@ int server_create(struct loop *loop, const struct server_options *options, struc
     tree_init(&server->tree, budget_system_memory());
 
     server->pool = pool_create(loop, options->threads);
-    int error = server->pool ? compositor_create(loop, server->pool, &server->tree, options->output, options->isa,
-                                                 &listener, server, &server->compositor)
+    int error = server->pool ? compositor_create(loop, server->pool, &server->tree, options->output,
+                                                 options->isa, &listener, server, &server->compositor)
                              : -ENOMEM;
     if (error) {
         if (error != -EINVAL)

@@ -1,4 +1,5 @@
-/* Random changes to a tree of layers, held to a per-pixel formula, painting only what is reported as damage. */
+/* Random changes to a tree of layers, held to a per-pixel formula, painting only what is reported as damage.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -29,7 +30,8 @@ static void scribble(struct change *change, uint32_t *seed)
 
     struct box cells = tile_span(area);
     for (int i = 0; i < box_width(cells) * box_height(cells); i++) {
-        struct cell *cell = sheet_cell(sheet, cells.x0 + i % box_width(cells), cells.y0 + i / box_width(cells));
+        struct cell *cell =
+            sheet_cell(sheet, cells.x0 + i % box_width(cells), cells.y0 + i / box_width(cells));
         bool opaque = random_below(seed, 2);
         if (random_below(seed, 2)) {
             cell_fill(cell, random_below(seed, 4) ? random_pixel(seed, opaque) : 0);
@@ -85,7 +87,7 @@ static uint32_t blend(uint32_t above, uint32_t below)
 static uint32_t expected_pixel(const struct list *siblings, struct size parent, int x, int y, uint32_t below)
 {
     const struct layer *layer, *lower = NULL;
-    list_each(layer, siblings, link) {
+    list_each (layer, siblings, link) {
         const struct layer_state *now = &layer->now;
         assert_true(!lower || lower->now.keys.z < now->keys.z ||
                     (lower->now.keys.z == now->keys.z && lower->now.age < now->age));
@@ -106,7 +108,8 @@ static uint32_t expected_pixel(const struct list *siblings, struct size parent, 
     return below;
 }
 
-static void paint_damage(const struct damage *damage, const struct stack *stack, uint32_t screen[HEIGHT][WIDTH])
+static void paint_damage(const struct damage *damage, const struct stack *stack,
+                         uint32_t screen[HEIGHT][WIDTH])
 {
     struct box boxes[TILES];
     for (int i = damage_list_tiles(damage, boxes); i-- > 0;) {
@@ -176,7 +179,8 @@ static void a_tile_redrawn_alike_is_no_damage(void **state)
         struct box all = {0, 0, 100, 64};
         sheets[i] = sheet_create(&budget, 100, 64, NULL, all);
         for (int column = 0; column < 2; column++)
-            memset(cell_replace(sheet_cell(sheets[i], column, 0), &budget), 0xff, sizeof(uint32_t[TILE_PIXELS]));
+            memset(cell_replace(sheet_cell(sheets[i], column, 0), &budget), 0xff,
+                   sizeof(uint32_t[TILE_PIXELS]));
         stacks[i] = test_malloc(sizeof(struct stack) + sizeof(struct stack_item));
         *stacks[i] = (struct stack){all, 1};
         stacks[i]->items[0] = (struct stack_item){.sheet = sheets[i], .box = all, .opacity = 255};

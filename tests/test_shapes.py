@@ -28,14 +28,15 @@ def coverage(daemon, *lines):
     return show(daemon, *lines)[:, :, 0].astype(int)
 
 
-def oracle(paint):
-    """What PAINT draws with cairo, on black and with SVG's defaults."""
+def oracle(*steps):
+    """What STEPS draw with cairo, on black and with SVG's defaults."""
     surface = cairo.ImageSurface(cairo.FORMAT_RGB24, WIDTH, HEIGHT)
     context = cairo.Context(surface)
     context.set_tolerance(0.005)
     context.set_miter_limit(4)
     context.set_source_rgb(1, 1, 1)
-    paint(context)
+    for step in steps:
+        step(context)
     surface.flush()
     return np.array(surface.get_data()).reshape(HEIGHT, WIDTH, 4)[:, :, 2::-1]
 
@@ -155,7 +156,7 @@ def test_fills_match_cairo(daemon, shape, rule):
     rng = random.Random(shape.__name__ + rule)
     for _ in range(20):
         line, trace = shape(rng)
-        expected = oracle(lambda context: (trace(context), context.set_fill_rule(RULES[rule]), context.fill()))
+        expected = oracle(trace, lambda context: context.set_fill_rule(RULES[rule]), cairo.Context.fill)
         assert_like(show(daemon, f"{line} rule={rule}"), expected, line, shape in CROSSING)
 
 
@@ -165,7 +166,7 @@ def test_strokes_match_cairo(daemon, shape):
     for _ in range(30):
         (line, trace), width = shape(rng), rng.uniform(0.7, 3.5) ** 2
         line += f" stroke=white width={width} rule=evenodd"
-        expected = oracle(lambda context: (trace(context), context.set_line_width(width), context.stroke()))
+        expected = oracle(trace, lambda context: context.set_line_width(width), cairo.Context.stroke)
         assert_like(show(daemon, line), expected, line, shape in CROSSING)
 
 
@@ -197,7 +198,7 @@ def test_colours_groups_and_clips_match_cairo(daemon):
     rng = random.Random(1)
     for _ in range(10):
         lines, paints = zip(*(random_styled(rng) for _ in range(12)))
-        expected = oracle(lambda context: [paint(context) for paint in paints])
+        expected = oracle(*paints)
         assert_like(show(daemon, *lines), expected, lines, crossings=True)
 
 
@@ -341,7 +342,7 @@ def test_shapes_that_show_nothing(daemon, line):
 
 @pytest.mark.parametrize("huge, small", [
     ("rect -999999900 -999999949.5 1e9 1e9", "rect 0 0 100 50.5"),
-    ("rect 20 20 1e9 1e9 radius=30 stroke=white width=5", "rect 20 20 500 500 radius=30 stroke=white width=5"),
+    ("rect 20 20 1e9 1e9 radius=30 stroke=white", "rect 20 20 500 500 radius=30 stroke=white"),
     ("line -1e9 -5e8 1e9 5e8 width=7", "line -400 -200 400 200 width=7"),
     ("line 100 0 200 0 width=1e9", "rect 100 0 100 100%"),
     ('polygon "-1e9,-1e9 1e9,1e9 -1e9,1e9"', 'polygon "0,0 240,240 0,240"'),

@@ -161,7 +161,8 @@ SIMD_INLINE void classify_rows(struct mask *mask, const struct round_box *shape,
 
 /*
  * The part of a pixel behind a straight border `depth` past its centre, less a half. `major` and `minor` are
- * the larger and smaller size of the components of the border's unit normal.
+ * the larger and smaller size of the components of the border's normal, and `depth` is multiplied by
+ * the normal's length.
  */
 SIMD_INLINE vf32 area_behind(vf32 depth, vf32 major, vf32 minor)
 {
@@ -191,15 +192,16 @@ SIMD_INLINE void measure_runs(struct mask *mask, struct round_box shape, struct 
             vi32 curved = lesser >= 0;
             vf32 major = vf32_max(vf32_max(dx, dy), vf32_splat(TINY));
             vf32 minor = vf32_max(lesser, vf32_splat(TINY));
-            vf32 distance = coverage_sqrt(major * major + minor * minor), scale = 1 / distance;
-            major *= scale;
-            minor *= scale;
+            vf32 distance = coverage_sqrt(major * major + minor * minor);
 
-            vf32 area = area_behind(effective_radius(shape.outer, curved) - distance, major, minor);
-            if (hole)
-                area -= area_behind(effective_radius(shape.inner, curved) - distance, major, minor);
-            else
+            vf32 depth = effective_radius(shape.outer, curved) - distance;
+            vf32 area = area_behind(depth * distance, major, minor);
+            if (hole) {
+                depth = effective_radius(shape.inner, curved) - distance;
+                area -= area_behind(depth * distance, major, minor);
+            } else {
                 area += 0.5F;
+            }
             coverage_store(mask->levels + start + i, __builtin_convertvector(area * 255 + 0.5F, vi32));
         }
     }

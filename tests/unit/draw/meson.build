@@ -1,6 +1,9 @@
 test('draw-kernels', executable('test_draw_kernels', 'test_kernels.c', dependencies: [cmocka, draw_dep]))
 test('canvas',
-  executable('test_canvas', 'test_canvas.c', dependencies: [cmocka, draw_dep], link_args: '-Wl,--wrap=malloc'),
+  executable('test_canvas', 'test_canvas.c',
+    dependencies: [cmocka, draw_dep],
+    link_args: '-Wl,--wrap=malloc,--wrap=work_yield,--wrap=work_parallel',
+  ),
   suite: 'threads',
   timeout: 120,
 )

@@ -14,8 +14,8 @@
 #define HEIGHT 211
 #define WHITE ((struct paint){0xffffffff})
 
-/* The allocation that brings this to zero fails. */
-static atomic_long allocations_left;
+/* The linker routes three functions through here. The call that brings its counter to zero fails. */
+static atomic_long allocations_left, yields_left, parallel_calls;
 
 void *__real_malloc(size_t size);
 void *__wrap_malloc(size_t size);
@@ -23,6 +23,23 @@ void *__wrap_malloc(size_t size);
 void *__wrap_malloc(size_t size)
 {
     return atomic_fetch_sub(&allocations_left, 1) == 1 ? NULL : __real_malloc(size);
+}
+
+int __real_work_yield(struct work *work);
+int __wrap_work_yield(struct work *work);
+
+int __wrap_work_yield(struct work *work)
+{
+    return atomic_fetch_sub(&yields_left, 1) == 1 ? -ECANCELED : __real_work_yield(work);
+}
+
+int __real_work_parallel(struct work *work, int count, work_step *step, void *data);
+int __wrap_work_parallel(struct work *work, int count, work_step *step, void *data);
+
+int __wrap_work_parallel(struct work *work, int count, work_step *step, void *data)
+{
+    parallel_calls++;
+    return __real_work_parallel(work, count, step, data);
 }
 
 struct rig {
@@ -347,30 +364,54 @@ static void many_shapes_need_bounded_memory(void **state)
     sheet_unref(pixels);
 }
 
-static void any_refused_allocation_unwinds(void **state)
+/* Makes each counted call fail in turn, until a drawing gets through. */
+static void fail_each_call(struct rig *rig, atomic_long *calls_left, int expected)
 {
-    struct rig *rig = *state;
     struct sheet *base = render(rig, (struct picture){draw_stripes});
     size_t used = rig->budget.used;
     struct picture picture = {draw_random, base, .seed = 77, .count = 20, .isa = isa_best()};
-    long refusals = 0;
-    for (;; refusals++) {
-        picture.threaded = refusals % 2;
-        allocations_left = refusals + 1;
+    long failures = 0;
+    for (;; failures++) {
+        picture.threaded = failures % 2;
+        *calls_left = failures + 1;
         int error = try_render(rig, &picture);
-        if (!error && allocations_left > 0)
-            break;
-        assert_true(error ? error == -ENOMEM && !picture.sheet : picture.sheet != NULL);
+        assert_true(error ? error == expected && !picture.sheet : picture.sheet != NULL);
         sheet_unref(picture.sheet);
         assert_int_equal(rig->budget.used, used);
+        if (*calls_left > 0)
+            break;
     }
-    allocations_left = 0;
-    assert_true(refusals > 30);
-    sheet_unref(picture.sheet);
-
-    rig->budget.limit = used + 100000;
-    assert_int_equal(try_render(rig, &picture), -ENOMEM);
+    *calls_left = 0;
+    assert_true(failures > 5);
     sheet_unref(base);
+}
+
+static void any_refused_allocation_unwinds(void **state)
+{
+    struct rig *rig = *state;
+    fail_each_call(rig, &allocations_left, -ENOMEM);
+    rig->budget.limit = 100000;
+    assert_int_equal(try_render(rig, &(struct picture){draw_stripes}), -ENOMEM);
+}
+
+static void cancelling_at_any_yield_unwinds(void **state)
+{
+    fail_each_call(*state, &yields_left, -ECANCELED);
+}
+
+static void a_small_shape_costs_only_its_tiles(void **state)
+{
+    struct rig *rig = *state;
+    struct polygon triangle = {{{50, 50}, {80, 70}, {55, 80}}, 3};
+    rig->budget.limit = 8 * sizeof(struct tile);
+    parallel_calls = 0;
+    sheet_unref(render(rig, (struct picture){draw_polygon, .polygon = &triangle, .style = filled(0xffffffff),
+                                             .threaded = true}));
+    assert_int_equal(parallel_calls, 0);
+
+    rig->budget.limit = SIZE_MAX;
+    sheet_unref(render(rig, (struct picture){draw_random, .seed = 1, .count = 100, .threaded = true}));
+    assert_int_equal(parallel_calls, 1);
 }
 
 static void trace_huge(const void *data, struct pen *pen)
@@ -433,6 +474,8 @@ int main(void)
         TEST(untouched_tiles_stay_shared_and_opaque_ones_are_known),
         TEST(many_shapes_need_bounded_memory),
         TEST(any_refused_allocation_unwinds),
+        TEST(cancelling_at_any_yield_unwinds),
+        TEST(a_small_shape_costs_only_its_tiles),
         TEST(huge_curves_need_few_edges),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

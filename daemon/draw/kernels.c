@@ -4,8 +4,6 @@
 #include "pixel/simd_float.h"
 #include "pixel/simd_pixel_coverage.h"
 
-#define EACH_VECTOR(i) _Pragma("GCC unroll 2") for (int i = 0; (i) < RUN_LENGTH; (i) += SIMD_LANES)
-
 static const float centers[RUN_LENGTH] = {0.5F, 1.5F, 2.5F, 3.5F, 4.5F, 5.5F, 6.5F, 7.5F};
 
 /* Sweeping the deltas of a path. */
@@ -58,9 +56,10 @@ SIMD_INLINE void sweep_leads(struct mask *mask, const uint32_t *sums, int word, 
                              bool even_odd)
 {
     uint64_t full = 0, partial = touched, any;
-    uint8_t levels[WORD_ROWS];
-    EACH_VECTOR(i)
-    coverage_store(levels + i, levels_of(vu32_load(sums + i), even_odd));
+    uint8_t levels[WORD_ROWS] = {0};
+#pragma GCC unroll 2
+    for (int i = 0; i < RUN_LENGTH; i += SIMD_LANES)
+        coverage_store(levels + i, levels_of(vu32_load(sums + i), even_odd));
     memcpy(&any, levels, sizeof any);
 
     for (int row = 0; any && row < WORD_ROWS; row++) {
@@ -82,8 +81,8 @@ SIMD_INLINE void sweep_word(struct mask *mask, struct scan *scan, int x, int wor
         size_t run = (size_t)__builtin_ctzll(touched), row = run / 8;
         uint8_t *levels = mask->levels + take_run(&touched, word);
         uint32_t *from = deltas + row * stride + run % 8 * RUN_LENGTH;
-        EACH_VECTOR(i)
-        {
+#pragma GCC unroll 2
+        for (int i = 0; i < RUN_LENGTH; i += SIMD_LANES) {
             vu32 areas = coverage_running_sum(vu32_load(from + i));
             vu32_store(from + i, vu32_splat(0));
             coverage_store(levels + i, levels_of(areas + sums[row], even_odd));
@@ -185,8 +184,8 @@ SIMD_INLINE void measure_runs(struct mask *mask, struct round_box shape, struct 
     for (uint64_t runs = mask->partial.words[word]; runs;) {
         int start = take_run(&runs, word), x = start & (TILE_SIZE - 1), y = start >> TILE_SHIFT;
         vf32 dy = distance_outside(vf32_splat((float)y + 0.5F), core.y0, core.y1);
-        EACH_VECTOR(i)
-        {
+#pragma GCC unroll 2
+        for (int i = 0; i < RUN_LENGTH; i += SIMD_LANES) {
             vf32 dx = distance_outside(vf32_load(centers + i) + (float)x, core.x0, core.x1);
             vf32 lesser = vf32_min(dx, dy);
             vi32 curved = lesser >= 0;
@@ -229,8 +228,9 @@ SIMD_INLINE void over_full_runs(uint32_t *pixels, uint64_t runs, int word, vu32 
 {
     while (runs) {
         uint32_t *to = pixels + take_run(&runs, word);
-        EACH_VECTOR(i)
-        vu32_store(to + i, opaque ? colors : pixels_over(colors, vu32_load(to + i)));
+#pragma GCC unroll 2
+        for (int i = 0; i < RUN_LENGTH; i += SIMD_LANES)
+            vu32_store(to + i, opaque ? colors : pixels_over(colors, vu32_load(to + i)));
     }
 }
 
@@ -245,8 +245,8 @@ static void over_color(uint32_t *pixels, const struct mask *mask, uint32_t color
 
         for (uint64_t runs = mask->partial.words[word]; runs;) {
             int start = take_run(&runs, word);
-            EACH_VECTOR(i)
-            {
+#pragma GCC unroll 2
+            for (int i = 0; i < RUN_LENGTH; i += SIMD_LANES) {
                 vu32 above = pixels_scale(colors, coverage_load_factors(mask->levels + start + i));
                 vu32_store(pixels + start + i, pixels_over(above, vu32_load(pixels + start + i)));
             }

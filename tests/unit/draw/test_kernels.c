@@ -12,9 +12,14 @@
 
 #include <cmocka.h>
 
-#define EACH_ISA(isa)                                                                                        \
-    for (enum isa isa = 0; (isa) < ISA_COUNT; (isa)++)                                                       \
-        if (isa_supported(isa))
+/* The supported set after this one, or ISA_COUNT. */
+static enum isa next_isa(enum isa isa)
+{
+    do
+        isa++;
+    while (isa < ISA_COUNT && !isa_supported(isa));
+    return isa;
+}
 
 /* A whole number of pages of any size. */
 #define ROOM 65536
@@ -98,8 +103,7 @@ static void check_span(enum isa isa, enum span_op op, uint32_t *to_room, uint32_
 static void spans_follow_their_formulas(void **state)
 {
     uint32_t *to = guarded_create(), *from = guarded_create(), seed = 1;
-    EACH_ISA(isa)
-    {
+    for (enum isa isa = ISA_NONE; isa < ISA_COUNT; isa = next_isa(isa)) {
         for (int round = 0; round < 4000; round++)
             check_span(isa, round % SPAN_OPS, to, from, &seed);
     }
@@ -112,8 +116,7 @@ static void every_product_is_rounded_to_nearest(void **state)
     uint32_t ramp[256], result[256];
     for (uint32_t i = 0; i < 256; i++)
         ramp[i] = i * 0x01010101;
-    EACH_ISA(isa)
-    {
+    for (enum isa isa = ISA_NONE; isa < ISA_COUNT; isa = next_isa(isa)) {
         for (uint32_t opacity = 0; opacity < 256; opacity++) {
             memset(result, 0, sizeof result);
             span_kernels_for(isa)->over(result, 256, ramp, 256, 256, 1, opacity);
@@ -146,8 +149,7 @@ static void masks_blend_and_intersect_by_formula(void **state)
 {
     uint32_t *room = guarded_create(), seed = 2, expected[TILE_PIXELS];
     struct mask mask, clip;
-    EACH_ISA(isa)
-    {
+    for (enum isa isa = ISA_NONE; isa < ISA_COUNT; isa = next_isa(isa)) {
         for (int round = 0; round < 40; round++) {
             uint32_t *pixels = room + (round % 2 ? ROOM_PIXELS - TILE_PIXELS : 0),
                      color = random_color(&seed);
@@ -194,8 +196,7 @@ static void sweeping_sums_deltas_and_clears_them(void **state)
     uint32_t *deltas = guarded_create(), *marks = guarded_create(), seed = 3, expected[TILE_PIXELS];
     static const uint32_t zeros[ROOM_PIXELS];
     struct mask mask;
-    EACH_ISA(isa)
-    {
+    for (enum isa isa = ISA_NONE; isa < ISA_COUNT; isa = next_isa(isa)) {
         for (int round = 0; round < 60; round++) {
             struct scan scan = {deltas + ROOM_PIXELS - TILE_PIXELS,
                                 (uint8_t *)(marks + ROOM_PIXELS) - TILE_PIXELS / RUN_LENGTH,
@@ -257,8 +258,7 @@ static void round_boxes_cover_their_true_area(void **state)
                 area -= area_within(shape.core, shape.inner, i % TILE_SIZE, i / TILE_SIZE);
             assert_in_range(labs(lround(area * 255) - (long)level_at(&reference, i)), 0, 6);
         }
-        EACH_ISA(isa)
-        {
+        for (enum isa isa = ISA_NONE; isa < ISA_COUNT; isa = next_isa(isa)) {
             int y0 = random_below(&seed, 20), y1 = TILE_SIZE - random_below(&seed, 20);
             draw_kernels_for(isa)->round_box(&mask, &shape, y0, y1);
             for (int i = 0; i < TILE_PIXELS; i++) {

@@ -6,7 +6,7 @@
 struct assembler {
     struct arena arena;
     struct command *whole; /* NULL unless an upload is under way */
-    struct buffer *arrays; /* by field index */
+    struct chunk *first, *last;
 };
 
 void assembler_init(struct assembler *assembler, struct allocator allocator);
@@ -20,5 +20,5 @@ const char *assembler_name(const struct command *chunk);
  */
 int assembler_add(struct assembler *assembler, const struct command *chunk, struct refusal *refusal);
 
-/* Ends the upload and moves its memory into the arena. NULL if memory is refused. */
+/* Ends the upload, and gives it as one command in the arena. NULL if memory is refused. */
 struct command *assembler_take(struct assembler *assembler, struct arena *arena);

@@ -26,6 +26,9 @@ struct binary_header binary_header_read(const char *message);
 int binary_decode(const char *message, size_t size, struct arena *arena, struct command **command,
                   struct refusal *refusal);
 
+/* The `name` that a message starts with, in the arena, or NULL. For messages that were refused. */
+const char *binary_peek_name(const char *message, size_t size, struct arena *arena);
+
 /*
  * Appends a message, without validating it, and leaves out rasterctl's own keys. With `in_memfd`, the arrays
  * are to travel in the memfd that upload_create makes. Gives 0, -ENOMEM, or -EMSGSIZE for a message past the

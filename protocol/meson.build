@@ -17,6 +17,10 @@ spec_tables = custom_target('spec',
 protocol_includes = [root_includes, include_directories('include')]
 
 protocol_lib = static_library('protocol',
+  'assembler.c', 'binary_decode.c', 'binary_encode.c', 'color.c', 'color_names.c', 'command.c', 'memory.c',
+  'message.c', 'number.c', 'path.c', 'reader.c', 'refusal.c', 'schema.c', 'stream.c', 'text_parse.c',
+  'text_write.c', 'upload.c', 'utf8.c', 'validate.c', 'validate_arrays.c', 'value_parse.c', 'value_write.c',
+  'words.c',
   spec_tables, spec_public_headers,
   include_directories: protocol_includes,
   # This folder's limits.h and memory.h would hide the system's.

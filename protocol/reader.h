@@ -14,15 +14,28 @@
 /* Only a script may have rasterctl's own verbs and keys. */
 enum reader_source { READER_SOCKET, READER_SCRIPT };
 
+/* What to do with the chunks that are still to come of an upload that was dropped. */
+enum remains {
+    REMAINS_NONE,
+    REMAINS_IGNORED, /* they follow its error directly */
+    REMAINS_REFUSED, /* another command came between, so they may be a new upload, which deserves an error */
+};
+
+/* A frame that interrupted an upload, to be read once that has been reported. */
+struct held {
+    int framing; /* what stream_next gave, or 0 if no frame is held */
+    struct frame frame;
+    struct refusal refusal;
+};
+
 struct reader {
     enum reader_source source;
     struct stream stream;
     struct assembler assembler;
-    uint64_t upload_line;                  /* where the upload under way began */
-    bool discarding;                       /* the remaining chunks of an upload that failed */
-    char broken_off[LIMIT_NAME_BYTES + 1]; /* the name of an upload that another command interrupted */
-    bool holding;                          /* `held` is the frame that interrupted it, to be read again */
-    struct frame held;
+    uint64_t upload_line; /* where the upload under way began */
+    enum remains remains;
+    char remains_name[LIMIT_NAME_BYTES + 1]; /* empty if it is not known */
+    struct held held;
     int fds[LIMIT_PENDING_FDS];
     size_t fd_count;
 };
@@ -47,7 +60,7 @@ void reader_end(struct reader *reader);
 
 /*
  * Gives
- *   1                   and a command in the arena, which must release memory as the reader's allocator does.
+ *   1                   and a command in the arena.
  *                       If its verb is chunked, upload_load has still to be called;
  *   0                   if more input is needed or, after reader_end, all is read;
  *   -EINVAL or -ENOMEM  for one refused command or upload, after which reading goes on;

@@ -22,9 +22,10 @@ struct stream {
     enum encoding encoding;
     uint64_t count;
     bool ended;
-    bool skipping;        /* through a frame that is too long */
+    bool skipping;        /* through a line that is too long */
     size_t skip;          /* bytes left of such a binary message */
-    struct frame skipped; /* what is known of it */
+    struct frame skipped; /* what is known of either */
+    bool reported;        /* it has been refused already */
 };
 
 void stream_init(struct stream *stream, struct allocator allocator);

@@ -20,6 +20,8 @@ int text_parse_words(size_t count, char *const *words, struct arena *arena, stru
 
 /* The verb that a line starts with, or NULL. For lines that were refused. */
 const struct verb *text_peek_verb(const char *line, size_t length);
+/* Its second word, in the arena, or NULL. For lines that were refused. */
+const char *text_peek_name(const char *line, size_t length, struct arena *arena);
 /* Whether this piece of a line has `more=on`. For lines that were refused. */
 bool text_peek_more(const char *piece, size_t length);
 

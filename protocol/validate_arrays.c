@@ -1,0 +1,73 @@
+#include <errno.h>
+
+#include "protocol/number.h"
+#include "protocol/validate.h"
+#include "protocol/value.h"
+
+static int check_floats(const struct field *field, struct array array, struct refusal *refusal)
+{
+    const float *values = array.values, low = (float)field->min, high = (float)field->max;
+    for (size_t i = 0; i < array.count; i++) {
+        if (values[i] >= low && values[i] <= high)
+            continue;
+        return refuse(refusal, "expected finite numbers from %s to %s; got %s (item %zu of the list)",
+                      numeral_of_float(low).text, numeral_of_float(high).text,
+                      numeral_of_float(values[i]).text, i + 1);
+    }
+    return 0;
+}
+
+/* `vertices` is 0 if it is not known. */
+static int check_per_vertex(const struct field *field, size_t count, size_t vertices, struct refusal *refusal)
+{
+    for (size_t each = 1; each < 32; each++)
+        if (field->one_of >> each & 1 && (vertices ? count == each * vertices : count % each == 0))
+            return 0;
+    int fewest = __builtin_ctz(field->one_of), most = 31 - __builtin_clz(field->one_of);
+    refuse(refusal, "expected %d", fewest);
+    if (most != fewest)
+        refuse_more(refusal, " or %d", most);
+    if (vertices)
+        return refuse_more(refusal, " numbers for each of %zu vertices; got %zu numbers", vertices, count);
+    return refuse_more(refusal, " numbers for each vertex; got %zu numbers", count);
+}
+
+static int check_indices(struct array array, const struct rasterd_floats *positions, struct refusal *refusal)
+{
+    if (array.count % 3)
+        return refuse(refusal, "expected 3 for each triangle; got %zu", array.count);
+    const uint32_t *indices = array.values;
+    size_t vertices = positions->count / 3;
+    for (size_t i = 0; positions->values && i < array.count; i++)
+        if (indices[i] >= vertices)
+            return refuse(
+                refusal,
+                "index %u is out of range: there are %zu vertices, counted from 0 (item %zu of the list)",
+                indices[i], vertices, i + 1);
+    return 0;
+}
+
+static int check_array(const struct command *command, const struct field *field, struct refusal *refusal)
+{
+    const struct rasterd_floats *positions = &command->mesh.positions;
+    struct array array = array_get(command, field);
+    if (array.count == 0)
+        return 0;
+    if (field->type == RASTERD_TYPE_INDICES)
+        return check_indices(array, positions, refusal);
+    size_t vertices = command_value(command, field) == positions ? 0 : positions->count / 3;
+    if (check_per_vertex(field, array.count, vertices, refusal) < 0)
+        return -EINVAL;
+    return check_floats(field, array, refusal);
+}
+
+int command_validate_arrays(const struct command *command, struct refusal *refusal)
+{
+    const struct verb *verb = command->verb;
+    if (verb->kind != VERB_MESH)
+        return 0;
+    for (size_t i = 0; i < verb->field_count; i++)
+        if (field_is_array(&verb->fields[i]) && check_array(command, &verb->fields[i], refusal) < 0)
+            return refuse_in_field(refusal, verb, &verb->fields[i]);
+    return 0;
+}

@@ -20,3 +20,5 @@ subdir('output')
 subdir('input')
 subdir('render')
 subdir('server')
+
+rasterd = executable('rasterd', 'main.c', dependencies: server_dep, install: true)

@@ -201,4 +201,4 @@ def test_a_second_daemon_leaves_the_first_its_socket(daemon, tmp_path):
 @pytest.mark.parametrize("option", [["--threads", "0"], ["--simd", "mmx"], ["--output", "headless:big"], ["x"]])
 def test_a_wrong_option_is_named(daemon, option):
     result = run(program("rasterd"), "--socket", daemon.folder / "other", *option, status=2)
-    assert option[-1] in result.stderr
+    assert f'"{option[-1].split(":")[-1]}"' in result.stderr

@@ -94,7 +94,8 @@ def test_an_error_fails_the_whole_transaction_and_its_selection(daemon, wrong):
 
 
 def test_abort_discards_and_commit_keeps_the_selection(daemon):
-    daemon.draw("begin", "layer a", "clear fill=red", "abort", "begin", "layer b x=10", "commit", "rect 0 0 9 9")
+    daemon.draw("begin", "layer a", "clear fill=red", "abort",
+                "begin", "layer b x=10", "commit", "rect 0 0 9 9")
     assert [reply.args for reply in daemon.ask("list")] == [["b"]]
     assert pixel(daemon.screenshot(), 15, 5) == (255, 255, 255)
 
@@ -103,8 +104,8 @@ def test_abort_discards_and_commit_keeps_the_selection(daemon):
 def test_no_picture_shows_half_a_transaction(daemon):
     def draw():
         for i in range(200):
-            daemon.draw("begin", f"clear layer=a fill=rgb({i},0,0)", f"rect 0 0 99 99 id=b fill=rgb(0,{i},0) z=1",
-                        "layer main z=1", "commit")
+            daemon.draw("begin", f"clear layer=a fill=rgb({i},0,0)",
+                        f"rect 0 0 99 99 id=b fill=rgb(0,{i},0)", "layer main z=1", "commit")
 
     drawer = threading.Thread(target=draw)
     drawer.start()
@@ -129,7 +130,8 @@ def test_many_connections_draw_at_once(daemon):
     clients = [daemon.connect() for _ in range(20)]
     for y in range(40):
         for x, client in enumerate(clients):
-            client.send(f"rect {x} {y} 1 1 layer={['main', 'main/a', 'b/c'][(x + y) % 3]}", f"scene s/{x % 2}")
+            layer = ["main", "main/a", "b/c"][(x + y) % 3]
+            client.send(f"rect {x} {y} 1 1 layer={layer}", f"scene s/{x % 2}")
     for client in clients:
         client.draw()
     picture = daemon.screenshot()
@@ -187,7 +189,7 @@ def test_events_end_with_their_timeout_on_a_half_closed_connection(daemon):
     assert [reply.verb for reply in client.finish()] == ["timeout"]
 
 
-def test_a_second_daemon_leaves_the_first_its_socket(daemon, tmp_path):
+def test_a_second_daemon_leaves_the_first_its_socket(daemon):
     result = run(program("rasterd"), "--output", "headless:8x8", "--socket", daemon.socket, status=1)
     assert "another program is listening" in result.stderr
     daemon.draw("clear")
@@ -198,7 +200,8 @@ def test_a_second_daemon_leaves_the_first_its_socket(daemon, tmp_path):
     assert file.read_text() == "precious"
 
 
-@pytest.mark.parametrize("option", [["--threads", "0"], ["--simd", "mmx"], ["--output", "headless:big"], ["x"]])
+@pytest.mark.parametrize("option", [["--threads", "0"], ["--simd", "mmx"], ["--output", "headless:big"],
+                                    ["x"]])
 def test_a_wrong_option_is_named(daemon, option):
     result = run(program("rasterd"), "--socket", daemon.folder / "other", *option, status=2)
     assert f'"{option[-1].split(":")[-1]}"' in result.stderr

@@ -143,7 +143,8 @@ def test_the_picture_does_not_depend_on_how_lines_are_batched(start_daemon, seed
         return random.choice([
             shape, shape, shape, f"{shape} id=x", f"{shape} layer={path}", f"layer {path}", f"remove {path}",
             f"layer {path} w={x + 50} y={y // 4}", f"layer {path} z={x % 3} opacity={y / 300 + 0.5}",
-            f"clear layer={path}/x fill=#20408040", f"scene {path}/scene background=#ff000020", "node n mesh=no",
+            f"clear layer={path}/x fill=#20408040", f"scene {path}/scene background=#ff000020",
+            "node n mesh=no",
         ])
 
     lines = [line() for _ in range(300)]

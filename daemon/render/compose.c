@@ -140,6 +140,7 @@ const uint32_t *compose_box(const struct stack *stack, struct box box, enum isa 
 struct picture {
     const struct stack *stack;
     enum isa isa;
+    int columns;
     uint8_t *rgb;
 };
 
@@ -147,7 +148,7 @@ static int compose_rgb_tile(void *data, int index, int slot, struct work *work)
 {
     const struct picture *picture = data;
     struct box screen = picture->stack->screen;
-    int columns = tile_span(screen).x1;
+    int columns = picture->columns;
     struct box box = box_intersect(tile_box(index % columns, index / columns), screen);
 
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
@@ -166,5 +167,6 @@ static int compose_rgb_tile(void *data, int index, int slot, struct work *work)
 int compose_rgb(const struct stack *stack, enum isa isa, struct work *work, uint8_t *rgb)
 {
     struct box tiles = tile_span(stack->screen);
-    return work_parallel(work, tiles.x1 * tiles.y1, compose_rgb_tile, &(struct picture){stack, isa, rgb});
+    return work_parallel(work, tiles.x1 * tiles.y1, compose_rgb_tile,
+                         &(struct picture){stack, isa, tiles.x1, rgb});
 }

@@ -17,7 +17,7 @@ struct compositor_listener {
 /* Opens the outputs of `choice`, and sets the tree's size. Errors are those of outputs_create. */
 int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, const char *choice,
                       enum isa isa, const struct compositor_listener *listener, void *data,
-                      struct compositor **compositor);
+                      struct compositor **created);
 /* Starts no more frames. It may be destroyed once it is no longer painting. */
 void compositor_stop(struct compositor *compositor);
 bool compositor_painting(const struct compositor *compositor);

@@ -36,8 +36,8 @@ void outbox_add(struct outbox *outbox, struct parcel *parcel)
 
 int outbox_append(struct outbox *outbox, struct budget *budget, const void *bytes, size_t size)
 {
-    struct parcel *last = list_empty(&outbox->parcels) ? NULL : list_item(outbox->parcels.prev, last, link);
-    if (!last || last->capacity - last->size < size) {
+    struct parcel *last = list_item(outbox->parcels.prev, last, link);
+    if (list_empty(&outbox->parcels) || last->capacity - last->size < size) {
         last = parcel_create(budget, size > PARCEL_CAPACITY ? size : PARCEL_CAPACITY);
         if (!last)
             return -ENOMEM;

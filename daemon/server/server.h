@@ -33,7 +33,7 @@ struct server {
 };
 
 /* Logs what fails. -EINVAL means wrong options. */
-int server_create(struct loop *loop, const struct server_options *options, struct server **server);
+int server_create(struct loop *loop, const struct server_options *options, struct server **created);
 /* The fd stays the caller's. */
 int server_listen(struct server *server, int fd);
 /* Ends all connections, and quits the loop once the workers are idle. */

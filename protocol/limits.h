@@ -20,6 +20,8 @@
 #define LIMIT_IMAGE_SIDE 16384
 /* Pixels in a file that the loader decodes */
 #define LIMIT_FILE_PIXELS 256000000
+/* Bytes in a model file */
+#define LIMIT_MODEL_FILE_BYTES 2000000000
 /* Triangles in a mesh */
 #define LIMIT_MESH_TRIANGLES 16000000
 /* Vertices in a mesh */

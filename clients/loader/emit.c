@@ -1,0 +1,55 @@
+#include "clients/loader/emit.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "clients/loader/fail.h"
+#include "protocol/binary.h"
+#include "protocol/limits.h"
+#include "protocol/validate.h"
+
+/* Of each of five arrays in one chunk: whole vertices of 2, 3 or 4 numbers. */
+enum { CHUNK_NUMBERS = 12 * 4096 };
+_Static_assert(5 * CHUNK_NUMBERS * sizeof(float) + 4096 <= LIMIT_MESSAGE_BYTES, "a chunk fits a message");
+
+void emit(const char *subject, const struct command *command)
+{
+    struct refusal refusal;
+    if (command_validate(command, &refusal) < 0)
+        fail(subject, "%s", refusal.message);
+    struct buffer buffer = {0};
+    int error = binary_encode(&buffer, command, false);
+    if (error < 0)
+        fail(subject, "%s", strerror(-error));
+    if (fwrite(buffer.data, 1, buffer.length, stdout) != buffer.length)
+        fail(subject, "cannot pass it on: %s", strerror(errno));
+    buffer_finish(&buffer);
+}
+
+/* Cuts an array's count down to the chunk at `start`, and gives that chunk's values, if it has any. */
+static const void *slice(const void *values, size_t *count, size_t start, bool *more)
+{
+    size_t left = *count > start ? *count - start : 0;
+    *more = *more || left > CHUNK_NUMBERS;
+    *count = left > CHUNK_NUMBERS ? CHUNK_NUMBERS : left;
+    return left ? (const uint32_t *)values + start : NULL;
+}
+
+void emit_mesh(const char *subject, const struct command *command)
+{
+    bool more = true;
+    for (size_t start = 0; more; start += CHUNK_NUMBERS) {
+        struct command chunk = {.verb = command->verb, .mesh = command->mesh};
+        struct rasterd_mesh *mesh = &chunk.mesh;
+        more = false;
+        mesh->positions.values = slice(mesh->positions.values, &mesh->positions.count, start, &more);
+        mesh->normals.values = slice(mesh->normals.values, &mesh->normals.count, start, &more);
+        mesh->uvs.values = slice(mesh->uvs.values, &mesh->uvs.count, start, &more);
+        mesh->colors.values = slice(mesh->colors.values, &mesh->colors.count, start, &more);
+        mesh->indices.values = slice(mesh->indices.values, &mesh->indices.count, start, &more);
+        if (more)
+            mesh->more = RASTERD_ON;
+        emit(subject, &chunk);
+    }
+}

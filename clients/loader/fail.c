@@ -1,0 +1,41 @@
+#include "clients/loader/fail.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void fail(const char *subject, const char *format, ...)
+{
+    char line[PATH_MAX + 512];
+    int length = snprintf(line, sizeof(line), "%.*s: ", PATH_MAX, subject);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof(line) - length, format, arguments);
+    va_end(arguments);
+
+    /* A file's name or contents must not add lines or steer the terminal. */
+    for (char *at = line; *at; at++) {
+        if (iscntrl((unsigned char)*at))
+            *at = ' ';
+    }
+    fprintf(stderr, "%s\n", line);
+    _Exit(1);
+}
+
+void *allocate(const char *subject, size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        fail(subject, "out of memory");
+    return memory;
+}
+
+void *reallocate(const char *subject, void *memory, size_t count, size_t size)
+{
+    memory = reallocarray(memory, count ? count : 1, size);
+    if (!memory)
+        fail(subject, "out of memory");
+    return memory;
+}

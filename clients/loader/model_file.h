@@ -1,0 +1,33 @@
+/* A model file's bytes, read whole and checked for the faults that assimp passes over or can't name. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum model_format { MODEL_OBJ, MODEL_STL, MODEL_PLY, MODEL_GLTF, MODEL_GLB, MODEL_UNKNOWN };
+
+struct contents {
+    char *data; /* with a NUL after it */
+    size_t size;
+};
+
+struct model_file {
+    const char *path;
+    const char *label; /* what messages call it */
+    enum model_format format;
+    struct contents contents;
+};
+
+/* The path `-` is standard input. */
+void model_file_read(struct model_file *file, const char *path);
+void model_file_finish(struct model_file *file);
+
+bool model_file_is_gltf(const struct model_file *file);
+/* The usual ending of its name, with the dot. */
+const char *model_file_extension(const struct model_file *file);
+
+/* Reads a file that the model names, such as its materials. False if there is no such regular file. */
+bool model_file_read_companion(const char *path, struct contents *contents);
+
+/* Fails unless a PLY file has faces, and all that its header announces. */
+void model_ply_check(const struct model_file *file);

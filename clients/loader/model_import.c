@@ -1,0 +1,97 @@
+#include "clients/loader/model_import.h"
+
+#include <assimp/cfileio.h>
+#include <assimp/cimport.h>
+#include <assimp/postprocess.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "clients/loader/fail.h"
+
+/* assimp's view of the file system: the model under a name that tells its format, and the files beside it. */
+struct import {
+    struct aiFileIO io;
+    const struct model_file *file;
+    char *name;
+};
+
+struct stream {
+    struct aiFile handle;
+    struct contents contents;
+    size_t position;
+};
+
+static size_t stream_read(struct aiFile *handle, char *to, size_t size, size_t count)
+{
+    struct stream *stream = (struct stream *)handle;
+    size_t available = size ? (stream->contents.size - stream->position) / size : 0;
+    count = count < available ? count : available;
+    if (count > 0)
+        memcpy(to, stream->contents.data + stream->position, count * size);
+    stream->position += count * size;
+    return count;
+}
+
+static size_t stream_tell(struct aiFile *handle)
+{
+    return ((struct stream *)handle)->position;
+}
+
+static size_t stream_size(struct aiFile *handle)
+{
+    return ((struct stream *)handle)->contents.size;
+}
+
+static enum aiReturn stream_seek(struct aiFile *handle, size_t offset, enum aiOrigin origin)
+{
+    struct stream *stream = (struct stream *)handle;
+    if (origin != aiOrigin_SET)
+        offset += origin == aiOrigin_CUR ? stream->position : stream->contents.size;
+    if (offset > stream->contents.size)
+        return aiReturn_FAILURE;
+    stream->position = offset;
+    return aiReturn_SUCCESS;
+}
+
+static struct aiFile *stream_open(struct aiFileIO *io, const char *path, const char *mode)
+{
+    const struct import *import = (struct import *)io;
+    struct contents contents = import->file->contents;
+    if (strcmp(path, import->name) != 0 && !model_file_read_companion(path, &contents))
+        return NULL;
+    struct stream *stream = allocate(import->file->label, 1, sizeof(*stream));
+    stream->contents = contents;
+    stream->handle = (struct aiFile){
+        .ReadProc = stream_read,
+        .TellProc = stream_tell,
+        .FileSizeProc = stream_size,
+        .SeekProc = stream_seek,
+    };
+    return &stream->handle;
+}
+
+static void stream_close(struct aiFileIO *io, struct aiFile *handle)
+{
+    struct stream *stream = (struct stream *)handle;
+    if (stream->contents.data != ((struct import *)io)->file->contents.data)
+        free(stream->contents.data);
+    free(stream);
+}
+
+const struct aiScene *model_import(const struct model_file *file)
+{
+    const char *extension = model_file_extension(file);
+    const char *dot = strrchr(file->path, '.');
+    struct import import = {.io = {stream_open, stream_close, NULL}, .file = file};
+    if (asprintf(&import.name, "%s%s", file->path, dot && strcasecmp(dot, extension) == 0 ? "" : extension) <
+        0)
+        fail(file->label, "out of memory");
+
+    const struct aiScene *scene =
+        aiImportFileEx(import.name, aiProcess_ValidateDataStructure | aiProcess_Triangulate, &import.io);
+    if (!scene)
+        fail(file->label, "the file is damaged or cannot be read: %s", aiGetErrorString());
+    free(import.name);
+    return scene;
+}

@@ -1,0 +1,167 @@
+/* assimp fills in what a PLY file lacks without a word, so the file is walked once beforehand. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "clients/loader/fail.h"
+#include "clients/loader/model_file.h"
+
+enum { MAX_ELEMENTS = 32, MAX_PROPERTIES = 128 };
+
+/* Sizes are in bytes. */
+struct property {
+    int size;
+    int count_size; /* 0 unless it is a list */
+};
+
+struct element {
+    char name[32];
+    uint64_t count;
+    struct property properties[MAX_PROPERTIES];
+    int property_count;
+};
+
+struct ply {
+    const char *label;
+    const char *at, *end;
+    bool is_text, is_big_endian;
+    struct element elements[MAX_ELEMENTS];
+    int element_count;
+};
+
+static const char spaces[] = " \t\r\n";
+
+static int type_size(const struct ply *ply, const char *name)
+{
+    static const struct {
+        const char *name;
+        int size;
+    } types[] = {
+        {"char", 1},  {"uchar", 1},  {"int8", 1},    {"uint8", 1},   {"short", 2}, {"ushort", 2},
+        {"int16", 2}, {"uint16", 2}, {"int", 4},     {"uint", 4},    {"int32", 4}, {"uint32", 4},
+        {"float", 4}, {"double", 8}, {"float32", 4}, {"float64", 8},
+    };
+    for (size_t i = 0; i < sizeof(types) / sizeof(types[0]); i++) {
+        if (strcmp(name, types[i].name) == 0)
+            return types[i].size;
+    }
+    fail(ply->label, "the PLY header has the unknown type \"%s\"", name);
+}
+
+static void add_element(struct ply *ply, const char *name, const char *count)
+{
+    if (ply->element_count == MAX_ELEMENTS)
+        fail(ply->label, "the PLY header has more than %d elements", MAX_ELEMENTS);
+    struct element *element = &ply->elements[ply->element_count++];
+    snprintf(element->name, sizeof(element->name), "%s", name);
+    element->count = strtoull(count, NULL, 10);
+}
+
+static void add_property(struct ply *ply, struct property property)
+{
+    if (ply->element_count == 0)
+        fail(ply->label, "the PLY header has a property before any element");
+    struct element *element = &ply->elements[ply->element_count - 1];
+    if (element->property_count == MAX_PROPERTIES)
+        fail(ply->label, "the PLY header has more than %d properties in an element", MAX_PROPERTIES);
+    element->properties[element->property_count++] = property;
+}
+
+static void read_header(struct ply *ply)
+{
+    for (;;) {
+        const char *newline = memchr(ply->at, '\n', ply->end - ply->at);
+        if (!newline)
+            fail(ply->label, "the file is cut short in its header");
+        char line[256];
+        char words[4][32] = {0};
+        snprintf(line, sizeof(line), "%.*s", (int)(newline - ply->at), ply->at);
+        sscanf(line, "%31s %31s %31s %31s", words[0], words[1], words[2], words[3]);
+        ply->at = newline + 1;
+
+        if (strcmp(words[0], "end_header") == 0)
+            return;
+        if (strcmp(words[0], "format") == 0) {
+            ply->is_text = strcmp(words[1], "ascii") == 0;
+            ply->is_big_endian = strcmp(words[1], "binary_big_endian") == 0;
+        } else if (strcmp(words[0], "element") == 0) {
+            add_element(ply, words[1], words[2]);
+        } else if (strcmp(words[0], "property") == 0 && strcmp(words[1], "list") == 0) {
+            add_property(ply, (struct property){type_size(ply, words[3]), type_size(ply, words[2])});
+        } else if (strcmp(words[0], "property") == 0) {
+            add_property(ply, (struct property){type_size(ply, words[1]), 0});
+        }
+    }
+}
+
+/* Steps over a value, and gives its start, or NULL at the end of the file. */
+static const char *next_value(struct ply *ply, int size)
+{
+    if (ply->is_text)
+        ply->at += strspn(ply->at, spaces);
+    const char *value = ply->at;
+    size_t length = ply->is_text ? strcspn(value, spaces) : (size_t)size;
+    if (length == 0 || length > (size_t)(ply->end - value))
+        return NULL;
+    ply->at += length;
+    return value;
+}
+
+static uint64_t list_length(const struct ply *ply, const char *value, int size)
+{
+    if (ply->is_text)
+        return strtoull(value, NULL, 10);
+    uint64_t length = 0;
+    for (int i = 0; i < size; i++)
+        length = length << 8 | (unsigned char)value[ply->is_big_endian ? i : size - 1 - i];
+    return length;
+}
+
+static bool skip_property(struct ply *ply, struct property property)
+{
+    uint64_t length = 1;
+    if (property.count_size) {
+        const char *value = next_value(ply, property.count_size);
+        if (!value)
+            return false;
+        length = list_length(ply, value, property.count_size);
+    }
+    for (; length > 0; length--) {
+        if (!next_value(ply, property.size))
+            return false;
+    }
+    return true;
+}
+
+static void skip_element(struct ply *ply, const struct element *element)
+{
+    if (element->count > 0 && element->property_count == 0)
+        fail(ply->label, "the PLY element \"%s\" has no properties", element->name);
+    for (uint64_t i = 0; i < element->count; i++) {
+        for (int j = 0; j < element->property_count; j++) {
+            if (!skip_property(ply, element->properties[j]))
+                fail(ply->label, "the file is cut short at %s %ju of %ju", element->name, (uintmax_t)i + 1,
+                     (uintmax_t)element->count);
+        }
+    }
+}
+
+void model_ply_check(const struct model_file *file)
+{
+    const struct contents *contents = &file->contents;
+    if (strncasecmp(contents->data, "ply", 3) != 0)
+        fail(file->label, "the file is not PLY");
+    struct ply ply = {.label = file->label, .at = contents->data, .end = contents->data + contents->size};
+    read_header(&ply);
+
+    bool has_faces = false;
+    for (int i = 0; i < ply.element_count; i++) {
+        const struct element *element = &ply.elements[i];
+        skip_element(&ply, element);
+        if (strcmp(element->name, "face") == 0 || strcmp(element->name, "tristrips") == 0)
+            has_faces = has_faces || element->count > 0;
+    }
+    if (!has_faces)
+        fail(file->label, "the file has no triangles, only points or lines");
+}

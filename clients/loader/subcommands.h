@@ -1,0 +1,8 @@
+/* Each gets its own name and the words after it, and returns only if it succeeded. */
+#pragma once
+
+/* Writes the commands that a `model` command stands for to standard output, in the binary encoding. */
+void model_main(int count, char **words);
+
+/* `png WIDTH HEIGHT` turns raw RGB on standard input into a PNG on standard output. */
+void screenshot_main(int count, char **words);

@@ -152,12 +152,18 @@ static void choose_planes(const struct scene_extent *extent, const double back[3
         camera->near = fmax(fmin(nearest, camera->far) / 2, least_near * fmin(farthest, camera->far));
 }
 
+/* On a strip of a screen the usual height of view would be a fisheye's width. */
+static double framing_fov(double aspect)
+{
+    return atan(tan(default_fov * M_PI / 360) * fmin(1, 2 / aspect)) * 360 / M_PI;
+}
+
 void scene_camera_resolve(const struct scene_camera *wanted, const struct scene_extent *extent, double aspect,
                           struct camera *camera, struct scene_axes *axes)
 {
     *camera = wanted->given;
     if (camera->fov == 0)
-        camera->fov = default_fov;
+        camera->fov = wanted->has_eye ? default_fov : framing_fov(aspect);
     if (normalize(camera->up) == 0)
         camera->up[1] = 1;
 

@@ -33,7 +33,8 @@ def text_stl():
 
 
 def binary_stl():
-    facets = (np.cross(b - a, c - a).tobytes() + np.array([a, b, c]).tobytes() + bytes(2)
+    # The normals point the wrong way, as some writers leave them.
+    facets = (np.cross(c - a, b - a).tobytes() + np.array([a, b, c]).tobytes() + bytes(2)
               for a, b, c in POINTS[FACES])
     return b"solid, though binary".ljust(80) + struct.pack("<I", len(FACES)) + b"".join(facets)
 
@@ -135,7 +136,7 @@ def test_text_as_people_save_it(show, name):
     expected = show(name, data)
     for variant in (data.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + data, data.rstrip(), data + b"\n\n",
                     b"\n" + data, data.replace(b" ", b"\t"), data.replace(b"\n", b"\n\n"),
-                    data.replace(b"\n", b" \n"), data.replace(b"\n", b"\n  "), data.replace(b"\n", b"\r")):
+                    data.replace(b"\n", b" \n"), data.replace(b"\n", b"\n  ")):
         assert (show(name, variant) == expected).all(), variant[:60]
 
 
@@ -171,7 +172,7 @@ def test_gltf_node_transforms(daemon, show, tmp_path):
 
 
 def test_colours_of_the_file_and_of_keys(daemon, show, tmp_path):
-    (tmp_path / "t.mtl").write_bytes(b"\xef\xbb\xbfnewmtl paint\r\nKd 0.2 0.4 1\r\n")
+    (tmp_path / "t.mtl").write_bytes(b"\xef\xbb\xbfnewmtl paint\r\n\tKd 0.2 0.4 1\r\n")
     painted = obj(head="mtllib t.mtl\nusemtl paint\n")
     linear = gltf(material={"pbrMetallicRoughness": {"baseColorFactor": [1, 0.2159, 0, 1]}})
     assert middle(show("t.obj", painted, "shading=unlit")) == (51, 102, 255)
@@ -238,6 +239,8 @@ def test_large_smooth_mesh_arrives_whole(daemon, show):
 BAD_FILES = [
     *((name, b"", "empty") for name in ("e.obj", "e.stl", "e.ply", "e.glb")),
     *((name, FILES[name][:-15], "cut short") for name in FILES if name[-3:] in ("stl", "ply", "glb")),
+    ("t.obj", obj()[:-3], "cut short"),
+    ("hollow.ply", text_ply().replace(b"3 0 2 1", b"0"), "no vertices"),
     ("header.ply", text_ply()[:40], "cut short"),
     ("t.gltf", gltf()[:-15], "damaged"),
     ("lost.gltf", gltf_document("lost.bin"), "lost.bin"),

@@ -72,6 +72,24 @@ static void trim_text(struct contents *contents)
     drop_start(contents, mark + strspn(contents->data + mark, " \t\r\n"));
 }
 
+/* assimp skips indented lines of OBJ and MTL in silence. */
+static void unindent(struct contents *contents)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < contents->size; i++) {
+        char byte = contents->data[i];
+        bool starts_line = size > 0 && contents->data[size - 1] == '\n';
+        bool is_continued = size > 1 && contents->data[size - 2] == '\\';
+        if (byte == '\r' && contents->data[i + 1] == '\n')
+            continue;
+        if (starts_line && !is_continued && (byte == ' ' || byte == '\t'))
+            continue;
+        contents->data[size++] = byte == '\r' ? '\n' : byte;
+    }
+    contents->data[size] = '\0';
+    contents->size = size;
+}
+
 /* 0 past the end. */
 static uint64_t read_count(const struct contents *contents, size_t offset)
 {
@@ -116,6 +134,22 @@ static void prepare_text(struct model_file *file)
     trim_text(&file->contents);
     if (file->contents.size == 0)
         fail(file->label, "the file is empty");
+}
+
+static void prepare_obj(struct model_file *file)
+{
+    prepare_text(file);
+    unindent(&file->contents);
+    const char *data = file->contents.data;
+    const char *end = data + file->contents.size;
+    if (!memmem(data, end - data, "\nf ", 3) && !memmem(data, end - data, "\nf\t", 3))
+        fail(file->label, "the file has no triangles");
+
+    const char *last_line = (const char *)memrchr(data, '\n', end - data) + 1;
+    char third;
+    if (*last_line && strchr("fv", *last_line) && last_line[1] != 't' &&
+        sscanf(last_line, "%*s %*s %*s %c", &third) != 1)
+        fail(file->label, "the file is cut short in its last line");
 }
 
 static void prepare_binary_stl(struct model_file *file)
@@ -179,10 +213,12 @@ void model_file_read(struct model_file *file, const char *path)
         prepare_stl(file);
     else if (file->format == MODEL_GLB)
         check_glb(file);
+    else if (file->format == MODEL_OBJ)
+        prepare_obj(file);
     else
         prepare_text(file);
     if (file->format == MODEL_PLY)
-        model_ply_check(file);
+        model_ply_prepare(file);
 }
 
 void model_file_finish(struct model_file *file)
@@ -206,7 +242,9 @@ bool model_file_read_companion(const char *path, struct contents *contents)
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return false;
     *contents = read_path(path);
-    if (has_extension(path, ".mtl"))
+    if (has_extension(path, ".mtl")) {
         trim_text(contents);
+        unindent(contents);
+    }
     return true;
 }

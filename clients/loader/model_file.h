@@ -30,4 +30,4 @@ const char *model_file_extension(const struct model_file *file);
 bool model_file_read_companion(const char *path, struct contents *contents);
 
 /* Fails unless a PLY file has faces, and all that its header announces. */
-void model_ply_check(const struct model_file *file);
+void model_ply_prepare(struct model_file *file);

@@ -90,6 +90,8 @@ const struct aiScene *model_import(const struct model_file *file)
 
     const struct aiScene *scene =
         aiImportFileEx(import.name, aiProcess_ValidateDataStructure | aiProcess_Triangulate, &import.io);
+    if (!scene && model_file_is_gltf(file) && strstr(aiGetErrorString(), "No suitable reader"))
+        fail(file->label, "the file is damaged or cut short: its JSON is not that of glTF");
     if (!scene)
         fail(file->label, "the file is damaged or cannot be read: %s", aiGetErrorString());
     free(import.name);

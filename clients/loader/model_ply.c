@@ -13,6 +13,7 @@ enum { MAX_ELEMENTS = 32, MAX_PROPERTIES = 128 };
 struct property {
     int size;
     int count_size; /* 0 unless it is a list */
+    bool lists_vertices;
 };
 
 struct element {
@@ -75,9 +76,9 @@ static void read_header(struct ply *ply)
         if (!newline)
             fail(ply->label, "the file is cut short in its header");
         char line[256];
-        char words[4][32] = {0};
+        char words[5][32] = {0};
         snprintf(line, sizeof(line), "%.*s", (int)(newline - ply->at), ply->at);
-        sscanf(line, "%31s %31s %31s %31s", words[0], words[1], words[2], words[3]);
+        sscanf(line, "%31s %31s %31s %31s %31s", words[0], words[1], words[2], words[3], words[4]);
         ply->at = newline + 1;
 
         if (strcmp(words[0], "end_header") == 0)
@@ -88,7 +89,8 @@ static void read_header(struct ply *ply)
         } else if (strcmp(words[0], "element") == 0) {
             add_element(ply, words[1], words[2]);
         } else if (strcmp(words[0], "property") == 0 && strcmp(words[1], "list") == 0) {
-            add_property(ply, (struct property){type_size(ply, words[3]), type_size(ply, words[2])});
+            add_property(ply, (struct property){type_size(ply, words[3]), type_size(ply, words[2]),
+                                                strncmp(words[4], "vertex_ind", 10) == 0});
         } else if (strcmp(words[0], "property") == 0) {
             add_property(ply, (struct property){type_size(ply, words[1]), 0});
         }
@@ -126,6 +128,8 @@ static bool skip_property(struct ply *ply, struct property property)
         if (!value)
             return false;
         length = list_length(ply, value, property.count_size);
+        if (length == 0 && property.lists_vertices)
+            fail(ply->label, "the file is damaged: a face has no vertices");
     }
     for (; length > 0; length--) {
         if (!next_value(ply, property.size))
@@ -147,13 +151,27 @@ static void skip_element(struct ply *ply, const struct element *element)
     }
 }
 
-void model_ply_check(const struct model_file *file)
+/* assimp takes a newline at the start of binary data for the rest of a CRLF, unless it has had one. */
+static void end_header_with_crlf(struct model_file *file, size_t header_size)
+{
+    struct contents *contents = &file->contents;
+    if (contents->data[header_size - 2] == '\r')
+        return;
+    contents->data = reallocate(file->label, contents->data, contents->size + 2, 1);
+    char *newline = contents->data + header_size - 1;
+    memmove(newline + 1, newline, contents->size - header_size + 2);
+    *newline = '\r';
+    contents->size++;
+}
+
+void model_ply_prepare(struct model_file *file)
 {
     const struct contents *contents = &file->contents;
     if (strncasecmp(contents->data, "ply", 3) != 0)
         fail(file->label, "the file is not PLY");
     struct ply ply = {.label = file->label, .at = contents->data, .end = contents->data + contents->size};
     read_header(&ply);
+    size_t header_size = ply.at - contents->data;
 
     bool has_faces = false;
     for (int i = 0; i < ply.element_count; i++) {
@@ -164,4 +182,6 @@ void model_ply_check(const struct model_file *file)
     }
     if (!has_faces)
         fail(file->label, "the file has no triangles, only points or lines");
+    if (!ply.is_text)
+        end_header_with_crlf(file, header_size);
 }

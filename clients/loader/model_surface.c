@@ -28,6 +28,7 @@ struct welder {
     size_t count;
     uint32_t *slots; /* open addressing: 1 + a vertex's index, or 0 */
     size_t mask;
+    bool has_facets; /* STL's normals only repeat what the winding says, and are often wrong */
 };
 
 static double dot(const double a[3], const double b[3])
@@ -120,7 +121,7 @@ static uint32_t weld_corner(struct welder *welder, const struct corner *corner, 
     return welder->slots[slot] - 1;
 }
 
-static void weld_triangle(struct welder *welder, const struct corner corners[3], uint32_t indices[3])
+static void weld_triangle(struct welder *welder, struct corner corners[3], uint32_t indices[3])
 {
     double edges[3][3];
     for (int from = 0; from < 3; from++) {
@@ -133,6 +134,8 @@ static void weld_triangle(struct welder *welder, const struct corner corners[3],
     store_unit(face, normal);
     double twice_area = sqrt(dot(normal, normal));
     for (int i = 0; i < 3; i++) {
+        if (welder->has_facets && !is_zero(corners[i].normal))
+            memcpy(corners[i].normal, face, sizeof(face));
         double angle = atan2(twice_area, -dot(edges[i], edges[(i + 2) % 3]));
         indices[i] = weld_corner(welder, &corners[i], face, angle);
     }
@@ -179,6 +182,7 @@ void surface_init(struct surface *surface, const struct model_file *file, const 
         .vertices = allocate(file->label, 3 * triangles, sizeof(struct vertex)),
         .slots = allocate(file->label, capacity, sizeof(uint32_t)),
         .mask = capacity - 1,
+        .has_facets = file->format == MODEL_STL,
     };
     *surface = (struct surface){.indices = allocate(file->label, 3 * triangles, sizeof(uint32_t))};
     for (unsigned i = 0; i < mesh->mNumFaces; i++) {

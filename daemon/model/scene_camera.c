@@ -3,9 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-static const double default_fov = 40;
+/* A longer lens distorts less, and can be had where the eye is free to back away. */
+static const double default_fov = 40, free_eye_fov = 30;
 /* A three-quarter view: from the front, a little to the right and above. Radians. */
-static const double default_yaw = 25 * M_PI / 180, default_pitch = 18 * M_PI / 180;
+static const double default_yaw = 25 * M_PI / 180, default_pitch = 20 * M_PI / 180;
 /* How much of the width or height framed contents take. */
 static const double frame_fill = 0.85;
 /* The least near plane that is chosen, as a part of the greatest depth. */
@@ -155,7 +156,7 @@ static void choose_planes(const struct scene_extent *extent, const double back[3
 /* On a strip of a screen the usual height of view would be a fisheye's width. */
 static double framing_fov(double aspect)
 {
-    return atan(tan(default_fov * M_PI / 360) * fmin(1, 2 / aspect)) * 360 / M_PI;
+    return atan(tan(free_eye_fov * M_PI / 360) * fmin(1, 2 / aspect)) * 360 / M_PI;
 }
 
 void scene_camera_resolve(const struct scene_camera *wanted, const struct scene_extent *extent, double aspect,

@@ -14,7 +14,7 @@ enum {
 
 /* Key, fill and rim light, with directions along the camera's right, up and back. */
 static const struct light studio_rig[] = {
-    {LIGHT_DIRECTIONAL, {-0.5, 0.65, 0.7}, {0.74F, 0.72F, 0.68F}},
+    {LIGHT_DIRECTIONAL, {-0.55, 0.55, 0.75}, {0.74F, 0.72F, 0.68F}},
     {LIGHT_DIRECTIONAL, {0.8, -0.1, 0.6}, {0.26F, 0.28F, 0.32F}},
     {LIGHT_DIRECTIONAL, {0.5, 0.6, -0.7}, {0.22F, 0.22F, 0.22F}},
 };

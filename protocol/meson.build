@@ -14,7 +14,8 @@ spec_tables = custom_target('spec',
   depend_files: spec_inputs,
 )
 
-protocol_includes = [root_includes, include_directories('include')]
+protocol_public_includes = include_directories('include')
+protocol_includes = [root_includes, protocol_public_includes]
 
 protocol_lib = static_library('protocol',
   'assembler.c', 'binary_decode.c', 'binary_encode.c', 'color.c', 'color_names.c', 'command.c', 'memory.c',

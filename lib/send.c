@@ -1,0 +1,170 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/connection.h"
+#include "protocol/binary.h"
+#include "protocol/text.h"
+#include "protocol/upload.h"
+#include "protocol/validate.h"
+#include "protocol/value.h"
+
+enum { QUEUE_BYTES = 64 * 1024, MEMFD_BYTES = 64 * 1024 };
+
+uint64_t rasterd_last_command(const struct rasterd *connection)
+{
+    return connection->last_command;
+}
+
+static int make_room(struct rasterd *connection, bool for_memfd)
+{
+    const struct outbox *outbox = &connection->outbox;
+    if (connection->inbox.ended)
+        return connection_fail(connection, connection->inbox.ended);
+    bool full = outbox->bytes.length >= QUEUE_BYTES || (for_memfd && outbox->memfd >= 0);
+    return full || outbox->ended ? rasterd_flush(connection) : 0;
+}
+
+static int encode(struct outbox *outbox, const struct command *command, bool in_memfd)
+{
+    if (!in_memfd)
+        return binary_encode(&outbox->bytes, command, false);
+    int memfd = upload_create(command);
+    if (memfd < 0)
+        return memfd;
+    int result = binary_encode(&outbox->bytes, command, true);
+    if (result < 0)
+        close(memfd);
+    else
+        outbox->memfd = memfd;
+    return result;
+}
+
+/* Inside a transaction a request is refused or, after an error, ignored; so no answer can be counted on. */
+static int expect_answer(struct rasterd *connection, enum verb_kind kind, bool blocking)
+{
+    if ((kind != VERB_SYNC && kind != VERB_SCREENSHOT) || connection->in_transaction)
+        return 0;
+    struct buffer *requests = &connection->inbox.requests;
+    struct request request = {connection->last_command + 1, kind == VERB_SYNC ? MESSAGE_DONE : MESSAGE_PIXELS,
+                              blocking};
+    size_t start = requests->length;
+    buffer_append(requests, &request, sizeof(request));
+    return buffer_settle(requests, start);
+}
+
+static int append(struct rasterd *connection, const struct command *command, bool blocking)
+{
+    enum verb_kind kind = command->verb->kind;
+    bool more = command_has_more(command);
+    bool in_memfd = !more && !connection->in_upload && upload_size(command) >= MEMFD_BYTES;
+    int result = make_room(connection, in_memfd);
+    if (result < 0)
+        return result;
+
+    size_t requests = connection->inbox.requests.length;
+    result = expect_answer(connection, kind, blocking);
+    if (result == 0)
+        result = encode(&connection->outbox, command, in_memfd);
+    if (result < 0) {
+        connection->inbox.requests.length = requests;
+        return connection_fail(connection, result);
+    }
+    connection->last_command++;
+    connection->in_upload = more;
+    if (kind == VERB_BEGIN)
+        connection->in_transaction = true;
+    else if (kind == VERB_COMMIT || kind == VERB_ABORT)
+        connection->in_transaction = connection->transaction_failed = false;
+    return 0;
+}
+
+/*
+ * The daemon never sees a command that failed here, and would apply the rest of its transaction or upload.
+ * So the transaction is marked, and a lost chunk is replaced by one without a name, which the daemon refuses.
+ */
+static int lose_command(struct rasterd *connection, const struct verb *verb, bool more, int error)
+{
+    if (connection->in_transaction && (!verb || verb->kind != VERB_COMMIT))
+        connection->transaction_failed = true;
+    if (!verb || !(verb->flags & VERB_FLAG_CHUNKED) || !(more || connection->in_upload))
+        return error;
+    struct command nameless = {.verb = verb};
+    *(enum rasterd_switch *)command_slot(&nameless, field_by_name(verb, "more", 4)) = RASTERD_SWITCH(more);
+    if (binary_encode(&connection->outbox.bytes, &nameless, false) < 0)
+        connection->outbox.ended = -ENOMEM;
+    connection->last_command++;
+    connection->in_upload = more;
+    return error;
+}
+
+int connection_queue(struct rasterd *connection, const struct command *command, bool blocking)
+{
+    if (command->verb->kind == VERB_COMMIT && connection->transaction_failed) {
+        int result = append(connection, &(struct command){.verb = &verbs[VERB_ABORT]}, false);
+        return result < 0 ? result
+                          : refuse(&connection->error, "commit: the transaction is discarded, because one of "
+                                                       "its commands could not be sent");
+    }
+    int result = append(connection, command, blocking);
+    return result < 0 ? lose_command(connection, command->verb, command_has_more(command), result) : 0;
+}
+
+int connection_send_command(struct rasterd *connection, const struct command *command)
+{
+    return connection_queue(connection, command, false);
+}
+
+/* Copies the given members of the caller's struct, which may be older or newer than ours. */
+static int gather(struct command *command, const char *arguments, const struct rasterd_member *members,
+                  size_t count, struct refusal *refusal)
+{
+    for (const struct rasterd_member *member = members; member != members + count; member++) {
+        if (!value_given(member->type, arguments + member->offset))
+            continue;
+        const struct field *field = field_by_id(command->verb, member->key);
+        if (!field || field->type != member->type)
+            return refuse(refusal, "%s: the key with id 0x%08x needs a newer librasterd", command->verb->name,
+                          member->key);
+        memcpy(command_slot(command, field), arguments + member->offset, value_size(field->type));
+    }
+    return 0;
+}
+
+int rasterd_send(struct rasterd *connection, uint32_t verb, const void *arguments,
+                 const struct rasterd_member *members, size_t member_count)
+{
+    struct command command;
+    command.verb = verb_by_id(verb);
+    command.deferred = NULL;
+    if (!command.verb) {
+        refuse(&connection->error, "the verb with id 0x%08x needs a newer librasterd", verb);
+        return lose_command(connection, NULL, false, -EINVAL);
+    }
+    memset((char *)&command + offsetof(struct command, arguments), 0, command.verb->size);
+    if (arguments && gather(&command, arguments, members, member_count, &connection->error) < 0)
+        return lose_command(connection, command.verb, command_has_more(&command), -EINVAL);
+    return connection_queue(connection, &command, false);
+}
+
+static int parse_line(struct rasterd *connection, struct scan line, struct command **command)
+{
+    if (memchr(line.at, '\n', scan_length(line)))
+        return refuse(&connection->error, "the text holds several lines; send one at a time");
+    int result =
+        text_parse_line(line.at, scan_length(line), &connection->scratch, command, &connection->error);
+    return result == 0 && *command ? command_validate_for_socket(*command, &connection->error) : result;
+}
+
+int rasterd_send_line(struct rasterd *connection, const char *line)
+{
+    struct scan text = scan_trimmed(scan_of(line));
+    struct command *command = NULL;
+    int result = parse_line(connection, text, &command);
+    if (result < 0)
+        lose_command(connection, text_peek_verb(text.at, scan_length(text)),
+                     text_peek_more(text.at, scan_length(text)), result);
+    else if (command)
+        result = connection_queue(connection, command, false);
+    arena_reset(&connection->scratch);
+    return result;
+}

@@ -28,6 +28,6 @@ subdir('daemon')
 subdir('clients')
 subdir('systemd')
 if get_option('tests')
-  subdir('tests')
   subdir('bench')
+  subdir('tests')
 endif

@@ -1,0 +1,14 @@
+# The unit tests draw the same stages with the same peer.
+stage_dep = declare_dependency(
+  link_with: static_library('stage', 'local.c', 'pictures.c', 'shapes.c', dependencies: mesh_dep),
+  include_directories: '.',
+  dependencies: mesh_dep,
+)
+
+llvmpipe_needs = [stage_dep, dependency('egl'), dependency('opengl'), dependency('cglm').partial_dependency(compile_args: true)]
+llvmpipe_dep = declare_dependency(
+  link_with: static_library('llvmpipe', 'llvmpipe.c', 'shaders.c', dependencies: llvmpipe_needs),
+  dependencies: llvmpipe_needs,
+)
+
+executable('rasterd-bench', 'main.c', 'remote.c', dependencies: [llvmpipe_dep, librasterd_dep])

@@ -1,0 +1,29 @@
+staging_dep = declare_dependency(
+  link_with: static_library('staging', 'staging.c', dependencies: [cmocka, stage_dep]),
+  dependencies: [cmocka, stage_dep],
+)
+
+foreach name : ['coverage', 'geometry']
+  test('mesh-' + name, executable('test_mesh_' + name, 'test_@0@.c'.format(name), dependencies: staging_dep), timeout: 120)
+endforeach
+
+test('mesh-agreement',
+  executable('test_mesh_agreement', 'test_agreement.c', dependencies: staging_dep),
+  suite: 'threads',
+  timeout: 120,
+)
+
+test('mesh-resources',
+  executable('test_mesh_resources', 'test_resources.c',
+    dependencies: staging_dep,
+    link_args: ['-Wl,--wrap=malloc', '-Wl,--wrap=work_yield'],
+  ),
+  timeout: 120,
+)
+
+# Mesa keeps memory until exit. The pipeline's own leaks show in its budget.
+test('mesh-peer',
+  executable('test_mesh_peer', 'test_peer.c', dependencies: [staging_dep, llvmpipe_dep]),
+  env: {'LSAN_OPTIONS': 'detect_leaks=0'},
+  timeout: 120,
+)

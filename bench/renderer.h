@@ -1,0 +1,39 @@
+/* One scene, and three ways to draw it behind one interface. Any failure ends the program with a message. */
+#pragma once
+
+#include "mesh/view.h"
+#include "shapes.h"
+
+struct prop {
+    const struct shape *shape;
+    struct material material;
+    double transform[3][4];
+};
+
+/* It must outlive the renderers made from it. */
+struct stage {
+    struct view view; /* without instances */
+    const struct prop *props;
+    size_t prop_count;
+};
+
+struct renderer {
+    /* Returns when the picture is complete. */
+    void (*draw)(struct renderer *renderer, const struct camera *camera);
+    /* The last picture, top row first, as premultiplied 0xAARRGGBB. The caller frees it. */
+    uint32_t *(*read)(struct renderer *renderer);
+    void (*destroy)(struct renderer *renderer);
+};
+
+/* Mesa's llvmpipe. Shapes need normals and indices. One at a time; the first call fixes the thread count. */
+struct renderer *llvmpipe_create(const struct stage *stage, int threads);
+
+/* view_render, in this process. */
+struct renderer *local_create(const struct stage *stage, int threads, enum isa isa);
+
+/* A rasterd of its own, through librasterd. The stage has an opaque background and one prop, which is not
+ * moved. */
+struct renderer *remote_create(const struct stage *stage, int threads, enum isa isa, const char *program);
+
+/* The peak signal-to-noise ratio of red, green and blue, or that of alpha if it is worse. In dB. */
+double pictures_psnr(const uint32_t *a, const uint32_t *b, size_t count);

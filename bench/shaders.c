@@ -1,0 +1,97 @@
+#include "shaders.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char common[] = "uniform mat4 to_clip, to_world;\n"
+                             "uniform mat3 normal_to_world;\n"
+                             "uniform vec3 eye, behind, base;\n"
+                             "uniform float specular, shininess;\n"
+                             "#define ADD(L, I) sum += I * (C * max(dot(N, L), 0.) + specular * \\\n"
+                             "    pow(max(dot(N, normalize(L + V)), 0.), shininess));\n"
+                             "vec3 lit(vec3 C, vec3 P, vec3 N) {\n"
+                             "    vec3 V = ORTHO == 1 ? behind : normalize(eye - P), sum = C * AMBIENT;\n"
+                             "    LIGHTS\n"
+                             "    return sum;\n"
+                             "}\n";
+
+static const char vertex[] = "layout(location = 0) in vec3 position;\n"
+                             "layout(location = 1) in vec3 normal;\n"
+                             "layout(location = 2) in vec3 color;\n"
+                             "layout(location = 3) in vec3 centre;\n"
+                             "out vec3 front, back, world, facing;\n"
+                             "void main() {\n"
+                             "    gl_Position = to_clip * vec4(position, 1);\n"
+                             "    world = (to_world * vec4(FLAT == 1 ? centre : position, 1)).xyz;\n"
+                             "    facing = normalize(normal_to_world * normal);\n"
+                             "    vec3 C = COLORED == 1 ? base * color : base;\n"
+                             "    front = PER_VERTEX == 1 ? lit(C, world, facing) : C;\n"
+                             "    back = PER_VERTEX == 1 ? lit(C, world, -facing) : C;\n"
+                             "}\n";
+
+static const char fragment[] = "in vec3 front, back, world, facing;\n"
+                               "out vec4 result;\n"
+                               "void main() {\n"
+                               "    bool turned = TWO_SIDED == 1 && !gl_FrontFacing;\n"
+                               "    vec3 N = normalize(turned ? -facing : facing);\n"
+                               "    vec3 C = PER_VERTEX + COLORED == 0 ? base : turned ? back : front;\n"
+                               "    result = vec4(PER_PIXEL == 1 ? lit(C, world, N) : C, 1);\n"
+                               "}\n";
+
+static char *write_settings(const struct view *view, const struct prop *prop)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        err(1, "open_memstream");
+    enum shading shading = prop->material.shading;
+    fprintf(out, "#version 330 core\n#define ORTHO %d\n#define COLORED %d\n#define TWO_SIDED %d\n",
+            view->camera.ortho > 0, prop->shape->colors != NULL, prop->material.two_sided);
+    fprintf(out, "#define FLAT %d\n#define PER_VERTEX %d\n#define PER_PIXEL %d\n", shading == SHADING_FLAT,
+            shading == SHADING_FLAT || shading == SHADING_GOURAUD, shading == SHADING_PHONG);
+    fprintf(out, "#define AMBIENT vec3(%e, %e, %e)\n#define LIGHTS", view->ambient[0], view->ambient[1],
+            view->ambient[2]);
+    for (size_t i = 0; i < view->light_count; i++) {
+        const struct light *light = &view->lights[i];
+        fprintf(out, " ADD(normalize(vec3(%e, %e, %e)%s), vec3(%e, %e, %e))", light->from[0], light->from[1],
+                light->from[2], light->type == LIGHT_POINT ? " - P" : "", light->color[0], light->color[1],
+                light->color[2]);
+    }
+    fputc('\n', out);
+    if (fclose(out))
+        err(1, "open_memstream");
+    return text;
+}
+
+static void attach(GLuint program, GLenum kind, const char *settings, const char *body)
+{
+    GLuint shader = glCreateShader(kind);
+    glShaderSource(shader, 3, (const char *[]){settings, common, body}, NULL);
+    glCompileShader(shader);
+    GLint compiled;
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    if (!compiled) {
+        char log[2048];
+        glGetShaderInfoLog(shader, sizeof log, NULL, log);
+        errx(1, "a shader does not compile: %s", log);
+    }
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+}
+
+GLuint shaders_build(const struct view *view, const struct prop *prop)
+{
+    char *settings = write_settings(view, prop);
+    GLuint program = glCreateProgram();
+    attach(program, GL_VERTEX_SHADER, settings, vertex);
+    attach(program, GL_FRAGMENT_SHADER, settings, fragment);
+    free(settings);
+    glLinkProgram(program);
+    GLint linked;
+    glGetProgramiv(program, GL_LINK_STATUS, &linked);
+    if (!linked)
+        errx(1, "the shaders do not link");
+    return program;
+}

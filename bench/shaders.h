@@ -1,0 +1,12 @@
+/* GLSL programs that evaluate rasterd's lighting formula. */
+#pragma once
+
+#define GL_GLEXT_PROTOTYPES
+#include <GL/glcorearb.h>
+
+#include "renderer.h"
+
+enum { ATTRIBUTE_POSITION, ATTRIBUTE_NORMAL, ATTRIBUTE_COLOR, ATTRIBUTE_CENTRE };
+
+/* Compiled for just this prop's features and these lights, as a GL program written for speed would be. */
+GLuint shaders_build(const struct view *view, const struct prop *prop);

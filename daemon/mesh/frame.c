@@ -61,8 +61,10 @@ int frame_init(struct frame *frame, const struct view *view, struct budget *budg
     frame->lamps = budget_alloc_array(budget, view->light_count, sizeof *frame->lamps);
     if (!frame->lamps)
         return -ENOMEM;
-    for (size_t i = 0; i < view->light_count; i++)
+    for (size_t i = 0; i < view->light_count; i++) {
         frame->lamps[i] = place_light(frame, &view->lights[i]);
+        frame->has_point_lamp |= frame->lamps[i].point;
+    }
     return 0;
 }
 

@@ -28,6 +28,7 @@ struct frame {
     double focal; /* pixels from the centre = focal * x / (perspective ? z : 1) */
     double near, far;
     struct lamp *lamps;
+    bool has_point_lamp;
     int bin_size, bin_columns, bin_rows;
 };
 

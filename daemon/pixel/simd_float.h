@@ -110,18 +110,19 @@ SIMD_INLINE void vf32_store_quads(quad *records, vf32 a, vf32 b, vf32 c, vf32 d)
             records[4 * part + i] = vf32_quad(rows[i], part);
 }
 
-/* base ^ exponent to about 1e-4, for a base from 0 to 1 and an exponent of at least 0. */
-SIMD_INLINE vf32 vf32_pow(vf32 base, vf32 exponent)
+/* For values from 0 up, with an error that vanishes near 1, so that high powers stay right. 0 gives -127. */
+SIMD_INLINE vf32 vf32_log2(vf32 value)
 {
-    /* base = 2^octave * m, with m around 1 so that the logarithm's error vanishes there. */
     const int32_t sqrt_half = 0x3f3504f3;
-    vi32 octave = ((vi32)base - sqrt_half) >> 23;
-    vf32 m = (vf32)((vu32)base - ((vu32)octave << 23));
-    vf32 t = (m - 1) / (m + 1);
-    vf32 log2 =
-        vf32_madd(t, vf32_madd(t * t, vf32_splat(0.9791F), vf32_splat(2.88523F)), vf32_from_int(octave));
+    vi32 octave = ((vi32)value - sqrt_half) >> 23;
+    vf32 mantissa = (vf32)((vu32)value - ((vu32)octave << 23));
+    vf32 t = (mantissa - 1) / (mantissa + 1);
+    return vf32_madd(t, vf32_madd(t * t, vf32_splat(0.9791F), vf32_splat(2.88523F)), vf32_from_int(octave));
+}
 
-    vf32 power = vf32_clamp(log2 * exponent, -60, 0);
+/* To about 1e-4 of the result, for powers from -125 to 125. */
+SIMD_INLINE vf32 vf32_exp2(vf32 power)
+{
     vi32 whole = vf32_round(power);
     vf32 rest = power - vf32_from_int(whole);
     vf32 series = vf32_madd(rest, vf32_splat(0.0550087F), vf32_splat(0.2422107F));

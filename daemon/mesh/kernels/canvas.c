@@ -72,7 +72,7 @@ static int draw_bin(void *memory, const struct bins *bins, int bin, struct sheet
     pixels_shade(canvas);
     if (canvas->error)
         return canvas->error;
-    return canvas->drawn ? pixels_resolve(canvas, sheet) : 0;
+    return canvas->drawn ? resolve_bin(canvas, sheet) : 0;
 }
 
 const struct raster_kernels SIMD_NAME(raster_kernels) = {sizeof(struct canvas), draw_bin};

@@ -14,6 +14,7 @@
 
 #define BLOCK_WIDTH 4
 #define BLOCK_HEIGHT SIMD_QUADS
+#define OPAQUE ((int32_t)0xff000000)
 /* Four planes of one tile, or one of four tiles. A spare block in each row spreads columns over the cache. */
 #define BLOCK_LIMIT (4 * (TILE_SIZE / BLOCK_WIDTH + 1) * (TILE_SIZE / BLOCK_HEIGHT))
 /* When the facets run out, the waiting samples are shaded and numbering starts again. */
@@ -57,7 +58,7 @@ struct patch {
     quad screen[CLUSTER_VERTICES];
     quad main[2][CLUSTER_VERTICES]; /* for front and back faces */
     quad tint[CLUSTER_VERTICES];    /* the surface's colour, under Phong shading */
-    quad face_diffuse[CLUSTER_TRIANGLES], face_specular[CLUSTER_TRIANGLES];
+    quad face_diffuse[2][CLUSTER_TRIANGLES], face_gloss[2][CLUSTER_TRIANGLES];
 };
 
 struct canvas {
@@ -89,7 +90,7 @@ struct canvas {
 #define triangles_draw SIMD_NAME(triangles_draw)
 #define large_draw SIMD_NAME(large_draw)
 #define pixels_shade SIMD_NAME(pixels_shade)
-#define pixels_resolve SIMD_NAME(pixels_resolve)
+#define resolve_bin SIMD_NAME(resolve_bin)
 
 /* Makes an instance the subject. */
 void vertices_place(struct canvas *canvas, const struct instance *instance);
@@ -106,7 +107,7 @@ void large_draw(struct canvas *canvas, int triangle);
 /* Shades the samples that wait for it, which frees all facets. */
 void pixels_shade(struct canvas *canvas);
 /* Averages the shaded samples into the sheet. 0 or -ENOMEM. */
-int pixels_resolve(const struct canvas *canvas, struct sheet *sheet);
+int resolve_bin(const struct canvas *canvas, struct sheet *sheet);
 
 /* Accounts for work, in units of about one vector's lighting, and yields now and then. */
 static inline void canvas_spend(struct canvas *canvas, size_t effort)

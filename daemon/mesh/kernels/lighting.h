@@ -1,4 +1,4 @@
-/* The lighting formula, for one vector of vertices, faces or pixels in view space. */
+/* The lighting formula, for a run of vectors of vertices, faces or pixels in view space. */
 #pragma once
 
 #include "mesh/kernels/canvas.h"
@@ -7,14 +7,43 @@ struct triple {
     vf32 x, y, z;
 };
 
-/* A surface of colour C shows C * diffuse + specular. */
-struct lighting {
-    struct triple diffuse, specular;
+/*
+ * One vector's lighting is a single long chain of dependent operations. Taking a run of vectors through one
+ * short loop after another lets the processor overlap them, which more than doubles the speed.
+ */
+#define RUN_LENGTH 16
+
+struct surface {
+    /* Given. The normal is a unit vector, and the position is only needed by point lights. */
+    struct triple normal, eye, position;
+    vf32 specular, shininess;
+    /* Worked out: a surface of colour C shows C * diffuse + gloss. */
+    struct triple diffuse, gloss;
+    vf32 alignment; /* scratch: N.H, and then its logarithm */
 };
+
+#define lighting_run SIMD_NAME(lighting_run)
+/* Lights up to twice RUN_LENGTH surfaces. */
+void lighting_run(struct canvas *canvas, struct surface *surfaces, int count);
 
 SIMD_INLINE struct triple triple_splat(const float values[3])
 {
     return (struct triple){vf32_splat(values[0]), vf32_splat(values[1]), vf32_splat(values[2])};
+}
+
+SIMD_INLINE struct triple triple_add(struct triple a, struct triple b)
+{
+    return (struct triple){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+SIMD_INLINE struct triple triple_sub(struct triple a, struct triple b)
+{
+    return (struct triple){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+SIMD_INLINE struct triple triple_cross(struct triple a, struct triple b)
+{
+    return (struct triple){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 SIMD_INLINE struct triple triple_scale(struct triple a, vf32 factor)
@@ -46,40 +75,16 @@ SIMD_INLINE struct triple triple_unit(struct triple a)
 }
 
 /* The unit vector toward the eye, from a point anywhere along `ray`. */
-SIMD_INLINE struct triple lighting_toward_eye(const struct frame *frame, struct triple ray)
+SIMD_INLINE struct triple lighting_toward_eye(bool perspective, struct triple ray)
 {
-    if (!frame->perspective)
+    if (!perspective)
         return (struct triple){.z = vf32_splat(-1)};
     return triple_scale(ray, -triple_inverse_length(ray));
 }
 
-SIMD_INLINE struct lighting lighting_at(const struct frame *frame, struct triple position,
-                                        struct triple normal, struct triple eye, vf32 specular,
-                                        vf32 shininess)
+SIMD_INLINE struct triple lighting_apply(const struct surface *surface, struct triple color)
 {
-    struct lighting sum = {.diffuse = triple_splat(frame->view->ambient)};
-    for (size_t i = 0; i < frame->view->light_count; i++) {
-        const struct lamp *lamp = &frame->lamps[i];
-        struct triple light = triple_splat(lamp->from), color = triple_splat(lamp->color);
-        if (lamp->point)
-            light = triple_unit(
-                (struct triple){light.x - position.x, light.y - position.y, light.z - position.z});
-        sum.diffuse = triple_madd(color, vf32_max(triple_dot(normal, light), (vf32){0}), sum.diffuse);
-
-        struct triple half = {light.x + eye.x, light.y + eye.y, light.z + eye.z};
-        vf32 cosine = triple_dot(normal, half) * triple_inverse_length(half);
-        /* c^s < e^(-s (1 - c)), so outside the highlight nothing is lost by leaving the power out. */
-        if (vi32_signs((shininess * (1 - cosine) < 10) & (specular > 0))) {
-            vf32 highlight = specular * vf32_pow(vf32_clamp(cosine, 0, 1), shininess);
-            sum.specular = triple_madd(color, highlight, sum.specular);
-        }
-    }
-    return sum;
-}
-
-SIMD_INLINE struct triple lighting_apply(struct lighting light, struct triple color)
-{
-    return (struct triple){vf32_madd(color.x, light.diffuse.x, light.specular.x),
-                           vf32_madd(color.y, light.diffuse.y, light.specular.y),
-                           vf32_madd(color.z, light.diffuse.z, light.specular.z)};
+    return (struct triple){vf32_madd(color.x, surface->diffuse.x, surface->gloss.x),
+                           vf32_madd(color.y, surface->diffuse.y, surface->gloss.y),
+                           vf32_madd(color.z, surface->diffuse.z, surface->gloss.z)};
 }

@@ -86,7 +86,7 @@ SIMD_INLINE struct corner_attributes facet_attributes(struct canvas *canvas, enu
         corners.main[k] = patch->main[back][vertices[k]];
         if (shading == SHADING_FLAT)
             corners.main[k] =
-                corners.main[k] * patch->face_diffuse[triangle] + patch->face_specular[triangle];
+                corners.main[k] * patch->face_diffuse[back][triangle] + patch->face_gloss[back][triangle];
         if (shading == SHADING_PHONG)
             corners.tint[k] = patch->tint[vertices[k]];
     }

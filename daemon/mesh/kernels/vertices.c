@@ -94,62 +94,87 @@ static void store_colors(const struct canvas *canvas, quad *to)
         store_attribute(&to[i], surface_color(canvas, i));
 }
 
-/* Lights each face once, at its centre, on the side that is seen. */
-static void light_faces(struct canvas *canvas)
+/* From a position and a normal in the mesh's space. */
+SIMD_INLINE void place_surface(struct surface *surface, const struct canvas *canvas, struct triple position,
+                               struct triple normal)
 {
-    const struct subject *subject = &canvas->subject;
-    struct patch *patch = &canvas->patch;
-    for (int first = 0; first < patch->cluster->triangle_count; first += SIMD_LANES) {
-        float centres[3][SIMD_LANES], normals[3][SIMD_LANES];
-        for (int lane = 0; lane < SIMD_LANES; lane++) {
-            struct vector corners[3];
-            cluster_triangle(patch->cluster, first + lane, corners);
-            float centre[3], normal[3];
-            vector_to_floats(
-                vector_scale(vector_add(vector_add(corners[0], corners[1]), corners[2]), 1.0 / 3), centre);
-            vector_to_floats(vector_face_normal(corners), normal);
-            for (int k = 0; k < 3; k++) {
-                centres[k][lane] = centre[k];
-                normals[k][lane] = normal[k];
-            }
-        }
-        struct triple at = {vf32_load(centres[0]), vf32_load(centres[1]), vf32_load(centres[2])};
-        struct triple normal = {vf32_load(normals[0]), vf32_load(normals[1]), vf32_load(normals[2])};
-        at = position_in_view(subject, at);
-        normal = normal_in_view(subject, normal);
-        struct triple eye = lighting_toward_eye(canvas->frame, at);
-        if (subject->instance->material->two_sided)
-            normal =
-                triple_scale(normal, vf32_select(triple_dot(normal, eye) < 0, vf32_splat(-1), vf32_splat(1)));
-        struct lighting light = lighting_at(canvas->frame, at, normal, eye, vf32_splat(subject->finish[0]),
-                                            vf32_splat(subject->finish[1]));
-        store_attribute(&patch->face_diffuse[first], light.diffuse);
-        vf32_store_quads(&patch->face_specular[first], light.specular.x, light.specular.y, light.specular.z,
-                         (vf32){0});
-        canvas_spend(canvas, canvas->frame->view->light_count);
-    }
+    surface->position = position_in_view(&canvas->subject, position);
+    surface->normal = normal_in_view(&canvas->subject, normal);
+    surface->eye = lighting_toward_eye(canvas->frame->perspective, surface->position);
+    surface->specular = vf32_splat(canvas->subject.finish[0]);
+    surface->shininess = vf32_splat(canvas->subject.finish[1]);
 }
 
-SIMD_INLINE struct triple side_normal(const struct canvas *canvas, int first, bool back)
+/* Of a length near 1, found without squares, which a mesh's units could take out of range. */
+SIMD_INLINE struct triple rescale(struct triple v)
 {
-    struct triple normal =
-        normal_in_view(&canvas->subject, load_stream(canvas->patch.cluster, STREAM_NORMAL, first));
-    return back ? (struct triple){-normal.x, -normal.y, -normal.z} : normal;
+    return triple_scale(v, 1 / (vf32_abs(v.x) + vf32_abs(v.y) + vf32_abs(v.z) + 1e-37F));
+}
+
+SIMD_INLINE void place_faces(struct surface *surface, const struct canvas *canvas, const quad *positions,
+                             int first)
+{
+    struct triple corners[3];
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++) {
+        vf32 fields[4];
+        vf32_gather_quads(fields, positions, cluster_corners(canvas->patch.cluster, k) + first);
+        corners[k] = (struct triple){fields[0], fields[1], fields[2]};
+    }
+    struct triple to1 = triple_sub(corners[1], corners[0]), to2 = triple_sub(corners[2], corners[0]);
+    place_surface(surface, canvas, triple_madd(triple_add(to1, to2), vf32_splat(1.0F / 3), corners[0]),
+                  triple_cross(rescale(to1), rescale(to2)));
+}
+
+SIMD_INLINE struct triple facing(struct triple normal, bool back)
+{
+    return triple_scale(normal, vf32_splat(back ? -1 : 1));
+}
+
+/* Lights each face once, at its centre. */
+static void light_faces(struct canvas *canvas, bool back)
+{
+    struct patch *patch = &canvas->patch;
+    quad positions[CLUSTER_VERTICES];
+    for (int i = 0; i < patch->cluster->vertex_count; i += SIMD_LANES)
+        store_attribute(&positions[i], load_stream(patch->cluster, STREAM_POSITION, i));
+
+    struct surface surfaces[CLUSTER_TRIANGLES / SIMD_LANES];
+    int count = cluster_pad(patch->cluster->triangle_count) / SIMD_LANES;
+    for (int i = 0; i < count; i++) {
+        place_faces(&surfaces[i], canvas, positions, i * SIMD_LANES);
+        surfaces[i].normal = facing(surfaces[i].normal, back);
+    }
+    lighting_run(canvas, surfaces, count);
+    for (int i = 0; i < count; i++) {
+        struct triple gloss = surfaces[i].gloss;
+        store_attribute(&patch->face_diffuse[back][i * SIMD_LANES], surfaces[i].diffuse);
+        vf32_store_quads(&patch->face_gloss[back][i * SIMD_LANES], gloss.x, gloss.y, gloss.z, (vf32){0});
+    }
 }
 
 static void light_vertices(struct canvas *canvas, bool back)
 {
-    const struct subject *subject = &canvas->subject;
-    const struct frame *frame = canvas->frame;
+    struct patch *patch = &canvas->patch;
+    for (int first = 0; first < patch->cluster->vertex_count; first += RUN_LENGTH * SIMD_LANES) {
+        struct surface surfaces[RUN_LENGTH];
+        int count = min_int((patch->cluster->vertex_count - first) / SIMD_LANES, RUN_LENGTH);
+        for (int i = 0, at = first; i < count; i++, at += SIMD_LANES)
+            place_surface(&surfaces[i], canvas, load_stream(patch->cluster, STREAM_POSITION, at),
+                          facing(load_stream(patch->cluster, STREAM_NORMAL, at), back));
+        lighting_run(canvas, surfaces, count);
+        for (int i = 0, at = first; i < count; i++, at += SIMD_LANES)
+            store_attribute(&patch->main[back][at], lighting_apply(&surfaces[i], surface_color(canvas, at)));
+    }
+}
+
+static void store_normals(struct canvas *canvas, bool back)
+{
     struct patch *patch = &canvas->patch;
     for (int i = 0; i < patch->cluster->vertex_count; i += SIMD_LANES) {
-        struct triple at = position_in_view(subject, load_stream(patch->cluster, STREAM_POSITION, i));
-        struct lighting light =
-            lighting_at(frame, at, side_normal(canvas, i, back), lighting_toward_eye(frame, at),
-                        vf32_splat(subject->finish[0]), vf32_splat(subject->finish[1]));
-        store_attribute(&patch->main[back][i], lighting_apply(light, surface_color(canvas, i)));
+        struct triple normal = facing(load_stream(patch->cluster, STREAM_NORMAL, i), back);
+        store_attribute(&patch->main[back][i], normal_in_view(&canvas->subject, normal));
     }
-    canvas_spend(canvas, frame->view->light_count * patch->cluster->vertex_count / SIMD_LANES);
 }
 
 void vertices_shade(struct canvas *canvas, bool back)
@@ -161,8 +186,7 @@ void vertices_shade(struct canvas *canvas, bool back)
         break;
     case SHADING_FLAT:
         store_colors(canvas, patch->main[back]);
-        if (!patch->has_side[!back])
-            light_faces(canvas);
+        light_faces(canvas, back);
         break;
     case SHADING_GOURAUD:
         light_vertices(canvas, back);
@@ -170,8 +194,7 @@ void vertices_shade(struct canvas *canvas, bool back)
     case SHADING_PHONG:
         if (!patch->has_side[!back])
             store_colors(canvas, patch->tint);
-        for (int i = 0; i < patch->cluster->vertex_count; i += SIMD_LANES)
-            store_attribute(&patch->main[back][i], side_normal(canvas, i, back));
+        store_normals(canvas, back);
         break;
     }
     patch->has_side[back] = true;

@@ -1,0 +1,50 @@
+#include "mesh/kernels/lighting.h"
+
+/* Adds a lamp's diffuse light, to the ambient if it is the first. Lists the surfaces that may shine. */
+SIMD_INLINE int add_diffuse(const struct frame *frame, const struct lamp *lamp, bool point, bool first,
+                            struct surface *surfaces, int count, struct surface **shining)
+{
+    const struct triple from = triple_splat(lamp->from), color = triple_splat(lamp->color);
+    const struct triple ambient = triple_splat(frame->view->ambient);
+    int shining_count = 0;
+    for (struct surface *s = surfaces; s < surfaces + count; s++) {
+        struct triple light = point ? triple_unit(triple_sub(from, s->position)) : from;
+        s->diffuse = triple_madd(color, vf32_max(triple_dot(s->normal, light), (vf32){0}),
+                                 first ? ambient : s->diffuse);
+        if (first)
+            s->gloss.x = s->gloss.y = s->gloss.z = (vf32){0};
+        struct triple half = triple_add(light, s->eye);
+        s->alignment = triple_dot(s->normal, half) * triple_inverse_length(half);
+        /* c^s < e^(-s (1 - c)), so outside the highlight nothing is lost by leaving the power out. */
+        shining[shining_count] = s;
+        shining_count += vi32_signs((s->shininess * (1 - s->alignment) < 10) & (s->specular > 0)) != 0;
+    }
+    return shining_count;
+}
+
+SIMD_INLINE void add_lamp(const struct frame *frame, const struct lamp *lamp, bool first,
+                          struct surface *surfaces, int count)
+{
+    struct surface *shining[2 * RUN_LENGTH];
+    int shining_count = lamp->point ? add_diffuse(frame, lamp, true, first, surfaces, count, shining)
+                                    : add_diffuse(frame, lamp, false, first, surfaces, count, shining);
+    for (int i = 0; i < shining_count; i++)
+        shining[i]->alignment = vf32_log2(vf32_clamp(shining[i]->alignment, 0, 1));
+    const struct triple color = triple_splat(lamp->color);
+    for (int i = 0; i < shining_count; i++) {
+        struct surface *s = shining[i];
+        s->gloss = triple_madd(
+            color, s->specular * vf32_exp2(vf32_clamp(s->alignment * s->shininess, -60, 0)), s->gloss);
+    }
+}
+
+void lighting_run(struct canvas *canvas, struct surface *surfaces, int count)
+{
+    static const struct lamp dark = {.from = {0, 0, 1}};
+    const struct frame *frame = canvas->frame;
+    add_lamp(frame, frame->view->light_count ? &frame->lamps[0] : &dark, true, surfaces, count);
+    for (size_t i = 1; i < frame->view->light_count && !canvas->error; i++) {
+        add_lamp(frame, &frame->lamps[i], false, surfaces, count);
+        canvas_spend(canvas, count);
+    }
+}

@@ -1,8 +1,8 @@
 mesh_kernels = []
 foreach name, flags : simd_variants
   mesh_kernels += static_library('mesh_' + name,
-    'kernels/canvas.c', 'kernels/large.c', 'kernels/lighting.c', 'kernels/pixels.c', 'kernels/resolve.c',
-    'kernels/triangles.c', 'kernels/vertices.c',
+    'kernels/canvas.c', 'kernels/facets.c', 'kernels/large.c', 'kernels/lighting.c', 'kernels/pixels.c',
+    'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
     c_args: flags,
     include_directories: daemon_includes,
   )

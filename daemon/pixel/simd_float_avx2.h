@@ -39,7 +39,10 @@ SIMD_INLINE vi32 vi32_max(vi32 a, vi32 b)
 
 SIMD_INLINE vi32 vi32_select(vi32 signs, vi32 a, vi32 b)
 {
-    return (vi32)_mm256_blendv_ps((vf32)b, (vf32)a, (vf32)signs);
+    /* gcc 12 puts a needless comparison before the intrinsic. */
+    vi32 result;
+    __asm__("vblendvps %3, %2, %1, %0" : "=x"(result) : "x"(b), "xm"(a), "x"(signs));
+    return result;
 }
 
 SIMD_INLINE unsigned vi32_signs(vi32 a)

@@ -4,8 +4,9 @@
 #include "mesh/clip.h"
 #include "mesh/raster.h"
 
-/* The most facets that one cluster can make. */
-#define CLUSTER_FACETS (CLUSTER_TRIANGLES * (CLIP_LIMIT - 2))
+#define CACHE_LINE 64
+/* The most facets that one cluster can make, and one that is written but not used. */
+#define CLUSTER_FACETS (CLUSTER_TRIANGLES * (CLIP_LIMIT - 2) + 1)
 
 static void begin(struct canvas *canvas, const struct frame *frame, int bin, struct work *work)
 {
@@ -18,12 +19,11 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     canvas->samples = view->samples;
     canvas->row_blocks = size / BLOCK_WIDTH + 1;
     canvas->plane_blocks = canvas->row_blocks * (size / BLOCK_HEIGHT);
-    canvas->weight_per_depth = frame->perspective ? (quad){1, 1, 1, 1} : (quad){0, 0, 0, 1};
-    canvas->weight_fixed = 1 - canvas->weight_per_depth;
     canvas->subject.instance = NULL;
-    canvas->facets[0] = (struct facet){.main.origin = {1, 1, 1, 1}};
-    canvas->tints[0] = canvas->facets[0].main;
-    canvas->facet_count = 1;
+    canvas->mains[0] = canvas->tints[0] = (struct plane){.origin = {1, 1, 1, 1}};
+    canvas->finishes[0] = (struct finish){0};
+    canvas->finish_numbers[0] = 0;
+    canvas->facet_count = canvas->finish_count = 1;
     canvas->drawn = canvas->varied = false;
     canvas->lit = NULL;
     canvas->work = work;
@@ -38,6 +38,21 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     }
 }
 
+/* Gives the subject's finish to the facets from `first` on. */
+static void note_finish(struct canvas *canvas, int first)
+{
+    const struct instance *instance = canvas->subject.instance;
+    for (int facet = first, end = canvas->facet_count, number = canvas->finish_count; facet < end; facet++)
+        canvas->finish_numbers[facet] = (uint16_t)number;
+    canvas->finishes[canvas->finish_count++] = canvas->subject.finish;
+    if (instance->material->shading != SHADING_PHONG) {
+        canvas->varied = true;
+        return;
+    }
+    canvas->varied |= instance->mesh->colored || (canvas->lit && canvas->lit != instance->material);
+    canvas->lit = instance->material;
+}
+
 static void draw_cluster(struct canvas *canvas, struct visit visit)
 {
     const struct instance *instance = &canvas->frame->view->instances[visit.instance];
@@ -50,14 +65,35 @@ static void draw_cluster(struct canvas *canvas, struct visit visit)
     vertices_project(canvas, &instance->mesh->clusters[visit.cluster]);
     int before = canvas->facet_count;
     triangles_draw(canvas);
-    if (canvas->facet_count == before)
-        return;
-    if (instance->material->shading != SHADING_PHONG) {
-        canvas->varied = true;
-        return;
+    if (canvas->facet_count > before)
+        note_finish(canvas, before);
+}
+
+static void draw_visits(struct canvas *canvas, const struct visit *visits, size_t count)
+{
+    const struct instance *instances = canvas->frame->view->instances;
+    for (size_t i = 0; i < count && !canvas->error; i++) {
+        /* A bin's instances and clusters lie all over memory, and each is needed to find the next thing. */
+        if (i + 4 < count) {
+            __builtin_prefetch(&instances[visits[i + 4].instance]);
+            __builtin_prefetch(instances[visits[i + 4].instance].transform[1]);
+            __builtin_prefetch(&instances[visits[i + 4].instance].transform[2][3]);
+        }
+        if (i + 2 < count) {
+            const struct instance *later = &instances[visits[i + 2].instance];
+            __builtin_prefetch(later->material);
+            __builtin_prefetch(&later->mesh->clusters[visits[i + 2].cluster]);
+        }
+        if (i + 1 < count) {
+            const struct cluster *next =
+                &instances[visits[i + 1].instance].mesh->clusters[visits[i + 1].cluster];
+            for (int k = 0; k < STREAM_NORMAL * next->vertex_count; k += CACHE_LINE / sizeof(float))
+                __builtin_prefetch(&next->streams[k]);
+            for (int k = 0; k < 3 * next->triangle_count; k += CACHE_LINE / sizeof(uint16_t))
+                __builtin_prefetch(&next->corners[k]);
+        }
+        draw_cluster(canvas, visits[i]);
     }
-    canvas->varied |= instance->mesh->colored || (canvas->lit && canvas->lit != instance->material);
-    canvas->lit = instance->material;
 }
 
 static int draw_bin(void *memory, const struct bins *bins, int bin, struct sheet *sheet, struct work *work)
@@ -66,8 +102,9 @@ static int draw_bin(void *memory, const struct bins *bins, int bin, struct sheet
     begin(canvas, bins->frame, bin, work);
     for (int i = 0; i < bins->stretch_count; i++) {
         const struct stretch *stretch = &bins->stretches[i];
-        for (size_t k = 0; k < stretch_visit_count(stretch, bin) && !canvas->error; k++)
-            draw_cluster(canvas, stretch->visits[stretch->starts[bin] + k]);
+        size_t count = stretch_visit_count(stretch, bin);
+        if (count)
+            draw_visits(canvas, &stretch->visits[stretch->starts[bin]], count);
     }
     pixels_shade(canvas);
     if (canvas->error)

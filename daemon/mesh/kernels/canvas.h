@@ -31,10 +31,11 @@ struct plane {
     quad origin, per_x, per_y;
 };
 
-/* A triangle that has won a sample. */
-struct facet {
-    struct plane main; /* the normal if it is lit per pixel, else the colour */
-    quad finish;       /* specular, shininess, and -1 if it is lit per pixel, else 0 */
+/* What a pixel needs to know of a material. */
+struct finish {
+    quad color;
+    float specular, shininess;
+    int32_t lit, tinted; /* masks: it is lit per pixel; and then, it has vertex colours */
 };
 
 /* The fields of a projected vertex. All but the depth are integers. */
@@ -48,23 +49,26 @@ struct subject {
     const struct instance *instance;
     struct placement placement;
     float to_view[3][4], normal_to_view[3][3];
-    quad finish;
+    struct finish finish;
 };
 
-/* The cluster being drawn. Attributes end in 1, and are worked out only once a triangle has won a sample. */
+/* The cluster being drawn. Attributes are worked out only once a triangle has won a sample. */
 struct patch {
     const struct cluster *cluster;
     bool has_side[2];
     quad screen[CLUSTER_VERTICES];
-    quad main[2][CLUSTER_VERTICES]; /* for front and back faces */
-    quad tint[CLUSTER_VERTICES];    /* the surface's colour, under Phong shading */
-    quad face_diffuse[2][CLUSTER_TRIANGLES], face_gloss[2][CLUSTER_TRIANGLES];
+    quad main[2 * CLUSTER_VERTICES]; /* for front faces, then for back faces */
+    quad tint[CLUSTER_VERTICES];     /* the vertex colours, under Phong shading */
+    quad face_diffuse[2 * CLUSTER_TRIANGLES], face_gloss[2 * CLUSTER_TRIANGLES];
 };
 
 struct canvas {
     struct block blocks[BLOCK_LIMIT];
-    struct facet facets[FACET_LIMIT];
-    struct plane tints[FACET_LIMIT]; /* the surface's colour, for facets that are lit per pixel */
+    /* A facet is a triangle that has won a sample. Its number indexes these three. */
+    struct plane mains[FACET_LIMIT]; /* the normal if it is lit per pixel, else the colour */
+    struct plane tints[FACET_LIMIT]; /* the vertex colours, if it is tinted */
+    uint16_t finish_numbers[FACET_LIMIT];
+    struct finish finishes[FACET_LIMIT]; /* one for each cluster that made facets */
     struct patch patch;
     struct subject subject;
 
@@ -72,9 +76,8 @@ struct canvas {
     struct box pixels;          /* of the view */
     int32_t centre_x, centre_y; /* of the view, in subpixels */
     int samples, row_blocks, plane_blocks;
-    quad weight_per_depth, weight_fixed; /* what attributes are multiplied by, as a function of depth */
 
-    int facet_count; /* number 0 is no triangle's */
+    int facet_count, finish_count; /* number 0 is no triangle's */
     bool drawn;
     const struct material *lit; /* of the waiting facets that are lit per pixel, if any */
     bool varied;                /* the waiting facets need more than `lit` to be shaded */

@@ -1,5 +1,6 @@
 /* Large and clipped triangles, one at a time: set up in 64 bits, and scanned in squares that they touch. */
 #include "mesh/clip.h"
+#include "mesh/kernels/facets.h"
 #include "mesh/kernels/scan.h"
 
 #define SQUARE 16
@@ -55,8 +56,14 @@ static void set_up(struct shape *shape, const struct point p[3], int64_t area)
     shape->depth_per_x = to1 * per_x[0] + to2 * per_x[1];
     shape->depth_per_y = to1 * per_y[0] + to2 * per_y[1];
     shape->depth = p[0].depth - shape->depth_per_x * x - shape->depth_per_y * y;
-    shape->slopes = (struct slopes){
-        (float)x, (float)y, {(float)per_x[0], (float)per_x[1]}, {(float)per_y[0], (float)per_y[1]}};
+    shape->slopes.x = vf32_splat((float)x);
+    shape->slopes.y = vf32_splat((float)y);
+    for (int k = 0; k < 2; k++) {
+        shape->slopes.per_x[k] = vf32_splat((float)per_x[k]);
+        shape->slopes.per_y[k] = vf32_splat((float)per_y[k]);
+    }
+    for (int k = 0; k < 3; k++)
+        shape->slopes.depth[k] = vf32_splat(p[k].depth);
 }
 
 /* The change over x and y pixels. Edges are divided by SUBPIXELS, rounding down, which keeps their signs. */
@@ -91,8 +98,9 @@ SIMD_INLINE bool enter_square(const struct shape *shape, int x, int y, struct sc
 static bool scan_large(struct canvas *canvas, const struct shape *shape)
 {
     const struct scan lanes = scan_offset(shape, block_lane_x(), block_lane_y());
-    const struct scan across = scan_offset(shape, vi32_splat(BLOCK_WIDTH), (vi32){0});
-    const struct scan down = scan_offset(shape, (vi32){0}, vi32_splat(BLOCK_HEIGHT));
+    struct sweep sweep;
+    sweep.across = scan_offset(shape, vi32_splat(BLOCK_WIDTH), (vi32){0});
+    sweep.down = scan_offset(shape, (vi32){0}, vi32_splat(BLOCK_HEIGHT));
     const struct box box = shape->pixels;
     const int samples = canvas->samples;
     vi32 won = {0};
@@ -103,24 +111,19 @@ static bool scan_large(struct canvas *canvas, const struct shape *shape)
                 if (!enter_square(shape, x * SUBPIXELS + sample_x(samples, sample),
                                   y * SUBPIXELS + sample_y(samples, sample), &start))
                     continue;
-                int first =
-                    sample * canvas->plane_blocks + y / BLOCK_HEIGHT * canvas->row_blocks + x / BLOCK_WIDTH;
-                won |= scan_blocks(&canvas->blocks[first], canvas->row_blocks,
-                                   min_int(box.x1 - x, SQUARE) / BLOCK_WIDTH,
-                                   min_int(box.y1 - y, SQUARE) / BLOCK_HEIGHT, scan_add(start, lanes), across,
-                                   down, vi32_splat(canvas->facet_count));
+                sweep.start = scan_add(start, lanes);
+                sweep.first = &canvas->blocks[sample * canvas->plane_blocks +
+                                              y / BLOCK_HEIGHT * canvas->row_blocks + x / BLOCK_WIDTH];
+                sweep.columns = min_int(box.x1 - x, SQUARE) / BLOCK_WIDTH;
+                sweep.rows = min_int(box.y1 - y, SQUARE) / BLOCK_HEIGHT;
+                won |= scan_blocks(canvas, &sweep, 1, vi32_splat(canvas->facet_count));
             }
     canvas_spend(canvas, 4 + box_width(box) * box_height(box) * samples / (16 * SIMD_LANES));
     return vi32_signs(won);
 }
 
-static quad blend(const quad values[3], const float weights[3])
-{
-    return values[0] * weights[0] + values[1] * weights[1] + values[2] * weights[2];
-}
-
 /* Draws the whole of one of the patch's triangles, or a piece of it. */
-static void draw_piece(struct canvas *canvas, int triangle, const int vertices[3], const struct point p[3])
+static void draw_piece(struct canvas *canvas, int triangle, const struct point p[3])
 {
     const struct material *material = canvas->subject.instance->material;
     int64_t area =
@@ -133,22 +136,15 @@ static void draw_piece(struct canvas *canvas, int triangle, const int vertices[3
     if (box_empty(shape.pixels))
         return;
     set_up(&shape, p, area);
-    if (!scan_large(canvas, &shape))
-        return;
-
-    struct corner_attributes whole = facet_attributes(canvas, material->shading, triangle, vertices, back),
-                             piece;
-    for (int k = 0; k < 3; k++) {
-        piece.main[k] = blend(whole.main, p[k].blend);
-        piece.tint[k] = blend(whole.tint, p[k].blend);
-    }
-    facet_add(canvas, material->shading, &piece, (const float[]){p[0].depth, p[1].depth, p[2].depth},
-              shape.slopes);
+    shape.slopes.back = vi32_splat(-back);
+    if (scan_large(canvas, &shape))
+        facets_add_piece(canvas, triangle, &shape.slopes,
+                         (const float *const[]){p[0].blend, p[1].blend, p[2].blend});
 }
 
 /* Starts again from the mesh in double precision: a floor's far corners say little about its near part. */
-static void draw_clipped(struct canvas *canvas, int triangle, const int vertices[3],
-                         const struct point whole[3], const bool usable[3])
+static void draw_clipped(struct canvas *canvas, int triangle, const struct point whole[3],
+                         const bool usable[3])
 {
     struct vector positions[3];
     cluster_triangle(canvas->patch.cluster, triangle, positions);
@@ -172,17 +168,17 @@ static void draw_clipped(struct canvas *canvas, int triangle, const int vertices
         memcpy(point->blend, corners[i].blend, sizeof point->blend);
     }
     for (int i = 2; i < count; i++)
-        draw_piece(canvas, triangle, vertices, (const struct point[]){points[0], points[i - 1], points[i]});
+        draw_piece(canvas, triangle, (const struct point[]){points[0], points[i - 1], points[i]});
 }
 
 void large_draw(struct canvas *canvas, int triangle)
 {
-    int vertices[3];
+
     struct point points[3];
     bool usable[3];
     for (int k = 0; k < 3; k++) {
-        vertices[k] = cluster_corners(canvas->patch.cluster, k)[triangle];
-        const quad *screen = &canvas->patch.screen[vertices[k]];
+        int vertex = cluster_corners(canvas->patch.cluster, k)[triangle];
+        const quad *screen = &canvas->patch.screen[vertex];
         int32_t fields[4];
         memcpy(fields, screen, sizeof fields);
         points[k] = (struct point){
@@ -190,7 +186,7 @@ void large_draw(struct canvas *canvas, int triangle)
         usable[k] = fields[SCREEN_OUTSIDE] >= 0;
     }
     if (usable[0] && usable[1] && usable[2])
-        draw_piece(canvas, triangle, vertices, points);
+        draw_piece(canvas, triangle, points);
     else
-        draw_clipped(canvas, triangle, vertices, points, usable);
+        draw_clipped(canvas, triangle, points, usable);
 }

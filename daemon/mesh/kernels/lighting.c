@@ -16,8 +16,9 @@ SIMD_INLINE int add_diffuse(const struct frame *frame, const struct lamp *lamp, 
         struct triple half = triple_add(light, s->eye);
         s->alignment = triple_dot(s->normal, half) * triple_inverse_length(half);
         /* c^s < e^(-s (1 - c)), so outside the highlight nothing is lost by leaving the power out. */
+        s->shines = (s->shininess * (1 - s->alignment) < 10) & (s->specular > 0);
         shining[shining_count] = s;
-        shining_count += vi32_signs((s->shininess * (1 - s->alignment) < 10) & (s->specular > 0)) != 0;
+        shining_count += vi32_signs(s->shines) != 0;
     }
     return shining_count;
 }
@@ -33,8 +34,8 @@ SIMD_INLINE void add_lamp(const struct frame *frame, const struct lamp *lamp, bo
     const struct triple color = triple_splat(lamp->color);
     for (int i = 0; i < shining_count; i++) {
         struct surface *s = shining[i];
-        s->gloss = triple_madd(
-            color, s->specular * vf32_exp2(vf32_clamp(s->alignment * s->shininess, -60, 0)), s->gloss);
+        vf32 highlight = s->specular * vf32_exp2(vf32_clamp(s->alignment * s->shininess, -60, 0));
+        s->gloss = triple_madd(color, (vf32)((vi32)highlight & s->shines), s->gloss);
     }
 }
 

@@ -19,7 +19,9 @@ struct surface {
     vf32 specular, shininess;
     /* Worked out: a surface of colour C shows C * diffuse + gloss. */
     struct triple diffuse, gloss;
-    vf32 alignment; /* scratch: N.H, and then its logarithm */
+    /* Scratch: N.H and then its logarithm, and the lanes within the highlight. */
+    vf32 alignment;
+    vi32 shines;
 };
 
 #define lighting_run SIMD_NAME(lighting_run)
@@ -49,6 +51,12 @@ SIMD_INLINE struct triple triple_cross(struct triple a, struct triple b)
 SIMD_INLINE struct triple triple_scale(struct triple a, vf32 factor)
 {
     return (struct triple){a.x * factor, a.y * factor, a.z * factor};
+}
+
+SIMD_INLINE struct triple triple_select(vi32 signs, struct triple a, struct triple b)
+{
+    return (struct triple){vf32_select(signs, a.x, b.x), vf32_select(signs, a.y, b.y),
+                           vf32_select(signs, a.z, b.z)};
 }
 
 /* a * factor + b */

@@ -8,25 +8,25 @@ struct round {
     float x, y; /* of the block's first pixel */
 };
 
-/* Loads a quad from the records of pixel i of each row of the block. */
-SIMD_INLINE vf32 load_column(const quad *first, size_t stride, const uint32_t *numbers, int i)
+/* Loads one field of the planes of pixel i in each row of the block. */
+SIMD_INLINE vf32 load_column(const quad *field, const uint32_t *numbers, int i)
 {
     const quad *parts[SIMD_QUADS];
     for (int part = 0; part < SIMD_QUADS; part++)
-        parts[part] = (const quad *)((const char *)first + stride * numbers[4 * part + i]);
+        parts[part] = (const quad *)((const char *)field + sizeof(struct plane) * numbers[4 * part + i]);
     return vf32_join(parts);
 }
 
 /* Evaluates each pixel's own plane before transposing, so that there is one transposition and not three. */
-SIMD_INLINE void interpolate(vf32 fields[4], const struct plane *first, size_t stride,
-                             const uint32_t *numbers, const struct round *round)
+SIMD_INLINE void interpolate(vf32 fields[4], const struct plane *first, const uint32_t *numbers,
+                             const struct round *round)
 {
     vf32 x = vf32_splat(round->x), y = round->y + vf32_from_int(block_lane_y());
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        vf32 row = vf32_madd(load_column(&first->per_y, stride, numbers, i), y,
-                             load_column(&first->origin, stride, numbers, i));
-        fields[i] = vf32_madd(load_column(&first->per_x, stride, numbers, i), i ? x + (float)i : x, row);
+        vf32 row =
+            vf32_madd(load_column(&first->per_y, numbers, i), y, load_column(&first->origin, numbers, i));
+        fields[i] = vf32_madd(load_column(&first->per_x, numbers, i), i ? x + (float)i : x, row);
     }
     vf32_transpose(fields);
 }
@@ -60,7 +60,7 @@ static void interpolate_main(const struct canvas *canvas, const struct round *ro
 {
     for (int i = 0; i < count; i++) {
         vf32 fields[4];
-        interpolate(fields, &canvas->facets[0].main, sizeof(struct facet), rounds[i].facets, &rounds[i]);
+        interpolate(fields, canvas->mains, rounds[i].facets, &rounds[i]);
 #pragma GCC unroll 4
         for (int k = 0; k < 4; k++)
             main[i][k] = fields[k];
@@ -113,32 +113,55 @@ static void shade_one_material(struct canvas *canvas, const struct round *rounds
                      pack_color(lighting_apply(&surfaces[i], triple_splat(material.color)), vf32_splat(255)));
 }
 
+/* The first or second quad of each pixel's finish. */
+SIMD_INLINE void gather_finish(vf32 fields[4], const struct canvas *canvas, const struct round *round,
+                               int half)
+{
+    uint16_t quads[SIMD_LANES];
+#pragma GCC unroll 8
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        quads[lane] = (uint16_t)(2 * canvas->finish_numbers[round->facets[lane]] + half);
+    vf32_gather_quads(fields, &canvas->finishes[0].color, quads);
+}
+
+SIMD_INLINE struct triple tint_color(const struct canvas *canvas, const struct round *round, vi32 tinted,
+                                     vf32 depth, struct triple color)
+{
+    uint32_t facets[SIMD_LANES];
+    vu32_store(facets, vu32_load(round->facets) & (vu32)tinted);
+    vf32 tint[4], unweight = canvas->frame->perspective ? 1 / depth : vf32_splat(1);
+    interpolate(tint, canvas->tints, facets, round);
+    return triple_select(
+        tinted,
+        triple_scale((struct triple){color.x * tint[0], color.y * tint[1], color.z * tint[2]}, unweight),
+        color);
+}
+
+/* Gives the same bits as the two above, so that a hidden triangle changes no pixel by choosing this one. */
 static void shade_any(struct canvas *canvas, const struct round *rounds, int count, vf32 (*main)[4])
 {
     struct surface surfaces[2 * RUN_LENGTH];
-    uint32_t lit[2 * RUN_LENGTH][SIMD_LANES]; /* the facets that are lit per pixel; only they have tints */
+    vi32 lit[2 * RUN_LENGTH], tinted[2 * RUN_LENGTH];
     place_surfaces(canvas, rounds, count, main, surfaces);
     for (int i = 0; i < count; i++) {
         vf32 finish[4];
-#pragma GCC unroll 4
-        for (int k = 0; k < 4; k++)
-            finish[k] = load_column(&canvas->facets[0].finish, sizeof(struct facet), rounds[i].facets, k);
-        vf32_transpose(finish);
-        vi32 is_lit = finish[2] < 0;
-        vu32_store(lit[i], vu32_load(rounds[i].facets) & (vu32)is_lit);
-        surfaces[i].specular = (vf32)((vi32)finish[0] & is_lit);
+        gather_finish(finish, canvas, &rounds[i], 1);
+        lit[i] = (vi32)finish[2];
+        tinted[i] = (vi32)finish[3];
+        surfaces[i].specular = (vf32)((vi32)finish[0] & lit[i]);
         surfaces[i].shininess = finish[1];
     }
     lighting_run(canvas, surfaces, count);
     for (int i = 0; i < count; i++) {
-        vf32 tint[4], unweight = canvas->frame->perspective ? 1 / main[i][3] : vf32_splat(1);
-        interpolate(tint, &canvas->tints[0], sizeof(struct plane), lit[i], &rounds[i]);
-        struct triple shaded = lighting_apply(&surfaces[i], triple_scale(triple_of(tint), unweight));
-        struct triple plain = triple_scale(triple_of(main[i]), unweight);
-        vi32 is_lit = (vi32)vu32_load(lit[i]) > 0;
-        struct triple color = {vf32_select(is_lit, shaded.x, plain.x), vf32_select(is_lit, shaded.y, plain.y),
-                               vf32_select(is_lit, shaded.z, plain.z)};
-        finish_round(canvas, &rounds[i], pack_color(color, vf32_splat(255)));
+        vf32 base[4], scale = vf32_splat(255);
+        gather_finish(base, canvas, &rounds[i], 0);
+        struct triple color = triple_of(base);
+        if (vi32_signs(tinted[i]))
+            color = tint_color(canvas, &rounds[i], tinted[i], main[i][3], color);
+        color = triple_select(lit[i], lighting_apply(&surfaces[i], color), triple_of(main[i]));
+        if (canvas->frame->perspective)
+            scale = vf32_select(lit[i], scale, 255 / main[i][3]);
+        finish_round(canvas, &rounds[i], pack_color(color, scale));
     }
 }
 
@@ -212,7 +235,7 @@ void pixels_shade(struct canvas *canvas)
         shade_bin(canvas, 1);
     else
         shade_bin(canvas, SAMPLE_LIMIT);
-    canvas->facet_count = 1;
+    canvas->facet_count = canvas->finish_count = 1;
     canvas->lit = NULL;
     canvas->varied = false;
     canvas->drawn = true;

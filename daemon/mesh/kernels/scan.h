@@ -1,4 +1,4 @@
-/* What small and large triangles share: the inner loop, and the making of facets. */
+/* What small and large triangles share: the inner loop. */
 #pragma once
 
 #include "mesh/kernels/canvas.h"
@@ -30,81 +30,43 @@ SIMD_INLINE struct scan scan_add(struct scan a, struct scan b)
                          a.depth + b.depth};
 }
 
+/* A rectangle of blocks, and a triangle's values there. */
+struct sweep {
+    struct block *first;
+    int columns, rows;
+    struct scan start, across, down;
+    struct scan samples[SAMPLE_LIMIT]; /* what each adds to the first, if several are scanned at once */
+};
+
 /*
- * Writes the depth and the facet's number where the triangle is strictly nearest, in a rectangle of blocks.
+ * Writes the depth and the facet's number where the triangle is strictly nearest.
  * Returns a vector with a negative lane if it won any sample.
  */
-SIMD_INLINE vi32 scan_blocks(struct block *first, ptrdiff_t row_blocks, int columns, int rows,
-                             struct scan start, struct scan across, struct scan down, vi32 facet)
+SIMD_INLINE vi32 scan_blocks(const struct canvas *canvas, const struct sweep *sweep, int samples, vi32 facet)
 {
+    const ptrdiff_t row_blocks = canvas->row_blocks, plane = canvas->plane_blocks;
+    struct block *top = sweep->first;
+    struct scan start = sweep->start;
+    int columns = sweep->columns;
     vi32 won = {0};
     do {
-        struct scan at = start;
-        struct block *block = first++;
-        int left = rows;
+        struct scan first = start;
+        struct block *blocks = top++;
+        int rows = sweep->rows;
         do {
-            vi32 wins = ~(at.edges[0] | at.edges[1] | at.edges[2]) & (at.depth > block->depth);
-            block->depth = vf32_select(wins, at.depth, block->depth);
-            block->word = vi32_select(wins, facet, block->word);
-            won |= wins;
-            at = scan_add(at, down);
-            block += row_blocks;
-        } while (--left);
-        start = scan_add(start, across);
+#pragma GCC unroll 4
+            for (int sample = 0; sample < samples; sample++) {
+                struct scan at = sample ? scan_add(first, sweep->samples[sample]) : first;
+                struct block *block = &blocks[sample * plane];
+                vi32 wins = ~(at.edges[0] | at.edges[1] | at.edges[2]) & (at.depth > block->depth);
+                block->depth = vf32_select(wins, at.depth, block->depth);
+                block->word = vi32_select(wins, facet, block->word);
+                won |= wins;
+            }
+            first = scan_add(first, sweep->down);
+            blocks += row_blocks;
+        } while (--rows);
+        start = scan_add(start, sweep->across);
     } while (--columns);
     return won;
-}
-
-/* In pixels: where corner 0 is, and how the barycentric coordinates of corners 1 and 2 change. */
-struct slopes {
-    float x, y;
-    float per_x[2], per_y[2];
-};
-
-SIMD_INLINE struct plane plane_through(const quad values[3], const quad weights[3], struct slopes slopes)
-{
-    quad base = values[0] * weights[0], to1 = values[1] * weights[1] - base,
-         to2 = values[2] * weights[2] - base;
-    quad per_x = to1 * slopes.per_x[0] + to2 * slopes.per_x[1];
-    quad per_y = to1 * slopes.per_y[0] + to2 * slopes.per_y[1];
-    return (struct plane){base - per_x * slopes.x - per_y * slopes.y, per_x, per_y};
-}
-
-struct corner_attributes {
-    quad main[3], tint[3];
-};
-
-SIMD_INLINE struct corner_attributes facet_attributes(struct canvas *canvas, enum shading shading,
-                                                      int triangle, const int vertices[3], bool back)
-{
-    const struct patch *patch = &canvas->patch;
-    if (!patch->has_side[back])
-        vertices_shade(canvas, back);
-    struct corner_attributes corners = {0};
-#pragma GCC unroll 3
-    for (int k = 0; k < 3; k++) {
-        corners.main[k] = patch->main[back][vertices[k]];
-        if (shading == SHADING_FLAT)
-            corners.main[k] =
-                corners.main[k] * patch->face_diffuse[back][triangle] + patch->face_gloss[back][triangle];
-        if (shading == SHADING_PHONG)
-            corners.tint[k] = patch->tint[vertices[k]];
-    }
-    return corners;
-}
-
-/* Makes the facet whose number the samples were just given. */
-SIMD_INLINE void facet_add(struct canvas *canvas, enum shading shading,
-                           const struct corner_attributes *corners, const float depths[3],
-                           struct slopes slopes)
-{
-    quad weights[3];
-#pragma GCC unroll 3
-    for (int k = 0; k < 3; k++)
-        weights[k] = canvas->weight_per_depth * depths[k] + canvas->weight_fixed;
-    int number = canvas->facet_count++;
-    canvas->facets[number].main = plane_through(corners->main, weights, slopes);
-    canvas->facets[number].finish = canvas->subject.finish;
-    if (shading == SHADING_PHONG)
-        canvas->tints[number] = plane_through(corners->tint, weights, slopes);
 }

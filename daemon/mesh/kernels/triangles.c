@@ -2,6 +2,7 @@
  * Culls and sets up a vector of triangles at a time, and scans the small ones. Within a small triangle's box
  * every difference of coordinates fits 16 bits, so an edge function is one vi32_dot16 and is exact.
  */
+#include "mesh/kernels/facets.h"
 #include "mesh/kernels/scan.h"
 
 #define SMALL_EXTENT (64 * SUBPIXELS)
@@ -16,8 +17,7 @@ struct batch {
     vi32 first_block, columns, rows;
     vi32 edge[3], edge_slopes[3]; /* the slopes are pairs, per subpixel */
     vf32 depth, depth_per_x, depth_per_y;
-    vf32 x, y, per_x[2], per_y[2]; /* as in struct slopes */
-    vi32 back;
+    struct slopes slopes;
 };
 
 SIMD_INLINE struct corners gather_corners(const struct patch *patch, int first)
@@ -73,93 +73,81 @@ SIMD_INLINE void set_up(struct batch *batch, const struct canvas *canvas, const 
         batch->edge[k] = (vi32)((vu32)value + (vu32)excluded);
     }
 
+    struct slopes *slopes = &batch->slopes;
+    memcpy(slopes->depth, c->depth, sizeof c->depth);
     vf32 scale = SUBPIXELS / vf32_from_int(area);
-    batch->per_x[0] = vf32_from_int(c->y[2] - c->y[0]) * scale;
-    batch->per_y[0] = vf32_from_int(c->x[0] - c->x[2]) * scale;
-    batch->per_x[1] = vf32_from_int(c->y[0] - c->y[1]) * scale;
-    batch->per_y[1] = vf32_from_int(c->x[1] - c->x[0]) * scale;
-    batch->x = vf32_from_int(c->x[0]) * (1.0F / SUBPIXELS);
-    batch->y = vf32_from_int(c->y[0]) * (1.0F / SUBPIXELS);
+    slopes->per_x[0] = vf32_from_int(c->y[2] - c->y[0]) * scale;
+    slopes->per_y[0] = vf32_from_int(c->x[0] - c->x[2]) * scale;
+    slopes->per_x[1] = vf32_from_int(c->y[0] - c->y[1]) * scale;
+    slopes->per_y[1] = vf32_from_int(c->x[1] - c->x[0]) * scale;
+    slopes->x = vf32_from_int(c->x[0]) * (1.0F / SUBPIXELS);
+    slopes->y = vf32_from_int(c->y[0]) * (1.0F / SUBPIXELS);
     vf32 to1 = c->depth[1] - c->depth[0], to2 = c->depth[2] - c->depth[0];
-    batch->depth_per_x = to1 * batch->per_x[0] + to2 * batch->per_x[1];
-    batch->depth_per_y = to1 * batch->per_y[0] + to2 * batch->per_y[1];
+    batch->depth_per_x = to1 * slopes->per_x[0] + to2 * slopes->per_x[1];
+    batch->depth_per_y = to1 * slopes->per_y[0] + to2 * slopes->per_y[1];
     vf32 rise =
         batch->depth_per_x * vf32_from_int(x - c->x[0]) + batch->depth_per_y * vf32_from_int(y - c->y[0]);
     batch->depth = c->depth[0] + rise * (1.0F / SUBPIXELS);
 }
 
+/* The change in a triangle's values over x and y subpixels. */
+SIMD_INLINE struct scan scan_offset(const struct batch *batch, int lane, vi32 x, vi32 y)
+{
+    struct scan offset;
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++)
+        offset.edges[k] = vi32_dot16(vi32_splat(batch->edge_slopes[k][lane]), vi32_pair16(x, y));
+    offset.depth = vf32_madd(vf32_splat(batch->depth_per_x[lane]), vf32_from_int(x) / SUBPIXELS,
+                             vf32_splat(batch->depth_per_y[lane]) * (vf32_from_int(y) / SUBPIXELS));
+    return offset;
+}
+
 SIMD_INLINE bool scan_small(struct canvas *canvas, const struct batch *batch, int lane, int facet,
                             int samples)
 {
-    vf32 depth_per_x = vf32_splat(batch->depth_per_x[lane]),
-         depth_per_y = vf32_splat(batch->depth_per_y[lane]);
-    struct scan across = {.depth = depth_per_x * BLOCK_WIDTH}, down = {.depth = depth_per_y * BLOCK_HEIGHT};
-    vi32 slopes[3];
-#pragma GCC unroll 3
-    for (int k = 0; k < 3; k++) {
-        slopes[k] = vi32_splat(batch->edge_slopes[k][lane]);
-        across.edges[k] = vi32_dot16(slopes[k], vi32_splat(BLOCK_WIDTH * SUBPIXELS));
-        down.edges[k] = vi32_dot16(slopes[k], vi32_splat(BLOCK_HEIGHT * SUBPIXELS << 16));
-    }
-    vi32 won = {0};
+    const int x = sample_x(samples, 0), y = sample_y(samples, 0);
+    struct sweep sweep;
+    sweep.first = &canvas->blocks[batch->first_block[lane]];
+    sweep.columns = batch->columns[lane];
+    sweep.rows = batch->rows[lane];
+    struct scan corner = {{vi32_splat(batch->edge[0][lane]), vi32_splat(batch->edge[1][lane]),
+                           vi32_splat(batch->edge[2][lane])},
+                          vf32_splat(batch->depth[lane])};
+    sweep.start = scan_add(
+        corner, scan_offset(batch, lane, block_lane_x() * SUBPIXELS + x, block_lane_y() * SUBPIXELS + y));
+    sweep.across = scan_offset(batch, lane, vi32_splat(BLOCK_WIDTH * SUBPIXELS), (vi32){0});
+    sweep.down = scan_offset(batch, lane, (vi32){0}, vi32_splat(BLOCK_HEIGHT * SUBPIXELS));
 #pragma GCC unroll 4
-    for (int sample = 0; sample < samples; sample++) {
-        vi32 x = block_lane_x() * SUBPIXELS + sample_x(samples, sample);
-        vi32 y = block_lane_y() * SUBPIXELS + sample_y(samples, sample);
-        struct scan start;
-#pragma GCC unroll 3
-        for (int k = 0; k < 3; k++)
-            start.edges[k] = vi32_dot16(slopes[k], vi32_pair16(x, y)) + batch->edge[k][lane];
-        start.depth =
-            vf32_madd(depth_per_x, vf32_from_int(x) / SUBPIXELS,
-                      vf32_madd(depth_per_y, vf32_from_int(y) / SUBPIXELS, vf32_splat(batch->depth[lane])));
-        struct block *first = &canvas->blocks[sample * canvas->plane_blocks + batch->first_block[lane]];
-        won |= scan_blocks(first, canvas->row_blocks, batch->columns[lane], batch->rows[lane], start, across,
-                           down, vi32_splat(facet));
-    }
-    return vi32_signs(won);
+    for (int sample = 1; sample < samples; sample++)
+        sweep.samples[sample] = scan_offset(batch, lane, vi32_splat(sample_x(samples, sample) - x),
+                                            vi32_splat(sample_y(samples, sample) - y));
+    return vi32_signs(scan_blocks(canvas, &sweep, samples, vi32_splat(facet)));
 }
 
-SIMD_INLINE void add_facets(struct canvas *canvas, const struct batch *batch, int first, unsigned winners,
-                            enum shading shading)
-{
-    const struct patch *patch = &canvas->patch;
-    const uint16_t *indices[3] = {cluster_corners(patch->cluster, 0), cluster_corners(patch->cluster, 1),
-                                  cluster_corners(patch->cluster, 2)};
-    for (; winners; winners &= winners - 1) {
-        int lane = __builtin_ctz(winners), triangle = first + lane;
-        const int vertices[3] = {indices[0][triangle], indices[1][triangle], indices[2][triangle]};
-        struct corner_attributes corners =
-            facet_attributes(canvas, shading, triangle, vertices, batch->back[lane]);
-        const float depths[3] = {patch->screen[vertices[0]][SCREEN_DEPTH],
-                                 patch->screen[vertices[1]][SCREEN_DEPTH],
-                                 patch->screen[vertices[2]][SCREEN_DEPTH]};
-        struct slopes slopes = {batch->x[lane],
-                                batch->y[lane],
-                                {batch->per_x[0][lane], batch->per_x[1][lane]},
-                                {batch->per_y[0][lane], batch->per_y[1][lane]}};
-        facet_add(canvas, shading, &corners, depths, slopes);
-    }
-}
-
-static __attribute__((noinline)) void draw_small(struct canvas *canvas, const struct batch *batch, int first,
-                                                 unsigned lanes)
+/* Returns the lanes that won a sample. They were given the next facet numbers in turn. */
+SIMD_INLINE unsigned scan_batch(struct canvas *canvas, const struct batch *batch, unsigned lanes, int samples)
 {
     unsigned winners = 0;
     for (int facet = canvas->facet_count; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
-        bool won = canvas->samples == 1 ? scan_small(canvas, batch, lane, facet, 1)
-                                        : scan_small(canvas, batch, lane, facet, SAMPLE_LIMIT);
+        bool won = scan_small(canvas, batch, lane, facet, samples);
         winners |= (unsigned)won << lane;
         facet += won;
     }
-    enum shading shading = canvas->subject.instance->material->shading;
-    if (shading == SHADING_PHONG)
-        add_facets(canvas, batch, first, winners, SHADING_PHONG);
-    else if (shading == SHADING_FLAT)
-        add_facets(canvas, batch, first, winners, SHADING_FLAT);
-    else
-        add_facets(canvas, batch, first, winners, SHADING_GOURAUD);
+    return winners;
+}
+
+/* Apart, each has the registers to itself. */
+static __attribute__((noinline)) unsigned scan_one_sample(struct canvas *canvas, const struct batch *batch,
+                                                          unsigned lanes)
+{
+    return scan_batch(canvas, batch, lanes, 1);
+}
+
+static __attribute__((noinline)) unsigned scan_all_samples(struct canvas *canvas, const struct batch *batch,
+                                                           unsigned lanes)
+{
+    return scan_batch(canvas, batch, lanes, SAMPLE_LIMIT);
 }
 
 void triangles_draw(struct canvas *canvas)
@@ -187,9 +175,12 @@ void triangles_draw(struct canvas *canvas)
         unsigned large = vi32_signs(present & ~small & (reaches | clipped));
         if (lanes) {
             struct batch batch;
-            batch.back = back;
+            batch.slopes.back = back;
             set_up(&batch, canvas, &c, area, across, down);
-            draw_small(canvas, &batch, first, lanes);
+            unsigned winners =
+                (canvas->samples == 1 ? scan_one_sample : scan_all_samples)(canvas, &batch, lanes);
+            if (winners)
+                facets_add(canvas, first, &batch.slopes, winners);
         }
         for (; large; large &= large - 1)
             large_draw(canvas, first + __builtin_ctz(large));

@@ -15,8 +15,12 @@ void vertices_place(struct canvas *canvas, const struct instance *instance)
     }
     for (int k = 0; k < 3; k++)
         vector_to_floats(subject->placement.normal_rows[k], subject->normal_to_view[k]);
-    subject->finish =
-        (quad){material->specular, material->shininess, material->shading == SHADING_PHONG ? -1 : 0};
+    bool lit = material->shading == SHADING_PHONG;
+    subject->finish = (struct finish){.color = {material->color[0], material->color[1], material->color[2]},
+                                      .specular = material->specular,
+                                      .shininess = material->shininess,
+                                      .lit = -lit,
+                                      .tinted = -(lit && instance->mesh->colored)};
 }
 
 SIMD_INLINE struct triple load_stream(const struct cluster *cluster, int stream, int first)
@@ -75,7 +79,7 @@ void vertices_project(struct canvas *canvas, const struct cluster *cluster)
 
 SIMD_INLINE void store_attribute(quad *to, struct triple value)
 {
-    vf32_store_quads(to, value.x, value.y, value.z, vf32_splat(1));
+    vf32_store_quads(to, value.x, value.y, value.z, value.z);
 }
 
 SIMD_INLINE struct triple surface_color(const struct canvas *canvas, int first)
@@ -101,8 +105,8 @@ SIMD_INLINE void place_surface(struct surface *surface, const struct canvas *can
     surface->position = position_in_view(&canvas->subject, position);
     surface->normal = normal_in_view(&canvas->subject, normal);
     surface->eye = lighting_toward_eye(canvas->frame->perspective, surface->position);
-    surface->specular = vf32_splat(canvas->subject.finish[0]);
-    surface->shininess = vf32_splat(canvas->subject.finish[1]);
+    surface->specular = vf32_splat(canvas->subject.finish.specular);
+    surface->shininess = vf32_splat(canvas->subject.finish.shininess);
 }
 
 /* Of a length near 1, found without squares, which a mesh's units could take out of range. */
@@ -147,9 +151,9 @@ static void light_faces(struct canvas *canvas, bool back)
     }
     lighting_run(canvas, surfaces, count);
     for (int i = 0; i < count; i++) {
-        struct triple gloss = surfaces[i].gloss;
-        store_attribute(&patch->face_diffuse[back][i * SIMD_LANES], surfaces[i].diffuse);
-        vf32_store_quads(&patch->face_gloss[back][i * SIMD_LANES], gloss.x, gloss.y, gloss.z, (vf32){0});
+
+        store_attribute(&patch->face_diffuse[back * CLUSTER_TRIANGLES + i * SIMD_LANES], surfaces[i].diffuse);
+        store_attribute(&patch->face_gloss[back * CLUSTER_TRIANGLES + i * SIMD_LANES], surfaces[i].gloss);
     }
 }
 
@@ -164,7 +168,8 @@ static void light_vertices(struct canvas *canvas, bool back)
                           facing(load_stream(patch->cluster, STREAM_NORMAL, at), back));
         lighting_run(canvas, surfaces, count);
         for (int i = 0, at = first; i < count; i++, at += SIMD_LANES)
-            store_attribute(&patch->main[back][at], lighting_apply(&surfaces[i], surface_color(canvas, at)));
+            store_attribute(&patch->main[back * CLUSTER_VERTICES + at],
+                            lighting_apply(&surfaces[i], surface_color(canvas, at)));
     }
 }
 
@@ -173,7 +178,7 @@ static void store_normals(struct canvas *canvas, bool back)
     struct patch *patch = &canvas->patch;
     for (int i = 0; i < patch->cluster->vertex_count; i += SIMD_LANES) {
         struct triple normal = facing(load_stream(patch->cluster, STREAM_NORMAL, i), back);
-        store_attribute(&patch->main[back][i], normal_in_view(&canvas->subject, normal));
+        store_attribute(&patch->main[back * CLUSTER_VERTICES + i], normal_in_view(&canvas->subject, normal));
     }
 }
 
@@ -182,18 +187,18 @@ void vertices_shade(struct canvas *canvas, bool back)
     struct patch *patch = &canvas->patch;
     switch (canvas->subject.instance->material->shading) {
     case SHADING_UNLIT:
-        store_colors(canvas, patch->main[back]);
+        store_colors(canvas, &patch->main[back * CLUSTER_VERTICES]);
         break;
     case SHADING_FLAT:
-        store_colors(canvas, patch->main[back]);
+        store_colors(canvas, &patch->main[back * CLUSTER_VERTICES]);
         light_faces(canvas, back);
         break;
     case SHADING_GOURAUD:
         light_vertices(canvas, back);
         break;
     case SHADING_PHONG:
-        if (!patch->has_side[!back])
-            store_colors(canvas, patch->tint);
+        for (int i = 0; canvas->subject.finish.tinted && i < patch->cluster->vertex_count; i += SIMD_LANES)
+            store_attribute(&patch->tint[i], load_stream(patch->cluster, STREAM_COLOR, i));
         store_normals(canvas, back);
         break;
     }

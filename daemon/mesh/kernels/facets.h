@@ -1,0 +1,20 @@
+/* Turns triangles that have won samples into the planes from which their pixels are shaded. */
+#pragma once
+
+#include "mesh/kernels/canvas.h"
+
+/* A triangle in each lane. In pixels: where corner 0 is, and how the shares of corners 1 and 2 change. */
+struct slopes {
+    vf32 x, y, per_x[2], per_y[2];
+    vf32 depth[3];
+    vi32 back;
+};
+
+#define facets_add SIMD_NAME(facets_add)
+#define facets_add_piece SIMD_NAME(facets_add_piece)
+
+/* Makes the next facets from those lanes of the patch's vector of triangles that have a bit in `winners`. */
+void facets_add(struct canvas *canvas, int first, const struct slopes *slopes, unsigned winners);
+/* Makes the next facet from a piece of one triangle. Its corner k has the shares blends[k] of the whole's. */
+void facets_add_piece(struct canvas *canvas, int triangle, const struct slopes *slopes,
+                      const float *const blends[3]);

@@ -1,0 +1,3 @@
+subdir('loader')
+subdir('rasterctl')
+subdir('examples')

@@ -1,0 +1,1 @@
+executable('hello', 'hello.c', dependencies: librasterd_dep, build_by_default: get_option('tests'))

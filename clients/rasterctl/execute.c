@@ -1,0 +1,53 @@
+#include "execute.h"
+
+#include "protocol/validate.h"
+
+static enum status execute_sync(struct session *session, const struct command *command)
+{
+    const struct rasterd_message *done;
+    enum status status = session_send(session, command);
+    if (status || (status = session_await(session, MESSAGE_DONE, &done)))
+        return status;
+    return session->options->json ? session_print(session, done) : STATUS_OK;
+}
+
+static enum status print_upload(struct session *session, const struct command *command)
+{
+    struct refusal refusal;
+    if (command_validate_arrays(command, &refusal) < 0)
+        return fail(session->failure, STATUS_REFUSED, "%s", refusal.message);
+    if (session->in_transaction)
+        return session_send(session, command);
+
+    enum status status = session_send_verb(session, VERB_BEGIN);
+    if (status || (status = session_send(session, command)))
+        return status;
+    return session_send_verb(session, VERB_COMMIT);
+}
+
+enum status execute(struct session *session, const struct command *command)
+{
+    const struct verb *verb = command->verb;
+    if (verb->kind == VERB_MODEL)
+        return model_execute(session, command);
+    if (session->options->print)
+        return verb->flags & VERB_FLAG_CHUNKED ? print_upload(session, command)
+                                               : session_send(session, command);
+
+    switch (verb->kind) {
+    case VERB_SYNC:
+        return execute_sync(session, command);
+    case VERB_SCREENSHOT:
+        return screenshot_execute(session, command);
+    case VERB_EVENTS:
+        return events_execute(session, command);
+    default:
+        return session_send(session, command);
+    }
+}
+
+enum status execute_default_layer(struct session *session)
+{
+    const struct command select = {.verb = &verbs[VERB_LAYER], .layer.name = session->options->layer};
+    return select.layer.name ? session_send(session, &select) : STATUS_OK;
+}

@@ -1,0 +1,14 @@
+/* Carries out commands. Most are only sent; the verbs below need work on this side of the socket. */
+#pragma once
+
+#include "session.h"
+
+/* Files that the command names must be resolved already. */
+enum status execute(struct session *session, const struct command *command);
+
+/* Selects $RASTERD_LAYER, if it is set. */
+enum status execute_default_layer(struct session *session);
+
+enum status events_execute(struct session *session, const struct command *command);
+enum status model_execute(struct session *session, const struct command *command);
+enum status screenshot_execute(struct session *session, const struct command *command);

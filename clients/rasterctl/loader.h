@@ -1,0 +1,21 @@
+/* Runs rasterd-loader, which holds the file decoders so that rasterctl starts quickly. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "failure.h"
+
+struct loader {
+    pid_t pid;
+    int output; /* a pipe from its standard output */
+    int errors; /* a memfd that takes its standard error */
+};
+
+/* `argv` ends with NULL, and its first element is filled in here. `input` becomes its standard input. */
+enum status loader_start(struct loader *loader, char **argv, int input, struct failure *failure);
+
+/* Once its output has ended: waits for it, and fails with its message if it failed. */
+enum status loader_wait(struct loader *loader, struct failure *failure);
+
+/* Instead of loader_wait, when its output is no longer wanted. */
+void loader_cancel(struct loader *loader);

@@ -1,0 +1,14 @@
+# Relative, so that an installed tree can be moved.
+libexec_from_bin = run_command(
+  python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  get_option('prefix') / get_option('libexecdir'), get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().strip()
+
+rasterctl = executable('rasterctl',
+  'events.c', 'execute.c', 'failure.c', 'help.c', 'input.c', 'loader.c', 'main.c', 'model.c',
+  'options.c', 'screenshot.c', 'script.c', 'session.c',
+  c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
+  dependencies: librasterd_internal_dep,
+  install: true,
+)

@@ -1,0 +1,285 @@
+#include "session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "protocol/text.h"
+
+enum {
+    ANSWER_MS = 10000,
+    /* A daemon that starts at the last moment still gets this long to answer. */
+    LAST_CHANCE_MS = 1000,
+    /* Bounds the memory that an endless script needs for its line numbers. */
+    UNSETTLED_COMMANDS = 65536,
+};
+
+void session_init(struct session *session, const struct options *options, struct failure *failure)
+{
+    *session = (struct session){.options = options, .failure = failure};
+}
+
+static void hang_up(struct rasterd *connection)
+{
+    if (connection)
+        rasterd_set_timeout(connection, 0);
+    rasterd_disconnect(connection);
+}
+
+void session_finish(struct session *session)
+{
+    hang_up(session->connection);
+    buffer_finish(&session->lines);
+    buffer_finish(&session->text);
+}
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+}
+
+static enum status fail_connection(struct session *session, int error)
+{
+    const char *socket = session->options->socket;
+    struct failure *failure = session->failure;
+    hang_up(session->connection);
+    session->connection = NULL;
+    failure->line = 0;
+
+    switch (error) {
+    case -ENOENT:
+    case -ECONNREFUSED:
+    case -ETIMEDOUT:
+        return fail(failure, STATUS_NO_DAEMON,
+                    "no daemon answered at %s within %d s (%s). Is rasterd running?", socket,
+                    ANSWER_MS / 1000, strerror(-error));
+    case -EACCES:
+        return fail(failure, STATUS_NO_DAEMON, "can't connect to %s: %s. Are you in the group rasterd?",
+                    socket, strerror(-error));
+    case -EPIPE:
+        return fail(failure, STATUS_NO_DAEMON, "the daemon at %s closed the connection", socket);
+    default:
+        return fail(failure, STATUS_NO_DAEMON, "can't talk to %s: %s", socket, strerror(-error));
+    }
+}
+
+static enum status connect_daemon(struct session *session)
+{
+    int64_t deadline = now_ms() + ANSWER_MS;
+    struct rasterd *connection;
+    int result = rasterd_connect(&connection, session->options->socket, ANSWER_MS);
+    if (result < 0)
+        return fail_connection(session, result);
+
+    /* Half of the time left is for the answer, and the other half for daemon_is_busy. */
+    int64_t left = deadline - now_ms();
+    session->patience_ms = (int)(left > LAST_CHANCE_MS ? left : LAST_CHANCE_MS) / 2;
+    session->connection = connection;
+    rasterd_set_timeout(connection, session->patience_ms);
+    return STATUS_OK;
+}
+
+static void note_answer(struct session *session)
+{
+    session->answered = true;
+    session->patience_ms = -1;
+    rasterd_set_timeout(session->connection, -1);
+}
+
+/*
+ * Tells a long render from a dead daemon by asking on a second connection. Asking up front on the first would
+ * cost every call another wake-up.
+ */
+static bool daemon_is_busy(struct session *session)
+{
+    struct rasterd *probe;
+    if (rasterd_connect(&probe, session->options->socket, 0) < 0)
+        probe = NULL;
+    struct pollfd fds[] = {{rasterd_fd(session->connection), rasterd_poll_events(session->connection), 0},
+                           {-1, POLLIN, 0}};
+    if (probe && rasterd_send_line(probe, "info") == 0 && rasterd_dispatch(probe) == 0)
+        fds[1].fd = rasterd_fd(probe);
+
+    bool alive = (probe && rasterd_next_message(probe)) || poll(fds, 2, session->patience_ms) > 0;
+    hang_up(probe);
+    if (alive)
+        note_answer(session);
+    return alive;
+}
+
+static enum status fail_as_told(struct session *session, const struct message *error)
+{
+    double index = message_number(error, "line", 0) - (double)session->settled - 1;
+    size_t count = session->lines.length / sizeof(uint64_t);
+    session->failure->line = 0;
+    if (index >= 0 && index < (double)count)
+        memcpy(&session->failure->line, session->lines.data + (size_t)index * sizeof(uint64_t),
+               sizeof(uint64_t));
+
+    const char *text = message_text(error, "message");
+    enum status status = fail(session->failure, STATUS_REFUSED, "%s", text ? text : error->line);
+    hang_up(session->connection);
+    session->connection = NULL;
+    return status;
+}
+
+enum status session_print(struct session *session, const struct rasterd_message *message)
+{
+    if (session->options->json) {
+        session->text.length = 0;
+        if (message_write_json(&session->text, received_message(message)) < 0)
+            return fail(session->failure, STATUS_REFUSED, "out of memory");
+        fwrite(session->text.data, 1, session->text.length, stdout);
+    } else {
+        puts(rasterd_message_line(message));
+    }
+    return flush_output(session->failure);
+}
+
+static enum status check_message(struct session *session, const struct rasterd_message *received)
+{
+    const struct message *message = received_message(received);
+    note_answer(session);
+    return message->kind == MESSAGE_ERROR ? fail_as_told(session, message) : STATUS_OK;
+}
+
+/* Sends and receives without waiting. A daemon that has hung up may have said why. */
+static enum status exchange(struct session *session)
+{
+    int result = rasterd_dispatch(session->connection);
+    for (const struct rasterd_message *message; (message = rasterd_next_message(session->connection));) {
+        enum status status = check_message(session, message);
+        if (status || (status = session_print(session, message)))
+            return status;
+    }
+    return result < 0 ? fail_connection(session, result) : STATUS_OK;
+}
+
+enum status session_receive(struct session *session, const struct rasterd_message **message)
+{
+    int result;
+    do
+        result = rasterd_wait_message(session->connection, session->patience_ms, message);
+    while (result == -ETIMEDOUT && daemon_is_busy(session));
+    return result < 0 ? fail_connection(session, result) : check_message(session, *message);
+}
+
+enum status session_await(struct session *session, enum message_kind kind,
+                          const struct rasterd_message **message)
+{
+    for (;;) {
+        enum status status = session_receive(session, message);
+        if (status || received_message(*message)->kind == kind || (status = session_print(session, *message)))
+            return status;
+    }
+}
+
+enum status session_await_input(struct session *session, int fd)
+{
+    for (;;) {
+        enum status status = session->connection ? exchange(session) : flush_output(session->failure);
+        if (status)
+            return status;
+
+        struct pollfd fds[] = {{fd, POLLIN, 0}, {-1, 0, 0}};
+        if (session->connection)
+            fds[1] =
+                (struct pollfd){rasterd_fd(session->connection), rasterd_poll_events(session->connection), 0};
+        if (poll(fds, 2, -1) < 0 && errno != EINTR)
+            return fail(session->failure, STATUS_REFUSED, "can't wait for input: %s", strerror(errno));
+        if (fds[0].revents)
+            return STATUS_OK;
+    }
+}
+
+static enum status transmit(struct session *session, const struct command *command)
+{
+    enum status status = session->connection ? STATUS_OK : connect_daemon(session);
+    if (status)
+        return status;
+
+    uint64_t line = session->failure->line;
+    if (!buffer_reserve(&session->lines, sizeof(line)))
+        return fail(session->failure, STATUS_REFUSED, "out of memory");
+
+    int result;
+    do
+        result = connection_send_command(session->connection, command);
+    while (result == -ETIMEDOUT && daemon_is_busy(session));
+
+    if (result == -EPIPE && (status = exchange(session)))
+        return status;
+    if (result == -EPIPE || result == -ETIMEDOUT)
+        return fail_connection(session, result);
+    if (result < 0)
+        return fail(session->failure, STATUS_REFUSED, "%s", rasterd_error(session->connection));
+    buffer_append(&session->lines, &line, sizeof(line));
+    return STATUS_OK;
+}
+
+enum status session_settle(struct session *session)
+{
+    if (!session->connection)
+        return STATUS_OK;
+
+    const struct rasterd_message *done;
+    enum status status = transmit(session, &(struct command){.verb = &verbs[VERB_SYNC]});
+    if (status || (status = session_await(session, MESSAGE_DONE, &done)))
+        return status;
+    session->settled = rasterd_last_command(session->connection);
+    session->lines.length = 0;
+    return STATUS_OK;
+}
+
+static enum status print_command(struct session *session, const struct command *command)
+{
+    session->text.length = 0;
+    int result = text_write(&session->text, command);
+    if (result < 0)
+        return fail(session->failure, STATUS_REFUSED, "can't write %s as text: %s", command->verb->name,
+                    strerror(-result));
+    fwrite(session->text.data, 1, session->text.length, stdout);
+    return STATUS_OK;
+}
+
+enum status session_send(struct session *session, const struct command *command)
+{
+    enum status status = STATUS_OK;
+    if (!session->in_transaction && session->lines.length / sizeof(uint64_t) >= UNSETTLED_COMMANDS)
+        status = session_settle(session);
+    if (!status)
+        status = session->options->print ? print_command(session, command) : transmit(session, command);
+    if (status)
+        return status;
+
+    enum verb_kind kind = command->verb->kind;
+    if (kind == VERB_BEGIN)
+        session->transaction_line = session->failure->line;
+    if (kind == VERB_BEGIN || kind == VERB_COMMIT || kind == VERB_ABORT)
+        session->in_transaction = kind == VERB_BEGIN;
+    return STATUS_OK;
+}
+
+enum status session_send_verb(struct session *session, enum verb_kind kind)
+{
+    return session_send(session, &(struct command){.verb = &verbs[kind]});
+}
+
+enum status session_abandon(struct session *session, enum status status)
+{
+    if (!session->connection && !session->options->print)
+        return status;
+
+    struct failure own = *session->failure;
+    enum status earlier = session->in_transaction ? session_send_verb(session, VERB_ABORT) : STATUS_OK;
+    if (!earlier)
+        earlier = session_settle(session);
+    if (earlier == STATUS_REFUSED)
+        return earlier;
+    *session->failure = own;
+    return status;
+}

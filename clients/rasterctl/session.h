@@ -1,0 +1,48 @@
+/* Where commands go: to the daemon or, with --print, to standard output. rasterctl has only one thread. */
+#pragma once
+
+#include "lib/internal.h"
+#include "options.h"
+
+struct session {
+    const struct options *options;
+    struct failure *failure;
+
+    struct rasterd *connection; /* made for the first command; always NULL with --print */
+    bool answered;              /* the daemon is known to be there, so waits have no limit */
+    int patience_ms;            /* until then, how long one wait may take */
+
+    bool in_transaction;
+    uint64_t transaction_line;
+
+    uint64_t settled;    /* the number of the last command known to have succeeded */
+    struct buffer lines; /* for each command since then, its line in the script as a uint64_t */
+    struct buffer text;  /* scratch */
+};
+
+void session_init(struct session *session, const struct options *options, struct failure *failure);
+void session_finish(struct session *session);
+
+/* Queues a command. If the daemon refuses it, a later call fails and cites the line it came from. */
+enum status session_send(struct session *session, const struct command *command);
+/* The same for a verb without arguments. */
+enum status session_send_verb(struct session *session, enum verb_kind kind);
+
+/* Waits for the next message, which lasts until the next call. An `error` is a failure. */
+enum status session_receive(struct session *session, const struct rasterd_message **message);
+/* Prints replies until one of this kind comes. */
+enum status session_await(struct session *session, enum message_kind kind,
+                          const struct rasterd_message **message);
+/* Sends what is queued and prints replies until `fd` can be read. */
+enum status session_await_input(struct session *session, int fd);
+/* Waits until everything sent is drawn. Not for use inside a transaction. */
+enum status session_settle(struct session *session);
+
+/*
+ * After a failure that rasterctl found by itself: discards the open transaction and lets what came before it
+ * finish. If the daemon refuses any of that, its refusal is the earlier one and replaces the failure.
+ */
+enum status session_abandon(struct session *session, enum status status);
+
+/* Prints a message as one flushed line: text, or JSON with --json. */
+enum status session_print(struct session *session, const struct rasterd_message *message);

@@ -27,6 +27,18 @@ def unpack_elf(bzimage):
     return output_of("xz" if stream.startswith(b"\xfd7zXZ") else "zstd", "-dc", input=stream)
 
 
+def download(metapackage, folder):
+    """Puts the kernel's package into FOLDER and returns its version."""
+    # The host's package lists may be stale or absent, and only root could renew those.
+    (folder / "lists/partial").mkdir(parents=True)
+    private = ["-o", f"Dir::State::Lists={folder}/lists", "-o", f"Dir::Cache={folder}"]
+    output_of("apt-get", *private, "update")
+    depends = output_of("apt-cache", *private, "depends", metapackage).decode()
+    package, version = re.search(r"Depends: (linux-image-(\S+))", depends).groups()
+    output_of("apt-get", *private, "download", package, cwd=folder)
+    return version
+
+
 class Kernel:
     """The kernel that $RASTERD_VM_KERNEL, a Debian metapackage, stands for. `usr` holds its modules."""
 
@@ -41,13 +53,11 @@ class Kernel:
 
     @staticmethod
     def _fetch(metapackage, folder):
-        depends = output_of("apt-cache", "depends", metapackage).decode()
-        package, version = re.search(r"Depends: (linux-image-(\S+))", depends).groups()
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as name:
             scratch = Path(name)
             files, made = scratch / "files", scratch / "made"
-            output_of("apt-get", "download", package, cwd=scratch)
+            version = download(metapackage, scratch)
             output_of("dpkg-deb", "--extract", next(scratch.glob("*.deb")), files)
             (made / "usr/lib").mkdir(parents=True)
             next(files.glob("**/lib/modules")).rename(made / "usr/lib/modules")

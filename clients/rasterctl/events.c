@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "execute.h"
+#include "clients/rasterctl/execute.h"
 
 /* Gives the spec's spelling of a field's name, or NULL with the refusal filled in. */
 static const char *find_field(const char *name, struct refusal *refusal)

@@ -1,4 +1,4 @@
-#include "execute.h"
+#include "clients/rasterctl/execute.h"
 
 #include "protocol/validate.h"
 

@@ -1,7 +1,7 @@
 /* Carries out commands. Most are only sent; the verbs below need work on this side of the socket. */
 #pragma once
 
-#include "session.h"
+#include "clients/rasterctl/session.h"
 
 /* Files that the command names must be resolved already. */
 enum status execute(struct session *session, const struct command *command);

@@ -1,4 +1,4 @@
-#include "failure.h"
+#include "clients/rasterctl/failure.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "help.h"
+#include "clients/rasterctl/help.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Commands read from a script or from the loader, as they come. */
 #pragma once
 
+#include "clients/rasterctl/session.h"
 #include "protocol/reader.h"
-#include "session.h"
 
 struct input {
     struct reader reader;

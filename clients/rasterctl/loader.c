@@ -1,4 +1,4 @@
-#include "loader.h"
+#include "clients/rasterctl/loader.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "failure.h"
+#include "clients/rasterctl/failure.h"
 
 struct loader {
     pid_t pid;

@@ -1,11 +1,11 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "execute.h"
-#include "help.h"
+#include "clients/rasterctl/execute.h"
+#include "clients/rasterctl/help.h"
+#include "clients/rasterctl/script.h"
 #include "protocol/text.h"
 #include "protocol/validate.h"
-#include "script.h"
 
 static enum status parse_command(const struct options *options, struct arena *arena, struct command **command,
                                  struct failure *failure)

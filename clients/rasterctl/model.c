@@ -1,9 +1,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "execute.h"
-#include "input.h"
-#include "loader.h"
+#include "clients/rasterctl/execute.h"
+#include "clients/rasterctl/input.h"
+#include "clients/rasterctl/loader.h"
 #include "protocol/text.h"
 
 static char *join_pair(const struct message_pair *pair, struct arena *arena)
@@ -63,6 +63,7 @@ static enum status load(struct session *session, char **argv)
 
     struct input input;
     input_init(&input, READER_SOCKET, loader.output);
+    input.reader.stream.encoding = ENCODING_BINARY; /* it sends no greeting */
     status = forward(session, &input);
     if (!input.ended)
         loader_cancel(&loader);

@@ -1,4 +1,4 @@
-#include "options.h"
+#include "clients/rasterctl/options.h"
 
 #include <ctype.h>
 #include <getopt.h>

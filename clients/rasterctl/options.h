@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "failure.h"
+#include "clients/rasterctl/failure.h"
 
 struct options {
     const char *socket;

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "execute.h"
-#include "loader.h"
+#include "clients/rasterctl/execute.h"
+#include "clients/rasterctl/loader.h"
 
 static int write_all(int fd, const char *data, size_t size)
 {

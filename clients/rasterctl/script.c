@@ -1,4 +1,4 @@
-#include "script.h"
+#include "clients/rasterctl/script.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "execute.h"
-#include "input.h"
+#include "clients/rasterctl/execute.h"
+#include "clients/rasterctl/input.h"
 
 struct script {
     struct input input;

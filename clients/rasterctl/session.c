@@ -1,4 +1,4 @@
-#include "session.h"
+#include "clients/rasterctl/session.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
 /* Where commands go: to the daemon or, with --print, to standard output. rasterctl has only one thread. */
 #pragma once
 
+#include "clients/rasterctl/options.h"
 #include "lib/internal.h"
-#include "options.h"
 
 struct session {
     const struct options *options;

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import c_code
+import reference
 import spec
 
 WRITERS = {
@@ -13,6 +14,7 @@ WRITERS = {
     "rasterd-stubs.h": c_code.public_stubs,
     "spec.h": c_code.internal_header,
     "spec.c": c_code.tables,
+    "protocol.md": reference.reference,
 }
 
 
@@ -21,7 +23,7 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path, help=", ".join(WRITERS))
     parser.add_argument("--check", action="store_true", help="only check that the files are current")
     arguments = parser.parse_args()
-    loaded = spec.load(Path(__file__).resolve().parent.parent)
+    loaded = spec.load()
     for path in arguments.files:
         text = "\n".join(WRITERS[path.name](loaded)).rstrip() + "\n"
         if not arguments.check:

@@ -29,6 +29,7 @@ from typing import Any
 
 Table = dict[str, Any]
 
+FOLDER = Path(__file__).resolve().parent.parent
 AREAS = ["layers", "2d", "3d", "control"]
 VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked"}
 FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted"}
@@ -254,19 +255,18 @@ def load_area(path: Path, kind: str, spec: Spec) -> Area:
     return Area(table["title"], table["prose"], forms)
 
 
-def load(folder: Path) -> Spec:
-    """`folder` is protocol/."""
-    header = (folder / "limits.h").read_text(encoding="utf-8")
+def load() -> Spec:
+    header = (FOLDER / "limits.h").read_text(encoding="utf-8")
     limits = {name: Limit(float(value), prose)
               for prose, name, value in re.findall(r"/\* (.*) \*/\n#define (LIMIT_\w+) (\S+)\n", header)}
     if len(limits) != header.count("#define"):
         raise SpecError("limits.h: each limit is a plain number under a comment of one line")
     spec = Spec(limits, [], [], Area("", "", []))
-    groups = tomllib.loads((folder / "spec/groups.toml").read_text(encoding="utf-8"))["group"]
+    groups = tomllib.loads((FOLDER / "spec/groups.toml").read_text(encoding="utf-8"))["group"]
     for name, table in groups.items():
         fields = [replace(load_field(field, False, limits), group=name) for field in table["keys"]]
         spec.groups.append(Group(name, table["title"], table["prose"], fields))
     for area in AREAS:
-        spec.areas.append(load_area(folder / f"spec/{area}.toml", "verb", spec))
+        spec.areas.append(load_area(FOLDER / f"spec/{area}.toml", "verb", spec))
     check_ids("verbs", [verb.name for verb in spec.verbs])
-    return replace(spec, messages=load_area(folder / "spec/messages.toml", "message", spec))
+    return replace(spec, messages=load_area(FOLDER / "spec/messages.toml", "message", spec))

@@ -54,7 +54,8 @@ static void get_color(struct decoder *decoder, struct rasterd_color *color)
 {
     float channels[4] = {0};
     get(decoder, channels, sizeof(channels));
-    *color = RASTERD_RGBA(channels[0], channels[1], channels[2], channels[3]);
+    /* Adding 0 turns -0, which the text form of a colour can't say, into 0. */
+    *color = RASTERD_RGBA(channels[0] + 0, channels[1] + 0, channels[2] + 0, channels[3] + 0);
 }
 
 static void get_paint(struct decoder *decoder, struct rasterd_paint *paint)
@@ -100,7 +101,11 @@ static int get_points(struct decoder *decoder, struct rasterd_points *points)
     const double *values = arena_copy(decoder->arena, bytes, count * each);
     if (!values)
         return refuse_memory(decoder->refusal);
-    *points = (struct rasterd_points){values, count, has_percent ? (const uint8_t *)(values + count) : NULL};
+    const uint8_t *percent = has_percent ? (const uint8_t *)(values + count) : NULL;
+    for (size_t i = 0; percent && i < count; i++)
+        if (percent[i] > 1)
+            return refuse(decoder->refusal, "a percentage is marked by 1 or 0, not %d", percent[i]);
+    *points = (struct rasterd_points){values, count, percent};
     return 0;
 }
 

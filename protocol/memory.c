@@ -127,17 +127,6 @@ void arena_rewind(struct arena *arena, struct arena_mark mark)
     arena->end = mark.end;
 }
 
-void arena_adopt(struct arena *arena, struct arena *from)
-{
-    struct arena_block **link = &from->blocks;
-    while (*link)
-        link = &(*link)->older;
-    *link = arena->blocks;
-    arena->blocks = from->blocks;
-    arena->size += from->size;
-    arena_init(from, from->allocator);
-}
-
 void buffer_init(struct buffer *buffer, struct allocator allocator)
 {
     *buffer = (struct buffer){.allocator = allocator};

@@ -44,9 +44,6 @@ char *arena_string(struct arena *arena, const char *text, size_t length);
 struct arena_mark arena_mark(const struct arena *arena);
 void arena_rewind(struct arena *arena, struct arena_mark mark);
 
-/* Moves all of `from`, which must release memory in the same way, into `arena`. */
-void arena_adopt(struct arena *arena, struct arena *from);
-
 /* Growing bytes, with no terminating NUL. Once an append has failed, later ones do nothing. */
 struct buffer {
     struct allocator allocator;

@@ -52,7 +52,7 @@ static size_t unread(const struct stream *stream)
 
 static const char *front(const struct stream *stream)
 {
-    return stream->input.data ? stream->input.data + stream->start : "";
+    return stream->input.data + stream->start;
 }
 
 static void advance(struct stream *stream, size_t size)
@@ -205,6 +205,8 @@ static int next_message(struct stream *stream, struct frame *frame, struct refus
 int stream_next(struct stream *stream, struct frame *frame, struct refusal *refusal)
 {
     *frame = (struct frame){0};
+    if (!stream->input.data)
+        return 0;
     if (stream->encoding == ENCODING_UNKNOWN && detect_encoding(stream, frame, refusal) < 0)
         return -EPROTO;
     if (stream->encoding == ENCODING_TEXT)

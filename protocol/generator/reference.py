@@ -68,7 +68,8 @@ def limits(spec: Spec) -> Iterator[str]:
 
 def contents(spec: Spec) -> Iterator[str]:
     rows = [[link(area.title), ", ".join(link(verb.name) for verb in area.forms)] for area in spec.areas]
-    others = ["Lines", "Values", "Shared keys", "Large arrays", spec.messages.title, "Binary encoding", "Limits"]
+    others = ["Lines", "Values", "Shared keys", "Large arrays", spec.messages.title,
+              "Binary encoding", "Limits"]
     yield from table(["Part", "Contents"], [*rows, ["The rest", ", ".join(map(link, others))]])
 
 

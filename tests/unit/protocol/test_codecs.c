@@ -146,7 +146,8 @@ static bool try_decoding(const struct buffer *input, bool binary)
     int result = (binary ? binary_decode : text_parse_line)(exact, input->length, &arena, &command, &refusal);
     free(exact);
     assert_true(result == 0 || (result == -EINVAL && *refusal.message && arena.size == 0));
-    if (command && upload_load(command, -1, &arena, &refusal) == 0)
+    bool is_sent = command && command_validate_for_socket(command, &refusal) == 0;
+    if (is_sent && upload_load(command, -1, &arena, &refusal) == 0)
         assert_round_trip(command);
     arena_finish(&arena);
     return result == 0;

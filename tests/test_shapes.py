@@ -258,6 +258,16 @@ def test_a_stroke_wider_than_its_curve_leaves_no_hole(daemon):
         assert np.abs(coverage(daemon, f"{line} stroke=white width=80") - disc).max() <= 8
 
 
+@pytest.mark.parametrize("reach", [100, 200, 333, 1e9])
+def test_a_curve_that_doubles_back_is_round_where_it_turns(daemon, reach):
+    start = 200 - reach / 2
+    picture = coverage(daemon, f'path "M{start} 120 q{reach} 0 0 1e-6" stroke=white width=40')
+    expected = coverage(daemon, "rect 0 100 220 40 radius=20")
+    # The pen may sweep the rim twice, and then its area counts twice.
+    assert np.all(((picture >= expected - 8) & (picture <= 2 * expected + 8))[:, 205:])
+    assert (picture[101:139, 160:200] == 255).all()
+
+
 @pytest.mark.parametrize("degrees, mitred", [(30, True), (28, False)])
 def test_a_miter_longer_than_four_widths_is_bevelled(daemon, degrees, mitred):
     rise = 150 * math.tan(math.radians(degrees / 2))

@@ -8,7 +8,7 @@
 /* A shorter line has no direction to speak of. */
 #define MIN_LENGTH 1e-9
 /* A piece of curve that still turns sharply after so many halvings holds a cusp. */
-#define MAX_DEPTH 26
+#define MAX_HALVINGS 26
 /* Roughly in radians. */
 #define GENTLE_TURN 0.25
 
@@ -147,7 +147,7 @@ static bool borders_hidden(const struct stroker *stroker, struct heading next, d
 }
 
 /* Advances over a piece of curve in one step, unless that would show. */
-static bool try_piece(struct stroker *stroker, const struct curve *curve, double start, double end, int depth)
+static bool try_piece(struct stroker *stroker, const struct curve *curve, double start, double end)
 {
     struct heading last = stroker->last, next = heading_at(curve, end);
     double bulge = curve->bulge * (end - start) * (end - start);
@@ -157,7 +157,7 @@ static bool try_piece(struct stroker *stroker, const struct curve *curve, double
         double error = bulge + stroker->half_width * turn * turn / 8;
         bool gentle = turn < GENTLE_TURN;
         bool fine = error <= CURVE_TOLERANCE || (gentle && borders_hidden(stroker, next, 4 * error));
-        if (!fine && depth < MAX_DEPTH)
+        if (!fine && end - start > 1.0 / (1 << MAX_HALVINGS))
             return false;
         if (fine || gentle)
             unfold(stroker, next);
@@ -176,10 +176,10 @@ void stroker_curve(struct stroker *stroker, const struct curve *curve)
     begin_segment(stroker, start, 0);
 
     /* A stack of where the pieces still to do end. */
-    double ends[MAX_DEPTH] = {1}, t = 0;
+    double ends[MAX_HALVINGS + 1] = {1}, t = 0;
     for (int depth = 1; depth > 0 && outline_spend(stroker->outline, 200);) {
         double end = ends[depth - 1];
-        if (try_piece(stroker, curve, t, end, depth)) {
+        if (try_piece(stroker, curve, t, end)) {
             t = end;
             depth--;
         } else {

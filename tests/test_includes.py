@@ -17,7 +17,8 @@ ARROWS = {
     "daemon": {"daemon/server"},
     "daemon/server": {"protocol", "daemon/model", "daemon/render", "daemon/output", "daemon/input",
                       "daemon/system"},
-    "daemon/render": {"daemon/model", "daemon/draw", "daemon/mesh", "daemon/ray", "daemon/text"},
+    "daemon/render": {"daemon/model", "daemon/draw", "daemon/mesh", "daemon/ray", "daemon/text",
+                      "daemon/output"},
     "daemon/model": {"daemon/draw", "daemon/mesh", "daemon/text"},
     "daemon/ray": {"daemon/mesh"},
     "daemon/draw": {"daemon/pixel"},
@@ -44,7 +45,7 @@ def reachable(folder):
 def resolve(source, include):
     """The project path that an include names, or None for a system header. It may be a generated file."""
     beside = os.path.normpath(os.path.join(os.path.dirname(source), include))
-    for path in beside, f"daemon/{include}", f"lib/{include}":
+    for path in beside, f"daemon/{include}", f"lib/include/{include}":
         if (ROOT / path).is_file():
             return os.path.normpath(path)
     return include if folder_of(include) in ARROWS else None

@@ -156,6 +156,8 @@ void inbox_receive(struct inbox *inbox, int fd)
         }
         inbox->bytes.length += (size_t)size;
         inbox->ended = parse_bytes(inbox);
+        if (size < READ_SIZE)
+            return;
     }
 }
 

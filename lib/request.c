@@ -19,7 +19,7 @@ static struct rasterd_message *ask(struct rasterd *connection, const struct comm
     *result = connection_queue(connection, command, true);
     inbox->awaited = connection->last_command;
     if (*result == 0)
-        *result = rasterd_dispatch(connection);
+        *result = rasterd_flush(connection);
     while (*result == 0 && !inbox->answer)
         *result = connection_wait(connection, connection->timeout_ms);
 

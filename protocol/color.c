@@ -187,9 +187,9 @@ int color_parse(struct scan text, struct rasterd_color *color, struct refusal *r
 /* The fewest decimals of channel * 255 that give the channel back. */
 static struct numeral numeral_of_channel(float channel)
 {
-    double scaled = channel * 255.0, power = 1;
-    for (int decimals = 0; decimals < 12; decimals++, power *= 10) {
-        double rounded = rint(scaled * power) / power;
+    double scaled = channel * 255.0;
+    for (int decimals = 0; decimals < 12; decimals++) {
+        double power = pow(10, decimals), rounded = rint(scaled * power) / power;
         if ((float)(rounded / 255) == channel)
             return numeral_of_double(rounded);
     }

@@ -127,7 +127,7 @@ static int parse_line(struct parser *parser, struct scan line)
         if (result == 0)
             result = is_key ? take_key(parser, key, word) : take_word(parser, word);
     }
-    return result < 0 ? result : finish(parser);
+    return result == 0 ? finish(parser) : result;
 }
 
 static struct scan line_content(const char *text, size_t length)

@@ -162,9 +162,9 @@ static struct options parse_options(int argc, char **argv)
 int main(int argc, char **argv)
 {
     struct options options = parse_options(argc, argv);
-    /* As the daemon does: freed memory is used again without page faults. The peer gains from it too. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 512 << 20);
+    /* As the daemon does: freed memory is used again without page faults. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
 
     printf("1920x1080, --threads %d, --simd %s, %s, best of %d rounds\n\n", options.threads,
            isa_name(options.isa), options.in_process ? "in process" : "through the socket", options.rounds);

@@ -60,7 +60,7 @@ static void draw_cluster(struct canvas *canvas, struct visit visit)
         pixels_shade(canvas);
     if (canvas->error)
         return;
-    if (instance != canvas->subject.instance)
+    if (!canvas->subject.instance || instance != canvas->subject.instance)
         vertices_place(canvas, instance);
     vertices_project(canvas, &instance->mesh->clusters[visit.cluster]);
     int before = canvas->facet_count;

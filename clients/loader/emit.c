@@ -13,11 +13,6 @@
 enum { CHUNK_NUMBERS = 12 * 4096 };
 _Static_assert(5 * CHUNK_NUMBERS * sizeof(float) + 4096 <= LIMIT_MESSAGE_BYTES, "a chunk fits a message");
 
-void emit_hello(void)
-{
-    fwrite(BINARY_HELLO, 1, BINARY_HELLO_SIZE, stdout);
-}
-
 void emit(const char *subject, const struct command *command)
 {
     struct refusal refusal;

@@ -3,9 +3,6 @@
 
 #include "protocol/command.h"
 
-/* Comes before the first command. */
-void emit_hello(void);
-
 void emit(const char *subject, const struct command *command);
 
 /* Sends the arrays of a `mesh` command in chunks that fit a message. */

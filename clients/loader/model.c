@@ -229,7 +229,6 @@ void model_main(int count, char **words)
     for (unsigned i = 0; i < model.scene->mNumMeshes; i++)
         model.meshes[i].has_triangles = surface_count_triangles(model.scene->mMeshes[i]) > 0;
 
-    emit_hello();
     emit_root(&model);
     if (model.scene->mRootNode)
         emit_parts(&model, model.scene->mRootNode,

@@ -150,6 +150,8 @@ def test_the_old_picture_stays_until_something_is_drawn(guest):
     console = guest.screendump("bochs")
     assert activate(guest, "bochs")
     assert np.array_equal(guest.screendump("bochs"), console)
+    draw(guest, "clear")
+    assert not shown_picture(guest, "bochs").any()
 
 
 @every_card

@@ -3,6 +3,7 @@
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
 #include <assimp/postprocess.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,11 +55,31 @@ static enum aiReturn stream_seek(struct aiFile *handle, size_t offset, enum aiOr
     return aiReturn_SUCCESS;
 }
 
+/* glTF names its files by URI, and assimp puts that after the model's folder with the %20s still in it. */
+static bool read_companion(const struct import *import, const char *path, struct contents *contents)
+{
+    const char *slash = strrchr(import->name, '/');
+    size_t length = slash ? slash - import->name : 0;
+    if (!model_file_is_gltf(import->file) || strncmp(path, import->name, length) != 0)
+        return model_file_read_companion(path, contents);
+
+    char *decoded = allocate(import->file->label, strlen(path) + 1, 1);
+    memcpy(decoded, path, length);
+    for (const char *at = path + length; *at; length++) {
+        bool is_escape = at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        decoded[length] = is_escape ? (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
+        at += is_escape ? 3 : 1;
+    }
+    bool found = model_file_read_companion(decoded, contents);
+    free(decoded);
+    return found;
+}
+
 static struct aiFile *stream_open(struct aiFileIO *io, const char *path, const char *mode)
 {
     const struct import *import = (struct import *)io;
     struct contents contents = import->file->contents;
-    if (strcmp(path, import->name) != 0 && !model_file_read_companion(path, &contents))
+    if (strcmp(path, import->name) != 0 && !read_companion(import, path, &contents))
         return NULL;
     struct stream *stream = allocate(import->file->label, 1, sizeof(*stream));
     stream->contents = contents;

@@ -66,6 +66,8 @@ class Machine(contextlib.ExitStack):
         kernel = Kernel()
         options = ["console=ttyS0", "quiet", "panic=-1", "mitigations=off", "cryptomgr.notests",
                    "vt.global_cursor_default=0", "systemd.unit=agent.service",
+                   f"systemd.default_timeout_start_sec={TIMEOUT}",
+                   f"systemd.default_device_timeout_sec={TIMEOUT}",
                    *(f"systemd.mask={name}.service" for name in MASKED_SERVICES)]
         argv = [QEMU, "-nodefaults", "-no-reboot", "-accel", "tcg", "-cpu", "max", "-m", "1024",
                 "-display", "none", "-nic", "none", "-serial", f"file:{self.folder}/console.log",

@@ -1,6 +1,7 @@
 """The socket: errors, transactions, order, binary messages and hanging up."""
 
 import os
+import signal
 import socket
 import struct
 import threading
@@ -125,6 +126,23 @@ def test_what_a_client_sent_before_hanging_up_comes_before_the_next(daemon):
         assert daemon.screenshot().sum() == 81 * i
 
 
+def test_a_new_connection_does_not_overtake_an_old_one_while_the_daemon_is_behind(daemon):
+    old = daemon.connect()
+    old.draw()
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        os.waitpid(daemon.process.pid, os.WUNTRACED)
+        daemon.connect()  # The listener is thus ready before the old connection is.
+        with old:
+            old.send("clear fill=red")
+        new = daemon.connect()
+        new.send("clear fill=lime")
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+    new.draw()
+    assert pixel(daemon.screenshot(), 0, 0) == LIME
+
+
 @pytest.mark.threads
 def test_many_connections_draw_at_once(daemon):
     clients = [daemon.connect() for _ in range(20)]
@@ -145,6 +163,7 @@ def test_a_slow_layer_holds_up_only_itself(start_daemon):
     slow.send("begin", *["circle 50% 50% 900 fill=#ff000001 layer=slow"] * 20000, "commit", "sync")
     for _ in range(30):
         daemon.ctl("rect", "0", "0", "9", "9", "fill=lime")
+    daemon.ctl("layer", "main", "z=1")
     assert daemon.ctl("info").stdout.startswith("screen width=1920")
     assert pixel(daemon.screenshot(), 5, 5) == LIME
     slow.socket.setblocking(False)

@@ -154,3 +154,16 @@ def test_the_picture_does_not_depend_on_how_lines_are_batched(start_daemon, seed
     assert errors == [number for number, text in enumerate(lines, 1) if client.ask(text)]
     assert np.array_equal(together.screenshot(), apart.screenshot())
     assert together.ask("list") == apart.ask("list")
+
+
+@pytest.mark.parametrize("wipe", ["clear layer=a", "remove a", "reset"])
+def test_a_transaction_may_make_and_drop_any_number_of_layers(daemon, wipe):
+    daemon.draw("rect 0 0 9 9 layer=a/old")
+    names = [f"a/{name}" for i in range(20000) for name in (f"n{i}/inner", "old", "again")]
+    lines = [line for name in names for line in (f"rect 0 0 9 9 layer={name}", wipe)]
+    assert daemon.ask("begin", *lines, "layer a/again", "remove a/absent", "commit")
+    assert daemon.screenshot().sum() == 81 * 3 * 255
+    daemon.draw("begin", *lines, "rect 0 0 2 2 layer=a/again", "commit")
+    assert daemon.screenshot().sum() == 4 * 3 * 255
+    daemon.draw("remove a/again")
+    assert len(daemon.ask("list")) == 1

@@ -200,7 +200,7 @@ int draft_clear(struct change *change)
 {
     struct draft *draft = change->draft;
     struct layer *child;
-    list_each (child, &change->layer->children, link)
+    list_each_safe (child, &change->layer->children, link)
         if (draft_remove(draft, child) < 0)
             return -ENOMEM;
 
@@ -219,7 +219,11 @@ int draft_remove(struct draft *draft, struct layer *layer)
     if (!change || draft_clear(change) < 0)
         return -ENOMEM;
     change->state.exists = false;
-    draft->layers_removed++;
+    /* Left in the tree, layers that came and went would pile up for every later removal to walk past. */
+    if (layer->now.exists)
+        draft->layers_removed++;
+    else
+        layer_detach(layer);
     return 0;
 }
 
@@ -287,7 +291,7 @@ bool draft_commit(struct draft *draft)
         struct layer_state old = layer->now;
         layer->now = change->state;
         change->state = old;
-        if (!same_placement(&old, &layer->now)) {
+        if (layer->now.exists && !same_placement(&old, &layer->now)) {
             layer->placed = ++draft->tree->serial;
             layer_restack(draft->tree, layer);
         }

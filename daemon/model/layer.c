@@ -151,12 +151,20 @@ struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer 
     return layer;
 }
 
+void layer_detach(struct layer *layer)
+{
+    if (list_empty(&layer->link))
+        return;
+    table_remove(&layer->owner->layers, layer->path);
+    list_remove(&layer->link);
+    layer->parent = NULL;
+}
+
 void layer_prune(struct layer *layer)
 {
     while (layer && !layer->now.exists && !layer->change && !layer->pins && list_empty(&layer->children)) {
         struct layer *parent = layer->parent;
-        table_remove(&layer->owner->layers, layer->path);
-        list_remove(&layer->link);
+        layer_detach(layer);
         budget_free(layer);
         layer = parent;
     }

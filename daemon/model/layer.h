@@ -95,4 +95,6 @@ struct box layer_place(const struct tree *tree, const struct layer *layer);
 /* For drafts. A new layer doesn't exist yet, and is dropped by layer_prune unless something needs it. */
 struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path);
 void layer_restack(struct tree *tree, struct layer *layer);
+/* Takes a childless layer out of the tree and frees its name. layer_prune still has to free the layer. */
+void layer_detach(struct layer *layer);
 void layer_prune(struct layer *layer);

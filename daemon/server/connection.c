@@ -310,6 +310,6 @@ void connection_accept(struct server *server, int fd)
     batch_init(&connection->last, connection, owner);
     buffer_init(&connection->line, owner_allocator(owner));
     outbox_init(&connection->outbox);
+    /* Its input waits for epoll, which reports first what older connections sent before it came. */
     intake_init(connection);
-    serve(connection);
 }

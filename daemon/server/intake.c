@@ -310,7 +310,8 @@ static int take(struct connection *connection, struct reading *reading, struct r
         return refuse(refusal, "%s: no transaction is open; begin opens one", verb->name);
     if (intake->failed_line && verb->kind != VERB_COMMIT && verb->kind != VERB_ABORT)
         return 0;
-    intake->used |= verb->kind != VERB_SYNC && verb->kind != VERB_ONERROR && verb->kind != VERB_LAYER;
+    intake->used |=
+        verb->kind != VERB_SYNC && verb->kind != VERB_ONERROR && !layer_verbs_only_selects(command);
 
     switch (verb->kind) {
     case VERB_BEGIN:

@@ -61,6 +61,11 @@ static bool has_keys(const struct command *command)
     return false;
 }
 
+bool layer_verbs_only_selects(const struct command *command)
+{
+    return command->verb->kind == VERB_LAYER && !has_keys(command);
+}
+
 static bool resizes(const struct command *command)
 {
     const struct rasterd_layer_keys *keys = command_layer_keys(command);
@@ -269,8 +274,9 @@ static int remove_layer(struct draft *draft, const struct rasterd_remove *remove
 
 static int reset(struct draft *draft)
 {
-    table_each (slot, &draft->owner->layers)
-        if (draft_remove(draft, slot->value) < 0)
+    struct layer *root;
+    list_each_safe (root, &draft->tree->roots, link)
+        if (root->owner == draft->owner && draft_remove(draft, root) < 0)
             return -ENOMEM;
     return 0;
 }

@@ -13,6 +13,7 @@ struct plan {
 
 /* Whether the command makes its request's layer the connection's. */
 bool layer_verbs_selects(const struct command *command);
+bool layer_verbs_only_selects(const struct command *command);
 /* Whether the command makes a layer that ends with its connection. */
 bool layer_verbs_transient(const struct command *command);
 

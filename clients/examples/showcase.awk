@@ -108,10 +108,11 @@ function clipped_rings(x, y,    i) {
              X(x - 48), Y(y - 48), L(96), L(96)))
 }
 
-# The point at angle t on a (2,3) torus knot, and the direction from the torus's core out to it.
-function knot(t, point, outward) {
-    outward[0] = cos(3 * t) * cos(2 * t); outward[1] = cos(3 * t) * sin(2 * t); outward[2] = sin(3 * t)
-    point[0] = 2 * cos(2 * t) + outward[0]; point[1] = 2 * sin(2 * t) + outward[1]; point[2] = outward[2]
+# The point at angle t on a trefoil knot, and the unit vector in the xy plane that is square to the curve.
+function knot(t, point, outward,    dx, dy) {
+    point[0] = sin(t) + 2 * sin(2 * t); point[1] = cos(t) - 2 * cos(2 * t); point[2] = -sin(3 * t)
+    dx = cos(t) + 4 * cos(2 * t); dy = 4 * sin(2 * t) - sin(t)
+    outward[0] = dy / sqrt(dx * dx + dy * dy); outward[1] = -dx / sqrt(dx * dx + dy * dy); outward[2] = 0
 }
 
 # Prints one array of a tube around the knot: RINGS circles of SIDES vertices.
@@ -131,7 +132,7 @@ function tube(array,    i, j, k, t, a, here, ahead, out, side, size, normal) {
             a = 2 * PI * j / SIDES
             for (k = 0; k < 3; k++) {
                 normal = cos(a) * out[k] + sin(a) * side[k] / sqrt(size)
-                printf "%.3f ", array == "normals" ? normal : here[k] + 0.47 * normal
+                printf "%.3f ", array == "normals" ? normal : here[k] + 0.54 * normal
             }
         }
     }
@@ -153,13 +154,13 @@ function knot_mesh(    i, j, a, b, next_j) {
 
 function sculpture() {
     printf "scene showcase/knot x=%d y=%d w=%d h=%d ambient=#2a2450\n", X(800), Y(30), L(760), L(760)
-    print "camera eye=0,0,14 target=0,0,0 fov=32"
+    print "camera eye=0,0.15,14.5 target=0,0.15,0 fov=32"
     print "light key from=-3,4,5 color=#ffb070 intensity=0.95"
     print "light pink from=-1,-4,2 color=#ff3d7f intensity=0.55"
     print "light rim from=5,1,0.5 color=#30c8ff intensity=0.9"
     print "material glaze color=#f0e0e0 specular=0.75 shininess=90"
     knot_mesh()
-    print "node knot mesh=knot material=glaze rotation=-8,10,90"
+    print "node knot mesh=knot material=glaze rotation=-12,12,174"
 }
 
 BEGIN {

@@ -172,6 +172,7 @@ class TestCommands:
     def test_lost_output_is_a_failure(self, daemon):
         with open("/dev/full", "w") as full:
             assert "No space" in daemon.ctl("info", stdout=full, status=1).stderr
+        assert "standard output" in daemon.ctl("info", preexec_fn=lambda: os.close(1), status=1).stderr
 
     def test_version(self, daemon):
         version = next(reply["version"] for reply in daemon.ask("info") if reply.verb == "daemon")

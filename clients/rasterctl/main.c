@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -122,8 +124,20 @@ static enum status run(const struct options *options, struct failure *failure)
     return run_session(options, failure);
 }
 
+/* A closed standard stream stays unusable, but the socket can't take its number and get what is printed. */
+static void occupy_closed_streams(void)
+{
+    struct pollfd streams[] = {{.fd = 0}, {.fd = 1}, {.fd = 2}};
+    poll(streams, 3, 0);
+    for (int fd = 0; fd < 3; fd++)
+        if (streams[fd].revents & POLLNVAL)
+            open("/dev/null", fd == 0 ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    occupy_closed_streams();
+
     struct failure failure = {0};
     struct options options;
     enum status status = options_parse(&options, argc, argv, &failure);

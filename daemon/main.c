@@ -31,7 +31,7 @@ static const char usage[] =
 
 struct daemon {
     const char *socket_path;
-    struct server_options options;
+    struct settings options;
     struct server *server;
     struct watch signals;
 };
@@ -48,7 +48,7 @@ static int parse_threads(const char *text, int *threads)
     return KEEP_GOING;
 }
 
-static int parse_simd(const char *text, enum isa *chosen)
+static int parse_simd(const char *text, int *chosen)
 {
     *chosen = isa_best();
     if (strcasecmp(text, "auto") == 0)
@@ -74,7 +74,7 @@ static int take_option(struct daemon *daemon, int option)
         daemon->socket_path = optarg;
         return KEEP_GOING;
     case 'o':
-        daemon->options.output = optarg;
+        snprintf(daemon->options.output, sizeof daemon->options.output, "%s", optarg);
         return KEEP_GOING;
     case 't':
         return parse_threads(optarg, &daemon->options.threads);
@@ -104,7 +104,8 @@ static int parse_arguments(struct daemon *daemon, int argc, char **argv)
     };
     cpu_set_t processors;
     int threads = sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
-    daemon->options = (struct server_options){"auto", min_int(threads, POOL_MAX_WIDTH), isa_best()};
+    daemon->options =
+        (struct settings){.output = "auto", .threads = min_int(threads, POOL_MAX_WIDTH), .isa = isa_best()};
     const char *from_environment = getenv("RASTERD_SOCKET");
     daemon->socket_path = from_environment && *from_environment ? from_environment : "/run/rasterd.socket";
 

@@ -36,9 +36,9 @@ const struct layer_state *draft_state(const struct draft *draft, const struct la
 
 struct size draft_size(const struct draft *draft, const struct layer *layer)
 {
-    if (!layer)
-        return (struct size){draft->tree->width, draft->tree->height};
-    struct box place = layer_keys_place(&draft_state(draft, layer)->keys, draft_size(draft, layer->parent));
+    const struct layer_state *state = draft_state(draft, layer);
+    struct box place =
+        layer_keys_place(&state->keys, layer->parent ? draft_size(draft, layer->parent) : state->made_for);
     return (struct size){box_width(place), box_height(place)};
 }
 
@@ -206,6 +206,7 @@ int draft_clear(struct change *change)
 
     draft->nodes_before += scene_node_count(change->state.scene);
     layer_state_drop_content(&change->state);
+    change->state.made_for = (struct size){draft->tree->width, draft->tree->height};
     change->scene_changed = false;
     change->mark_count = 0;
     return 0;
@@ -274,9 +275,10 @@ void draft_discard(struct draft *draft)
 
 static bool same_placement(const struct layer_state *a, const struct layer_state *b)
 {
-    return a->age == b->age && same_measure(a->keys.x, b->keys.x) && same_measure(a->keys.y, b->keys.y) &&
-           same_size_keys(&a->keys, &b->keys) && a->keys.z == b->keys.z &&
-           a->keys.opacity == b->keys.opacity && a->keys.visible == b->keys.visible;
+    return a->age == b->age && a->made_for.width == b->made_for.width &&
+           a->made_for.height == b->made_for.height && same_measure(a->keys.x, b->keys.x) &&
+           same_measure(a->keys.y, b->keys.y) && same_size_keys(&a->keys, &b->keys) &&
+           a->keys.z == b->keys.z && a->keys.opacity == b->keys.opacity && a->keys.visible == b->keys.visible;
 }
 
 bool draft_commit(struct draft *draft)

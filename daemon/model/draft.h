@@ -46,7 +46,6 @@ void draft_init(struct draft *draft, struct tree *tree, struct owner *owner);
 /* The layer, if it exists as far as this draft is concerned, and its state and size in the draft. */
 struct layer *draft_find(const struct draft *draft, const char *path);
 const struct layer_state *draft_state(const struct draft *draft, const struct layer *layer);
-/* NULL stands for the screen. */
 struct size draft_size(const struct draft *draft, const struct layer *layer);
 
 /*
@@ -60,7 +59,7 @@ int draft_open(struct draft *draft, const char *path, struct change **change);
 int draft_set_keys(struct change *change, const struct layer_keys *keys);
 int draft_mark(struct change *change, const struct command *command, const struct pushed *pushed);
 int draft_remove(struct draft *draft, struct layer *layer);
-/* Drops pixels, scene and children. */
+/* Drops pixels, scene and children. A top-level layer is then made for the screen as it is now. */
 int draft_clear(struct change *change);
 void draft_drop_pixels(struct change *change);
 

@@ -77,6 +77,7 @@ struct layer_state layer_state_new(struct tree *tree)
     return (struct layer_state){
         .age = ++tree->serial,
         .keys = {.w = {100, true}, .h = {100, true}, .opacity = 1, .visible = true},
+        .made_for = {tree->width, tree->height},
     };
 }
 
@@ -87,6 +88,15 @@ void layer_state_drop_content(struct layer_state *state)
     sheet_unref(state->pixels);
     state->scene = NULL;
     state->scene_pixels = state->pixels = NULL;
+}
+
+struct box size_fit(struct size size, struct box within)
+{
+    double scale = fmin((double)box_width(within) / size.width, (double)box_height(within) / size.height);
+    int width = max_int(1, (int)lround(size.width * scale)),
+        height = max_int(1, (int)lround(size.height * scale));
+    return box_move((struct box){0, 0, width, height}, within.x0 + (box_width(within) - width) / 2,
+                    within.y0 + (box_height(within) - height) / 2);
 }
 
 static int whole_pixels(struct measure measure, int whole, int low, int high)
@@ -109,10 +119,11 @@ struct box layer_keys_place_within(const struct layer_keys *keys, struct box par
     return box_move(place, parent.x0, parent.y0);
 }
 
-struct box layer_place(const struct tree *tree, const struct layer *layer)
+struct box layer_place(const struct layer *layer)
 {
-    struct box parent =
-        layer->parent ? layer_place(tree, layer->parent) : (struct box){0, 0, tree->width, tree->height};
+    if (!layer->parent)
+        return layer_keys_place(&layer->now.keys, layer->now.made_for);
+    struct box parent = layer_place(layer->parent);
     return layer_keys_place(&layer->now.keys, (struct size){box_width(parent), box_height(parent)});
 }
 

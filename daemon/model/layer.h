@@ -23,6 +23,10 @@ struct owner {
     size_t node_count;   /* in committed scenes, and reserved by drafts */
 };
 
+struct size {
+    int width, height;
+};
+
 struct measure {
     double value;
     bool percent; /* of the parent */
@@ -40,6 +44,8 @@ struct layer_state {
     bool exists;
     uint64_t age; /* unique, and greater for the younger */
     struct layer_keys keys;
+    struct size
+        made_for; /* a top-level layer lies in a screen of this size, which is scaled to fit the real one */
     struct scene *scene;
     struct sheet *scene_pixels;
     struct sheet *pixels; /* above the scene's; of the layer's size when it was last drawn in */
@@ -67,10 +73,6 @@ struct tree {
     uint64_t serial;
 };
 
-struct size {
-    int width, height;
-};
-
 void tree_init(struct tree *tree, size_t memory);
 /* No draft may be open, and nothing may hold memory of an owner's budget but the tree. */
 void tree_finish(struct tree *tree);
@@ -86,11 +88,14 @@ struct layer *layer_next_within(const struct layer *top, const struct layer *lay
 struct layer_state layer_state_new(struct tree *tree);
 void layer_state_drop_content(struct layer_state *state);
 
+/* The largest box of a size's shape in the middle of another. */
+struct box size_fit(struct size size, struct box within);
+
 /* Whole pixels: the place and size that keys give within a parent. */
 struct box layer_keys_place(const struct layer_keys *keys, struct size parent);
 /* The same, in the coordinates that the parent's place is given in. */
 struct box layer_keys_place_within(const struct layer_keys *keys, struct box parent);
-struct box layer_place(const struct tree *tree, const struct layer *layer);
+struct box layer_place(const struct layer *layer);
 
 /* For drafts. A new layer doesn't exist yet, and is dropped by layer_prune unless something needs it. */
 struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path);

@@ -9,6 +9,8 @@
 /* The loop's thread. */
 struct outputs {
     struct loop *loop;
+    const struct settings *settings;
+    struct problems *problems;
     enum isa isa;
     const struct output_listener *listener; /* NULL until outputs_create returns */
     void *data;

@@ -11,6 +11,8 @@
 #include "base/box.h"
 #include "base/list.h"
 #include "base/loop.h"
+#include "base/problems.h"
+#include "base/settings.h"
 #include "pixel/isa.h"
 
 #define OUTPUT_MAX_BUFFERS 2
@@ -21,10 +23,12 @@ struct output_backend;
 struct output {
     struct list link; /* in outputs_list */
     const struct output_backend *backend;
-    char name[32];      /* "HDMI-A-1" */
-    const char *driver; /* "drm" or "headless" */
-    char detail[96];    /* for people: "/dev/dri/card0, i915, atomic" */
-    int width, height;  /* fixed: a new mode is a new output */
+    char name[32];        /* "HDMI-A-1" */
+    const char *driver;   /* "drm", "fbdev" or "headless" */
+    char detail[96];      /* for people: "/dev/dri/card0, i915, atomic" */
+    int width, height;    /* upright, as all boxes here are. Fixed: a new mode or rotation is a new output */
+    int rotation;         /* degrees clockwise from upright to the device */
+    int64_t missed_flips; /* frames that were dropped, or whose flip was never reported */
     int refresh_mhz;
     void *user; /* the listener's */
 };
@@ -53,15 +57,23 @@ struct output_listener {
 struct outputs;
 
 /*
- * `choice` is the argument of --output. Logs what fails. -EINVAL means that `choice` is malformed. Having no
- * display is no error. Outputs that exist already are in outputs_list on return, without an `added`.
+ * `settings` and `problems` must outlive the outputs. Logs what fails. -EINVAL means that the settings are
+ * malformed. Having no display is no error. Outputs that exist already are in outputs_list on return, without
+ * an `added`.
  */
-int outputs_create(struct loop *loop, const char *choice, enum isa isa,
+int outputs_create(struct loop *loop, const struct settings *settings, struct problems *problems,
                    const struct output_listener *listener, void *data, struct outputs **outputs);
 void outputs_destroy(struct outputs *outputs);
 struct list *outputs_list(struct outputs *outputs);
 
-/* False while a frame is in flight. */
+/* After the settings have changed. Outputs that are affected leave and come back. */
+void outputs_reconfigure(struct outputs *outputs);
+
+/* Both hold for outputs that come later, too. Brightness is from 0 to 1. They start on and at 1. */
+void outputs_set_power(struct outputs *outputs, bool on);
+void outputs_set_brightness(struct outputs *outputs, double brightness);
+
+/* False while the power is off or a frame is in flight. */
 bool output_acquire(struct output *output, struct scanout *scanout);
 /* `damage` covers, in pixels, all that differs from the frame presented before. */
 void output_present(struct output *output, const struct box *damage, int damage_count);

@@ -31,18 +31,20 @@ static int start_backend(struct outputs *outputs, const char *choice)
     return -EINVAL;
 }
 
-int outputs_create(struct loop *loop, const char *choice, enum isa isa,
+int outputs_create(struct loop *loop, const struct settings *settings, struct problems *problems,
                    const struct output_listener *listener, void *data, struct outputs **outputs)
 {
     struct outputs *made = calloc(1, sizeof *made);
     if (!made)
         return -ENOMEM;
     made->loop = loop;
-    made->isa = isa;
+    made->settings = settings;
+    made->problems = problems;
+    made->isa = settings->isa;
     list_init(&made->list);
     list_init(&made->devices);
 
-    int result = start_backend(made, choice);
+    int result = start_backend(made, settings->output);
     if (result < 0) {
         outputs_destroy(made);
         return result;

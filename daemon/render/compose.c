@@ -20,8 +20,10 @@ static bool cell_opaque(struct cell cell)
 static enum showing item_showing(const struct stack_item *item, struct box box)
 {
     struct box part = box_intersect(item->box, box);
-    if (box_empty(part) || !item->sheet)
-        return box_empty(part) ? SHOWS_NOTHING : SHOWS_SOMETHING;
+    if (box_empty(part) || (item->grouped && scaling_active(item->scaling)))
+        return SHOWS_NOTHING;
+    if (!item->sheet)
+        return SHOWS_SOMETHING;
 
     bool any = false, hides = item->opacity == 255 && !item->grouped && box_equal(part, box);
     struct box cells = tile_span(box_move(part, -item->x, -item->y));
@@ -89,6 +91,35 @@ static __attribute__((noinline)) void paint_group(const struct target *target, c
                   group->opacity);
 }
 
+static __attribute__((noinline)) void paint_scaled_piece(const struct target *target,
+                                                         const struct stack_item *group, struct box part,
+                                                         struct box source)
+{
+    _Alignas(64) uint32_t pixels[TILE_PIXELS], scaled[TILE_PIXELS];
+    const struct span_kernels *kernels = target->kernels;
+    kernels->fill(pixels, TILE_SIZE, box_width(source), box_height(source), 0);
+    paint_items(&(struct target){kernels, source, pixels}, group + 1, group->members);
+    scaling_resample(group->scaling, part, pixels, scaled);
+    kernels->over(target_at(target, part), TILE_SIZE, scaled, TILE_SIZE, box_width(part), box_height(part),
+                  255);
+}
+
+/* Halves the part until what it is made from fits in a tile. */
+static void paint_scaled(const struct target *target, const struct stack_item *group, struct box part)
+{
+    struct box source = scaling_source(group->scaling, part), first = part, second = part;
+    if (box_width(source) > TILE_SIZE) {
+        first.x1 = second.x0 = part.x0 + box_width(part) / 2;
+    } else if (box_height(source) > TILE_SIZE) {
+        first.y1 = second.y0 = part.y0 + box_height(part) / 2;
+    } else {
+        paint_scaled_piece(target, group, part, source);
+        return;
+    }
+    paint_scaled(target, group, first);
+    paint_scaled(target, group, second);
+}
+
 static void paint_items(const struct target *target, const struct stack_item *items, int count)
 {
     for (int i = 0; i < count; i += 1 + items[i].members) {
@@ -97,6 +128,8 @@ static void paint_items(const struct target *target, const struct stack_item *it
             continue;
         if (items[i].sheet)
             paint_sheet(target, &items[i], part);
+        else if (!items[i].grouped && scaling_active(items[i].scaling))
+            paint_scaled(target, &items[i], part);
         else
             paint_group(target, &items[i], part);
     }
@@ -147,14 +180,14 @@ struct picture {
 static int compose_rgb_tile(void *data, int index, int slot, struct work *work)
 {
     const struct picture *picture = data;
-    struct box screen = picture->stack->screen;
+    struct box display = picture->stack->display;
     int columns = picture->columns;
-    struct box box = box_intersect(tile_box(index % columns, index / columns), screen);
+    struct box box = box_intersect(tile_box(index % columns, index / columns), display);
 
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
     const uint32_t *from = compose_box(picture->stack, box, picture->isa, scratch);
     for (int y = box.y0; y < box.y1; y++, from += TILE_SIZE) {
-        uint8_t *to = picture->rgb + ((size_t)y * (size_t)screen.x1 + (size_t)box.x0) * 3;
+        uint8_t *to = picture->rgb + ((size_t)y * (size_t)display.x1 + (size_t)box.x0) * 3;
         for (int x = 0; x < box_width(box); x++) {
             *to++ = (uint8_t)(from[x] >> 16);
             *to++ = (uint8_t)(from[x] >> 8);
@@ -166,7 +199,7 @@ static int compose_rgb_tile(void *data, int index, int slot, struct work *work)
 
 int compose_rgb(const struct stack *stack, enum isa isa, struct work *work, uint8_t *rgb)
 {
-    struct box tiles = tile_span(stack->screen);
+    struct box tiles = tile_span(stack->display);
     return work_parallel(work, tiles.x1 * tiles.y1, compose_rgb_tile,
                          &(struct picture){stack, isa, tiles.x1, rgb});
 }

@@ -6,9 +6,10 @@
 #include "base/log.h"
 #include "render/compose.h"
 #include "render/damage.h"
+#include "render/layout.h"
 
-#define DEFAULT_WIDTH 1920
-#define DEFAULT_HEIGHT 1080
+/* No frame takes this long, from its start until it is shown or given up, unless we are stuck. */
+#define STUCK_NS (10 * NS_PER_S)
 #define RETRY_NS (100 * NS_PER_MS)
 
 /* One output. While `painting`, workers read its stack, scanout and boxes. */
@@ -23,6 +24,8 @@ struct head {
     struct damage behind[OUTPUT_MAX_BUFFERS]; /* since each buffer was last painted */
 
     bool painting, in_flight;
+    int64_t frame_start;
+    struct frame_stats stats;
     struct job job;
     struct scanout scanout;
     struct box *boxes;
@@ -33,11 +36,12 @@ struct compositor {
     struct pool *pool;
     struct tree *tree;
     struct outputs *outputs;
+    const struct settings *settings;
     enum isa isa;
     const struct compositor_listener *listener;
     void *data;
     struct list heads;
-    struct timer timer;
+    struct timer timer, layout_timer;
     uint64_t ticket;
     bool stopped;
 };
@@ -63,6 +67,7 @@ static void present(struct job *job, int result)
     struct head *head = container_of(job, struct head, job);
     head->painting = false;
     head->in_flight = true;
+    frame_stats_add(&head->stats, now_ns() - head->frame_start, head->output->refresh_mhz);
     int count = damage_list_runs(&head->unpresented, head->boxes);
     damage_clear(&head->unpresented);
     output_present(head->output, head->boxes, count);
@@ -79,8 +84,18 @@ static void begin_frame(struct head *head)
     damage_clear(behind);
 
     head->painting = true;
+    head->frame_start = now_ns();
     head->job = (struct job){.run = paint, .done = present};
     pool_submit(head->compositor->pool, &head->job);
+}
+
+static struct stack *snapshot(const struct head *head)
+{
+    const struct compositor *compositor = head->compositor;
+    struct box screen =
+        layout_screen_on(compositor->settings, outputs_list(compositor->outputs), head->output,
+                         (struct size){compositor->tree->width, compositor->tree->height});
+    return stack_create(compositor->tree, (struct size){head->output->width, head->output->height}, screen);
 }
 
 static void advance(struct head *head)
@@ -90,7 +105,7 @@ static void advance(struct head *head)
         return;
 
     if (head->stack_ticket != compositor->ticket) {
-        struct stack *stack = stack_create(compositor->tree);
+        struct stack *stack = snapshot(head);
         if (!stack) {
             timer_start(&compositor->timer, now_ns() + RETRY_NS);
             return;
@@ -111,6 +126,10 @@ static void on_timer(struct timer *timer)
     struct compositor *compositor = container_of(timer, struct compositor, timer);
     if (compositor->stopped)
         return;
+    if (timer_running(&compositor->layout_timer)) {
+        timer_start(timer, 0);
+        return;
+    }
     struct head *head;
     list_each (head, &compositor->heads, link)
         advance(head);
@@ -152,42 +171,46 @@ static int head_create(struct compositor *compositor, struct output *output)
     return 0;
 }
 
-/* The screen has the size of the first output, and keeps its size when there is none. */
 static bool choose_size(struct compositor *compositor)
 {
     struct tree *tree = compositor->tree;
-    if (list_empty(&compositor->heads))
-        return false;
-    const struct output *output = container_of(compositor->heads.next, struct head, link)->output;
-    if (tree->width == output->width && tree->height == output->height)
-        return false;
-    tree->width = output->width;
-    tree->height = output->height;
-    return true;
+    struct size last = {tree->width, tree->height};
+    struct size size = layout_screen_size(compositor->settings, outputs_list(compositor->outputs), last);
+    tree->width = size.width;
+    tree->height = size.height;
+    return size.width != last.width || size.height != last.height;
 }
 
-static void outputs_changed(struct compositor *compositor)
+/* On a timer, so that an output that leaves and at once returns causes no passing change of size. */
+static void lay_out(struct timer *timer)
 {
+    struct compositor *compositor = container_of(timer, struct compositor, layout_timer);
     if (compositor->stopped)
         return;
     if (choose_size(compositor))
         compositor->listener->screen_changed(compositor->data);
+    compositor->listener->outputs_changed(compositor->data);
     if (compositor->ticket)
         compositor_update(compositor);
+}
+
+void compositor_reconfigure(struct compositor *compositor)
+{
+    timer_start(&compositor->layout_timer, 0);
 }
 
 static void on_added(void *data, struct output *output)
 {
     if (head_create(data, output) < 0)
         log_error("%s stays dark: out of memory", output->name);
-    outputs_changed(data);
+    compositor_reconfigure(data);
 }
 
 static void on_removed(void *data, struct output *output)
 {
     if (output->user)
         head_destroy(output->user);
-    outputs_changed(data);
+    compositor_reconfigure(data);
 }
 
 static void on_shown(void *data, struct output *output)
@@ -210,20 +233,25 @@ static void on_repaint(void *data, struct output *output)
     timer_start(&compositor->timer, 0);
 }
 
-int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, const char *choice,
-                      enum isa isa, const struct compositor_listener *listener, void *data,
-                      struct compositor **created)
+int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree,
+                      const struct settings *settings, struct problems *problems,
+                      const struct compositor_listener *listener, void *data, struct compositor **created)
 {
     static const struct output_listener output_listener = {on_added, on_removed, on_shown, on_repaint};
     struct compositor *compositor = calloc(1, sizeof *compositor);
     if (!compositor)
         return -ENOMEM;
-    *compositor =
-        (struct compositor){.pool = pool, .tree = tree, .isa = isa, .listener = listener, .data = data};
+    *compositor = (struct compositor){.pool = pool,
+                                      .tree = tree,
+                                      .settings = settings,
+                                      .isa = settings->isa,
+                                      .listener = listener,
+                                      .data = data};
     list_init(&compositor->heads);
     timer_init(&compositor->timer, loop, on_timer);
+    timer_init(&compositor->layout_timer, loop, lay_out);
 
-    int error = outputs_create(loop, choice, isa, &output_listener, compositor, &compositor->outputs);
+    int error = outputs_create(loop, settings, problems, &output_listener, compositor, &compositor->outputs);
     if (error) {
         free(compositor);
         return error;
@@ -235,8 +263,6 @@ int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, c
             return -ENOMEM;
         }
     }
-    tree->width = DEFAULT_WIDTH;
-    tree->height = DEFAULT_HEIGHT;
     choose_size(compositor);
     *created = compositor;
     return 0;
@@ -263,12 +289,28 @@ void compositor_destroy(struct compositor *compositor)
     compositor_stop(compositor);
     outputs_destroy(compositor->outputs);
     timer_stop(&compositor->timer);
+    timer_stop(&compositor->layout_timer);
     free(compositor);
 }
 
-struct list *compositor_outputs(struct compositor *compositor)
+bool compositor_healthy(const struct compositor *compositor)
 {
-    return outputs_list(compositor->outputs);
+    const struct head *head;
+    list_each (head, &compositor->heads, link)
+        if ((head->painting || head->in_flight) && now_ns() - head->frame_start > STUCK_NS)
+            return false;
+    return true;
+}
+
+struct outputs *compositor_outputs(struct compositor *compositor)
+{
+    return compositor->outputs;
+}
+
+const struct frame_stats *compositor_stats(const struct output *output)
+{
+    const struct head *head = output->user;
+    return head ? &head->stats : NULL;
 }
 
 uint64_t compositor_update(struct compositor *compositor)

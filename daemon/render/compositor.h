@@ -6,24 +6,36 @@
 
 #include "model/layer.h"
 #include "output/output.h"
+#include "render/stats.h"
 
 struct compositor;
 
 struct compositor_listener {
-    void (*shown)(void *data); /* compositor_has_shown may have a new answer */
-    void (*screen_changed)(void *data);
+    void (*shown)(void *data);          /* compositor_has_shown may have a new answer */
+    void (*screen_changed)(void *data); /* its size */
+    void (*outputs_changed)(void *data);
 };
 
-/* Opens the outputs of `choice`, and sets the tree's size. Errors are those of outputs_create. */
-int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree, const char *choice,
-                      enum isa isa, const struct compositor_listener *listener, void *data,
-                      struct compositor **created);
+/*
+ * Opens the outputs and sets the tree's size, taking the size it has for the last one seen, or 0 for none.
+ * `settings` and `problems` must outlive it. Errors are those of outputs_create.
+ */
+int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree,
+                      const struct settings *settings, struct problems *problems,
+                      const struct compositor_listener *listener, void *data, struct compositor **created);
+/* After the settings have changed. */
+void compositor_reconfigure(struct compositor *compositor);
 /* Starts no more frames. It may be destroyed once it is no longer painting. */
 void compositor_stop(struct compositor *compositor);
 bool compositor_painting(const struct compositor *compositor);
 void compositor_destroy(struct compositor *compositor);
 
-struct list *compositor_outputs(struct compositor *compositor);
+/* False if frames have stopped coming for a reason that a restart may cure. */
+bool compositor_healthy(const struct compositor *compositor);
+
+struct outputs *compositor_outputs(struct compositor *compositor);
+/* NULL for an output that could not be taken into use. */
+const struct frame_stats *compositor_stats(const struct output *output);
 
 /*
  * Says that the tree may have changed, and returns a ticket for its present state. Until the first call the

@@ -53,7 +53,9 @@ static void add_changed_cells(struct damage *damage, const struct stack_item *it
         for (int column = cells.x0; column < cells.x1; column++) {
             struct cell a = sheet_peek(item->sheet, column, row), b = sheet_peek(other, column, row);
             if (a.tile != b.tile || a.color != b.color)
-                damage_add(damage, box_intersect(box, box_move(tile_box(column, row), item->x, item->y)));
+                damage_add(damage,
+                           scaling_reach(item->scaling, box_intersect(box, box_move(tile_box(column, row),
+                                                                                    item->x, item->y))));
         }
     }
 }

@@ -168,7 +168,7 @@ static void fail_painting(struct batch *batch, int error)
 static int paint(struct job *job, struct work *work)
 {
     struct batch *batch = container_of(job, struct batch, job);
-    return paint_draft(&batch->draft, batch->connection->server->options.isa, work);
+    return paint_draft(&batch->draft, batch->connection->server->settings.isa, work);
 }
 
 static void painted(struct job *job, int error)

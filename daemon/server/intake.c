@@ -7,6 +7,7 @@
 #include "protocol/upload.h"
 #include "server/connection.h"
 #include "server/layer_verbs.h"
+#include "server/queries.h"
 #include "server/queue.h"
 #include "server/scene_verbs.h"
 
@@ -208,8 +209,8 @@ static int add_query(struct batch *batch, const struct reading *reading, struct 
 {
     const struct connection *connection = batch->connection;
     enum verb_kind kind = reading->verb->kind;
-    if (kind == VERB_SCREENSHOT && !connection->admin)
-        return refuse(refusal, "screenshot is for administrators: root and group rasterd-admin");
+    if (queries_need_admin(reading->verb) && !connection->admin)
+        return refuse(refusal, "%s is for administrators: root and group rasterd-admin", reading->verb->name);
     batch->query = (struct request){.line = reading->line, .command = reading->command};
     batch->query_waits_for_all = kind == VERB_SYNC && !connection->intake.used;
     return 0;
@@ -221,10 +222,9 @@ static int add_apart(struct connection *connection, struct owner *owner, struct 
 {
     struct batch *batch = batch_create(connection, owner);
     reading.command = batch ? command_copy(reading.command, &batch->arena) : NULL;
-    int error = !reading.command ? -ENOMEM
-                : reading.verb->flags & VERB_FLAG_QUERY
-                    ? add_query(batch, &reading, refusal)
-                    : add_request(&connection->intake, batch, &reading, refusal);
+    int error = !reading.command               ? -ENOMEM
+                : queries_handle(reading.verb) ? add_query(batch, &reading, refusal)
+                                               : add_request(&connection->intake, batch, &reading, refusal);
     if (error) {
         batch_destroy(batch);
         return error;
@@ -242,7 +242,7 @@ static int add(struct connection *connection, const struct reading *reading, str
     if (error)
         return error;
 
-    bool query = reading->verb->flags & VERB_FLAG_QUERY;
+    bool query = queries_handle(reading->verb);
     if (owner != connection->owner || (query && intake->transaction))
         return add_apart(connection, owner, *reading, refusal);
     if (!query)

@@ -9,6 +9,16 @@
 #include "server/layer_verbs.h"
 #include "server/queue.h"
 
+bool queries_handle(const struct verb *verb)
+{
+    return verb->flags & VERB_FLAG_QUERY || queries_need_admin(verb);
+}
+
+bool queries_need_admin(const struct verb *verb)
+{
+    return verb->kind == VERB_SCREENSHOT || verb->kind == VERB_POWER || verb->kind == VERB_BRIGHTNESS;
+}
+
 /*
  * Most queries wait only for their own connection, so that one program's slow scene doesn't stall another.
  * But what a program sent before it hung up counts as drawn, and a `sync` on its own can only mean the
@@ -41,14 +51,14 @@ static void answer_info(struct connection *connection)
     CONNECTION_SEND(connection, screen, .width = RASTERD_INTEGER(server->tree.width),
                     .height = RASTERD_INTEGER(server->tree.height));
     const struct output *output;
-    list_each (output, compositor_outputs(server->compositor), link)
+    list_each (output, outputs_list(compositor_outputs(server->compositor)), link)
         CONNECTION_SEND(connection, output, .name = output->name, .driver = output->driver,
                         .detail = *output->detail ? output->detail : NULL,
                         .width = RASTERD_INTEGER(output->width), .height = RASTERD_INTEGER(output->height),
                         .refresh = RASTERD_NUMBER(output->refresh_mhz / 1000.0));
     CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,
-                    .threads = RASTERD_INTEGER(server->options.threads),
-                    .simd = isa_name(server->options.isa));
+                    .threads = RASTERD_INTEGER(server->settings.threads),
+                    .simd = isa_name(server->settings.isa));
 }
 
 static void answer_list(struct connection *connection, const struct owner *owner)
@@ -62,7 +72,7 @@ static void answer_list(struct connection *connection, const struct owner *owner
         const struct layer_state *state = &layer->now;
         if (layer->owner != owner || !state->exists)
             continue;
-        struct box place = layer_place(tree, layer);
+        struct box place = layer_place(layer);
         CONNECTION_SEND(connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
                         .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
                         .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
@@ -77,7 +87,7 @@ static void answer_list(struct connection *connection, const struct owner *owner
 static int compose_screenshot(struct job *job, struct work *work)
 {
     struct batch *batch = container_of(job, struct batch, job);
-    return compose_rgb(batch->stack, batch->connection->server->options.isa, work, batch->picture->bytes);
+    return compose_rgb(batch->stack, batch->connection->server->settings.isa, work, batch->picture->bytes);
 }
 
 static void end_screenshot(struct batch *batch, int error)
@@ -114,7 +124,7 @@ static bool answer_screenshot(struct batch *batch)
     struct server *server = connection->server;
     if (connection_congested(connection))
         return false;
-    batch->stack = stack_create(&server->tree);
+    batch->stack = stack_of_screen(&server->tree);
     batch->picture = parcel_create(&connection->owner->quota,
                                    (size_t)server->tree.width * (size_t)server->tree.height * 3);
     if (!batch->stack || !batch->picture) {
@@ -140,8 +150,10 @@ bool queries_answer(struct batch *batch)
     case VERB_LIST:
         answer_list(batch->connection, batch->owner);
         return true;
-    default:
+    case VERB_EVENTS:
         events_subscribe(batch->connection, &batch->query.command->events);
+        return true;
+    default:
         return true;
     }
 }

@@ -54,6 +54,25 @@ static void on_screen_changed(void *data)
     events_screen_changed(server);
 }
 
+static void on_outputs_changed(void *data)
+{
+    const struct problems *problems = &((struct server *)data)->problems;
+    if (problems->changed)
+        problems->changed(problems->data);
+}
+
+void server_reconfigure(struct server *server, const struct settings *settings)
+{
+    struct settings merged = *settings;
+    memcpy(merged.output, server->settings.output, sizeof merged.output);
+    memcpy(merged.socket, server->settings.socket, sizeof merged.socket);
+    memcpy(merged.state_dir, server->settings.state_dir, sizeof merged.state_dir);
+    merged.threads = server->settings.threads;
+    merged.isa = server->settings.isa;
+    server->settings = merged;
+    compositor_reconfigure(server->compositor);
+}
+
 static void on_input(void *data, const struct input_event *event)
 {
     events_input(data, event);
@@ -78,14 +97,15 @@ void server_stop(struct server *server)
     timer_start(&server->stop_timer, 0);
 }
 
-int server_create(struct loop *loop, const struct server_options *options, struct server **created)
+int server_create(struct loop *loop, const struct settings *settings, struct server **created)
 {
-    static const struct compositor_listener listener = {on_shown, on_screen_changed};
+    static const struct compositor_listener listener = {on_shown, on_screen_changed, on_outputs_changed};
     struct server *server = calloc(1, sizeof *server);
     if (!server)
         return -ENOMEM;
     server->loop = loop;
-    server->options = *options;
+    server->settings = *settings;
+    problems_init(&server->problems);
     server->admin_group = peer_group_named("rasterd-admin");
     list_init(&server->connections);
     timer_init(&server->listen_again, loop, listen_again);
@@ -93,9 +113,9 @@ int server_create(struct loop *loop, const struct server_options *options, struc
     queue_init(server);
     tree_init(&server->tree, budget_system_memory());
 
-    server->pool = pool_create(loop, options->threads);
-    int error = server->pool ? compositor_create(loop, server->pool, &server->tree, options->output,
-                                                 options->isa, &listener, server, &server->compositor)
+    server->pool = pool_create(loop, settings->threads);
+    int error = server->pool ? compositor_create(loop, server->pool, &server->tree, &server->settings,
+                                                 &server->problems, &listener, server, &server->compositor)
                              : -ENOMEM;
     if (error) {
         if (error != -EINVAL)
@@ -105,7 +125,7 @@ int server_create(struct loop *loop, const struct server_options *options, struc
     }
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
-    if (strncmp(options->output, "headless", strlen("headless")) != 0)
+    if (strncmp(settings->output, "headless", strlen("headless")) != 0)
         server->input = input_create(loop, on_input, server);
     if (server->input)
         input_set_screen(server->input, server->tree.width, server->tree.height);
@@ -125,5 +145,6 @@ void server_destroy(struct server *server)
     compositor_destroy(server->compositor);
     pool_destroy(server->pool);
     tree_finish(&server->tree);
+    problems_finish(&server->problems);
     free(server);
 }

@@ -5,16 +5,11 @@
 #include "render/compositor.h"
 #include "server/events.h"
 
-struct server_options {
-    const char *output;
-    int threads;
-    enum isa isa;
-};
-
 struct server {
     struct loop *loop;
     struct pool *pool;
-    struct server_options options;
+    struct settings settings;
+    struct problems problems; /* its `changed` is also called when outputs, power or the screen change */
     gid_t admin_group;
 
     struct tree tree;
@@ -32,8 +27,10 @@ struct server {
     struct timer stop_timer;
 };
 
-/* Logs what fails. -EINVAL means wrong options. */
-int server_create(struct loop *loop, const struct server_options *options, struct server **created);
+/* Logs what fails. -EINVAL means wrong settings. */
+int server_create(struct loop *loop, const struct settings *settings, struct server **created);
+/* Takes new settings, but for those that need a restart: output, socket, state_dir, threads and isa. */
+void server_reconfigure(struct server *server, const struct settings *settings);
 /* The fd stays the caller's. */
 int server_listen(struct server *server, int fd);
 /* Ends all connections, and quits the loop once the workers are idle. */

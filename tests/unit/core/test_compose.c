@@ -143,7 +143,7 @@ static void painting_only_damage_gives_the_whole_picture(void **state)
         else
             draft_commit(&draft);
 
-        struct stack *after = stack_create(&tree);
+        struct stack *after = stack_of_screen(&tree);
         damage_clear(&damage);
         damage_add_difference(&damage, before, after);
         assert_false(discard && damage.any);
@@ -182,7 +182,7 @@ static void a_tile_redrawn_alike_is_no_damage(void **state)
             memset(cell_replace(sheet_cell(sheets[i], column, 0), &budget), 0xff,
                    sizeof(uint32_t[TILE_PIXELS]));
         stacks[i] = test_malloc(sizeof(struct stack) + sizeof(struct stack_item));
-        *stacks[i] = (struct stack){all, 1};
+        *stacks[i] = (struct stack){all, all, 1};
         stacks[i]->items[0] = (struct stack_item){.sheet = sheets[i], .box = all, .opacity = 255};
     }
     sheet_cell(sheets[1], 0, 0)->tile->pixels[TILE_PIXELS - 1] = 0;

@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "output/kms_card.h"
@@ -21,7 +22,12 @@ static void quit(void *loop, struct output *output)
 static int create(struct loop *loop, const char *choice, struct outputs **outputs)
 {
     static const struct output_listener listener = {.removed = ignore, .shown = quit};
-    return outputs_create(loop, choice, isa_best(), &listener, loop, outputs);
+    static struct settings settings;
+    static struct problems problems;
+    settings.isa = isa_best();
+    snprintf(settings.output, sizeof settings.output, "%s", choice);
+    problems_init(&problems);
+    return outputs_create(loop, &settings, &problems, &listener, loop, outputs);
 }
 
 static void malformed_choices_are_refused(void **loop)

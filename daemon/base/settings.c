@@ -1,0 +1,12 @@
+#include "base/settings.h"
+
+#include <strings.h>
+
+const struct output_settings *settings_for_output(const struct settings *settings, const char *name)
+{
+    static const struct output_settings unnamed;
+    for (int i = 0; i < settings->output_count; i++)
+        if (strcasecmp(settings->outputs[i].name, name) == 0)
+            return &settings->outputs[i];
+    return &unnamed;
+}

@@ -1,13 +1,16 @@
 """Fixtures for tests of the whole product. docs/testing.md shows how to use them."""
 
 import contextlib
+import json
 import os
+import shutil
 
 import pytest
 
 pytest.register_assert_rewrite("harness", "pictures")
 
 import harness  # noqa: E402
+from vm.machine import QEMU, Machine  # noqa: E402
 
 
 @pytest.fixture
@@ -35,6 +38,27 @@ def corpus():
     if not folder.is_dir():
         pytest.skip(f"the sample files are not at {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def payload(tmp_path_factory):
+    """The staged install. Files put here before a guest asks for them appear in its /payload."""
+    options = json.loads((harness.BUILD / "meson-info/intro-buildoptions.json").read_text())
+    options = {option["name"]: option["value"] for option in options}
+    if options["prefix"] != "/usr" or options["b_sanitize"] != "none":
+        pytest.skip("the guest needs a build with --prefix=/usr and no sanitizers")
+    if not shutil.which(QEMU):
+        pytest.skip(f"{QEMU} is not installed")
+    folder = tmp_path_factory.mktemp("payload")
+    folder.chmod(0o755)
+    harness.run("meson", "install", "-C", harness.BUILD, "--no-rebuild", "--destdir", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def boot(payload, tmp_path_factory):
+    """`with boot(devices, **options) as guest` gives a vm.machine.Machine that has the product installed."""
+    return lambda devices, **options: Machine(tmp_path_factory.mktemp("machine"), payload, devices, **options)
 
 
 def forbid_skip_in_ci(report):

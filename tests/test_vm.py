@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import json
 import math
 import random
 import shutil
@@ -10,9 +9,8 @@ import shutil
 import numpy as np
 import pytest
 
-from harness import BUILD, Reply, run, wait_until
+from harness import Reply, wait_until
 from pictures import pixel, read_png, write_png
-from vm.machine import QEMU, Machine
 
 pytestmark = pytest.mark.vm
 
@@ -50,24 +48,9 @@ def write_torus(path, rings=48, sides=24):
 
 
 @pytest.fixture(scope="module")
-def payload(tmp_path_factory):
-    """The staged install. Files put here before the guest asks for them appear in its /payload."""
-    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
-    options = {option["name"]: option["value"] for option in options}
-    if options["prefix"] != "/usr" or options["b_sanitize"] != "none":
-        pytest.skip("the guest needs a build with --prefix=/usr and no sanitizers")
-    if not shutil.which(QEMU):
-        pytest.skip(f"{QEMU} is not installed")
-    folder = tmp_path_factory.mktemp("payload")
-    folder.chmod(0o755)
-    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder)
-    write_torus(folder / "torus.obj")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def machine(payload, tmp_path_factory):
-    with Machine(tmp_path_factory.mktemp("machine"), payload, DEVICES) as booted:
+def machine(payload, boot):
+    write_torus(payload / "torus.obj")
+    with boot(DEVICES) as booted:
         booted.run("systemctl start rasterd.socket")
         yield booted
 
@@ -98,26 +81,16 @@ def daemon_log(guest):
     return guest.run(f"journalctl --sync; journalctl --output cat _SYSTEMD_INVOCATION_ID={invocation}")
 
 
-def draw(guest, *commands):
-    guest.run(" && ".join(f"rasterctl {command}" for command in commands))
-
-
-def screenshot(guest):
-    return read_png(io.BytesIO(guest.run("rasterctl screenshot -", text=False)))
-
-
 def shown_picture(guest, card):
     """What the monitor shows, after checking that it is the daemon's own screenshot, pixel for pixel."""
-    draw(guest, "sync shown=on")
-    dump, shot = guest.screendump(card), screenshot(guest)
-    if not np.array_equal(dump, shot):
-        write_png(guest.folder / "screenshot.png", shot)
-        pytest.fail(f"{card}.png and screenshot.png differ, in {guest.folder}")
+    guest.draw()
+    dump = guest.screendump(card)
+    guest.assert_same(dump, guest.screenshot())
     return dump
 
 
 def check_showcase(guest, card, model):
-    draw(guest, *SHAPES, f"model /payload/{model}")
+    guest.draw(*SHAPES, f"model /payload/{model}")
     picture = shown_picture(guest, card)
     assert picture.shape == (HEIGHT, WIDTHS[card], 3)
     places = (100, 80), (120, 260), (1245, 700), (WIDTHS[card] - 1, HEIGHT - 1), (300, 30)
@@ -150,7 +123,7 @@ def test_the_old_picture_stays_until_something_is_drawn(guest):
     console = guest.screendump("bochs")
     assert activate(guest, "bochs")
     assert np.array_equal(guest.screendump("bochs"), console)
-    draw(guest, "clear")
+    guest.draw("clear")
     assert not shown_picture(guest, "bochs").any()
 
 
@@ -165,7 +138,7 @@ def test_the_monitor_shows_the_screenshot(guest, card, kms):
     for frames in 1, 1, 2, 3:
         for _ in range(frames):
             x, y = chance.randrange(WIDTHS[card]), chance.randrange(HEIGHT)
-            draw(guest, f"circle {x} {y} 45 fill=#{chance.getrandbits(24):06x}c0 id=dot", "sync shown=on")
+            guest.draw(f"circle {x} {y} 45 fill=#{chance.getrandbits(24):06x}c0 id=dot")
         after = shown_picture(guest, card)
         assert not np.array_equal(after, before)
         before = after
@@ -178,19 +151,21 @@ def test_the_monitor_shows_the_screenshot(guest, card, kms):
 def test_the_monitor_shows_the_bunny(corpus, payload, guest, card):
     shutil.copyfile(corpus / "models/obj/stanford-bunny.obj", payload / f"bunny-{card}.obj")
     activate(guest, card)
-    write_png(guest.folder / f"bunny-{card}.png", check_showcase(guest, card, f"bunny-{card}.obj"))
+    picture = check_showcase(guest, card, f"bunny-{card}.obj")
+    guest.assert_same(picture, read_png(io.BytesIO(guest.run("rasterctl screenshot -", text=False))))
+    write_png(guest.folder / f"bunny-{card}.png", picture)
 
 
 def test_every_card_gets_a_picture(guest):
     assert len(activate(guest, *CARDS)) == 2
-    draw(guest, "clear fill=navy", "sync shown=on")
+    guest.draw("clear fill=navy")
     assert [pixel(guest.screendump(card), 600, 400) for card in CARDS] == [(0, 0, 128)] * 2
 
 
 def test_without_a_display_it_draws_and_says_what_it_tried(guest):
     assert not activate(guest)
-    draw(guest, "clear fill=navy", "sync shown=on")
-    assert pixel(screenshot(guest), 9, 9) == (0, 0, 128)
+    guest.draw("clear fill=navy")
+    assert pixel(guest.screenshot(), 9, 9) == (0, 0, 128)
     assert daemon_log(guest).count("needs the group video") == 2
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import struct
 import subprocess
 import tempfile
@@ -45,9 +46,11 @@ class Kernel:
     def __init__(self):
         metapackage = os.environ.get("RASTERD_VM_KERNEL", "linux-image-amd64")
         folder = CACHE / metapackage
-        if not folder.exists():
+        if not (folder / "vmlinuz").exists():
+            shutil.rmtree(folder, ignore_errors=True)
             self._fetch(metapackage, folder)
         self.image = folder / "vmlinux"
+        self.bzimage = folder / "vmlinuz"  # only its real-mode part can set a VESA mode
         self.usr = folder / "usr"
         self.version, = os.listdir(self.usr / "lib/modules")
 
@@ -62,7 +65,8 @@ class Kernel:
             (made / "usr/lib").mkdir(parents=True)
             next(files.glob("**/lib/modules")).rename(made / "usr/lib/modules")
             output_of("depmod", "--basedir", made / "usr", version)
-            (made / "vmlinux").write_bytes(unpack_elf((files / f"boot/vmlinuz-{version}").read_bytes()))
+            (files / f"boot/vmlinuz-{version}").rename(made / "vmlinuz")
+            (made / "vmlinux").write_bytes(unpack_elf((made / "vmlinuz").read_bytes()))
             try:
                 made.rename(folder)
             except OSError:

@@ -27,7 +27,12 @@ static int commit(struct display *display, int buffer, const struct box *damage,
     return 0;
 }
 
-static const struct output_backend backend = {.commit = commit};
+static int power_off(struct display *display)
+{
+    return 0;
+}
+
+static const struct output_backend backend = {.commit = commit, .power_off = power_off};
 
 static void destroy(struct output_device *device)
 {
@@ -67,16 +72,19 @@ int headless_start(struct outputs *outputs, const char *size)
     if (!headless)
         return -ENOMEM;
     struct display *display = &headless->display;
+    const struct format *format = display_format_override(outputs, "headless");
     display->output = (struct output){
         .backend = &backend,
         .name = "headless",
         .driver = "headless",
         .detail = "in memory",
-        .width = width,
-        .height = height,
         .refresh_mhz = 60000,
+        .format = format ? format : format_at(0),
     };
-    int pitch = (width * 4 + 63) & ~63; /* whole cache lines, as GPUs have it */
+    display->width = width;
+    display->height = height;
+    display->buffer_count = OUTPUT_MAX_BUFFERS;
+    int pitch = (width * display->output.format->bytes + 63) & ~63; /* whole cache lines, as GPUs have it */
     size_t buffer_size = (size_t)pitch * height;
     headless->mapped_size = buffer_size * OUTPUT_MAX_BUFFERS;
     uint8_t *memory =

@@ -83,7 +83,11 @@ int kms_head_create(struct kms_card *card, const drmModeConnector *connector, co
         .width = route->mode.hdisplay,
         .height = route->mode.vdisplay,
         .refresh_mhz = kms_mode_refresh_mhz(&route->mode),
+        .format = format_at(0),
     };
+    head->display.width = output->width;
+    head->display.height = output->height;
+    head->display.buffer_count = OUTPUT_MAX_BUFFERS;
     const char *type = drmModeGetConnectorTypeName(connector->connector_type);
     snprintf(output->name, sizeof output->name, "%s-%u", type ? type : "Unknown",
              connector->connector_type_id);

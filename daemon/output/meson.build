@@ -5,12 +5,14 @@ foreach name, arguments : simd_variants
   output_kernels += static_library('output_' + name, 'scanout_kernels.c',
     c_args: arguments,
     include_directories: daemon_includes,
+    dependencies: libdrm.partial_dependency(compile_args: true),
   )
 endforeach
 
 output_lib = static_library('output',
   'display.c', 'headless.c', 'kms_atomic.c', 'kms_buffer.c', 'kms_card.c', 'kms_head.c', 'kms_route.c',
   'outputs.c', 'scanout.c',
+  'backlight.c', 'display_light.c', 'display_tasks.c', 'format.c',
   link_with: output_kernels,
   dependencies: [base_dep, libdrm],
 )

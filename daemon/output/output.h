@@ -13,6 +13,7 @@
 #include "base/loop.h"
 #include "base/problems.h"
 #include "base/settings.h"
+#include "output/format.h"
 #include "pixel/isa.h"
 
 #define OUTPUT_MAX_BUFFERS 2
@@ -30,6 +31,7 @@ struct output {
     int rotation;         /* degrees clockwise from upright to the device */
     int64_t missed_flips; /* frames that were dropped, or whose flip was never reported */
     int refresh_mhz;
+    const struct format *format;
     void *user; /* the listener's */
 };
 
@@ -39,8 +41,15 @@ struct scanout {
     bool stale; /* it no longer holds the frame last painted into it, so paint all of it */
     uint8_t *memory;
     int pitch; /* bytes */
+    const struct format *format;
+    int width, height; /* of the memory, so not upright */
+    int rotation;
+    int dimming; /* from 0, which is none, to SCANOUT_BLACK */
     enum isa isa;
 };
+
+#define SCANOUT_BLACK 256
+#define SCANOUT_MAX_BLOCK 64
 
 /* Callbacks come from the loop, never from inside a call declared here, except `removed` in outputs_destroy.
  */
@@ -69,17 +78,30 @@ struct list *outputs_list(struct outputs *outputs);
 /* After the settings have changed. Outputs that are affected leave and come back. */
 void outputs_reconfigure(struct outputs *outputs);
 
-/* Both hold for outputs that come later, too. Brightness is from 0 to 1. They start on and at 1. */
+/*
+ * Both hold for outputs that come later, too. Brightness is from 0 to 1. They start on and at 1, but a
+ * backlight keeps its level until the brightness is set. Nothing lights up before the first frame.
+ */
 void outputs_set_power(struct outputs *outputs, bool on);
 void outputs_set_brightness(struct outputs *outputs, double brightness);
+bool outputs_power(const struct outputs *outputs);
+double outputs_brightness(const struct outputs *outputs);
+bool outputs_brightness_was_set(const struct outputs *outputs);
 
-/* False while the power is off or a frame is in flight. */
+/*
+ * False while the power is off, a frame is in flight or the outputs are about to change. `shown` or `repaint`
+ * says when to try again. After true, output_present must follow.
+ */
 bool output_acquire(struct output *output, struct scanout *scanout);
 /* `damage` covers, in pixels, all that differs from the frame presented before. */
 void output_present(struct output *output, const struct box *damage, int damage_count);
 
 /*
  * Stores a block of at most 64x64 opaque pixels at `box`, which lies within the output. The alpha byte is
- * ignored. It never reads the buffer, which may be uncached. Several threads may write different boxes.
+ * ignored. It rotates, dims and converts them. It never reads the buffer, which may be uncached. Several
+ * threads may write different boxes.
  */
 void scanout_write(const struct scanout *scanout, struct box box, const uint32_t *pixels, int stride);
+
+/* Where an upright box lies in the memory. */
+struct box scanout_place(const struct scanout *scanout, struct box box);

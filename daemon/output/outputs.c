@@ -37,12 +37,7 @@ int outputs_create(struct loop *loop, const struct settings *settings, struct pr
     struct outputs *made = calloc(1, sizeof *made);
     if (!made)
         return -ENOMEM;
-    made->loop = loop;
-    made->settings = settings;
-    made->problems = problems;
-    made->isa = settings->isa;
-    list_init(&made->list);
-    list_init(&made->devices);
+    outputs_init(made, loop, settings, problems);
 
     int result = start_backend(made, settings->output);
     if (result < 0) {
@@ -61,9 +56,7 @@ void outputs_destroy(struct outputs *outputs)
 {
     if (!outputs)
         return;
-    struct output_device *device;
-    list_each_safe (device, &outputs->devices, link)
-        device->destroy(device);
+    outputs_finish(outputs);
     free(outputs);
 }
 

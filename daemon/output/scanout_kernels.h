@@ -1,15 +1,11 @@
-/* The copy into scan-out memory, per instruction set. */
+/* The way into scan-out memory, per instruction set. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "pixel/isa.h"
+#include "output/output.h"
 
 struct scanout_kernels {
-    /* `pitch` is in bytes and `stride` in pixels. The stores are visible to the device on return. */
-    void (*xrgb8888)(uint8_t *to, size_t pitch, const uint32_t *from, ptrdiff_t stride, int width,
-                     int height);
+    /* As scanout_write, but `placed` is in the memory's coordinates. The device sees the stores on return. */
+    void (*write)(const struct scanout *scanout, struct box placed, const uint32_t *pixels, ptrdiff_t stride);
 };
 
 ISA_DECLARE(struct scanout_kernels, scanout_kernels);

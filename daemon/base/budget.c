@@ -149,3 +149,10 @@ size_t budget_system_memory(void)
     }
     return memory < SIZE_MAX ? (size_t)memory : SIZE_MAX;
 }
+
+size_t budget_resident_memory(void)
+{
+    char line[64];
+    bool found = read_line_starting("/proc/self/status", "VmRSS:", line, sizeof line);
+    return found ? (size_t)strtoull(line + strlen("VmRSS:"), NULL, 10) * 1024 : 0;
+}

@@ -103,6 +103,13 @@ static void advance(struct head *head)
     struct compositor *compositor = head->compositor;
     if (head->painting || head->in_flight)
         return;
+    if (!outputs_powered(compositor->outputs)) {
+        /* A snapshot kept through the night would hold on to tiles that their owners have dropped. */
+        stack_destroy(head->stack);
+        head->stack = NULL;
+        head->stack_ticket = 0;
+        return;
+    }
 
     if (head->stack_ticket != compositor->ticket) {
         struct stack *stack = snapshot(head);
@@ -194,23 +201,36 @@ static void lay_out(struct timer *timer)
         compositor_update(compositor);
 }
 
-void compositor_reconfigure(struct compositor *compositor)
+static void lay_out_soon(struct compositor *compositor)
 {
     timer_start(&compositor->layout_timer, 0);
+}
+
+void compositor_reconfigure(struct compositor *compositor)
+{
+    outputs_reconfigure(compositor->outputs);
+    lay_out_soon(compositor);
+}
+
+void compositor_set_power(struct compositor *compositor, bool on)
+{
+    outputs_set_power(compositor->outputs, on);
+    lay_out_soon(compositor);
+    timer_start(&compositor->timer, 0);
 }
 
 static void on_added(void *data, struct output *output)
 {
     if (head_create(data, output) < 0)
         log_error("%s stays dark: out of memory", output->name);
-    compositor_reconfigure(data);
+    lay_out_soon(data);
 }
 
 static void on_removed(void *data, struct output *output)
 {
     if (output->user)
         head_destroy(output->user);
-    compositor_reconfigure(data);
+    lay_out_soon(data);
 }
 
 static void on_shown(void *data, struct output *output)
@@ -323,7 +343,7 @@ bool compositor_has_shown(const struct compositor *compositor, uint64_t ticket)
 {
     const struct head *head;
     list_each (head, &compositor->heads, link)
-        if (head->shown_ticket < ticket)
+        if (head->shown_ticket < ticket && outputs_powered(compositor->outputs))
             return false;
     return true;
 }

@@ -25,6 +25,7 @@ int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree,
                       const struct compositor_listener *listener, void *data, struct compositor **created);
 /* After the settings have changed. */
 void compositor_reconfigure(struct compositor *compositor);
+void compositor_set_power(struct compositor *compositor, bool on);
 /* Starts no more frames. It may be destroyed once it is no longer painting. */
 void compositor_stop(struct compositor *compositor);
 bool compositor_painting(const struct compositor *compositor);
@@ -42,5 +43,5 @@ const struct frame_stats *compositor_stats(const struct output *output);
  * displays keep whatever they showed before we came.
  */
 uint64_t compositor_update(struct compositor *compositor);
-/* Whether that state, or a later one, is on every display. */
+/* Whether that state, or a later one, is on every display, or they are dark. */
 bool compositor_has_shown(const struct compositor *compositor, uint64_t ticket);

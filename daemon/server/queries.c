@@ -1,13 +1,12 @@
 #include "server/queries.h"
 
 #include <errno.h>
-#include <pwd.h>
-#include <stdio.h>
 
 #include "render/compose.h"
 #include "server/connection.h"
 #include "server/layer_verbs.h"
 #include "server/queue.h"
+#include "server/reports.h"
 
 bool queries_handle(const struct verb *verb)
 {
@@ -43,45 +42,6 @@ static bool answer_sync(struct batch *batch)
     }
     CONNECTION_SEND(batch->connection, done, .count = {0});
     return true;
-}
-
-static void answer_info(struct connection *connection)
-{
-    struct server *server = connection->server;
-    CONNECTION_SEND(connection, screen, .width = RASTERD_INTEGER(server->tree.width),
-                    .height = RASTERD_INTEGER(server->tree.height));
-    const struct output *output;
-    list_each (output, outputs_list(compositor_outputs(server->compositor)), link)
-        CONNECTION_SEND(connection, output, .name = output->name, .driver = output->driver,
-                        .detail = *output->detail ? output->detail : NULL,
-                        .width = RASTERD_INTEGER(output->width), .height = RASTERD_INTEGER(output->height),
-                        .refresh = RASTERD_NUMBER(output->refresh_mhz / 1000.0));
-    CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,
-                    .threads = RASTERD_INTEGER(server->settings.threads),
-                    .simd = isa_name(server->settings.isa));
-}
-
-static void answer_list(struct connection *connection, const struct owner *owner)
-{
-    char number[16];
-    (void)snprintf(number, sizeof number, "%u", (unsigned)owner->uid);
-    const struct passwd *user = getpwuid(owner->uid);
-
-    const struct tree *tree = &connection->server->tree;
-    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
-        const struct layer_state *state = &layer->now;
-        if (layer->owner != owner || !state->exists)
-            continue;
-        struct box place = layer_place(layer);
-        CONNECTION_SEND(connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
-                        .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
-                        .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
-                        .opacity = RASTERD_NUMBER(state->keys.opacity),
-                        .visible = RASTERD_SWITCH(state->keys.visible),
-                        .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
-                        .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)},
-                        .user = user ? user->pw_name : number);
-    }
 }
 
 static int compose_screenshot(struct job *job, struct work *work)
@@ -137,6 +97,16 @@ static bool answer_screenshot(struct batch *batch)
     return false;
 }
 
+static void control_displays(struct server *server, const struct command *command)
+{
+    if (command->verb->kind == VERB_POWER)
+        compositor_set_power(server->compositor, command->power.state == RASTERD_ON);
+    else
+        outputs_set_brightness(compositor_outputs(server->compositor),
+                               command->brightness.percent.value / 100);
+    compositor_update(server->compositor);
+}
+
 bool queries_answer(struct batch *batch)
 {
     switch (batch->query.command->verb->kind) {
@@ -145,15 +115,22 @@ bool queries_answer(struct batch *batch)
     case VERB_SCREENSHOT:
         return answer_screenshot(batch);
     case VERB_INFO:
-        answer_info(batch->connection);
+        report_info(batch->connection);
         return true;
     case VERB_LIST:
-        answer_list(batch->connection, batch->owner);
+        report_layers(batch->connection, batch->owner);
         return true;
     case VERB_EVENTS:
         events_subscribe(batch->connection, &batch->query.command->events);
         return true;
+    case VERB_STATS:
+        report_stats(batch->connection);
+        return true;
+    case VERB_DOCTOR:
+        report_problems(batch->connection);
+        return true;
     default:
+        control_displays(batch->connection->server, batch->query.command);
         return true;
     }
 }

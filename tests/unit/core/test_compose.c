@@ -163,6 +163,47 @@ static void painting_only_damage_gives_the_whole_picture(void **state)
     assert_int_equal(tree.budget.used, 0);
 }
 
+/* With layers made for other screens, on a display that shows the screen scaled or only a part of it. */
+static void damage_is_enough_when_pictures_are_scaled(void **state)
+{
+    static uint32_t kept[HEIGHT][WIDTH], fresh[HEIGHT][WIDTH];
+    struct tree tree;
+    tree_init(&tree, SIZE_MAX);
+    struct draft draft;
+    draft_init(&draft, &tree, tree_owner(&tree, 0));
+    struct box display = {0, 0, WIDTH, HEIGHT}, screen = display;
+    struct damage damage;
+    assert_int_equal(damage_init(&damage, display), 0);
+
+    struct stack *before = NULL;
+    uint32_t seed = 777;
+    for (int round = 0; round < 300; round++) {
+        if (round % 20 == 0) {
+            tree.width = 40 + random_below(&seed, 600);
+            tree.height = 40 + random_below(&seed, 400);
+            screen = round % 60 ? size_fit((struct size){tree.width, tree.height}, display)
+                                : (struct box){-30, -20, tree.width - 30, tree.height - 20};
+        }
+        change_something(&draft, &seed);
+        draft_commit(&draft);
+
+        struct stack *after = stack_create(&tree, (struct size){WIDTH, HEIGHT}, screen);
+        damage_clear(&damage);
+        damage_add_difference(&damage, before, after);
+        paint_damage(&damage, after, kept);
+        damage_add(&damage, display);
+        paint_damage(&damage, after, fresh);
+        for (int i = 0; i < WIDTH * HEIGHT; i++)
+            assert_int_equal(kept[i / WIDTH][i % WIDTH] << 8, fresh[i / WIDTH][i % WIDTH] << 8);
+        stack_destroy(before);
+        before = after;
+    }
+    stack_destroy(before);
+    damage_finish(&damage);
+    tree_finish(&tree);
+    assert_int_equal(tree.budget.used, 0);
+}
+
 static int share_equal(void *data, struct work *work)
 {
     struct sheet **sheets = data;
@@ -223,6 +264,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(painting_only_damage_gives_the_whole_picture),
+        cmocka_unit_test(damage_is_enough_when_pictures_are_scaled),
         cmocka_unit_test(a_tile_redrawn_alike_is_no_damage),
         cmocka_unit_test(a_sheet_that_grows_is_transparent_beyond_its_old_edge),
     };

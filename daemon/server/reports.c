@@ -1,0 +1,106 @@
+#include "server/reports.h"
+
+#include <math.h>
+#include <pwd.h>
+#include <stdio.h>
+
+#include "model/hit.h"
+#include "render/layout.h"
+
+void report_info(struct connection *connection)
+{
+    struct server *server = connection->server;
+    struct outputs *outputs = compositor_outputs(server->compositor);
+    struct size size = {server->tree.width, server->tree.height};
+    CONNECTION_SEND(connection, screen, .width = RASTERD_INTEGER(size.width),
+                    .height = RASTERD_INTEGER(size.height), .power = RASTERD_SWITCH(outputs_powered(outputs)),
+                    .brightness = RASTERD_NUMBER(round(outputs_brightness(outputs) * 1e4) / 100));
+
+    bool placed = server->settings.side_by_side;
+    const struct output *output;
+    list_each (output, outputs_list(outputs), link) {
+        struct box screen = layout_screen_on(&server->settings, outputs_list(outputs), output, size);
+        CONNECTION_SEND(connection, output, .name = output->name, .driver = output->driver,
+                        .detail = *output->detail ? output->detail : NULL,
+                        .width = RASTERD_INTEGER(output->width), .height = RASTERD_INTEGER(output->height),
+                        .refresh = RASTERD_NUMBER(output->refresh_mhz / 1000.0),
+                        .rotate = RASTERD_INTEGER(output->rotation), .x = {placed, -screen.x0},
+                        .y = {placed, -screen.y0});
+    }
+    CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,
+                    .threads = RASTERD_INTEGER(server->settings.threads),
+                    .simd = isa_name(server->settings.isa));
+}
+
+void report_layers(struct connection *connection, const struct owner *owner)
+{
+    char number[16];
+    (void)snprintf(number, sizeof number, "%u", (unsigned)owner->uid);
+    const struct passwd *user = getpwuid(owner->uid);
+
+    const struct tree *tree = &connection->server->tree;
+    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
+        const struct layer_state *state = &layer->now;
+        if (layer->owner != owner || !state->exists)
+            continue;
+        struct box place = layer_place(layer);
+        CONNECTION_SEND(connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
+                        .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
+                        .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
+                        .opacity = RASTERD_NUMBER(state->keys.opacity),
+                        .visible = RASTERD_SWITCH(state->keys.visible),
+                        .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
+                        .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)},
+                        .user = user ? user->pw_name : number);
+    }
+}
+
+void report_stats(struct connection *connection)
+{
+    struct server *server = connection->server;
+    const struct output *output;
+    list_each (output, outputs_list(compositor_outputs(server->compositor)), link) {
+        const struct frame_stats *stats = compositor_stats(output);
+        if (!stats)
+            continue;
+        struct frame_times times = frame_stats_times(stats);
+        CONNECTION_SEND(connection, frames, .output = output->name, .count = RASTERD_INTEGER(stats->frames),
+                        .missed = RASTERD_INTEGER(stats->late + output->missed_flips),
+                        .last_ms = RASTERD_NUMBER(times.last_ms), .mean_ms = RASTERD_NUMBER(times.mean_ms),
+                        .max_ms = RASTERD_NUMBER(times.max_ms));
+    }
+    const struct budget *all = &server->tree.budget, *own = &connection->owner->quota;
+    CONNECTION_SEND(
+        connection, memory, .resident = RASTERD_INTEGER((int64_t)budget_resident_memory()),
+        .used = RASTERD_INTEGER((int64_t)all->used), .limit = RASTERD_INTEGER((int64_t)all->limit),
+        .user_used = RASTERD_INTEGER((int64_t)own->used), .user_limit = RASTERD_INTEGER((int64_t)own->limit));
+}
+
+void report_problems(struct connection *connection)
+{
+    static const enum rasterd_level levels[] = {
+        [PROBLEM_NOTE] = RASTERD_LEVEL_NOTE,
+        [PROBLEM_WARNING] = RASTERD_LEVEL_WARNING,
+        [PROBLEM_ERROR] = RASTERD_LEVEL_ERROR,
+    };
+    struct server *server = connection->server;
+    const struct problem *problem;
+    list_each (problem, &server->problems.list, link)
+        CONNECTION_SEND(connection, problem, problem->subject, levels[problem->level], problem->message,
+                        *problem->advice ? problem->advice : NULL);
+
+    /* These are no faults of the moment, so the log doesn't have them, but they explain a blank screen. */
+    struct outputs *outputs = compositor_outputs(server->compositor);
+    if (!outputs_powered(outputs))
+        CONNECTION_SEND(connection, problem, "power", RASTERD_LEVEL_NOTE, "the displays are turned off",
+                        "`rasterctl power on` turns them on.");
+    if (outputs_brightness(outputs) < 0.05)
+        CONNECTION_SEND(connection, problem, "brightness", RASTERD_LEVEL_NOTE, "the brightness is under 5%",
+                        "`rasterctl brightness 100` raises it.");
+    if (!hit_top_layer(&server->tree))
+        CONNECTION_SEND(connection, problem, "screen", RASTERD_LEVEL_NOTE, "no layer shows anything",
+                        "Start the program that draws, or try `rasterctl testcard`.");
+    if (!compositor_healthy(server->compositor))
+        CONNECTION_SEND(connection, problem, "compositor", RASTERD_LEVEL_ERROR, "a frame is stuck",
+                        "Restart the daemon. Under systemd its watchdog does so.");
+}

@@ -1,0 +1,9 @@
+/* The answers that describe the daemon. On the loop's thread. */
+#pragma once
+
+#include "server/connection.h"
+
+void report_info(struct connection *connection);
+void report_layers(struct connection *connection, const struct owner *owner);
+void report_stats(struct connection *connection);
+void report_problems(struct connection *connection);

@@ -103,7 +103,7 @@ static void advance(struct head *head)
     struct compositor *compositor = head->compositor;
     if (head->painting || head->in_flight)
         return;
-    if (!outputs_powered(compositor->outputs)) {
+    if (!outputs_power(compositor->outputs)) {
         /* A snapshot kept through the night would hold on to tiles that their owners have dropped. */
         stack_destroy(head->stack);
         head->stack = NULL;
@@ -208,7 +208,6 @@ static void lay_out_soon(struct compositor *compositor)
 
 void compositor_reconfigure(struct compositor *compositor)
 {
-    outputs_reconfigure(compositor->outputs);
     lay_out_soon(compositor);
 }
 
@@ -343,7 +342,7 @@ bool compositor_has_shown(const struct compositor *compositor, uint64_t ticket)
 {
     const struct head *head;
     list_each (head, &compositor->heads, link)
-        if (head->shown_ticket < ticket && outputs_powered(compositor->outputs))
+        if (head->shown_ticket < ticket && outputs_power(compositor->outputs))
             return false;
     return true;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "model/hit.h"
+#include "output/format.h"
 #include "render/layout.h"
 
 void report_info(struct connection *connection)
@@ -13,7 +14,7 @@ void report_info(struct connection *connection)
     struct outputs *outputs = compositor_outputs(server->compositor);
     struct size size = {server->tree.width, server->tree.height};
     CONNECTION_SEND(connection, screen, .width = RASTERD_INTEGER(size.width),
-                    .height = RASTERD_INTEGER(size.height), .power = RASTERD_SWITCH(outputs_powered(outputs)),
+                    .height = RASTERD_INTEGER(size.height), .power = RASTERD_SWITCH(outputs_power(outputs)),
                     .brightness = RASTERD_NUMBER(round(outputs_brightness(outputs) * 1e4) / 100));
 
     bool placed = server->settings.side_by_side;
@@ -24,8 +25,8 @@ void report_info(struct connection *connection)
                         .detail = *output->detail ? output->detail : NULL,
                         .width = RASTERD_INTEGER(output->width), .height = RASTERD_INTEGER(output->height),
                         .refresh = RASTERD_NUMBER(output->refresh_mhz / 1000.0),
-                        .rotate = RASTERD_INTEGER(output->rotation), .x = {placed, -screen.x0},
-                        .y = {placed, -screen.y0});
+                        .format = output->format->name, .rotate = RASTERD_INTEGER(output->rotation),
+                        .x = {placed, -screen.x0}, .y = {placed, -screen.y0});
     }
     CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,
                     .threads = RASTERD_INTEGER(server->settings.threads),
@@ -91,7 +92,7 @@ void report_problems(struct connection *connection)
 
     /* These are no faults of the moment, so the log doesn't have them, but they explain a blank screen. */
     struct outputs *outputs = compositor_outputs(server->compositor);
-    if (!outputs_powered(outputs))
+    if (!outputs_power(outputs))
         CONNECTION_SEND(connection, problem, "power", RASTERD_LEVEL_NOTE, "the displays are turned off",
                         "`rasterctl power on` turns them on.");
     if (outputs_brightness(outputs) < 0.05)

@@ -40,8 +40,8 @@ static void start_daemon(struct remote *remote, int threads, enum isa isa, const
         err(1, "fork");
     if (remote->daemon == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        execl(program, program, "--output", output, "--threads", count, "--simd", simd, "--socket",
-              remote->socket, NULL);
+        execl(program, program, "--config", "/dev/null", "--output", output, "--threads", count, "--simd",
+              simd, "--socket", remote->socket, NULL);
         warn("%s", program);
         _exit(1);
     }

@@ -20,5 +20,13 @@ subdir('output')
 subdir('input')
 subdir('render')
 subdir('server')
+subdir('config')
 
-rasterd = executable('rasterd', 'main.c', dependencies: server_dep, install: true)
+rasterd = executable('rasterd', 'main.c', 'supervisor.c', dependencies: [server_dep, config_dep], install: true)
+if libsystemd.found()
+  executable('rasterd-console', 'console_main.c',
+    dependencies: [config_dep, system_dep],
+    install: true,
+    install_dir: get_option('libexecdir'),
+  )
+endif

@@ -175,7 +175,7 @@ class Daemon:
         self.socket = self.folder / "socket"
         self.clients = contextlib.ExitStack()
         argv = [executable or program("rasterd"), "--output", f"headless:{width}x{height}",
-                "--socket", self.socket, *options]
+                "--socket", self.socket, "--config", os.devnull, *options]
         with open(self.folder / "log", "wb") as log:
             self.process = subprocess.Popen([str(word) for word in argv], stdin=subprocess.DEVNULL,
                                             stdout=log, stderr=log, env=environment(**(env or {})))

@@ -209,13 +209,15 @@ def test_events_end_with_their_timeout_on_a_half_closed_connection(daemon):
 
 
 def test_a_second_daemon_leaves_the_first_its_socket(daemon):
-    result = run(program("rasterd"), "--output", "headless:8x8", "--socket", daemon.socket, status=1)
+    result = run(program("rasterd"), "--config", "/dev/null", "--output", "headless:8x8",
+                 "--socket", daemon.socket, status=1)
     assert "another program is listening" in result.stderr
     daemon.draw("clear")
 
     file = daemon.folder / "file"
     file.write_text("precious")
-    run(program("rasterd"), "--output", "headless:8x8", "--socket", file, status=1)
+    run(program("rasterd"), "--config", "/dev/null", "--output", "headless:8x8",
+        "--socket", file, status=1)
     assert file.read_text() == "precious"
 
 

@@ -10,3 +10,8 @@ const struct output_settings *settings_for_output(const struct settings *setting
             return &settings->outputs[i];
     return &unnamed;
 }
+
+bool settings_headless(const struct settings *settings)
+{
+    return strncasecmp(settings->output, "headless", sizeof "headless" - 1) == 0;
+}

@@ -38,3 +38,5 @@ struct settings {
 
 /* Never NULL: an output that isn't named has all zeros. */
 const struct output_settings *settings_for_output(const struct settings *settings, const char *name);
+
+bool settings_headless(const struct settings *settings);

@@ -1,6 +1,7 @@
 libsystemd = dependency('libsystemd', required: get_option('systemd'))
 
 system_lib = static_library('system',
+  'console.c',
   libsystemd.found() ? 'service.c' : 'service_none.c',
   dependencies: [base_dep, libsystemd],
 )

@@ -9,6 +9,7 @@
 #include "base/pool.h"
 #include "base/util.h"
 #include "config/values.h"
+#include "output/format.h"
 #include "output/output.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -170,7 +171,18 @@ static int set_position(struct key_target target, const char *value, struct refu
 
 static int set_format(struct key_target target, const char *value, struct refusal *refusal)
 {
-    return value_copy(target.output->format, sizeof target.output->format, value, refusal);
+    const struct format *format = format_by_name(value);
+    if (format || strcasecmp(value, "auto") == 0) {
+        snprintf(target.output->format, sizeof target.output->format, "%s", format ? format->name : "");
+        return 0;
+    }
+    struct suggestion suggestion;
+    suggestion_init(&suggestion, value, strlen(value));
+    for (int i = 0; (format = format_at(i)); i++)
+        suggestion_offer(&suggestion, format->name);
+    value_refuse(refusal, "auto or a format's name", value, NULL);
+    return suggestion.best ? refuse_suggest(refusal, &suggestion)
+                           : refuse_more(refusal, "; there are %s", format_names());
 }
 
 static int set_backlight(struct key_target target, const char *value, struct refusal *refusal)

@@ -12,7 +12,7 @@ endforeach
 output_lib = static_library('output',
   'display.c', 'headless.c', 'kms_atomic.c', 'kms_buffer.c', 'kms_card.c', 'kms_head.c', 'kms_route.c',
   'outputs.c', 'scanout.c',
-  'backlight.c', 'display_light.c', 'display_tasks.c', 'format.c',
+  'backlight.c', 'display_light.c', 'display_tasks.c', 'fbdev.c', 'fbdev_screen.c', 'format.c',
   link_with: output_kernels,
   dependencies: [base_dep, libdrm],
 )

@@ -107,7 +107,9 @@ void connection_starve(struct connection *connection)
 {
     struct refusal refusal;
     refuse_failure(&refusal, connection->owner, -ENOMEM);
-    connection_error(connection, connection->intake.reader.stream.count + 1, refusal.message);
+    CONNECTION_SEND(connection, error,
+                    .line = RASTERD_INTEGER((int64_t)connection->intake.reader.stream.count + 1),
+                    .message = refusal.message, .closed = RASTERD_ON);
     connection_abandon(connection);
 }
 
@@ -272,7 +274,7 @@ static void on_socket(struct watch *watch, uint32_t events)
 static void turn_away(int fd, const char *why)
 {
     struct buffer line = {0};
-    if (MESSAGE_WRITE(&line, error, .line = RASTERD_INTEGER(1), .message = why) == 0)
+    if (MESSAGE_WRITE(&line, error, .line = RASTERD_INTEGER(1), .message = why, .closed = RASTERD_ON) == 0)
         (void)send(fd, line.data, line.length, MSG_NOSIGNAL | MSG_DONTWAIT);
     buffer_finish(&line);
     close(fd);

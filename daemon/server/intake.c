@@ -71,7 +71,7 @@ static void end_transaction(struct intake *intake, bool applied)
     intake->before_begin.frame = NULL;
     batch_destroy(intake->transaction);
     intake->transaction = intake->awaited = NULL;
-    intake->begin_line = intake->failed_line = 0;
+    intake->begin_line = intake->inner_begins = intake->failed_line = 0;
 }
 
 void intake_batch_done(struct connection *connection, const struct batch *batch)
@@ -80,15 +80,20 @@ void intake_batch_done(struct connection *connection, const struct batch *batch)
         end_transaction(&connection->intake, !batch->failed);
 }
 
+static void fail_transaction(struct intake *intake, uint64_t line)
+{
+    if (!intake->transaction)
+        return;
+    batch_destroy(intake->transaction);
+    intake->transaction = NULL;
+    intake->failed_line = line;
+}
+
 /* Queues an error, so that it is reported in its turn. */
 static void report(struct connection *connection, uint64_t line, const struct refusal *refusal)
 {
     struct intake *intake = &connection->intake;
-    if (intake->transaction) {
-        batch_destroy(intake->transaction);
-        intake->transaction = NULL;
-        intake->failed_line = line;
-    }
+    fail_transaction(intake, line);
     struct batch *batch = open_batch(connection);
     struct request *request = batch ? batch_add(batch) : NULL;
     if (!request) {
@@ -101,11 +106,24 @@ static void report(struct connection *connection, uint64_t line, const struct re
     batch_refuse(batch, request, refusal);
 }
 
-static int begin(struct connection *connection, uint64_t line, struct refusal *refusal)
+/* Inner transactions are only counted, also after an error, so that the outermost commit is found. */
+static bool absorb_inner(struct intake *intake, enum verb_kind kind, uint64_t line)
+{
+    if (kind == VERB_BEGIN && intake->begin_line) {
+        intake->inner_begins++;
+        return true;
+    }
+    if ((kind != VERB_COMMIT && kind != VERB_ABORT) || !intake->inner_begins)
+        return false;
+    intake->inner_begins--;
+    if (kind == VERB_ABORT)
+        fail_transaction(intake, line);
+    return true;
+}
+
+static int begin(struct connection *connection, uint64_t line)
 {
     struct intake *intake = &connection->intake;
-    if (intake->begin_line)
-        return refuse(refusal, "begin: a transaction is open already, and they don't nest");
     intake_flush(connection);
     intake->begin_line = line;
     intake->before_begin = intake->context;
@@ -308,6 +326,8 @@ static int take(struct connection *connection, struct reading *reading, struct r
         return refuse(refusal, "%s is not allowed between begin and commit", verb->name);
     if (!intake->begin_line && (verb->kind == VERB_COMMIT || verb->kind == VERB_ABORT))
         return refuse(refusal, "%s: no transaction is open; begin opens one", verb->name);
+    if (absorb_inner(intake, verb->kind, reading->line))
+        return 0;
     if (intake->failed_line && verb->kind != VERB_COMMIT && verb->kind != VERB_ABORT)
         return 0;
     intake->used |=
@@ -315,7 +335,7 @@ static int take(struct connection *connection, struct reading *reading, struct r
 
     switch (verb->kind) {
     case VERB_BEGIN:
-        return begin(connection, reading->line, refusal);
+        return begin(connection, reading->line);
     case VERB_COMMIT:
         return commit(connection, reading->line, refusal);
     case VERB_ABORT:

@@ -32,6 +32,7 @@ struct intake {
     struct batch *open;        /* being filled */
     struct batch *transaction; /* NULL outside one, and after an error in one */
     uint64_t begin_line;       /* 0 outside a transaction */
+    uint64_t inner_begins;     /* those open within it */
     uint64_t failed_line;
     struct batch *awaited; /* a transaction whose outcome decides the context of the next command */
     struct loading loading;

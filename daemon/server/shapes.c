@@ -5,6 +5,7 @@
 #include "draw/canvas.h"
 #include "protocol/command.h"
 #include "protocol/path.h"
+#include "server/testcard.h"
 
 #define WHITE ((struct paint){0xffffffff})
 
@@ -208,6 +209,8 @@ int shapes_render(const struct shapes *shapes, enum isa isa, struct budget *budg
         }
         if (shape->command->verb->kind == VERB_CLEAR)
             error = paint_layer(&canvas, &shape->command->clear.fill);
+        else if (shape->command->verb->kind == VERB_TESTCARD)
+            error = testcard_draw(&canvas);
         else
             error = draw_shape(&canvas, shape->command, inherited, &size);
     }

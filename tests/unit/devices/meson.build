@@ -3,3 +3,9 @@ foreach name : ['display', 'outputs', 'scanout', 'seat']
     dependencies: [cmocka, input_dep, libdrm, output_dep, pixel_dep],
   ))
 endforeach
+
+test('backlight', executable('test_backlight', 'test_backlight.c', dependencies: [cmocka, output_dep]))
+test('fbdev', executable('test_fbdev', 'test_fbdev.c',
+  dependencies: [cmocka, output_dep, pixel_dep],
+  link_args: '-Wl,--wrap=ioctl',
+), suite: 'threads')

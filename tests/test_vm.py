@@ -69,7 +69,8 @@ def guest(machine):
 def activate(guest, *cards, kms="atomic"):
     """Starts the daemon through its socket with only these cards open to it, and returns its outputs."""
     modes = [f"chmod {'660' if card in cards else '600'} {path}" for card, path in CARDS.items()]
-    guest.run(" && ".join([*modes, f"systemctl set-environment RASTERD_KMS={kms}"]))
+    guest.run(" && ".join(modes))
+    guest.write("/etc/rasterd.conf", f"[daemon]\nkms = {kms}\n")
     assert guest.run("systemctl is-active rasterd.service", status=3) == "inactive\n"
     # rasterctl gives up after 10 s, which an emulated start on a busy host can exceed.
     info = guest.run("rasterctl info || { systemctl start rasterd.service && rasterctl info; }")

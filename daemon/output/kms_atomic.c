@@ -1,18 +1,11 @@
 #include <assert.h>
 #include <errno.h>
-#include <string.h>
 
 #include "output/kms_card.h"
 
 static_assert(sizeof(struct box) == sizeof(struct drm_mode_rect) &&
                   offsetof(struct box, x1) == offsetof(struct drm_mode_rect, x2),
               "damage goes to the kernel as it is");
-
-/* An id of 0 means that the object has no such property. */
-struct property {
-    uint32_t id;
-    uint64_t value;
-};
 
 /* A commit being put together. It remembers its first error, so that the steps need no checks. */
 struct request {
@@ -22,54 +15,6 @@ struct request {
     int error;
 };
 
-static struct property find_property(int fd, uint32_t object, const char *name)
-{
-    struct property found = {0};
-    drmModeObjectProperties *properties = drmModeObjectGetProperties(fd, object, DRM_MODE_OBJECT_ANY);
-    for (uint32_t i = 0; properties && i < properties->count_props && !found.id; i++) {
-        drmModePropertyRes *property = drmModeGetProperty(fd, properties->props[i]);
-        if (property && strcmp(property->name, name) == 0)
-            found = (struct property){property->prop_id, properties->prop_values[i]};
-        drmModeFreeProperty(property);
-    }
-    drmModeFreeObjectProperties(properties);
-    return found;
-}
-
-static bool plane_taken(const struct kms_card *card, uint32_t plane)
-{
-    struct kms_head *head;
-    list_each (head, &card->heads, link)
-        if (head->plane.id == plane)
-            return true;
-    return false;
-}
-
-struct kms_plane kms_atomic_find_plane(const struct kms_card *card, const struct kms_route *route)
-{
-    uint32_t best = 0;
-    drmModePlaneRes *planes = drmModeGetPlaneResources(card->fd);
-    for (uint32_t i = 0; planes && i < planes->count_planes; i++) {
-        uint32_t id = planes->planes[i];
-        drmModePlane *plane = drmModeGetPlane(card->fd, id);
-        /* The kernel won't move a plane straight from one CRTC to another. */
-        bool usable = plane && (plane->possible_crtcs >> route->crtc_index & 1) &&
-                      (!plane->crtc_id || plane->crtc_id == route->crtc) && !plane_taken(card, id) &&
-                      find_property(card->fd, id, "type").value == DRM_PLANE_TYPE_PRIMARY;
-        if (usable && (!best || plane->crtc_id))
-            best = id;
-        drmModeFreePlane(plane);
-    }
-    drmModeFreePlaneResources(planes);
-    if (!best)
-        return (struct kms_plane){0};
-    return (struct kms_plane){
-        .id = best,
-        .framebuffer_property = find_property(card->fd, best, "FB_ID").id,
-        .damage_property = find_property(card->fd, best, "FB_DAMAGE_CLIPS").id,
-    };
-}
-
 static void set(struct request *request, uint32_t object, uint32_t property, uint64_t value)
 {
     if (!request->error)
@@ -78,7 +23,14 @@ static void set(struct request *request, uint32_t object, uint32_t property, uin
 
 static void set_named(struct request *request, uint32_t object, const char *name, uint64_t value)
 {
-    set(request, object, find_property(request->fd, object, name).id, value);
+    set(request, object, kms_property_find(request->fd, object, name).id, value);
+}
+
+static void set_if_present(struct request *request, uint32_t object, const char *name, uint64_t value)
+{
+    struct kms_property property = kms_property_find(request->fd, object, name);
+    if (property.id && property.value != value)
+        set(request, object, property.id, value);
 }
 
 static uint32_t make_blob(struct request *request, const void *data, size_t size)
@@ -95,7 +47,7 @@ static void detach_leftovers(struct request *request, const struct kms_head *hea
     drmModePlaneRes *planes = drmModeGetPlaneResources(request->fd);
     for (uint32_t i = 0; planes && i < planes->count_planes; i++) {
         uint32_t id = planes->planes[i];
-        if (id != head->plane.id && find_property(request->fd, id, "CRTC_ID").value == head->route.crtc) {
+        if (id != head->plane.id && kms_property_find(request->fd, id, "CRTC_ID").value == head->route.crtc) {
             set_named(request, id, "CRTC_ID", 0);
             set_named(request, id, "FB_ID", 0);
         }
@@ -106,7 +58,7 @@ static void detach_leftovers(struct request *request, const struct kms_head *hea
     for (int i = 0; resources && i < resources->count_connectors; i++) {
         uint32_t id = resources->connectors[i];
         if (id != head->route.connector &&
-            find_property(request->fd, id, "CRTC_ID").value == head->route.crtc)
+            kms_property_find(request->fd, id, "CRTC_ID").value == head->route.crtc)
             set_named(request, id, "CRTC_ID", 0);
     }
     drmModeFreeResources(resources);
@@ -131,6 +83,9 @@ static void set_route(struct request *request, const struct kms_head *head)
     set_named(request, route->crtc, "ACTIVE", 1);
     for (size_t i = 0; i < ARRAY_LENGTH(geometry); i++)
         set_named(request, head->plane.id, geometry[i].name, geometry[i].value);
+    /* The console and boot splashes turn the plane of a panel that is mounted askew; we turn the pixels. */
+    set_if_present(request, head->plane.id, "rotation", DRM_MODE_ROTATE_0);
+    set_if_present(request, route->connector, "link-status", DRM_MODE_LINK_STATUS_GOOD);
 }
 
 int kms_atomic_commit(const struct kms_head *head, uint32_t framebuffer, const struct box *damage,

@@ -1,20 +1,22 @@
-/* Finds cards and their connected displays, and reads their events. */
+/*
+ * One open card. Framebuffers, buffer handles and being DRM master all belong to the open file, so while the
+ * service manager keeps a copy of it the picture outlives the process, and so does the process's litter.
+ */
 #include "output/kms_card.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/epoll.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "output/kms.h"
 
-#define CARD_PATTERN DRM_DIR_NAME "/card[0-9]*"
+/* The kernel gives out the lowest free handle, and a card has at most 32 CRTCs. */
+#define HIGHEST_HANDLE (32 * OUTPUT_MAX_BUFFERS)
 
 static void flip_arrived(struct kms_card *card, const struct drm_event_vblank *event)
 {
@@ -30,9 +32,9 @@ static void events_ready(struct watch *watch, uint32_t events)
     struct kms_card *card = container_of(watch, struct kms_card, watch);
     char bytes[1024];
     ssize_t size = read(card->fd, bytes, sizeof bytes);
-    if (size < 0 && errno != EAGAIN && errno != EINTR) {
-        log_error("%s: cannot read events: %s", card->path, strerror(errno));
+    if (events & (EPOLLERR | EPOLLHUP) || (size < 0 && errno != EAGAIN && errno != EINTR)) {
         watch_stop(watch);
+        card->kms->failed(card->kms);
     }
     /* The kernel returns whole events only. */
     for (ssize_t at = 0; at + (ssize_t)sizeof(struct drm_event_vblank) <= size;) {
@@ -44,142 +46,133 @@ static void events_ready(struct watch *watch, uint32_t events)
     }
 }
 
-static bool has_head(const struct kms_card *card, uint32_t connector)
+bool kms_card_sound(int fd)
 {
-    struct kms_head *head;
+    /* A card whose driver is gone still calls us its master. */
+    return drmIsKMS(fd) && drmIsMaster(fd);
+}
+
+static bool in_use(const struct kms_card *card, const drmModeRes *resources, uint32_t framebuffer)
+{
+    const struct kms_head *head;
     list_each (head, &card->heads, link)
-        if (head->route.connector == connector)
-            return true;
-    return false;
-}
-
-static void add_heads(struct kms_card *card, const drmModeRes *resources, drmModeConnection status,
-                      bool live_only)
-{
-    for (int i = 0; i < resources->count_connectors; i++) {
-        uint32_t id = resources->connectors[i];
-        drmModeConnector *connector = has_head(card, id) ? NULL : drmModeGetConnectorCurrent(card->fd, id);
-        struct kms_route route;
-        if (!connector || connector->connection != status || connector->count_modes == 0) {
-            drmModeFreeConnector(connector);
-            continue;
-        }
-        if (kms_route_find(card, resources, connector, live_only, &route)) {
-            int result = kms_head_create(card, connector, &route);
-            if (result < 0)
-                log_warning("%s: cannot make XRGB8888 buffers of %dx%d: %s", card->path, route.mode.hdisplay,
-                            route.mode.vdisplay, strerror(-result));
-        } else if (!live_only) {
-            log_warning("%s: more displays are connected than it can drive", card->path);
-        }
-        drmModeFreeConnector(connector);
+        for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
+            if (head->buffers[i].framebuffer == framebuffer)
+                return true;
+    bool shown = false;
+    for (int i = 0; i < resources->count_crtcs && !shown; i++) {
+        drmModeCrtc *crtc = drmModeGetCrtc(card->fd, resources->crtcs[i]);
+        shown = !crtc || crtc->buffer_id == framebuffer;
+        drmModeFreeCrtc(crtc);
     }
+    return shown;
 }
 
-static void scan_connectors(struct kms_card *card, const drmModeRes *resources)
+void kms_card_sweep(const struct kms_card *card)
 {
-    /* This call probes the monitor, which is slow. The passes below read what it found. */
-    for (int i = 0; i < resources->count_connectors; i++)
-        drmModeFreeConnector(drmModeGetConnector(card->fd, resources->connectors[i]));
-
-    /* Lit displays go first, so that no dark one takes their CRTC. */
-    add_heads(card, resources, DRM_MODE_CONNECTED, true);
-    add_heads(card, resources, DRM_MODE_CONNECTED, false);
-    /* Some connectors can't tell. Like the kernel's console, we try them when there is nothing else. */
-    if (list_empty(&card->heads)) {
-        add_heads(card, resources, DRM_MODE_UNKNOWNCONNECTION, true);
-        add_heads(card, resources, DRM_MODE_UNKNOWNCONNECTION, false);
-    }
+    drmModeRes *resources = drmModeGetResources(card->fd);
+    for (int i = 0; resources && i < resources->count_fbs; i++)
+        if (!in_use(card, resources, resources->fbs[i]))
+            drmModeRmFB(card->fd, resources->fbs[i]);
+    drmModeFreeResources(resources);
 }
 
-/* Returns why the card is of no use, or NULL. */
-static const char *start_card(struct kms_card *card, bool try_atomic)
+static enum card_state fail(struct kms_card *card, int error)
 {
-    card->fd = open(card->path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (card->fd < 0)
-        return errno == EACCES ? "permission denied; the daemon's user needs the group video"
-                               : strerror(errno);
+    card->error = error;
+    if (error == EACCES || error == EPERM)
+        return CARD_DENIED;
+    if (error == ENOENT || error == ENOTDIR || error == ENODEV || error == ENXIO)
+        return CARD_ABSENT;
+    return error == EISDIR ? CARD_UNSUITABLE : CARD_FAILED;
+}
 
-    drmVersion *version = drmGetVersion(card->fd);
+static enum card_state start(struct kms_card *card)
+{
+    uint64_t dumb = 0;
+    if (!drmIsKMS(card->fd) || drmGetCap(card->fd, DRM_CAP_DUMB_BUFFER, &dumb) < 0 || !dumb)
+        return CARD_UNSUITABLE;
+    if (!drmIsMaster(card->fd))
+        return CARD_BUSY;
+    struct stat node;
+    drmVersion *version = fstat(card->fd, &node) == 0 ? drmGetVersion(card->fd) : NULL;
     if (!version)
-        return "not a DRM device";
+        return fail(card, errno);
     snprintf(card->driver, sizeof card->driver, "%s", version->name);
     drmFreeVersion(version);
+    card->device = node.st_rdev;
 
-    uint64_t dumb = 0;
-    if (!drmIsKMS(card->fd))
-        return "it has no connectors";
-    if (drmGetCap(card->fd, DRM_CAP_DUMB_BUFFER, &dumb) < 0 || !dumb)
-        return "it has no dumb buffers";
-    if (!drmIsMaster(card->fd))
-        return "another program is using it (it is the DRM master)";
-    card->atomic = try_atomic && drmSetClientCap(card->fd, DRM_CLIENT_CAP_ATOMIC, 1) == 0;
-
-    int result = watch_start(&card->watch, card->outputs->loop, card->fd, EPOLLIN, events_ready);
+    drmSetClientCap(card->fd, DRM_CLIENT_CAP_UNIVERSAL_PLANES, 1);
+    card->atomic = drmSetClientCap(card->fd, DRM_CLIENT_CAP_ATOMIC, 1) == 0;
+    /* So that no flip of an earlier process is taken for one of ours. */
+    card->last_serial = (uintptr_t)now_ns();
+    int result = watch_start(&card->watch, card->kms->outputs->loop, card->fd, EPOLLIN, events_ready);
     if (result < 0)
-        return strerror(-result);
-    drmModeRes *resources = drmModeGetResources(card->fd);
-    if (!resources)
-        return strerror(errno);
-    scan_connectors(card, resources);
-    drmModeFreeResources(resources);
-    return list_empty(&card->heads) ? "no usable display is connected" : NULL;
+        return fail(card, -result);
+    card->changed = true;
+    return CARD_EMPTY;
 }
 
-static void destroy_card(struct output_device *device)
+static void name_in_store(const struct kms_card *card, char *name, size_t size)
 {
-    struct kms_card *card = container_of(device, struct kms_card, device);
+    snprintf(name, size, "card%u", minor(card->device));
+}
+
+void kms_card_open(struct kms_card *card)
+{
+    card->fd = open(card->path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    card->state = card->fd < 0 ? fail(card, errno) : start(card);
+    if (card->state != CARD_EMPTY) {
+        /* Only whoever opens a card that has no master becomes its master, so holding on would not help. */
+        kms_card_close(card);
+        return;
+    }
+    char name[32];
+    name_in_store(card, name, sizeof name);
+    service_store_fd(name, card->fd);
+}
+
+void kms_card_adopt(struct kms_card *card, struct stored_fd *stored)
+{
+    struct stat node, held;
+    if (stored->fd < 0 || stat(card->path, &node) < 0 || fstat(stored->fd, &held) < 0 ||
+        node.st_rdev != held.st_rdev || !kms_card_sound(stored->fd) ||
+        fcntl(stored->fd, F_SETFL, O_NONBLOCK) < 0)
+        return;
+    card->fd = stored->fd;
+    card->state = start(card);
+    if (card->state != CARD_EMPTY) {
+        card->fd = -1;
+        return;
+    }
+    stored->fd = -1;
+    log_info("%s: taken over from the last run", card->path);
+
+    /* A framebuffer has its own hold on its memory, so the one on screen loses nothing by this. */
+    for (uint32_t handle = 1; handle <= HIGHEST_HANDLE; handle++)
+        drmCloseBufferHandle(card->fd, handle);
+    kms_card_sweep(card);
+}
+
+void kms_card_unstore(const struct kms_card *card)
+{
+    if (card->fd < 0)
+        return;
+    char name[32];
+    name_in_store(card, name, sizeof name);
+    service_drop_fd(name);
+}
+
+void kms_card_close(struct kms_card *card)
+{
+    if (card->fd < 0)
+        return;
     struct kms_head *head;
     list_each_safe (head, &card->heads, link)
         kms_head_destroy(head);
+    kms_connectors_forget(card);
     watch_stop(&card->watch);
-    if (card->fd >= 0)
-        close(card->fd);
-    list_remove(&device->link);
-    free(card->path);
-    free(card);
-}
-
-static void add_card(struct outputs *outputs, const char *path, bool try_atomic)
-{
-    struct kms_card *card = calloc(1, sizeof *card);
-    if (!card) {
-        log_warning("not using %s: %s", path, strerror(ENOMEM));
-        return;
-    }
-    card->device.destroy = destroy_card;
-    card->outputs = outputs;
-    card->path = strdup(path);
+    close(card->fd);
     card->fd = -1;
-    list_init(&card->heads);
-    list_insert_before(&outputs->devices, &card->device.link);
-
-    const char *problem = card->path ? start_card(card, try_atomic) : strerror(ENOMEM);
-    if (problem) {
-        log_warning("not using %s: %s", path, problem);
-        destroy_card(&card->device);
-    }
-}
-
-int kms_start(struct outputs *outputs, const char *path)
-{
-    const char *interface = getenv("RASTERD_KMS");
-    bool try_atomic = !interface || !*interface || strcasecmp(interface, "atomic") == 0;
-    if (!try_atomic && strcasecmp(interface, "legacy") != 0) {
-        log_error("RASTERD_KMS must be atomic or legacy, not \"%s\"", interface);
-        return -EINVAL;
-    }
-    if (path) {
-        add_card(outputs, path, try_atomic);
-        return 0;
-    }
-
-    /* Card numbers change from boot to boot, and a GPU without connectors has one too. */
-    glob_t cards = {0};
-    if (glob(CARD_PATTERN, 0, NULL, &cards) != 0)
-        log_warning("found no DRM device in " DRM_DIR_NAME);
-    for (size_t i = 0; i < cards.gl_pathc; i++)
-        add_card(outputs, cards.gl_pathv[i], try_atomic);
-    globfree(&cards);
-    return 0;
+    card->incomplete = false;
 }

@@ -1,45 +1,5 @@
-/* Chooses a CRTC and a mode for a connector, keeping what it has where possible: a modeset goes black. */
-#include <string.h>
-
+/* Chooses a CRTC and a plane for a connector, keeping those it has where possible: a modeset goes black. */
 #include "output/kms_card.h"
-
-int kms_mode_refresh_mhz(const drmModeModeInfo *mode)
-{
-    int64_t ticks = (int64_t)mode->htotal * mode->vtotal * max_int(mode->vscan, 1);
-    if (mode->flags & DRM_MODE_FLAG_DBLSCAN)
-        ticks *= 2;
-    int64_t clock_mhz = mode->clock * INT64_C(1000000) * (mode->flags & DRM_MODE_FLAG_INTERLACE ? 2 : 1);
-    int64_t refresh = ticks ? (clock_mhz + ticks / 2) / ticks : 0;
-    /* SPI and USB panels make their timings up. */
-    return refresh >= 10000 && refresh <= 1000000 ? (int)refresh : 60000;
-}
-
-static bool offers_size(const drmModeConnector *connector, const drmModeModeInfo *mode)
-{
-    for (int i = 0; i < connector->count_modes; i++)
-        if (connector->modes[i].hdisplay == mode->hdisplay && connector->modes[i].vdisplay == mode->vdisplay)
-            return true;
-    return false;
-}
-
-static const drmModeModeInfo *preferred_mode(const drmModeConnector *connector)
-{
-    for (int i = 0; i < connector->count_modes; i++)
-        if (connector->modes[i].type & DRM_MODE_TYPE_PREFERRED)
-            return &connector->modes[i];
-    return &connector->modes[0];
-}
-
-drmModeModeInfo kms_mode_choose(const drmModeConnector *connector, const drmModeModeInfo *live,
-                                const char *driver)
-{
-    /* A live mode of a size that isn't offered was set for another monitor. */
-    drmModeModeInfo mode = live && offers_size(connector, live) ? *live : *preferred_mode(connector);
-    /* This device rounds width and pitch down to 8 pixels without telling, which shears the picture. */
-    if (strcmp(driver, "bochs-drm") == 0)
-        mode.hdisplay &= ~7U;
-    return mode;
-}
 
 static uint32_t live_crtc(int fd, const drmModeConnector *connector)
 {
@@ -67,15 +27,64 @@ bool kms_route_find(const struct kms_card *card, const drmModeRes *resources,
         uint32_t id = resources->crtcs[i];
         if (crtc_taken(card, id) || (live_only ? id != live : !(possible >> i & 1)))
             continue;
+        *route = (struct kms_route){.connector = connector->connector_id, .crtc = id, .crtc_index = i};
         drmModeCrtc *crtc = id == live ? drmModeGetCrtc(card->fd, id) : NULL;
-        *route = (struct kms_route){
-            .connector = connector->connector_id,
-            .crtc = id,
-            .crtc_index = i,
-            .mode = kms_mode_choose(connector, crtc && crtc->mode_valid ? &crtc->mode : NULL, card->driver),
-        };
+        if (crtc && crtc->mode_valid)
+            route->mode = crtc->mode;
         drmModeFreeCrtc(crtc);
         return true;
     }
     return false;
+}
+
+void kms_route_free_unused(const struct kms_card *card, const drmModeRes *resources)
+{
+    for (int i = 0; i < resources->count_crtcs; i++) {
+        uint32_t id = resources->crtcs[i];
+        drmModeCrtc *crtc = crtc_taken(card, id) ? NULL : drmModeGetCrtc(card->fd, id);
+        if (crtc && (crtc->mode_valid || crtc->buffer_id))
+            kms_route_switch_off(card, id);
+        drmModeFreeCrtc(crtc);
+    }
+}
+
+void kms_route_switch_off(const struct kms_card *card, uint32_t crtc)
+{
+    /* Some drivers won't stop a CRTC under a cursor that was left behind. */
+    drmModeSetCursor(card->fd, crtc, 0, 0, 0);
+    drmModeSetCrtc(card->fd, crtc, 0, 0, 0, NULL, 0, NULL);
+}
+
+static bool plane_taken(const struct kms_card *card, uint32_t plane)
+{
+    struct kms_head *head;
+    list_each (head, &card->heads, link)
+        if (head->plane.id == plane)
+            return true;
+    return false;
+}
+
+struct kms_plane kms_route_find_plane(const struct kms_card *card, const struct kms_route *route)
+{
+    uint32_t best = 0;
+    drmModePlaneRes *planes = drmModeGetPlaneResources(card->fd);
+    for (uint32_t i = 0; planes && i < planes->count_planes; i++) {
+        uint32_t id = planes->planes[i];
+        drmModePlane *plane = drmModeGetPlane(card->fd, id);
+        /* The kernel won't move a plane straight from one CRTC to another. */
+        bool usable = plane && (plane->possible_crtcs >> route->crtc_index & 1) &&
+                      (!plane->crtc_id || plane->crtc_id == route->crtc) && !plane_taken(card, id) &&
+                      kms_property_find(card->fd, id, "type").value == DRM_PLANE_TYPE_PRIMARY;
+        if (usable && (!best || plane->crtc_id))
+            best = id;
+        drmModeFreePlane(plane);
+    }
+    drmModeFreePlaneResources(planes);
+    if (!best)
+        return (struct kms_plane){0};
+    return (struct kms_plane){
+        .id = best,
+        .framebuffer_property = kms_property_find(card->fd, best, "FB_ID").id,
+        .damage_property = kms_property_find(card->fd, best, "FB_DAMAGE_CLIPS").id,
+    };
 }

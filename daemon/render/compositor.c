@@ -208,6 +208,7 @@ static void lay_out_soon(struct compositor *compositor)
 
 void compositor_reconfigure(struct compositor *compositor)
 {
+    outputs_reconfigure(compositor->outputs);
     lay_out_soon(compositor);
 }
 

@@ -1,14 +1,18 @@
-/* The choice of backend and mode, and the headless output. */
+/* The choice of backend, the answer to hot-plug events, and the headless output. */
 #include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
-#include "output/kms_card.h"
+#include "output/hotplug.h"
+#include "output/output.h"
 
 #include <cmocka.h>
+
+static struct settings settings;
+static struct problems problems;
 
 static void ignore(void *data, struct output *output)
 {
@@ -21,12 +25,9 @@ static void quit(void *loop, struct output *output)
 
 static int create(struct loop *loop, const char *choice, struct outputs **outputs)
 {
-    static const struct output_listener listener = {.removed = ignore, .shown = quit};
-    static struct settings settings;
-    static struct problems problems;
-    settings.isa = isa_best();
+    static const struct output_listener listener = {.added = quit, .removed = ignore, .shown = quit};
+    settings = (struct settings){.isa = isa_best()};
     snprintf(settings.output, sizeof settings.output, "%s", choice);
-    problems_init(&problems);
     return outputs_create(loop, &settings, &problems, &listener, loop, outputs);
 }
 
@@ -37,6 +38,7 @@ static void malformed_choices_are_refused(void **loop)
         "x11",
         "drm:",
         "drmx",
+        "fbdev:",
         "auto:1",
         "headless",
         "headless:",
@@ -51,19 +53,19 @@ static void malformed_choices_are_refused(void **loop)
     struct outputs *outputs;
     for (size_t i = 0; i < ARRAY_LENGTH(choices); i++)
         assert_int_equal(create(*loop, choices[i], &outputs), -EINVAL);
-
-    setenv("RASTERD_KMS", "lagacy", 1);
-    assert_int_equal(create(*loop, "drm:/dev/null", &outputs), -EINVAL);
-    unsetenv("RASTERD_KMS");
 }
 
-static void a_useless_card_means_no_output_and_no_error(void **loop)
+static void a_useless_device_is_a_problem_that_names_it(void **loop)
 {
-    const char *choices[] = {"drm:/dev/null", "drm:/dev/null/absent"};
+    const char *choices[] = {"drm:/dev/null", "drm:/dev/null/absent", "fbdev:/dev/null"};
     for (size_t i = 0; i < ARRAY_LENGTH(choices); i++) {
         struct outputs *outputs;
         assert_int_equal(create(*loop, choices[i], &outputs), 0);
         assert_true(list_empty(outputs_list(outputs)));
+        const struct problem *worst = problems_worst(&problems);
+        assert_int_equal(worst->level, PROBLEM_ERROR);
+        assert_non_null(strstr(worst->message, strchr(choices[i], '/')));
+        problems_finish(&problems);
         outputs_destroy(outputs);
     }
 }
@@ -90,43 +92,57 @@ static void headless_keeps_a_frame_in_each_buffer(void **loop)
     outputs_destroy(outputs);
 }
 
-static void the_live_mode_is_kept_if_the_monitor_has_its_size(void **state)
+static void a_reload_changes_the_backend(void **loop)
 {
-    drmModeModeInfo modes[] = {
-        {.hdisplay = 1920, .vdisplay = 1080},
-        {.hdisplay = 1366, .vdisplay = 768, .type = DRM_MODE_TYPE_PREFERRED},
-    };
-    const drmModeConnector connector = {.modes = modes, .count_modes = 2};
-    const drmModeModeInfo live = {.hdisplay = 1920, .vdisplay = 1080, .clock = 74250};
-    const drmModeModeInfo foreign = {.hdisplay = 1920, .vdisplay = 1200};
-
-    assert_int_equal(kms_mode_choose(&connector, &live, "vc4").clock, 74250);
-    assert_int_equal(kms_mode_choose(&connector, &foreign, "vc4").hdisplay, 1366);
-    assert_int_equal(kms_mode_choose(&connector, NULL, "vc4").hdisplay, 1366);
-    modes[1].type = 0;
-    assert_int_equal(kms_mode_choose(&connector, NULL, "vc4").hdisplay, 1920);
+    struct outputs *outputs;
+    assert_int_equal(create(*loop, "fbdev:/dev/null/absent", &outputs), 0);
+    snprintf(settings.output, sizeof settings.output, "headless:30x20");
+    settings.rotation = 90;
+    outputs_reconfigure(outputs);
+    loop_run(*loop);
+    assert_int_equal(container_of(outputs_list(outputs)->next, struct output, link)->width, 20);
+    assert_null(problems_worst(&problems));
+    outputs_destroy(outputs);
 }
 
-static void refresh_rates_follow_the_timings(void **state)
+/* Returns how many scans in a row probe when each causes the next event, and the last delay. */
+static int echo(struct hotplug *hotplug, int64_t *now, bool changing, int64_t *delay)
 {
-    const drmModeModeInfo vga = {.clock = 25175, .htotal = 800, .vtotal = 525};
-    const drmModeModeInfo interlaced = {
-        .clock = 74250, .htotal = 2640, .vtotal = 1125, .flags = DRM_MODE_FLAG_INTERLACE};
-    const drmModeModeInfo spi_panel = {.clock = 1, .htotal = 320, .vtotal = 240};
-    assert_int_equal(kms_mode_refresh_mhz(&vga), 59940);
-    assert_int_equal(kms_mode_refresh_mhz(&interlaced), 50000);
-    assert_int_equal(kms_mode_refresh_mhz(&spi_panel), 60000);
-    assert_int_equal(kms_mode_refresh_mhz(&(drmModeModeInfo){0}), 60000);
+    int probes = 0;
+    for (int i = 0; i < 100; i++) {
+        *delay = hotplug_heard(hotplug, *now) - *now;
+        probes += hotplug_may_probe(hotplug);
+        *now += *delay + 300 * NS_PER_MS;
+        hotplug_scanned(hotplug, *now, changing);
+    }
+    return probes;
+}
+
+static void probing_that_causes_events_dies_down(void **state)
+{
+    struct hotplug hotplug = {0};
+    int64_t now = NS_PER_S, delay;
+    assert_int_equal(echo(&hotplug, &now, false, &delay), 4);
+
+    now += NS_PER_S;
+    assert_int_equal(hotplug_heard(&hotplug, now) - now, 100 * NS_PER_MS);
+    assert_true(hotplug_may_probe(&hotplug));
+
+    /* A loose cable is followed, but slowly. */
+    assert_int_equal(echo(&hotplug, &now, true, &delay), 100);
+    assert_int_equal(delay, 3200 * NS_PER_MS);
 }
 
 static int set_up(void **loop)
 {
+    problems_init(&problems);
     *loop = loop_create();
     return 0;
 }
 
 static int tear_down(void **loop)
 {
+    problems_finish(&problems);
     loop_destroy(*loop);
     return 0;
 }
@@ -135,10 +151,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(malformed_choices_are_refused),
-        cmocka_unit_test(a_useless_card_means_no_output_and_no_error),
+        cmocka_unit_test(a_useless_device_is_a_problem_that_names_it),
         cmocka_unit_test(headless_keeps_a_frame_in_each_buffer),
-        cmocka_unit_test(the_live_mode_is_kept_if_the_monitor_has_its_size),
-        cmocka_unit_test(refresh_rates_follow_the_timings),
+        cmocka_unit_test(a_reload_changes_the_backend),
+        cmocka_unit_test(probing_that_causes_events_dies_down),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

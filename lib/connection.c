@@ -5,29 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "protocol/binary.h"
 
-enum { RETRY_MS = 20 };
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-/* What is left of a timeout that began at `start`. A negative one never runs out. */
-static int time_left(int64_t start, int timeout_ms)
-{
-    if (timeout_ms < 0)
-        return -1;
-    int64_t left = start + timeout_ms - now_ms();
-    return left > 0 ? (int)left : 0;
-}
+enum {
+    RETRY_MS = 20,
+    FAREWELL_MS = 10000, /* how long rasterd_disconnect waits for a daemon that is away */
+};
 
 const char *rasterd_default_socket(void)
 {
@@ -35,29 +21,31 @@ const char *rasterd_default_socket(void)
     return path && *path ? path : "/run/rasterd.socket";
 }
 
-static int connect_socket(int fd, const char *path, int timeout_ms)
+static int open_patiently(struct link *link, int timeout_ms)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = strlen(path);
-    if (length == 0 || length >= sizeof(address.sun_path))
-        return length ? -ENAMETOOLONG : -EINVAL;
-    memcpy(address.sun_path, path, length + 1);
     int64_t start = now_ms();
-    while (connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0) {
-        int error = errno, left = time_left(start, timeout_ms);
-        if (left == 0 || (error != ENOENT && error != ECONNREFUSED && error != EAGAIN))
-            return error == EAGAIN ? -ETIMEDOUT : -error;
+    int result;
+    while ((result = link_open(link)) < 0) {
+        int left = time_left(start, timeout_ms);
+        if (left == 0 || (result != -ENOENT && result != -ECONNREFUSED && result != -EAGAIN))
+            return result == -EAGAIN ? -ETIMEDOUT : result;
         poll(NULL, 0, left > 0 && left < RETRY_MS ? left : RETRY_MS);
     }
     return 0;
 }
 
+void outbox_discard(struct outbox *outbox)
+{
+    if (outbox->memfd >= 0)
+        close(outbox->memfd);
+    outbox->bytes.length = 0;
+    *outbox = (struct outbox){.bytes = outbox->bytes, .memfd = -1};
+}
+
 static void destroy(struct rasterd *connection)
 {
-    if (connection->fd >= 0)
-        close(connection->fd);
-    if (connection->outbox.memfd >= 0)
-        close(connection->outbox.memfd);
+    link_finish(&connection->link);
+    outbox_discard(&connection->outbox);
     buffer_finish(&connection->outbox.bytes);
     inbox_finish(&connection->inbox);
     arena_finish(&connection->scratch);
@@ -71,9 +59,9 @@ int rasterd_connect(struct rasterd **connection, const char *path, int timeout_m
     if (!made)
         return -ENOMEM;
     *made = (struct rasterd){.timeout_ms = -1, .outbox.memfd = -1};
-    made->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    int result =
-        made->fd < 0 ? -errno : connect_socket(made->fd, path ? path : rasterd_default_socket(), timeout_ms);
+    int result = link_init(&made->link, path ? path : rasterd_default_socket());
+    if (result == 0)
+        result = open_patiently(&made->link, timeout_ms);
     if (result == 0) {
         buffer_append(&made->outbox.bytes, BINARY_HELLO, BINARY_HELLO_SIZE);
         result = buffer_settle(&made->outbox.bytes, 0);
@@ -83,14 +71,6 @@ int rasterd_connect(struct rasterd **connection, const char *path, int timeout_m
     else
         *connection = made;
     return result;
-}
-
-void rasterd_disconnect(struct rasterd *connection)
-{
-    if (!connection)
-        return;
-    rasterd_flush(connection);
-    destroy(connection);
 }
 
 void rasterd_set_timeout(struct rasterd *connection, int timeout_ms)
@@ -107,11 +87,12 @@ int connection_fail(struct rasterd *connection, int error)
 {
     char text[128];
     refuse(&connection->error, "%s",
-           error == -EPIPE       ? "the daemon closed the connection"
-           : error == -ETIMEDOUT ? "the daemon did not answer in time"
-           : error == -EPROTO    ? "the daemon's answer can't be understood"
-           : error == -EMSGSIZE  ? "the command is too long; the limit is 1 MiB"
-                                 : strerror_r(-error, text, sizeof(text)));
+           error == -EPIPE        ? "the daemon closed the connection"
+           : error == -ECONNRESET ? "the daemon went away, and commands may have been lost"
+           : error == -ETIMEDOUT  ? "the daemon did not answer in time"
+           : error == -EPROTO     ? "the daemon's answer can't be understood"
+           : error == -EMSGSIZE   ? "the command is too long; the limit is 1 MiB"
+                                  : strerror_r(-error, text, sizeof(text)));
     return error;
 }
 
@@ -151,18 +132,19 @@ static void outbox_send(struct outbox *outbox, int fd)
 
 int rasterd_fd(const struct rasterd *connection)
 {
-    return connection->fd;
-}
-
-short rasterd_poll_events(const struct rasterd *connection)
-{
-    return connection->outbox.bytes.length ? POLLIN | POLLOUT : POLLIN;
+    return connection->link.poller;
 }
 
 int rasterd_dispatch(struct rasterd *connection)
 {
-    outbox_send(&connection->outbox, connection->fd);
-    inbox_receive(&connection->inbox, connection->fd);
+    struct link *link = &connection->link;
+    if (connection->resume.presence == DAEMON_PRESENT)
+        outbox_send(&connection->outbox, link->socket);
+    if (link->socket >= 0)
+        inbox_receive(connection);
+    resume_step(connection);
+    link_want_write(link, connection->resume.presence == DAEMON_PRESENT && connection->outbox.bytes.length);
+
     int ended = connection->inbox.ended;
     /* A daemon that no longer reads may still have something to say, so that alone is not the end. */
     if (!ended && connection->outbox.ended != -EPIPE)
@@ -174,34 +156,60 @@ int connection_wait(struct rasterd *connection, int timeout_ms)
 {
     if (connection->inbox.ended || (connection->outbox.ended && connection->outbox.ended != -EPIPE))
         return rasterd_dispatch(connection);
-    struct pollfd watch = {connection->fd, rasterd_poll_events(connection)};
     int64_t start = now_ms();
-    int ready = TEMP_FAILURE_RETRY(poll(&watch, 1, time_left(start, timeout_ms)));
-    if (ready <= 0)
-        return connection_fail(connection, ready == 0 ? -ETIMEDOUT : -errno);
-    return rasterd_dispatch(connection);
+    for (;;) {
+        struct pollfd watch = {rasterd_fd(connection), POLLIN, 0};
+        int ready = TEMP_FAILURE_RETRY(poll(&watch, 1, time_left(start, timeout_ms)));
+        if (ready <= 0)
+            return connection_fail(connection, ready == 0 ? -ETIMEDOUT : -errno);
+
+        /* An attempt to reconnect that comes to nothing is no movement. */
+        bool was_present = connection->resume.presence == DAEMON_PRESENT;
+        uint64_t messages = connection->inbox.appended;
+        int result = rasterd_dispatch(connection);
+        if (result < 0 || was_present || connection->inbox.appended != messages)
+            return result;
+    }
+}
+
+static int flush(struct rasterd *connection, int away_timeout_ms)
+{
+    struct outbox *outbox = &connection->outbox;
+    uint64_t base = connection->resume.base;
+    if (connection->resume.presence == DAEMON_PRESENT)
+        outbox_send(outbox, connection->link.socket);
+    int result = outbox->ended ? rasterd_dispatch(connection) : 0;
+    while (result == 0 && outbox->bytes.length)
+        result =
+            connection_wait(connection, connection->resume.presence == DAEMON_PRESENT ? connection->timeout_ms
+                                                                                      : away_timeout_ms);
+    if (result < 0)
+        return result;
+    if (connection->resume.base != base && connection->resume.report.lost_to.given)
+        return connection_fail(connection, -ECONNRESET);
+    return outbox->ended ? connection_fail(connection, outbox->ended) : 0;
 }
 
 int rasterd_flush(struct rasterd *connection)
 {
-    struct outbox *outbox = &connection->outbox;
-    outbox_send(outbox, connection->fd);
-    while (outbox->bytes.length) {
-        int result = connection_wait(connection, connection->timeout_ms);
-        if (result < 0)
-            return result;
-    }
-    if (!outbox->ended)
+    return flush(connection, connection->timeout_ms);
+}
+
+int rasterd_disconnect(struct rasterd *connection)
+{
+    if (!connection)
         return 0;
-    inbox_receive(&connection->inbox, connection->fd);
-    return connection_fail(connection, outbox->ended);
+    int result = flush(connection, connection->timeout_ms < 0 ? FAREWELL_MS : connection->timeout_ms);
+    if (result == 0 && connection->resume.unreported)
+        result = -ECONNRESET;
+    destroy(connection);
+    return result;
 }
 
 int rasterd_wait_message(struct rasterd *connection, int timeout_ms, const struct rasterd_message **message)
 {
     int64_t start = now_ms();
-    int result = 0;
-    outbox_send(&connection->outbox, connection->fd);
+    int result = connection->outbox.bytes.length ? rasterd_dispatch(connection) : 0;
     while (result == 0 && !connection->inbox.first)
         result = connection_wait(connection, time_left(start, timeout_ms));
     *message = rasterd_next_message(connection);

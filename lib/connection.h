@@ -1,7 +1,8 @@
 /* The inside of a connection. All of it belongs to the thread that uses the connection. */
 #pragma once
 
-#include "lib/internal.h"
+#include "lib/link.h"
+#include "lib/resume.h"
 
 struct rasterd_message {
     struct rasterd_message *next;
@@ -21,6 +22,7 @@ struct request {
 struct inbox {
     struct buffer bytes;
     struct rasterd_message *first, *last;
+    uint64_t appended;
     struct rasterd_message *taken;   /* the caller's, until it takes the next */
     struct rasterd_message *filling; /* its raw bytes are still arriving */
     size_t filled;
@@ -38,13 +40,14 @@ struct outbox {
 };
 
 struct rasterd {
-    int fd;
+    struct link link;
     int timeout_ms;
     struct inbox inbox;
     struct outbox outbox;
     uint64_t last_command;
-    bool in_transaction, transaction_failed;
-    bool in_upload; /* the last command was a chunk with more=on */
+    struct standing standing;
+    struct resume resume;
+    bool dismissed; /* the end of this socket is the end of the connection */
     struct arena scratch;
     struct refusal error;
 };
@@ -52,13 +55,22 @@ struct rasterd {
 /* Puts a negative errno into words for rasterd_error, and gives it back. */
 int connection_fail(struct rasterd *connection, int error);
 
-/* Waits until the socket is ready, then sends and receives. Gives 0, -ETIMEDOUT, or why reading ended. */
+/* Waits until something moves, sending and receiving. Gives 0, -ETIMEDOUT, or why reading ended. */
 int connection_wait(struct rasterd *connection, int timeout_ms);
 
+/* Drops what is queued, and is ready for another socket. */
+void outbox_discard(struct outbox *outbox);
+
 /* Reads what has arrived, without waiting. */
-void inbox_receive(struct inbox *inbox, int fd);
+void inbox_receive(struct rasterd *connection);
+/* Drops a message that has only partly arrived, and is ready for another socket. */
+void inbox_restart(struct inbox *inbox);
+/* Queues a message of the library's own, from a `struct message_KIND`. Without memory, reading ends. */
+void inbox_announce(struct inbox *inbox, enum message_kind kind, const void *values);
 void inbox_finish(struct inbox *inbox);
 void inbox_append(struct inbox *inbox, struct rasterd_message *message);
+/* From a `struct message_KIND`. NULL if memory is refused. */
+struct rasterd_message *received_make(enum message_kind kind, const void *values);
 /* Accepts NULL. */
 void received_destroy(struct rasterd_message *message);
 

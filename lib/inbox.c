@@ -40,6 +40,15 @@ void inbox_append(struct inbox *inbox, struct rasterd_message *message)
     message->next = NULL;
     *(inbox->first ? &inbox->last->next : &inbox->first) = message;
     inbox->last = message;
+    inbox->appended++;
+}
+
+void inbox_restart(struct inbox *inbox)
+{
+    received_destroy(inbox->filling);
+    inbox->filling = NULL;
+    inbox->bytes.length = 0;
+    inbox->ended = 0;
 }
 
 static bool answers(const struct message *message, const struct request *request)
@@ -66,9 +75,13 @@ static struct request take_request(struct inbox *inbox, const struct message *me
     return (struct request){0};
 }
 
-static void deliver(struct inbox *inbox, struct rasterd_message *message)
+static void deliver(struct rasterd *connection, struct rasterd_message *message)
 {
+    struct inbox *inbox = &connection->inbox;
+    standing_note_message(&connection->standing, &message->parsed);
     struct request request = take_request(inbox, &message->parsed);
+    if (request.command > connection->resume.confirmed)
+        connection->resume.confirmed = request.command;
     if (!request.blocking)
         inbox_append(inbox, message);
     else if (request.command == inbox->awaited)
@@ -87,7 +100,7 @@ static int expect_data(struct rasterd_message *message)
     return message->data ? 0 : -ENOMEM;
 }
 
-static int start_message(struct inbox *inbox, const char *line, size_t length)
+static int parse_message(const char *line, size_t length, struct rasterd_message **parsed)
 {
     struct arena arena = {0};
     struct rasterd_message *message = arena_alloc(&arena, sizeof(*message));
@@ -101,14 +114,41 @@ static int start_message(struct inbox *inbox, const char *line, size_t length)
         received_destroy(message);
         return result;
     }
-    inbox->filling = message;
-    inbox->filled = 0;
+    *parsed = message;
     return 0;
 }
 
-/* Gives the bytes used. */
-static size_t fill_message(struct inbox *inbox, const char *bytes, size_t size)
+struct rasterd_message *received_make(enum message_kind kind, const void *values)
 {
+    struct buffer line = {0};
+    struct rasterd_message *message = NULL;
+    if (message_write(&line, kind, values) == 0)
+        parse_message(line.data, line.length - 1, &message);
+    buffer_finish(&line);
+    return message;
+}
+
+void inbox_announce(struct inbox *inbox, enum message_kind kind, const void *values)
+{
+    struct rasterd_message *message = received_make(kind, values);
+    if (message)
+        inbox_append(inbox, message);
+    else
+        inbox->ended = -ENOMEM;
+}
+
+static int start_message(struct rasterd *connection, const char *line, size_t length)
+{
+    struct inbox *inbox = &connection->inbox;
+    inbox->filled = 0;
+    int result = parse_message(line, length, &inbox->filling);
+    return result < 0 ? result : resume_screen(connection, &inbox->filling);
+}
+
+/* Gives the bytes used. */
+static size_t fill_message(struct rasterd *connection, const char *bytes, size_t size)
+{
+    struct inbox *inbox = &connection->inbox;
     struct rasterd_message *message = inbox->filling;
     size_t missing = message->size - inbox->filled, used = size < missing ? size : missing;
     if (used)
@@ -116,21 +156,22 @@ static size_t fill_message(struct inbox *inbox, const char *bytes, size_t size)
     inbox->filled += used;
     if (used == missing) {
         inbox->filling = NULL;
-        deliver(inbox, message);
+        deliver(connection, message);
     }
     return used;
 }
 
-static int parse_bytes(struct inbox *inbox)
+static int parse_bytes(struct rasterd *connection)
 {
+    struct inbox *inbox = &connection->inbox;
     const char *at = inbox->bytes.data, *end = at + inbox->bytes.length;
     for (;;) {
         if (inbox->filling)
-            at += fill_message(inbox, at, (size_t)(end - at));
+            at += fill_message(connection, at, (size_t)(end - at));
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         if (!newline)
             break;
-        int result = start_message(inbox, at, (size_t)(newline - at));
+        int result = start_message(connection, at, (size_t)(newline - at));
         if (result < 0)
             return result;
         at = newline + 1;
@@ -139,15 +180,16 @@ static int parse_bytes(struct inbox *inbox)
     return inbox->bytes.length > LIMIT_MESSAGE_BYTES ? -EPROTO : 0;
 }
 
-void inbox_receive(struct inbox *inbox, int fd)
+void inbox_receive(struct rasterd *connection)
 {
+    struct inbox *inbox = &connection->inbox;
     for (int reads = 0; reads < READS_PER_CALL && !inbox->ended; reads++) {
         char *space = buffer_reserve(&inbox->bytes, READ_SIZE);
         if (!space) {
             inbox->ended = -ENOMEM;
             return;
         }
-        ssize_t size = TEMP_FAILURE_RETRY(recv(fd, space, READ_SIZE, 0));
+        ssize_t size = TEMP_FAILURE_RETRY(recv(connection->link.socket, space, READ_SIZE, 0));
         if (size < 0 && errno == EAGAIN)
             return;
         if (size <= 0) {
@@ -155,7 +197,7 @@ void inbox_receive(struct inbox *inbox, int fd)
             return;
         }
         inbox->bytes.length += (size_t)size;
-        inbox->ended = parse_bytes(inbox);
+        inbox->ended = parse_bytes(connection);
         if (size < READ_SIZE)
             return;
     }
@@ -169,6 +211,8 @@ const struct rasterd_message *rasterd_next_message(struct rasterd *connection)
     received_destroy(inbox->taken);
     inbox->taken = inbox->first;
     inbox->first = inbox->first->next;
+    if (inbox->taken->parsed.kind == MESSAGE_RECONNECTED && connection->resume.presence == DAEMON_PRESENT)
+        connection->resume.unreported = false;
     return inbox->taken;
 }
 

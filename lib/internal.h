@@ -13,5 +13,11 @@
  */
 int connection_send_command(struct rasterd *connection, const struct command *command);
 
+/* Whether a command could be lost if the daemon went away now. */
+bool connection_at_risk(const struct rasterd *connection);
+
+/* For how long the daemon has been away, or -1 if it isn't. */
+int64_t connection_away_ms(const struct rasterd *connection);
+
 /* It lasts as long as the message. */
 const struct message *received_message(const struct rasterd_message *message);

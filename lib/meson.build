@@ -1,7 +1,7 @@
 librasterd_includes = include_directories('include')
 
 librasterd_internal = static_library('rasterd-internal',
-  'connection.c', 'inbox.c', 'request.c', 'send.c',
+  'connection.c', 'inbox.c', 'link.c', 'request.c', 'resume.c', 'send.c', 'standing.c',
   include_directories: librasterd_includes,
   dependencies: protocol_dep,
   gnu_symbol_visibility: 'hidden',

@@ -12,7 +12,7 @@ static int refuse_as(struct rasterd *connection, const struct message *error)
 static struct rasterd_message *ask(struct rasterd *connection, const struct command *command, int *result)
 {
     struct inbox *inbox = &connection->inbox;
-    if (connection->in_transaction) {
+    if (connection->standing.transaction_depth) {
         *result = refuse(&connection->error, "%s is refused between begin and commit", command->verb->name);
         return NULL;
     }
@@ -21,7 +21,9 @@ static struct rasterd_message *ask(struct rasterd *connection, const struct comm
     if (*result == 0)
         *result = rasterd_flush(connection);
     while (*result == 0 && !inbox->answer)
-        *result = connection_wait(connection, connection->timeout_ms);
+        *result = inbox->awaited <= connection->resume.base
+                      ? connection_fail(connection, -ECONNRESET)
+                      : connection_wait(connection, connection->timeout_ms);
 
     struct rasterd_message *answer = inbox->answer;
     inbox->answer = NULL;
@@ -62,6 +64,10 @@ int rasterd_sync(struct rasterd *connection, unsigned flags)
         command.sync.final = RASTERD_ON;
     int result;
     received_destroy(ask(connection, &command, &result));
+    if (result == -ECONNRESET || (result == 0 && connection->resume.unreported)) {
+        connection->resume.unreported = false;
+        return connection_fail(connection, -ECONNRESET);
+    }
     /* After `onerror stop`, an error is the reason why the daemon has gone. */
     if ((result == 0 || result == -EPIPE) && take_errors(connection) < 0)
         return -EINVAL;

@@ -18,10 +18,32 @@ uint64_t rasterd_last_command(const struct rasterd *connection)
 static int make_room(struct rasterd *connection, bool for_memfd)
 {
     const struct outbox *outbox = &connection->outbox;
+    /* A daemon that left while the connection was idle need not cost the commands that follow. */
+    if (!outbox->bytes.length && connection->link.socket >= 0 && link_hung_up(&connection->link)) {
+        while (!connection->inbox.ended)
+            inbox_receive(connection);
+        resume_step(connection);
+    }
     if (connection->inbox.ended)
         return connection_fail(connection, connection->inbox.ended);
     bool full = outbox->bytes.length >= QUEUE_BYTES || (for_memfd && outbox->memfd >= 0);
-    return full || outbox->ended ? rasterd_flush(connection) : 0;
+    int result = full || outbox->ended ? rasterd_flush(connection) : 0;
+    return result == -ECONNRESET ? 0 : result;
+}
+
+/* Gives 1 for a command that only ends what is lost already, -ECONNRESET for any other part of that, or 0. */
+static int drop_if_orphan(struct rasterd *connection, const struct command *command)
+{
+    enum verb_kind kind = command->verb->kind;
+    const char *lost = standing_orphan(&connection->standing, command->verb, command_has_more(command));
+    if (!lost)
+        return 0;
+    if (kind == VERB_ABORT || kind == VERB_POP)
+        return 1;
+    refuse(&connection->error, "%s: not sent, because the daemon went away in the middle of its %s",
+           command->verb->name, lost);
+    connection->resume.unreported = true;
+    return -ECONNRESET;
 }
 
 static int encode(struct outbox *outbox, const struct command *command, bool in_memfd)
@@ -42,7 +64,7 @@ static int encode(struct outbox *outbox, const struct command *command, bool in_
 /* Inside a transaction a request is refused or, after an error, ignored; so no answer can be counted on. */
 static int expect_answer(struct rasterd *connection, enum verb_kind kind, bool blocking)
 {
-    if ((kind != VERB_SYNC && kind != VERB_SCREENSHOT) || connection->in_transaction)
+    if ((kind != VERB_SYNC && kind != VERB_SCREENSHOT) || connection->standing.transaction_depth)
         return 0;
     struct buffer *requests = &connection->inbox.requests;
     struct request request = {connection->last_command + 1, kind == VERB_SYNC ? MESSAGE_DONE : MESSAGE_PIXELS,
@@ -56,10 +78,12 @@ static int append(struct rasterd *connection, const struct command *command, boo
 {
     enum verb_kind kind = command->verb->kind;
     bool more = command_has_more(command);
-    bool in_memfd = !more && !connection->in_upload && upload_size(command) >= MEMFD_BYTES;
+    bool in_memfd = !more && !connection->standing.in_upload && upload_size(command) >= MEMFD_BYTES;
     int result = make_room(connection, in_memfd);
-    if (result < 0)
-        return result;
+    if (result == 0)
+        result = drop_if_orphan(connection, command);
+    if (result)
+        return result < 0 ? result : 0;
 
     size_t requests = connection->inbox.requests.length;
     result = expect_answer(connection, kind, blocking);
@@ -70,11 +94,10 @@ static int append(struct rasterd *connection, const struct command *command, boo
         return connection_fail(connection, result);
     }
     connection->last_command++;
-    connection->in_upload = more;
-    if (kind == VERB_BEGIN)
-        connection->in_transaction = true;
-    else if (kind == VERB_COMMIT || kind == VERB_ABORT)
-        connection->in_transaction = connection->transaction_failed = false;
+    if (!blocking && !standing_restores(&connection->standing, command))
+        connection->resume.at_risk = connection->last_command;
+    standing_note_command(&connection->standing, command, connection->last_command);
+    link_want_write(&connection->link, connection->resume.presence == DAEMON_PRESENT);
     return 0;
 }
 
@@ -84,22 +107,26 @@ static int append(struct rasterd *connection, const struct command *command, boo
  */
 static int lose_command(struct rasterd *connection, const struct verb *verb, bool more, int error)
 {
-    if (connection->in_transaction && (!verb || verb->kind != VERB_COMMIT))
-        connection->transaction_failed = true;
-    if (!verb || !(verb->flags & VERB_FLAG_CHUNKED) || !(more || connection->in_upload))
+    if (connection->standing.transaction_depth && (!verb || verb->kind != VERB_COMMIT))
+        connection->standing.transaction_failed = true;
+    if (!verb || !(verb->flags & VERB_FLAG_CHUNKED) || !(more || connection->standing.in_upload))
+        return error;
+    if (error == -ECONNRESET || standing_orphan(&connection->standing, verb, more))
         return error;
     struct command nameless = {.verb = verb};
     *(enum rasterd_switch *)command_slot(&nameless, field_by_name(verb, "more", 4)) = RASTERD_SWITCH(more);
     if (binary_encode(&connection->outbox.bytes, &nameless, false) < 0)
         connection->outbox.ended = -ENOMEM;
-    connection->last_command++;
-    connection->in_upload = more;
+    connection->resume.at_risk = ++connection->last_command;
+    connection->standing.in_upload = more;
+    link_want_write(&connection->link, connection->resume.presence == DAEMON_PRESENT);
     return error;
 }
 
 int connection_queue(struct rasterd *connection, const struct command *command, bool blocking)
 {
-    if (command->verb->kind == VERB_COMMIT && connection->transaction_failed) {
+    if (command->verb->kind == VERB_COMMIT && connection->standing.transaction_failed &&
+        !connection->standing.transaction_lost) {
         int result = append(connection, &(struct command){.verb = &verbs[VERB_ABORT]}, false);
         return result < 0 ? result
                           : refuse(&connection->error, "commit: the transaction is discarded, because one of "

@@ -83,7 +83,7 @@ def test_a_transaction_shows_nothing_before_commit(daemon):
     assert pixel(daemon.screenshot(), 50, 50) == RED
 
 
-@pytest.mark.parametrize("wrong", ["wrong", "remove absent", "sync", "screenshot", "begin",
+@pytest.mark.parametrize("wrong", ["wrong", "remove absent", "sync", "screenshot", "power off",
                                    f"mesh m {TRIANGLE} indices=7,8,9"])
 def test_an_error_fails_the_whole_transaction_and_its_selection(daemon, wrong):
     replies = daemon.ask("layer a", "begin", "layer b", "push fill=blue", "clear fill=red", wrong,

@@ -161,7 +161,7 @@ class TestCommands:
         daemon.ctl("layer", "12", "visible=off")
         replies = [json.loads(line) for line in daemon.ctl("--json", "run", "-", input="info\nlist\nsync\n")
                    .stdout.splitlines()]
-        assert replies[0] == {"kind": "screen", "width": 320, "height": 240}
+        assert replies[0] == {"kind": "screen", "width": 320, "height": 240, "power": True, "brightness": 100}
         assert [reply["visible"] for reply in replies if reply.get("name") == "12"] == [False]
         assert replies[-1] == {"kind": "done"}
 

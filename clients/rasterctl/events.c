@@ -43,9 +43,16 @@ static enum status print_events(struct session *session, const char *field)
             return status;
 
         const struct message *event = received_message(received);
-        if (event->kind == MESSAGE_DONE || event->kind == MESSAGE_TIMEOUT)
+        if (event->kind == MESSAGE_DONE || event->kind == MESSAGE_TIMEOUT) {
+            session_mark_settled(session);
             return STATUS_OK;
-        status = field ? print_field(session, event, field) : session_print(session, received);
+        }
+        if (!field)
+            status = session_print(session, received);
+        else if (event->kind == MESSAGE_RECONNECTED)
+            session_note_restart(session);
+        else
+            status = print_field(session, event, field);
         if (status)
             return status;
     }
@@ -53,7 +60,7 @@ static enum status print_events(struct session *session, const char *field)
 
 enum status events_execute(struct session *session, const struct command *command)
 {
-    if (session->in_transaction)
+    if (session->transaction_depth)
         return fail(session->failure, STATUS_REFUSED,
                     "a script can't wait for events between begin and commit");
 
@@ -66,5 +73,8 @@ enum status events_execute(struct session *session, const struct command *comman
     enum status status = session_settle(session);
     if (status || (status = session_send(session, command)))
         return status;
-    return print_events(session, field);
+    session->listening = true;
+    status = print_events(session, field);
+    session->listening = false;
+    return status;
 }

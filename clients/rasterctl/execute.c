@@ -8,6 +8,7 @@ static enum status execute_sync(struct session *session, const struct command *c
     enum status status = session_send(session, command);
     if (status || (status = session_await(session, MESSAGE_DONE, &done)))
         return status;
+    session_mark_settled(session);
     return session->options->json ? session_print(session, done) : STATUS_OK;
 }
 
@@ -16,7 +17,7 @@ static enum status print_upload(struct session *session, const struct command *c
     struct refusal refusal;
     if (command_validate_arrays(command, &refusal) < 0)
         return fail(session->failure, STATUS_REFUSED, "%s", refusal.message);
-    if (session->in_transaction)
+    if (session->transaction_depth)
         return session_send(session, command);
 
     enum status status = session_send_verb(session, VERB_BEGIN);
@@ -39,6 +40,8 @@ enum status execute(struct session *session, const struct command *command)
         return execute_sync(session, command);
     case VERB_SCREENSHOT:
         return screenshot_execute(session, command);
+    case VERB_DOCTOR:
+        return doctor_execute(session);
     case VERB_EVENTS:
         return events_execute(session, command);
     default:

@@ -1,6 +1,5 @@
 #include "clients/rasterctl/failure.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -9,6 +8,7 @@
 #include <string.h>
 
 #include "protocol/message.h"
+#include "protocol/utf8.h"
 
 enum status fail(struct failure *failure, enum status status, const char *format, ...)
 {
@@ -17,6 +17,18 @@ enum status fail(struct failure *failure, enum status status, const char *format
     vsnprintf(failure->message, sizeof(failure->message), format, arguments);
     va_end(arguments);
     return status;
+}
+
+void make_printable(char *text)
+{
+    for (size_t left = strlen(text); left;) {
+        uint32_t character;
+        size_t size = utf8_decode(text, left, &character);
+        if (character == UTF8_INVALID || utf8_is_control(character))
+            memset(text, '?', size);
+        text += size;
+        left -= size;
+    }
 }
 
 static void report_json(const struct failure *failure)
@@ -42,9 +54,7 @@ void failure_report(const struct failure *failure, bool json)
         snprintf(text, sizeof(text), "%s", failure->message);
 
     /* A file's name must not be able to forge a line of someone's log. */
-    for (char *c = text; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+    make_printable(text);
 
     if (json)
         report_json(failure);

@@ -16,6 +16,9 @@ struct failure {
 enum status fail(struct failure *failure, enum status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Replaces with `?` whatever could break a line or command a terminal. */
+void make_printable(char *text);
+
 /* Writes one line to standard error and, with `json`, an `error` object to standard output. */
 void failure_report(const struct failure *failure, bool json);
 

@@ -6,8 +6,8 @@ libexec_from_bin = run_command(
 ).stdout().strip()
 
 rasterctl = executable('rasterctl',
-  'events.c', 'execute.c', 'failure.c', 'help.c', 'input.c', 'loader.c', 'main.c', 'model.c',
-  'options.c', 'screenshot.c', 'script.c', 'session.c',
+  'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'help.c', 'input.c',
+  'loader.c', 'main.c', 'model.c', 'options.c', 'screenshot.c', 'script.c', 'session.c',
   c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
   dependencies: librasterd_internal_dep,
   install: true,

@@ -46,7 +46,7 @@ static enum status forward(struct session *session, struct input *input)
     struct command *command;
     enum status status;
     while (!(status = input_next(input, session, &command)) && command) {
-        if (!session->in_transaction && (status = session_send_verb(session, VERB_BEGIN)))
+        if (!session->transaction_depth && (status = session_send_verb(session, VERB_BEGIN)))
             break;
         if ((status = session_send(session, command)))
             break;
@@ -75,13 +75,13 @@ static enum status load(struct session *session, char **argv)
 
 enum status model_execute(struct session *session, const struct command *command)
 {
-    bool enclosed = session->in_transaction;
+    bool enclosed = session->transaction_depth > 0;
     struct arena arena = {0};
     char **argv = loader_arguments(command, &arena);
     enum status status = argv ? load(session, argv) : fail(session->failure, STATUS_REFUSED, "out of memory");
     arena_finish(&arena);
 
-    if (!status && !enclosed && session->in_transaction)
+    if (!status && !enclosed && session->transaction_depth)
         status = session_send_verb(session, VERB_COMMIT);
     return status;
 }

@@ -63,7 +63,7 @@ static enum status run_lines(struct script *script, struct session *session)
     struct command *command;
     while (!status && !(status = input_next(&script->input, session, &command)) && command)
         status = run_line(script, session, command);
-    if (status || !session->in_transaction)
+    if (status || !session->transaction_depth)
         return status;
 
     session->failure->line = session->transaction_line;

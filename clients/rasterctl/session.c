@@ -4,14 +4,18 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
+#include "lib/clock.h"
 #include "protocol/text.h"
 
 enum {
     ANSWER_MS = 10000,
     /* A daemon that starts at the last moment still gets this long to answer. */
     LAST_CHANCE_MS = 1000,
+    /* How often a wait for a live daemon looks whether it has gone. */
+    CHECK_MS = 1000,
+    /* A script that pauses this long has its lines confirmed, so that it can outlive a restart. */
+    IDLE_MS = 50,
     /* Bounds the memory that an endless script needs for its line numbers. */
     UNSETTLED_COMMANDS = 65536,
 };
@@ -35,13 +39,6 @@ void session_finish(struct session *session)
     buffer_finish(&session->text);
 }
 
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
-}
-
 static enum status fail_connection(struct session *session, int error)
 {
     const char *socket = session->options->socket;
@@ -61,7 +58,9 @@ static enum status fail_connection(struct session *session, int error)
         return fail(failure, STATUS_NO_DAEMON, "can't connect to %s: %s. Are you in the group rasterd?",
                     socket, strerror(-error));
     case -EPIPE:
-        return fail(failure, STATUS_NO_DAEMON, "the daemon at %s closed the connection", socket);
+        return fail(failure, STATUS_NO_DAEMON,
+                    "the daemon at %s closed the connection; the last commands may not have been applied",
+                    socket);
     default:
         return fail(failure, STATUS_NO_DAEMON, "can't talk to %s: %s", socket, strerror(-error));
     }
@@ -80,14 +79,15 @@ static enum status connect_daemon(struct session *session)
     session->patience_ms = (int)(left > LAST_CHANCE_MS ? left : LAST_CHANCE_MS) / 2;
     session->connection = connection;
     rasterd_set_timeout(connection, session->patience_ms);
+    rasterd_set_reconnect(connection, RASTERD_RECONNECT_IF_NOTHING_LOST);
     return STATUS_OK;
 }
 
 static void note_answer(struct session *session)
 {
     session->answered = true;
-    session->patience_ms = -1;
-    rasterd_set_timeout(session->connection, -1);
+    session->patience_ms = CHECK_MS;
+    rasterd_set_timeout(session->connection, CHECK_MS);
 }
 
 /*
@@ -99,8 +99,7 @@ static bool daemon_is_busy(struct session *session)
     struct rasterd *probe;
     if (rasterd_connect(&probe, session->options->socket, 0) < 0)
         probe = NULL;
-    struct pollfd fds[] = {{rasterd_fd(session->connection), rasterd_poll_events(session->connection), 0},
-                           {-1, POLLIN, 0}};
+    struct pollfd fds[] = {{rasterd_fd(session->connection), POLLIN, 0}, {-1, POLLIN, 0}};
     if (probe && rasterd_send_line(probe, "info") == 0 && rasterd_dispatch(probe) == 0)
         fds[1].fd = rasterd_fd(probe);
 
@@ -109,6 +108,17 @@ static bool daemon_is_busy(struct session *session)
     if (alive)
         note_answer(session);
     return alive;
+}
+
+/* For a wait that began at `start`. */
+static bool worth_waiting(struct session *session, int64_t start)
+{
+    int64_t away_ms = connection_away_ms(session->connection);
+    if (away_ms < 0)
+        return session->answered || daemon_is_busy(session);
+    if (session->listening)
+        note_answer(session);
+    return session->listening || now_ms() - start < ANSWER_MS || away_ms < ANSWER_MS;
 }
 
 static enum status fail_as_told(struct session *session, const struct message *error)
@@ -127,8 +137,20 @@ static enum status fail_as_told(struct session *session, const struct message *e
     return status;
 }
 
+void session_note_restart(const struct session *session)
+{
+    char socket[256];
+    snprintf(socket, sizeof(socket), "%s", session->options->socket);
+    make_printable(socket);
+    fprintf(stderr, "rasterctl: reconnected to the daemon at %s\n", socket);
+}
+
 enum status session_print(struct session *session, const struct rasterd_message *message)
 {
+    if (received_message(message)->kind == MESSAGE_RECONNECTED && !session->listening) {
+        session_note_restart(session);
+        return STATUS_OK;
+    }
     if (session->options->json) {
         session->text.length = 0;
         if (message_write_json(&session->text, received_message(message)) < 0)
@@ -162,9 +184,12 @@ static enum status exchange(struct session *session)
 enum status session_receive(struct session *session, const struct rasterd_message **message)
 {
     int result;
+    int64_t start = now_ms();
     do
-        result = rasterd_wait_message(session->connection, session->patience_ms, message);
-    while (result == -ETIMEDOUT && daemon_is_busy(session));
+        result = rasterd_wait_message(session->connection,
+                                      session->listening && session->answered ? -1 : session->patience_ms,
+                                      message);
+    while (result == -ETIMEDOUT && worth_waiting(session, start));
     return result < 0 ? fail_connection(session, result) : check_message(session, *message);
 }
 
@@ -185,12 +210,14 @@ enum status session_await_input(struct session *session, int fd)
         if (status)
             return status;
 
-        struct pollfd fds[] = {{fd, POLLIN, 0}, {-1, 0, 0}};
-        if (session->connection)
-            fds[1] =
-                (struct pollfd){rasterd_fd(session->connection), rasterd_poll_events(session->connection), 0};
-        if (poll(fds, 2, -1) < 0 && errno != EINTR)
+        struct rasterd *connection = session->connection;
+        struct pollfd fds[] = {{fd, POLLIN, 0}, {connection ? rasterd_fd(connection) : -1, POLLIN, 0}};
+        bool unconfirmed = connection && !session->transaction_depth && connection_at_risk(connection);
+        int ready = poll(fds, 2, unconfirmed ? IDLE_MS : -1);
+        if (ready < 0 && errno != EINTR)
             return fail(session->failure, STATUS_REFUSED, "can't wait for input: %s", strerror(errno));
+        if (ready == 0 && (status = session_settle(session)))
+            return status;
         if (fds[0].revents)
             return STATUS_OK;
     }
@@ -207,9 +234,10 @@ static enum status transmit(struct session *session, const struct command *comma
         return fail(session->failure, STATUS_REFUSED, "out of memory");
 
     int result;
+    int64_t start = now_ms();
     do
         result = connection_send_command(session->connection, command);
-    while (result == -ETIMEDOUT && daemon_is_busy(session));
+    while (result == -ETIMEDOUT && worth_waiting(session, start));
 
     if (result == -EPIPE && (status = exchange(session)))
         return status;
@@ -221,17 +249,22 @@ static enum status transmit(struct session *session, const struct command *comma
     return STATUS_OK;
 }
 
+void session_mark_settled(struct session *session)
+{
+    session->settled = rasterd_last_command(session->connection);
+    session->lines.length = 0;
+}
+
 enum status session_settle(struct session *session)
 {
-    if (!session->connection)
+    if (!session->connection || !session->lines.length)
         return STATUS_OK;
 
     const struct rasterd_message *done;
     enum status status = transmit(session, &(struct command){.verb = &verbs[VERB_SYNC]});
     if (status || (status = session_await(session, MESSAGE_DONE, &done)))
         return status;
-    session->settled = rasterd_last_command(session->connection);
-    session->lines.length = 0;
+    session_mark_settled(session);
     return STATUS_OK;
 }
 
@@ -249,7 +282,7 @@ static enum status print_command(struct session *session, const struct command *
 enum status session_send(struct session *session, const struct command *command)
 {
     enum status status = STATUS_OK;
-    if (!session->in_transaction && session->lines.length / sizeof(uint64_t) >= UNSETTLED_COMMANDS)
+    if (!session->transaction_depth && session->lines.length / sizeof(uint64_t) >= UNSETTLED_COMMANDS)
         status = session_settle(session);
     if (!status)
         status = session->options->print ? print_command(session, command) : transmit(session, command);
@@ -257,10 +290,10 @@ enum status session_send(struct session *session, const struct command *command)
         return status;
 
     enum verb_kind kind = command->verb->kind;
-    if (kind == VERB_BEGIN)
+    if (kind == VERB_BEGIN && session->transaction_depth++ == 0)
         session->transaction_line = session->failure->line;
-    if (kind == VERB_BEGIN || kind == VERB_COMMIT || kind == VERB_ABORT)
-        session->in_transaction = kind == VERB_BEGIN;
+    if ((kind == VERB_COMMIT || kind == VERB_ABORT) && session->transaction_depth)
+        session->transaction_depth--;
     return STATUS_OK;
 }
 
@@ -275,7 +308,9 @@ enum status session_abandon(struct session *session, enum status status)
         return status;
 
     struct failure own = *session->failure;
-    enum status earlier = session->in_transaction ? session_send_verb(session, VERB_ABORT) : STATUS_OK;
+    enum status earlier = STATUS_OK;
+    while (!earlier && session->transaction_depth)
+        earlier = session_send_verb(session, VERB_ABORT);
     if (!earlier)
         earlier = session_settle(session);
     if (earlier == STATUS_REFUSED)

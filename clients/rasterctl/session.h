@@ -9,11 +9,12 @@ struct session {
     struct failure *failure;
 
     struct rasterd *connection; /* made for the first command; always NULL with --print */
-    bool answered;              /* the daemon is known to be there, so waits have no limit */
-    int patience_ms;            /* until then, how long one wait may take */
+    bool answered;              /* the daemon is known to be there, so it may take as long as it needs */
+    int patience_ms;            /* how long one wait may take */
+    bool listening;             /* for events, which outwaits any absence of the daemon */
 
-    bool in_transaction;
-    uint64_t transaction_line;
+    uint64_t transaction_depth;
+    uint64_t transaction_line; /* of the outermost `begin` */
 
     uint64_t settled;    /* the number of the last command known to have succeeded */
     struct buffer lines; /* for each command since then, its line in the script as a uint64_t */
@@ -35,6 +36,8 @@ enum status session_await(struct session *session, enum message_kind kind,
                           const struct rasterd_message **message);
 /* Sends what is queued and prints replies until `fd` can be read. */
 enum status session_await_input(struct session *session, int fd);
+/* For when an answer has shown that everything sent has succeeded. */
+void session_mark_settled(struct session *session);
 /* Waits until everything sent is drawn. Not for use inside a transaction. */
 enum status session_settle(struct session *session);
 
@@ -43,6 +46,9 @@ enum status session_settle(struct session *session);
  * finish. If the daemon refuses any of that, its refusal is the earlier one and replaces the failure.
  */
 enum status session_abandon(struct session *session, enum status status);
+
+/* Says on standard error that the daemon has restarted. */
+void session_note_restart(const struct session *session);
 
 /* Prints a message as one flushed line: text, or JSON with --json. */
 enum status session_print(struct session *session, const struct rasterd_message *message);

@@ -9,6 +9,7 @@
  *
  * They queue their command; rasterd_sync sends the queue and tells whether the daemon refused anything.
  * Functions give a negative errno when they fail, and rasterd_error then has the reason in words.
+ * When the daemon restarts, the connection finds the new one and queues a `reconnected` message.
  * A connection belongs to one thread at a time, and the library has no other state.
  */
 #pragma once
@@ -32,8 +33,24 @@ const char *rasterd_default_socket(void);
  */
 int rasterd_connect(struct rasterd **connection, const char *path, int timeout_ms);
 
-/* Sends what is still queued, closes the connection and frees it. Accepts NULL. */
-void rasterd_disconnect(struct rasterd *connection);
+/*
+ * Sends what is still queued, closes the connection and frees it. Accepts NULL. Unless a timeout is set, it
+ * waits 10 s at most for a daemon that is away. Fails if not everything could be sent.
+ */
+int rasterd_disconnect(struct rasterd *connection);
+
+enum rasterd_reconnect {
+    RASTERD_RECONNECT_ALWAYS, /* the default */
+    /* Only if a sync has confirmed every command, and no transaction, upload or push is open. */
+    RASTERD_RECONNECT_IF_NOTHING_LOST,
+    RASTERD_RECONNECT_NEVER,
+};
+
+/*
+ * Chooses when to look for a new daemon once one has gone. Where it doesn't, and always if the daemon closed
+ * the connection on purpose, the connection has ended and calls give -EPIPE.
+ */
+void rasterd_set_reconnect(struct rasterd *connection, enum rasterd_reconnect policy);
 
 /*
  * Makes each call that waits for the daemon give -ETIMEDOUT once nothing has moved in either direction for
@@ -50,7 +67,8 @@ uint64_t rasterd_last_command(const struct rasterd *connection);
 /*
  * Queues a command; the verbs' functions call this. Everything is copied. NULL arguments give no keys.
  * Once 64 KiB are queued it waits until they are sent, reading replies meanwhile. If that fails, the command
- * is not queued. Gives 0, -EINVAL, -EMSGSIZE, -ENOMEM, -ETIMEDOUT, or -EPIPE if the daemon has gone.
+ * is not queued. Gives 0, -EINVAL, -EMSGSIZE, -ENOMEM, -ETIMEDOUT, -EPIPE if the connection has
+ * ended, or -ECONNRESET for the rest of a transaction, upload or push that was lost with a daemon.
  */
 int rasterd_send(struct rasterd *connection, uint32_t verb, const void *arguments,
                  const struct rasterd_member *members, size_t member_count);
@@ -58,7 +76,7 @@ int rasterd_send(struct rasterd *connection, uint32_t verb, const void *argument
 /* Queues a command given as one line of text. A line that does not parse gives -EINVAL at once. */
 int rasterd_send_line(struct rasterd *connection, const char *line);
 
-/* Waits until everything queued is sent, reading replies meanwhile. */
+/* Waits until everything queued is sent, reading replies meanwhile. -ECONNRESET if the daemon goes first. */
 int rasterd_flush(struct rasterd *connection);
 
 enum rasterd_sync_flag { RASTERD_SYNC_SHOWN = 1 << 0, RASTERD_SYNC_FINAL = 1 << 1 };
@@ -66,6 +84,8 @@ enum rasterd_sync_flag { RASTERD_SYNC_SHOWN = 1 << 0, RASTERD_SYNC_FINAL = 1 << 
 /*
  * Waits until everything sent is rendered. Gives -EINVAL if `error` messages were waiting or arrived: they
  * are taken from the queue, and rasterd_error has the first. Other messages stay for rasterd_next_message.
+ * Gives -ECONNRESET, once, if commands may have been lost with a daemon, unless you have taken the
+ * `reconnected` message that says so.
  */
 int rasterd_sync(struct rasterd *connection, unsigned flags);
 
@@ -78,13 +98,14 @@ struct rasterd_pixels {
 /* Waits for a picture of the screen. The caller frees `pixels->rgb` with free(). -EINVAL if it is refused. */
 int rasterd_screenshot(struct rasterd *connection, struct rasterd_pixels *pixels);
 
-/* The descriptor to watch in your own loop. Don't read, write or close it. */
+/*
+ * The descriptor to watch in your own loop, for reading only and level-triggered. It is ready whenever
+ * rasterd_dispatch has work, and stays the same when the daemon restarts. Don't read, write or close it.
+ */
 int rasterd_fd(const struct rasterd *connection);
 
-/* What to watch it for: POLLIN, with POLLOUT while commands are queued. */
-short rasterd_poll_events(const struct rasterd *connection);
-
-/* Sends and receives what it can without waiting. Gives 0, or -EPIPE once the daemon has gone. */
+/* Sends and receives what it can without waiting. It also reconnects. Gives 0, or -EPIPE once the connection
+ * has ended. */
 int rasterd_dispatch(struct rasterd *connection);
 
 /*
@@ -95,7 +116,7 @@ const struct rasterd_message *rasterd_next_message(struct rasterd *connection);
 
 /*
  * Takes the oldest message, sending what is queued and waiting for up to `timeout_ms` (-1: for ever) if there
- * is none. Gives 0, -ETIMEDOUT, or -EPIPE once the daemon has gone and all its messages are taken.
+ * is none. Gives 0, -ETIMEDOUT, or -EPIPE once the connection has ended and all its messages are taken.
  */
 int rasterd_wait_message(struct rasterd *connection, int timeout_ms, const struct rasterd_message **message);
 

@@ -55,6 +55,8 @@ static int tear_down(void **state)
     struct rig *rig = *state;
     close(rig->peer);
     close(rig->listener);
+    if (rig->connection)
+        rasterd_set_timeout(rig->connection, 0);
     rasterd_disconnect(rig->connection);
     reader_finish(&rig->reader);
     buffer_finish(&rig->transcript);
@@ -97,6 +99,11 @@ static const char *sent(struct rig *rig)
     return buffer_string(&rig->transcript);
 }
 
+static bool has_work(struct rasterd *connection, int timeout_ms)
+{
+    return poll(&(struct pollfd){rasterd_fd(connection), POLLIN, 0}, 1, timeout_ms) > 0;
+}
+
 static void test_stubs_and_lines(void **state)
 {
     struct rig *rig = *state;
@@ -113,11 +120,12 @@ static void test_stubs_and_lines(void **state)
     assert_int_equal(rasterd_send_line(c, "# nothing"), 0);
     assert_int_equal(rasterd_send_line(c, "COMMIT\n"), 0);
     assert_int_equal(rasterd_last_command(c), 5);
-    assert_int_equal(rasterd_poll_events(c), POLLIN | POLLOUT);
+    assert_true(has_work(c, 0));
     assert_string_equal(sent(rig),
                         "1: begin\n2: circle 50% 0 1 fill=#ff6347 id=dot\n"
                         "3: polygon 0,0,9,0,0,9 stroke=none clip=rect(1,2,3,4)\n4: clear\n5: commit\n");
-    assert_int_equal(rasterd_poll_events(c), POLLIN);
+    assert_int_equal(rasterd_dispatch(c), 0);
+    assert_false(has_work(c, 0));
 }
 
 static void test_structs_of_other_versions(void **state)
@@ -228,10 +236,10 @@ static void test_screenshots(void **state)
     assert_string_equal(rasterd_error(rig->connection), "for administrators");
 }
 
-static void test_a_daemon_that_has_gone(void **state)
+static void test_a_daemon_that_turns_us_away(void **state)
 {
     struct rig *rig = *state;
-    answer(rig, "error line=1 message=why\n");
+    answer(rig, "error line=1 message=why closed=on\n");
     shutdown(rig->peer, SHUT_RDWR);
     rasterd_pop(rig->connection);
     assert_int_equal(rasterd_flush(rig->connection), -EPIPE);
@@ -239,6 +247,165 @@ static void test_a_daemon_that_has_gone(void **state)
     assert_string_equal(rasterd_error(rig->connection), "why");
     assert_int_equal(rasterd_pop(rig->connection), -EPIPE);
     assert_int_equal(rasterd_dispatch(rig->connection), -EPIPE);
+}
+
+static void send_lines(struct rasterd *connection, const char *const *lines, int result)
+{
+    for (; *lines; lines++)
+        assert_int_equal(rasterd_send_line(connection, *lines), result);
+}
+
+#define SEND(connection, result, ...) send_lines(connection, (const char *[]){__VA_ARGS__, NULL}, result)
+
+/* Hangs up, drives the library as a caller's loop would until it calls again, and gives its greeting. */
+static const char *restart(struct rig *rig)
+{
+    close(rig->peer);
+    reader_finish(&rig->reader);
+    reader_init(&rig->reader, READER_SOCKET, (struct allocator){0});
+    rig->transcript.length = 0;
+    while (poll(&(struct pollfd){rig->listener, POLLIN, 0}, 1, 0) == 0) {
+        assert_true(has_work(rig->connection, 10000));
+        assert_int_equal(rasterd_dispatch(rig->connection), 0);
+    }
+    rig->peer = accept(rig->listener, NULL, NULL);
+    while (receive(rig, MSG_DONTWAIT))
+        transcribe_ready(&rig->reader, &rig->transcript);
+    return buffer_string(&rig->transcript);
+}
+
+static const struct rasterd_message *expect(struct rig *rig, const char *kind)
+{
+    const struct rasterd_message *message;
+    assert_int_equal(rasterd_wait_message(rig->connection, 10000, &message), 0);
+    assert_string_equal(rasterd_message_kind(message), kind);
+    return message;
+}
+
+static void test_a_new_daemon_is_told_what_lasts(void **state)
+{
+    struct rig *rig = *state;
+    struct rasterd *c = rig->connection;
+    int fd = rasterd_fd(c);
+    SEND(c, 0, "layer a keep=off", "layer a", "begin", "layer aborted", "abort", "begin", "layer refused",
+         "commit", "events key count=3", "onerror stop");
+    answer(rig, "error line=8 message=no\nkey a seq=1\ndone\n");
+    assert_int_equal(rasterd_sync(c, 0), -EINVAL);
+    expect(rig, "key");
+
+    /* The first listener has no daemon behind it, and gets none of the caller's commands. */
+    const char *greeting = "1: onerror stop\n2: layer a keep=off\n3: events key count=2\n4: sync\n";
+    assert_string_equal(restart(rig), greeting);
+    SEND(c, 0, "clear");
+    assert_string_equal(restart(rig), greeting);
+    assert_null(rasterd_next_message(c));
+
+    answer(rig, "key b seq=1\ndone\nkey c seq=2\ndone count=2\n");
+    const struct rasterd_message *message = expect(rig, "reconnected");
+    assert_true(!rasterd_message_text(message, "lost_to") && !rasterd_message_text(message, "interrupted"));
+    expect(rig, "key");
+    expect(rig, "key");
+    assert_string_equal(rasterd_message_line(expect(rig, "done")), "done count=3");
+    assert_contains(sent(rig), "4: sync\n5: clear\n");
+    assert_int_equal(rasterd_last_command(c), 12);
+    answer(rig, "error line=5 message=why\n");
+    assert_string_equal(rasterd_message_line(expect(rig, "error")), "error line=12 message=\"why\"");
+    assert_int_equal(rasterd_fd(c), fd);
+
+    shutdown(rig->peer, SHUT_RDWR);
+    assert_int_equal(rasterd_wait_message(c, 10000, &message), -EPIPE);
+}
+
+static void test_the_rest_of_what_was_open_is_refused(void **state)
+{
+    struct rig *rig = *state;
+    struct rasterd *c = rig->connection;
+    answer(rig, "done\n");
+    assert_int_equal(rasterd_sync(c, 0), 0);
+    SEND(c, 0, "push fill=red", "begin", "begin", "layer b", "mesh m uvs=1,2 more=on");
+    assert_string_equal(restart(rig), "1: sync\n");
+    answer(rig, "done\n");
+    const char *report = rasterd_message_line(expect(rig, "reconnected"));
+    assert_contains(report, " lost_from=2 lost_to=6 interrupted=on");
+
+    SEND(c, -ECONNRESET, "mesh m uvs=3,4", "commit", "clear", "commit", "rect 0 0 1 1", "push");
+    assert_contains(rasterd_error(c), "in the middle of its push");
+    SEND(c, 0, "pop", "pop", "rect 0 0 2 2", "mesh m uvs=1,2 more=on");
+    assert_string_equal(restart(rig), "1: sync\n");
+    answer(rig, "done\n");
+    SEND(c, -ECONNRESET, "mesh m uvs=3,4 more=on", "mesh m uvs=5,6");
+    SEND(c, 0, "mesh m uvs=7,8");
+    assert_string_equal(sent(rig), "1: sync\n2: mesh m uvs=7,8\n");
+}
+
+static void test_sync_reports_a_loss_once(void **state)
+{
+    struct rig *rig = *state;
+    struct rasterd *c = rig->connection;
+    SEND(c, 0, "clear");
+    restart(rig);
+    answer(rig, "done\ndone\n");
+    assert_int_equal(rasterd_sync(c, 0), -ECONNRESET);
+    answer(rig, "done\n");
+    assert_int_equal(rasterd_sync(c, 0), 0);
+}
+
+static void test_an_idle_connection_loses_nothing(void **state)
+{
+    struct rig *rig = *state;
+    struct rasterd *c = rig->connection;
+    sent(rig);
+    shutdown(rig->peer, SHUT_RDWR);
+    SEND(c, 0, "clear");
+    restart(rig);
+    answer(rig, "done\ndone\n");
+    assert_int_equal(rasterd_sync(c, 0), 0);
+    assert_string_equal(sent(rig), "1: sync\n2: clear\n3: sync\n");
+}
+
+static void test_timeouts_run_while_the_daemon_is_away(void **state)
+{
+    struct rig *rig = *state;
+    struct rasterd *c = rig->connection;
+    SEND(c, 0, "events key timeout=60ms");
+    unlink(rig->address.sun_path);
+    shutdown(rig->peer, SHUT_RDWR);
+    expect(rig, "timeout");
+    rasterd_set_timeout(c, 200);
+    assert_int_equal(rasterd_sync(c, 0), -ETIMEDOUT);
+    assert_int_equal(rasterd_disconnect(c), -ETIMEDOUT);
+    rig->connection = NULL;
+}
+
+static void test_a_selection_that_is_refused_ends_the_connection(void **state)
+{
+    struct rig *rig = *state;
+    const struct rasterd_message *message;
+    SEND(rig->connection, 0, "scene view");
+    assert_string_equal(restart(rig), "1: scene view\n2: sync\n");
+    answer(rig, "error line=1 message=full\ndone\n");
+    assert_string_equal(rasterd_message_line(expect(rig, "error")), "error message=\"full\"");
+    assert_int_equal(rasterd_wait_message(rig->connection, 10000, &message), -EPIPE);
+}
+
+static void test_a_daemon_that_stops_answering_has_not_restarted(void **state)
+{
+    struct rig *rig = *state;
+    shutdown(rig->peer, SHUT_WR);
+    assert_int_equal(rasterd_dispatch(rig->connection), -EPIPE);
+    shutdown(rig->peer, SHUT_RDWR);
+    assert_int_equal(rasterd_dispatch(rig->connection), -EPIPE);
+}
+
+static void test_stubs_for_the_displays(void **state)
+{
+    struct rig *rig = *state;
+    rasterd_stats(rig->connection);
+    rasterd_doctor(rig->connection);
+    rasterd_power(rig->connection, &(struct rasterd_power){RASTERD_OFF});
+    rasterd_brightness(rig->connection, &(struct rasterd_brightness){RASTERD_PERCENT(60)});
+    rasterd_testcard(rig->connection, NULL);
+    assert_string_equal(sent(rig), "1: stats\n2: doctor\n3: power off\n4: brightness 60%\n5: testcard\n");
 }
 
 enum { FLOOD = 50000 };
@@ -284,7 +451,15 @@ int main(void)
         RIGGED(test_sync_takes_its_own_answer_and_the_errors),
         RIGGED(test_a_late_answer_is_not_taken_for_the_next),
         RIGGED(test_screenshots),
-        RIGGED(test_a_daemon_that_has_gone),
+        RIGGED(test_a_daemon_that_turns_us_away),
+        RIGGED(test_a_new_daemon_is_told_what_lasts),
+        RIGGED(test_the_rest_of_what_was_open_is_refused),
+        RIGGED(test_sync_reports_a_loss_once),
+        RIGGED(test_an_idle_connection_loses_nothing),
+        RIGGED(test_timeouts_run_while_the_daemon_is_away),
+        RIGGED(test_a_selection_that_is_refused_ends_the_connection),
+        RIGGED(test_a_daemon_that_stops_answering_has_not_restarted),
+        RIGGED(test_stubs_for_the_displays),
         RIGGED(test_both_directions_full),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

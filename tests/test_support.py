@@ -282,6 +282,12 @@ class TestRestart:
         process.terminate()
         assert process.stdout.read() == ""
 
+    def test_being_turned_away_is_no_restart(self, daemon):
+        for _ in range(256):
+            daemon.connect().draw()
+        assert "256 connections" in daemon.ctl("events", "key", status=1).stderr
+        assert "256 connections" in daemon.ctl("doctor", status=1).stdout
+
     def test_an_open_transaction_ends_the_script(self, service):
         process = service.script("begin", "clear fill=red", "info")
         service.stop()

@@ -160,9 +160,10 @@ static void draw_label(struct canvas *canvas, const char *text, struct point cen
     struct glyph glyph = {.origin = {round(center.x - width * unit / 2) + unit / 2.0,
                                      round(center.y - (GLYPH_HEIGHT + 1) * unit / 2.0) + unit / 2.0},
                           .unit = unit};
-    for (; *text; text++, glyph.origin.x += GLYPH_ADVANCE * unit) {
+    for (; *text; text++) {
         glyph.strokes = glyph_strokes[strchr(glyph_names, *text) - glyph_names];
         draw_glyph(canvas, &glyph, rgb);
+        glyph.origin.x += GLYPH_ADVANCE * unit;
     }
 }
 

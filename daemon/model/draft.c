@@ -116,9 +116,7 @@ static struct change *begin_change(struct draft *draft, struct layer *layer)
         return NULL;
     *change = (struct change){.draft = draft, .layer = layer, .state = layer->now};
     change->state.exists = true;
-    scene_ref(change->state.scene);
-    sheet_ref(change->state.scene_pixels);
-    sheet_ref(change->state.pixels);
+    layer_state_ref_content(&change->state);
     draft->changes[draft->change_count++] = layer->change = change;
     return change;
 }
@@ -284,6 +282,7 @@ static bool same_placement(const struct layer_state *a, const struct layer_state
 bool draft_commit(struct draft *draft)
 {
     bool changed = draft->change_count > 0;
+    draft->tree->commits += changed || draft->pin_count;
     for (size_t i = 0; i < draft->pin_count; i++)
         draft->pinned[i]->now.exists = true;
 

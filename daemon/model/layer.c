@@ -81,6 +81,13 @@ struct layer_state layer_state_new(struct tree *tree)
     };
 }
 
+void layer_state_ref_content(const struct layer_state *state)
+{
+    scene_ref(state->scene);
+    sheet_ref(state->scene_pixels);
+    sheet_ref(state->pixels);
+}
+
 void layer_state_drop_content(struct layer_state *state)
 {
     scene_unref(state->scene);

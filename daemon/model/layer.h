@@ -71,6 +71,7 @@ struct tree {
     struct budget budget;
     size_t owner_limit;
     uint64_t serial;
+    uint64_t commits; /* of drafts that held anything */
 };
 
 void tree_init(struct tree *tree, size_t memory);
@@ -86,6 +87,7 @@ struct layer *tree_next(const struct tree *tree, const struct layer *layer);
 struct layer *layer_next_within(const struct layer *top, const struct layer *layer);
 
 struct layer_state layer_state_new(struct tree *tree);
+void layer_state_ref_content(const struct layer_state *state);
 void layer_state_drop_content(struct layer_state *state);
 
 /* The largest box of a size's shape in the middle of another. */

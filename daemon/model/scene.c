@@ -6,6 +6,7 @@
 /* Who may change it is told in scene.h. */
 struct scene {
     atomic_size_t refs;
+    struct stamp stamp;
     struct scene_settings settings;
     struct scene_map map;
     struct scene_object root; /* only its links to children are used */
@@ -118,6 +119,11 @@ void scene_unref(struct scene *scene)
 size_t scene_node_count(const struct scene *scene)
 {
     return scene ? scene->counts[SCENE_NODE] : 0;
+}
+
+struct stamp *scene_stamp(struct scene *scene)
+{
+    return &scene->stamp;
 }
 
 size_t scene_count(const struct scene *scene, enum scene_kind kind)

@@ -19,6 +19,9 @@ struct scene *scene_ref(struct scene *scene);
 void scene_unref(struct scene *scene);
 size_t scene_node_count(const struct scene *scene);
 
+/* Only for a scene that will not change again. */
+struct stamp *scene_stamp(struct scene *scene);
+
 /*
  * On a worker, one call at a time for a scene and its copies. Gives the caller a new sheet. 0, -ENOMEM or the
  * error of work_yield.

@@ -1,6 +1,7 @@
 /* A mesh as a scene keeps it: the arrays that the client sent, and what rendering derives from them. */
 #pragma once
 
+#include "base/stamp.h"
 #include "mesh/mesh.h"
 
 enum scene_array_kind {
@@ -15,6 +16,7 @@ enum scene_array_kind {
 /* Floats, or uint32_t for indices. It never changes once it is shared. */
 struct scene_array {
     atomic_size_t refs;
+    struct stamp stamp;
     size_t count;
     uint32_t largest_index;
     void *values;

@@ -44,6 +44,7 @@ static uint32_t *cell_own(struct cell *cell, struct budget *budget, bool keep_pi
         }
         tile_unref(cell->tile);
     }
+    tile->stamp = (struct stamp){0};
     *cell = (struct cell){tile, 0, CELL_MIXED};
     return tile->pixels;
 }

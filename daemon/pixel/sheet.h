@@ -13,6 +13,7 @@
 #include "base/box.h"
 #include "base/budget.h"
 #include "base/pool.h"
+#include "base/stamp.h"
 
 #define TILE_SHIFT 6
 #define TILE_SIZE (1 << TILE_SHIFT)
@@ -21,6 +22,7 @@
 struct tile {
     uint32_t pixels[TILE_PIXELS]; /* row by row, aligned to 64 bytes */
     atomic_int refs;
+    struct stamp stamp;
 };
 
 enum cell_kind {
@@ -38,6 +40,7 @@ struct cell {
 
 struct sheet {
     atomic_int refs;
+    struct stamp stamp;
     struct budget *budget;
     int width, height;
     struct box extent; /* the columns and rows that have cells; all others are empty */

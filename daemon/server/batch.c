@@ -136,10 +136,22 @@ static void fail_transaction(struct batch *batch, uint64_t line, const struct re
     batch->next = batch->count;
 }
 
+static bool draft_draws(const struct batch *batch)
+{
+    for (size_t i = batch->next; i < batch->end; i++)
+        if (!batch->requests[i].refusal && layer_verbs_draws(batch->requests[i].command))
+            return true;
+    return false;
+}
+
 static void commit(struct batch *batch)
 {
+    struct server *server = batch->connection->server;
     if (draft_commit(&batch->draft))
-        compositor_update(batch->connection->server->compositor);
+        compositor_update(server->compositor);
+    if (draft_draws(batch))
+        checkpoint_client_drew(server);
+    checkpoint_look(server);
     pass(batch, batch->end);
     if (batch->window < batch->count)
         batch->window *= 2;

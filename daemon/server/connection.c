@@ -103,6 +103,24 @@ void connection_abandon(struct connection *connection)
     queue_wake(connection->server);
 }
 
+static bool has_hung_up(const struct connection *connection)
+{
+    return connection->hung_up || poll(&(struct pollfd){connection->fd, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+void connection_drain(struct connection *connection)
+{
+    connection->cut_off = !has_hung_up(connection);
+    shutdown(connection->fd, SHUT_RD);
+    connection_wake(connection);
+}
+
+void connection_hurry(struct connection *connection)
+{
+    if (connection_congested(connection))
+        go_deaf(connection);
+}
+
 void connection_starve(struct connection *connection)
 {
     struct refusal refusal;
@@ -160,7 +178,8 @@ static bool read_socket(struct connection *connection)
         reader_filled(reader, (size_t)size);
     } else {
         connection->hung_up = connection->read_all = true;
-        reader_end(reader);
+        if (!connection->cut_off)
+            reader_end(reader);
     }
     return true;
 }
@@ -177,7 +196,8 @@ static bool take_commands(struct connection *connection)
             return false;
         if (result == INTAKE_HUNGRY && connection->read_all) {
             connection->taken_all = true;
-            intake_end(connection);
+            if (!connection->cut_off)
+                intake_end(connection);
         } else if (result == INTAKE_HUNGRY && !read_socket(connection)) {
             return true;
         } else if ((result == INTAKE_HUNGRY || count % 64 == 0) && now_ns() > turn_end) {
@@ -193,8 +213,8 @@ static void keep_place(struct connection *connection, bool hungry)
 {
     struct batch *last = &connection->last;
     bool holding = !list_empty(&last->link) && last->stage == BATCH_HELD;
-    if (!hungry && !connection->hung_up && !connection->taken_all)
-        connection->hung_up = poll(&(struct pollfd){connection->fd, POLLRDHUP, 0}, 1, 0) > 0;
+    if (!hungry && !connection->taken_all)
+        connection->hung_up = has_hung_up(connection);
     if (!holding && connection->hung_up && !connection->taken_all)
         queue_hold_place(last);
     else if (holding && connection->taken_all)
@@ -204,8 +224,8 @@ static void keep_place(struct connection *connection, bool hungry)
 /* A client that has only shut down its sending side still gets its answers and events. */
 static void begin_closing(struct connection *connection)
 {
-    bool listening = !connection->deaf && !connection->abandoned &&
-                     (connection->batch_count || connection->subscription.kinds);
+    bool subscribed = connection->subscription.kinds && !connection->server->stop_time;
+    bool listening = !connection->deaf && !connection->abandoned && (connection->batch_count || subscribed);
     if (connection->closing || !connection->taken_all || listening)
         return;
     connection->closing = true;
@@ -243,9 +263,8 @@ static void serve(struct connection *connection)
     queue_run(connection->server);
     write_replies(connection);
 
-    bool stopping = timer_running(&connection->server->stop_timer);
     if (connection->closing && !connection->batch_count && !connection->intake.loading.active &&
-        (!connection->outbox.backlog || stopping)) {
+        (!connection->outbox.backlog || connection->server->stop_time)) {
         destroy(connection);
         return;
     }

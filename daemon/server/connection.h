@@ -18,6 +18,7 @@ struct connection {
     struct watch watch;
     struct timer wake;
     bool hung_up;   /* the client will send no more, though some of what it sent may be unread */
+    bool cut_off;   /* by us, so the last thing it sent may be only part of a command */
     bool read_all;  /* from the socket */
     bool taken_all; /* from the reader */
     bool deaf;      /* replies are dropped */
@@ -44,6 +45,10 @@ void connection_wake(struct connection *connection);
 void connection_abandon(struct connection *connection);
 /* The same, for want of the memory to read on, which the client is told. */
 void connection_starve(struct connection *connection);
+/* Takes no more than it has sent so far, and ends it once that is applied. */
+void connection_drain(struct connection *connection);
+/* Drops its replies if they are holding up its commands. */
+void connection_hurry(struct connection *connection);
 /* Takes a batch that has left the queue. */
 void connection_batch_done(struct connection *connection, struct batch *batch);
 

@@ -35,6 +35,7 @@ void events_subscribe(struct connection *connection, const struct rasterd_events
 static void broadcast(struct server *server, enum rasterd_event kind, const struct owner *addressee,
                       enum message_kind message, const void *values)
 {
+    checkpoint_count_event(server);
     struct connection *connection;
     list_each (connection, &server->connections, link) {
         struct subscription *subscription = &connection->subscription;

@@ -45,6 +45,11 @@ bool layer_verbs_selects(const struct command *command)
     return kind == VERB_LAYER || (kind == VERB_SCENE && strcmp(command->scene.name, ".") != 0);
 }
 
+bool layer_verbs_draws(const struct command *command)
+{
+    return command->verb->kind != VERB_LAYER && command->verb->kind != VERB_REMOVE;
+}
+
 bool layer_verbs_transient(const struct command *command)
 {
     const struct rasterd_target *target = command_target(command);

@@ -14,6 +14,8 @@ struct plan {
 /* Whether the command makes its request's layer the connection's. */
 bool layer_verbs_selects(const struct command *command);
 bool layer_verbs_only_selects(const struct command *command);
+/* Whether it says what is to be seen, and not only where layers are or which. */
+bool layer_verbs_draws(const struct command *command);
 /* Whether the command makes a layer that ends with its connection. */
 bool layer_verbs_transient(const struct command *command);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "server/connection.h"
@@ -12,6 +13,10 @@
 
 #define ACCEPTS_AT_ONCE 16
 #define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
+
+/* When stopping: how long a client may leave its replies unread, and how long commands may take. */
+#define PATIENCE_NS (500 * NS_PER_MS)
+#define DRAIN_NS (3 * NS_PER_S)
 
 static void on_listener(struct watch *watch, uint32_t events)
 {
@@ -44,6 +49,7 @@ int server_listen(struct server *server, int fd)
 static void on_shown(void *data)
 {
     queue_wake(data);
+    checkpoint_look(data);
 }
 
 static void on_screen_changed(void *data)
@@ -52,6 +58,7 @@ static void on_screen_changed(void *data)
     if (server->input)
         input_set_screen(server->input, server->tree.width, server->tree.height);
     events_screen_changed(server);
+    checkpoint_look(server);
 }
 
 static void on_outputs_changed(void *data)
@@ -78,22 +85,51 @@ static void on_input(void *data, const struct input_event *event)
     events_input(data, event);
 }
 
-static void quit_when_idle(struct timer *timer)
+static void go_on_stopping(struct timer *timer)
 {
     struct server *server = container_of(timer, struct server, stop_timer);
-    if (list_empty(&server->connections) && !compositor_painting(server->compositor))
-        loop_quit(server->loop);
-    else
-        timer_start(timer, now_ns() + NS_PER_MS);
+    int64_t elapsed = now_ns() - server->stop_time;
+    struct connection *connection;
+    list_each (connection, &server->connections, link) {
+        if (elapsed > DRAIN_NS && !connection->abandoned)
+            connection_abandon(connection);
+        if (elapsed > PATIENCE_NS)
+            connection_hurry(connection);
+    }
+    if (list_empty(&server->connections)) {
+        compositor_stop(server->compositor);
+        if (checkpoint_settle(server) && !compositor_painting(server->compositor)) {
+            loop_quit(server->loop);
+            return;
+        }
+    }
+    timer_start(timer, now_ns() + NS_PER_MS);
+}
+
+/* Clients that wait on a service manager's socket are the next daemon's. Our own socket ends with us. */
+static void accept_the_last(struct server *server)
+{
+    struct ucred maker;
+    int listener = server->listener.fd;
+    if (!server->listener.loop ||
+        getsockopt(listener, SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker}) < 0 ||
+        maker.pid != getpid() || shutdown(listener, SHUT_RD) < 0)
+        return;
+    for (int fd; (fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;)
+        connection_accept(server, fd);
 }
 
 void server_stop(struct server *server)
 {
+    if (server->stop_time)
+        return;
+    server->stop_time = now_ns();
+    accept_the_last(server);
     watch_stop(&server->listener);
-    compositor_stop(server->compositor);
+    timer_stop(&server->listen_again);
     struct connection *connection;
     list_each (connection, &server->connections, link)
-        connection_abandon(connection);
+        connection_drain(connection);
     timer_start(&server->stop_timer, 0);
 }
 
@@ -109,9 +145,10 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     server->admin_group = peer_group_named("rasterd-admin");
     list_init(&server->connections);
     timer_init(&server->listen_again, loop, listen_again);
-    timer_init(&server->stop_timer, loop, quit_when_idle);
+    timer_init(&server->stop_timer, loop, go_on_stopping);
     queue_init(server);
     tree_init(&server->tree, budget_system_memory());
+    checkpoint_open(server);
 
     server->pool = pool_create(loop, settings->threads);
     int error = server->pool ? compositor_create(loop, server->pool, &server->tree, &server->settings,
@@ -123,6 +160,8 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
         server_destroy(server);
         return error;
     }
+
+    checkpoint_restore(server);
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
     if (strncmp(settings->output, "headless", strlen("headless")) != 0)
@@ -141,6 +180,7 @@ void server_destroy(struct server *server)
     timer_stop(&server->listen_again);
     timer_stop(&server->queue_timer);
     timer_stop(&server->stop_timer);
+    checkpoint_close(server);
     input_destroy(server->input);
     compositor_destroy(server->compositor);
     pool_destroy(server->pool);

@@ -3,6 +3,7 @@
 
 #include "input/input.h"
 #include "render/compositor.h"
+#include "server/checkpoint/checkpoint.h"
 #include "server/events.h"
 
 struct server {
@@ -16,6 +17,7 @@ struct server {
     struct compositor *compositor;
     struct input *input;
     struct events events;
+    struct checkpoint checkpoint;
 
     struct watch listener;
     struct timer listen_again;
@@ -25,6 +27,7 @@ struct server {
     struct list queue; /* every connection's batches, in the order they came */
     struct timer queue_timer;
     struct timer stop_timer;
+    int64_t stop_time; /* when it was told to stop, or 0 */
 };
 
 /* Logs what fails. -EINVAL means wrong settings. */
@@ -33,6 +36,6 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
 void server_reconfigure(struct server *server, const struct settings *settings);
 /* The fd stays the caller's. */
 int server_listen(struct server *server, int fd);
-/* Ends all connections, and quits the loop once the workers are idle. */
+/* Applies what clients have sent, ends their connections, saves the state and quits the loop. */
 void server_stop(struct server *server);
 void server_destroy(struct server *server);

@@ -1,0 +1,153 @@
+#include "server/checkpoint/describe.h"
+
+#include <math.h>
+
+#include "protocol/limits.h"
+
+static struct rasterd_length length_of(struct measure measure)
+{
+    return measure.percent ? RASTERD_PERCENT(measure.value) : RASTERD_PX(measure.value);
+}
+
+static struct rasterd_vector vector_if(bool given, const double vector[3])
+{
+    return given ? RASTERD_VECTOR(vector[0], vector[1], vector[2]) : (struct rasterd_vector){0};
+}
+
+static struct rasterd_number unless_zero(double number)
+{
+    return (struct rasterd_number){number != 0, number};
+}
+
+/* A number that was just within the limit may have been rounded past it. */
+static struct rasterd_number number_of(float number)
+{
+    return RASTERD_NUMBER(fmin(number, LIMIT_NUMBER));
+}
+
+static struct rasterd_color color_of(const float rgb[3], float alpha)
+{
+    return RASTERD_RGBA(rgb[0], rgb[1], rgb[2], alpha);
+}
+
+static struct rasterd_color unpremultiplied(uint32_t pixel)
+{
+    float alpha = (float)(pixel >> 24), rgb[3];
+    for (int i = 0; i < 3; i++)
+        rgb[i] = alpha > 0 ? (float)(pixel >> (16 - 8 * i) & 255) / alpha : 0;
+    return color_of(rgb, alpha / 255);
+}
+
+void describe_layer(const char *path, const struct layer_keys *keys, struct command *command)
+{
+    *command = (struct command){.verb = &verbs[VERB_LAYER],
+                                .layer = {.name = path,
+                                          .x = length_of(keys->x),
+                                          .y = length_of(keys->y),
+                                          .w = length_of(keys->w),
+                                          .h = length_of(keys->h),
+                                          .z = RASTERD_INTEGER(keys->z),
+                                          .opacity = RASTERD_NUMBER(keys->opacity),
+                                          .visible = RASTERD_SWITCH(keys->visible)}};
+}
+
+void describe_scene(const struct scene_settings *settings, struct command *command)
+{
+    *command = (struct command){.verb = &verbs[VERB_SCENE],
+                                .scene = {.name = ".",
+                                          .background = unpremultiplied(settings->background),
+                                          .ambient = color_of(settings->ambient, 1),
+                                          .samples = RASTERD_INTEGER(settings->samples)}};
+}
+
+void describe_camera(const struct scene_camera *camera, struct command *command)
+{
+    const struct camera *given = &camera->given;
+    bool has_up = given->up[0] != 0 || given->up[1] != 0 || given->up[2] != 0;
+    *command = (struct command){.verb = &verbs[VERB_CAMERA],
+                                .camera = {.eye = vector_if(camera->has_eye, given->eye),
+                                           .target = vector_if(camera->has_target, given->target),
+                                           .up = vector_if(has_up, given->up),
+                                           .fov = unless_zero(given->fov),
+                                           .near = unless_zero(given->near),
+                                           .far = unless_zero(given->far),
+                                           .ortho = unless_zero(given->ortho)}};
+}
+
+static struct rasterd_light light_keys(const char *name, const struct scene_light *light)
+{
+    static const enum rasterd_light_type types[] = {
+        [LIGHT_DIRECTIONAL] = RASTERD_LIGHT_TYPE_DIRECTIONAL,
+        [LIGHT_POINT] = RASTERD_LIGHT_TYPE_POINT,
+    };
+    return (struct rasterd_light){.name = name,
+                                  .from = vector_if(true, light->from),
+                                  .type = types[light->type],
+                                  .color = color_of(light->color, 1),
+                                  .intensity = number_of(light->intensity)};
+}
+
+static struct rasterd_material material_keys(const char *name, const struct material *material)
+{
+    static const enum rasterd_shading shadings[] = {
+        [SHADING_UNLIT] = RASTERD_SHADING_UNLIT,
+        [SHADING_FLAT] = RASTERD_SHADING_FLAT,
+        [SHADING_GOURAUD] = RASTERD_SHADING_GOURAUD,
+        [SHADING_PHONG] = RASTERD_SHADING_PHONG,
+    };
+    return (struct rasterd_material){.name = name,
+                                     .shading = shadings[material->shading],
+                                     .color = color_of(material->color, material->color[3]),
+                                     .specular = number_of(material->specular),
+                                     .shininess = number_of(material->shininess),
+                                     .twosided = RASTERD_SWITCH(material->two_sided)};
+}
+
+static const char *name_if_present(const struct scene *scene, const struct scene_key *key)
+{
+    return scene_get(scene, key) ? key->name : NULL;
+}
+
+static struct rasterd_node node_keys(const struct scene *scene, const struct scene_object *object)
+{
+    const struct scene_node *node = &object->node;
+    return (struct rasterd_node){.name = object->entry.key->name,
+                                 .mesh = name_if_present(scene, node->mesh),
+                                 .material = name_if_present(scene, node->material),
+                                 .parent = name_if_present(scene, object->parent),
+                                 .position = vector_if(true, node->position),
+                                 .rotation = vector_if(true, node->rotation),
+                                 .scale = vector_if(true, node->scale),
+                                 .visible = RASTERD_SWITCH(node->visible),
+                                 .part = RASTERD_SWITCH(node->is_part)};
+}
+
+void describe_object(const struct scene *scene, const struct scene_object *object, struct command *command)
+{
+    const char *name = object->entry.key->name;
+    switch (object->entry.key->kind) {
+    case SCENE_NODE:
+        *command = (struct command){&verbs[VERB_NODE], .node = node_keys(scene, object)};
+        break;
+    case SCENE_LIGHT:
+        *command = (struct command){&verbs[VERB_LIGHT], .light = light_keys(name, &object->light)};
+        break;
+    case SCENE_MATERIAL:
+        *command =
+            (struct command){&verbs[VERB_MATERIAL], .material = material_keys(name, &object->material)};
+        break;
+    case SCENE_MESH:
+    case SCENE_KIND_COUNT:
+        *command = (struct command){&verbs[VERB_MESH], .mesh.name = name};
+        break;
+    }
+}
+
+void describe_ownership(const struct scene_object *object, struct command *command)
+{
+    const char *name = object->entry.key->name, *owner = object->parent->name;
+    if (object->entry.key->kind == SCENE_MESH)
+        *command = (struct command){&verbs[VERB_MESH], .mesh = {.name = name, .owner = owner}};
+    else
+        *command = (struct command){&verbs[VERB_MATERIAL], .material = {.name = name, .owner = owner}};
+}

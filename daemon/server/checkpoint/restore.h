@@ -1,0 +1,23 @@
+/* Reads a checkpoint back into an empty tree, before the loop runs. What can't be read is left out. */
+#pragma once
+
+#include "base/pool.h"
+#include "pixel/isa.h"
+#include "server/checkpoint/snapshot.h"
+
+struct restoring {
+    const struct buffer *root; /* checked records */
+    struct store *store;
+    struct tree *tree;
+    enum isa isa;
+    enum detail detail;
+
+    size_t layers_lost, pictures_lost, scenes_lost;
+    bool out_of_memory; /* that is why, for some of them */
+};
+
+/* Changes what the root has a valid value for, and raises `seq` to the root's. */
+void restore_screen(const struct buffer *root, struct screen_state *screen, int64_t *seq);
+
+/* For pool_run, with a struct restoring. The loop's thread waits meanwhile, and so lends it the tree. */
+int restore_layers(void *data, struct work *work);

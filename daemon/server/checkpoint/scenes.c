@@ -1,0 +1,178 @@
+#include "server/checkpoint/scenes.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "protocol/validate.h"
+#include "protocol/value.h"
+#include "server/checkpoint/describe.h"
+#include "server/scene_verbs.h"
+
+enum { OBJECTS_PER_PART = 256, MAX_PART_BYTES = 256 << 10 };
+
+static const char *const array_keys[SCENE_ARRAY_COUNT] = {
+    [SCENE_POSITIONS] = "positions", [SCENE_NORMALS] = "normals", [SCENE_UVS] = "uvs",
+    [SCENE_COLORS] = "colors",       [SCENE_INDICES] = "indices",
+};
+
+static void save_array(struct writer *writer, const char *key, struct scene_array *array)
+{
+    if (!array || writer_add_stamped(writer, TAG_ARRAY, &array->stamp))
+        return;
+    struct writer parts = writer_within(writer);
+    writer_add(&parts, TAG_KEY, &(uint32_t){schema_id(key, strlen(key))}, sizeof(uint32_t));
+    for (size_t at = 0, size = array->count * ARRAY_ELEMENT; at < size; at += MAX_PART_BYTES)
+        writer_add_bytes(&parts, TAG_PART, (const char *)array->values + at,
+                         size - at < MAX_PART_BYTES ? size - at : MAX_PART_BYTES, NULL);
+    writer_add_blob(writer, TAG_ARRAY, &parts, &array->stamp);
+}
+
+/*
+ * A part ends at an object chosen by its name and not by counting, so that adding or removing an object
+ * changes only its own part.
+ */
+static void end_object(struct writer *parts, struct writer *part, const struct scene_object *object)
+{
+    if ((object->entry.key->hash >> 8) % OBJECTS_PER_PART == 0 || part->bytes.length > MAX_PART_BYTES)
+        writer_add_blob(parts, TAG_PART, part, NULL);
+}
+
+/* Nodes name meshes and materials, which name the nodes that own them. So the latter are visited twice. */
+static void save_objects(struct writer *parts, const struct scene *scene, bool placing)
+{
+    struct writer part = writer_within(parts);
+    for (const struct scene_object *object = scene_first(scene); object && !parts->error;
+         object = scene_next(scene, object)) {
+        enum scene_kind kind = object->entry.key->kind;
+        bool placed = kind == SCENE_NODE || kind == SCENE_LIGHT;
+        struct command command;
+        if (placed == placing)
+            describe_object(scene, object, &command);
+        else if (placing && object->parent)
+            describe_ownership(object, &command);
+        else
+            continue;
+        for (int i = 0; kind == SCENE_MESH && !placing && i < SCENE_ARRAY_COUNT; i++)
+            save_array(&part, array_keys[i], object->geometry->arrays[i]);
+        writer_add_command(&part, &command);
+        end_object(parts, &part, object);
+    }
+    writer_add_blob(parts, TAG_PART, &part, NULL);
+}
+
+void scene_save(struct writer *writer, struct scene *scene)
+{
+    if (writer_add_stamped(writer, TAG_SCENE, scene_stamp(scene)))
+        return;
+    struct writer parts = writer_within(writer), settings = writer_within(writer);
+    struct command command;
+    describe_scene(scene_settings(scene), &command);
+    writer_add_command(&settings, &command);
+    describe_camera(&scene_settings(scene)->camera, &command);
+    writer_add_command(&settings, &command);
+    writer_add_blob(&parts, TAG_PART, &settings, NULL);
+    save_objects(&parts, scene, false);
+    save_objects(&parts, scene, true);
+    writer_add_blob(writer, TAG_SCENE, &parts, scene_stamp(scene));
+}
+
+struct scene_loading {
+    const struct source *source;
+    struct scene *scene;
+    struct arena arena;
+
+    /* The arrays that stood before the next command. */
+    uint32_t keys[SCENE_ARRAY_COUNT];
+    struct buffer arrays[SCENE_ARRAY_COUNT];
+    size_t array_count;
+};
+
+static int load_array(struct scene_loading *loading, const struct record *link)
+{
+    if (loading->array_count == SCENE_ARRAY_COUNT)
+        return -EBADMSG;
+    size_t index = loading->array_count++;
+    struct buffer parts = {0}, part = {0}, *array = &loading->arrays[index];
+    int error = record_get_records(loading->source, link, &parts);
+    for (struct record record = {0}; !error && record_next(&parts, &record);) {
+        if (record.tag == TAG_KEY) {
+            error = record_value(&record, &loading->keys[index], sizeof *loading->keys);
+        } else if (!(error = record_get_bytes(loading->source, &record, &part))) {
+            buffer_append(array, part.data, part.length);
+            error = array->failed || array->length > loading->source->owner->budget.limit ? -ENOMEM : 0;
+        }
+    }
+    buffer_finish(&parts);
+    buffer_finish(&part);
+    return error;
+}
+
+static void drop_arrays(struct scene_loading *loading)
+{
+    while (loading->array_count)
+        buffer_finish(&loading->arrays[--loading->array_count]);
+}
+
+static int make_upload(const struct scene_loading *loading, struct command *command,
+                       struct mesh_upload **upload)
+{
+    for (size_t i = 0; i < loading->array_count; i++) {
+        const struct field *field = field_by_id(command->verb, loading->keys[i]);
+        const struct buffer *array = &loading->arrays[i];
+        if (!field || !field_is_array(field))
+            return -EBADMSG;
+        array_set(command, field, (struct array){array->data, array->length / ARRAY_ELEMENT});
+    }
+    struct refusal refusal;
+    if (command_validate(command, &refusal) < 0 || command_validate_arrays(command, &refusal) < 0)
+        return -EBADMSG;
+    return mesh_upload_create(command, &loading->source->owner->budget, loading->source->work, upload,
+                              &refusal);
+}
+
+static int load_command(struct scene_loading *loading, const struct record *record)
+{
+    struct command *command;
+    struct mesh_upload *upload = NULL;
+    struct refusal refusal;
+    int error = record_command(record, &loading->arena, &command);
+    if (!error && command->verb->kind == VERB_REMOVE)
+        error = -EBADMSG;
+    if (!error && command->verb->kind == VERB_MESH)
+        error = make_upload(loading, command, &upload);
+    if (!error)
+        error = scene_verbs_apply(loading->scene, command, upload, &refusal);
+    mesh_upload_destroy(upload);
+    drop_arrays(loading);
+    arena_reset(&loading->arena);
+    return error;
+}
+
+static int load_part(struct scene_loading *loading, const struct record *link)
+{
+    struct buffer part = {0};
+    int error = record_get_records(loading->source, link, &part);
+    for (struct record record = {0}; !error && record_next(&part, &record);)
+        error = record.tag == TAG_ARRAY     ? load_array(loading, &record)
+                : record.tag == TAG_COMMAND ? load_command(loading, &record)
+                                            : -EBADMSG;
+    buffer_finish(&part);
+    return error;
+}
+
+int scene_load(const struct source *source, const struct record *link, struct scene **scene)
+{
+    struct scene_loading loading = {.source = source, .scene = scene_create(&source->owner->budget)};
+    struct buffer parts = {0};
+    int error = loading.scene ? record_get_records(source, link, &parts) : -ENOMEM;
+    for (struct record record = {0}; !error && record_next(&parts, &record);)
+        error = load_part(&loading, &record);
+    buffer_finish(&parts);
+    drop_arrays(&loading);
+    arena_finish(&loading.arena);
+    if (error)
+        scene_unref(loading.scene);
+    else
+        *scene = loading.scene;
+    return error;
+}

@@ -1,0 +1,9 @@
+/* A scene's objects in a checkpoint: the commands that make them, in parts of a few hundred. */
+#pragma once
+
+#include "server/checkpoint/record.h"
+
+void scene_save(struct writer *writer, struct scene *scene);
+
+/* Gives all of the scene or none. */
+int scene_load(const struct source *source, const struct record *link, struct scene **scene);

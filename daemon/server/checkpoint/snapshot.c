@@ -1,0 +1,105 @@
+#include "server/checkpoint/snapshot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/checkpoint/describe.h"
+#include "server/checkpoint/notice.h"
+#include "server/checkpoint/scenes.h"
+#include "server/checkpoint/sheets.h"
+
+struct kept_layer {
+    uid_t uid;
+    const char *path;
+    struct layer_state state; /* with references of its own */
+};
+
+struct snapshot {
+    struct screen_state screen;
+    int64_t seq;
+    struct arena paths;
+    size_t count;
+    struct kept_layer layers[]; /* parents before their children */
+};
+
+static bool is_kept(const struct layer *layer)
+{
+    for (; layer; layer = layer->parent)
+        if (!layer->now.exists || layer->now.keys.keeper || layer->owner->uid == NOTICE_UID)
+            return false;
+    return true;
+}
+
+struct snapshot *snapshot_create(const struct tree *tree, struct screen_state screen, int64_t seq)
+{
+    size_t most = 0;
+    const struct owner *owner;
+    list_each (owner, &tree->owners, link)
+        most += owner->layers.count;
+    struct snapshot *snapshot = malloc(sizeof *snapshot + most * sizeof *snapshot->layers);
+    if (!snapshot)
+        return NULL;
+    *snapshot = (struct snapshot){.screen = screen, .seq = seq};
+
+    for (const struct layer *layer = tree_next(tree, NULL); layer; layer = tree_next(tree, layer)) {
+        if (!is_kept(layer))
+            continue;
+        const char *path = arena_string(&snapshot->paths, layer->path, strlen(layer->path));
+        if (!path) {
+            snapshot_destroy(snapshot);
+            return NULL;
+        }
+        snapshot->layers[snapshot->count++] = (struct kept_layer){layer->owner->uid, path, layer->now};
+        layer_state_ref_content(&layer->now);
+    }
+    return snapshot;
+}
+
+void snapshot_destroy(struct snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    for (size_t i = 0; i < snapshot->count; i++)
+        layer_state_drop_content(&snapshot->layers[i].state);
+    arena_finish(&snapshot->paths);
+    free(snapshot);
+}
+
+static void save_layer(struct writer *root, const struct kept_layer *layer, enum detail detail)
+{
+    const struct layer_state *state = &layer->state;
+    root->uid = layer->uid;
+    struct writer writer = writer_within(root);
+    struct command command;
+    describe_layer(layer->path, &state->keys, &command);
+    writer_add_command(&writer, &command);
+    writer_add(&writer, TAG_AGE, &state->age, sizeof state->age);
+    writer_add(&writer, TAG_SIZE, &state->made_for, sizeof state->made_for);
+    sheet_save(&writer, TAG_PIXELS, state->pixels);
+    sheet_save(&writer, TAG_SCENE_PIXELS, state->scene_pixels);
+    if (state->scene && detail == DETAIL_ALL)
+        scene_save(&writer, state->scene);
+    else if (state->scene)
+        writer_add(&writer, TAG_SCENE, NULL, 0);
+    writer_add_blob(root, TAG_LAYER, &writer, NULL);
+}
+
+int snapshot_save(const struct snapshot *snapshot, struct store *store, enum detail detail)
+{
+    const struct screen_state *screen = &snapshot->screen;
+    struct writer root = {.store = store};
+    store_begin(store);
+    writer_add(&root, TAG_SIZE, &screen->size, sizeof screen->size);
+    writer_add(&root, TAG_SEQ, &snapshot->seq, sizeof snapshot->seq);
+    if (screen->drawn)
+        writer_add(&root, TAG_DRAWN, NULL, 0);
+    writer_add_command(&root,
+                       &(struct command){&verbs[VERB_POWER], .power.state = RASTERD_SWITCH(screen->power)});
+    if (screen->brightness >= 0)
+        writer_add_command(
+            &root, &(struct command){&verbs[VERB_BRIGHTNESS],
+                                     .brightness.percent = RASTERD_PERCENT(screen->brightness * 100)});
+    for (size_t i = 0; i < snapshot->count && !root.error; i++)
+        save_layer(&root, &snapshot->layers[i], detail);
+    return writer_commit(&root);
+}

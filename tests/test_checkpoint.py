@@ -1,0 +1,467 @@
+"""What clients left behind outlives the daemon. docs/restarts.md describes the files that these tests damage."""
+
+import contextlib
+import os
+import random
+import resource
+import shutil
+import signal
+import struct
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import harness
+from harness import wait_until
+from pictures import pixel
+
+SAMPLES = harness.ROOT / "tests/checkpoints"
+RED, LIME, BLUE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 0, 0)
+NOTICE_BACKGROUND = (0x14, 0x1A, 0x24)
+
+LAYERS = [
+    "clear fill=#203040",
+    "circle 30% 40% 50.3 fill=#ff800080 stroke=white width=3",
+    "layer panel x=10.5% y=20 w=150 h=45% z=2 opacity=0.7",
+    "clear fill=teal",
+    "line 0 0 100% 100% width=5 id=slash z=-1",
+    "rect 10 10 70 70 fill=gold id=box",
+    "layer hidden visible=off",
+    "clear fill=red",
+    "layer older z=2",
+    "rect 100 60 90 90 fill=purple",
+    "layer empty/inner",
+]
+SCENE = [
+    "scene view x=50% w=50% z=3 background=#10305080 ambient=rgb(40,50,60) samples=1",
+    "camera eye=1,2,5 target=0,0.1,0 up=0.1,1,0 fov=50 near=0.5 far=40",
+    "light sun from=1,2,3 color=#fff4e0 intensity=0.9",
+    "light bulb type=point from=0,0,0 color=blue intensity=0.3",
+    "node group rotation=0,20,5",
+    "node first position=0,0,0.5",
+    'mesh quad positions="-1,-1,0 1,-1,0 1,1,0 -1,1,0" indices=0,1,2,0,2,3 uvs=0,0,1,0,1,1,0,1 '
+    'normals="0,0,1 0,0.3,1 0,0,1 0.3,0,1" colors="1,0,0,1 0,1,0,1 0,0,1,1 1,1,1,0.5"',
+    'mesh tri positions="-1,0,0 1,0,0 0,1.5,0" owner=group',
+    'mesh gone positions="-9,-9,0 9,-9,0 0,9,0"',
+    "material clay shading=gouraud color=#e07030 specular=0.7 shininess=9 twosided=on owner=first",
+    "material glass shading=unlit color=#40ff4080 specular=1e30",
+    "node first mesh=tri material=glass",
+    "node group material=clay",
+    "node part parent=group mesh=tri material=glass part=on scale=1,0.5,2 position=0,-1.5,0",
+    "node back mesh=quad position=0,0,-1",
+    "node same-depth mesh=quad material=clay position=0.5,0,-1",
+    "node unseen mesh=quad visible=off position=0,0,2",
+    "node orphan mesh=gone",
+    "remove gone kind=mesh",
+    'mesh gone positions="-9,-9,0 9,-9,0 0,9,0"',
+    "rect 5 5 20 20 fill=pink",
+    "scene framed w=30% h=30% y=70% z=4",
+    "camera ortho=3",
+    'mesh tri positions="-1,0,0 1,0,0 0,1.5,0"',
+    "node only mesh=tri",
+]
+# Each of these shows whether something that the first picture hides was kept.
+LATER = [
+    ["camera scene=view", "camera scene=framed"],
+    ["camera scene=view eye=-2,1,-4"],
+    ["camera scene=view eye=0,0,6", "node unseen scene=view visible=on scale=0.3"],
+    ["remove first kind=node scene=view"],
+    ["remove group kind=node scene=view", "node new scene=view mesh=tri"],
+    ["layer hidden visible=on opacity=0.3", "layer panel w=200 z=2", "layer young z=2", "circle 120 90 30"],
+    ["layer view w=40%", "remove panel/box"],
+]
+
+
+class Kiosk:
+    """One daemon after another on the same state directory."""
+
+    def __init__(self, start_daemon, state):
+        self.start_daemon, self.state, self.daemon = start_daemon, state, None
+
+    def start(self, width=320, height=240):
+        self.daemon = self.start_daemon(width, height, "--state-dir", self.state)
+        return self.daemon
+
+    def end(self, how=signal.SIGTERM):
+        self.daemon.process.send_signal(how)
+        status, log = self.daemon.process.wait(harness.TIMEOUT), self.daemon.log()
+        self.daemon.clients.close()
+        shutil.rmtree(self.daemon.folder)
+        assert status == (0 if how == signal.SIGTERM else -how), log
+        assert not harness.SANITIZER_REPORT.search(log), log
+
+    def restart(self, how=signal.SIGTERM, *size):
+        self.end(how)
+        return self.start(*size)
+
+    def root(self):
+        with contextlib.suppress(FileNotFoundError):
+            return (self.state / "root.copy").read_bytes()
+
+    def save(self, *lines):
+        """Draws, and waits for the next checkpoint."""
+        before = wait_until(self.root, "the screen's size is saved")
+        self.daemon.draw("begin", *lines, "commit")
+        wait_until(lambda: self.root() not in (None, before), "the change is saved")
+
+    def sizes(self):
+        sizes = {}
+        for path in self.state.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                sizes[path.name] = path.stat().st_size
+        return sizes
+
+    def bytes_to_save(self, *lines):
+        wait_until(self.root, "the screen's size is saved")
+        before = self.sizes()
+        self.save(*lines)
+        return sum(size - before.get(name, 0) * name.startswith("pack") for name, size in self.sizes().items())
+
+    def problems(self):
+        return " ".join(reply["message"] for reply in self.daemon.ask("doctor")
+                        if reply.verb == "problem" and reply.args[0] in ("restart", "state directory"))
+
+    def out_of_service(self):
+        shown = pixel(self.daemon.screenshot(), 0, 0) == NOTICE_BACKGROUND
+        assert shown == ("out of service" in self.problems())
+        return shown
+
+
+@pytest.fixture
+def kiosk(start_daemon, tmp_path):
+    return Kiosk(start_daemon, tmp_path / "state")
+
+
+def noise(seed, width, height, count):
+    """Lines that leave no tile of a layer plain, or like another."""
+    rng = random.Random(seed)
+    return [f"line {rng.uniform(0, width):.2f} 0 {rng.uniform(0, width):.2f} {height} "
+            f"stroke=#{rng.getrandbits(24):06x}c0" for _ in range(count)]
+
+
+def big_mesh(vertices):
+    numbers = np.random.default_rng(1).uniform(-0.01, 0.01, (vertices // 3000, 9000))
+    return [f"mesh big positions={','.join(f'{n:.6f}' for n in chunk)} more={'on' if i else 'off'}"
+            for i, chunk in reversed(list(enumerate(numbers)))]
+
+
+def assert_goes_on_alike(daemon, twin):
+    assert daemon.ask("list") == twin.ask("list")
+    for lines in [[]] + LATER:
+        assert daemon.ask(*lines) == twin.ask(*lines)
+        assert np.array_equal(daemon.screenshot(), twin.screenshot()), lines
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_restarted_daemon_is_like_one_that_ran_on(kiosk, daemon, how):
+    daemon.draw(*LAYERS, *SCENE)
+    kiosk.start()
+    kiosk.save(*LAYERS, *SCENE)
+    kiosk.restart(how)
+    kiosk.save("layer extra")
+    daemon.draw("layer extra")
+    assert_goes_on_alike(kiosk.restart(how), daemon)
+    assert not kiosk.problems()
+
+
+@pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.glob("*/") if path.is_dir()))
+def test_what_an_earlier_release_stored_still_opens(kiosk, daemon, sample):
+    """Each sample is the state directory after root has sent LAYERS and SCENE. Never change one."""
+    shutil.copytree(SAMPLES / sample, kiosk.state)
+    restored = kiosk.start()
+    assert not kiosk.problems()
+    daemon.draw(*LAYERS, *SCENE)
+    assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
+    names = [reply.args for reply in restored.ask("list user=0")]
+    assert names == [reply.args for reply in daemon.ask("list")]
+    if os.geteuid() == 0:
+        for each in restored, daemon:
+            each.draw(*LATER[1])
+        assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
+
+
+def test_layers_that_end_with_their_connection_are_not_kept(kiosk):
+    kiosk.start().connect().draw("layer popup keep=off", "clear fill=red", "rect 0 0 9 9 id=child keep=on")
+    kiosk.save("layer stays z=-1", "clear fill=blue")
+    daemon = kiosk.restart(signal.SIGKILL)
+    assert [reply.args[0] for reply in daemon.ask("list")] == ["stays"]
+    assert pixel(daemon.screenshot(), 5, 5) == BLUE
+
+
+def test_a_layer_remembers_the_screen_it_was_made_for(kiosk):
+    kiosk.start(200, 100).draw("clear fill=blue", "rect 0 0 100 100 fill=red")
+    picture = kiosk.restart(signal.SIGTERM, 400, 400).screenshot()
+    assert [pixel(picture, *at) for at in [(190, 200), (210, 200), (200, 50)]] == [RED, BLUE, BLACK]
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_power_and_brightness_are_kept(kiosk, how):
+    kiosk.start()
+    kiosk.save("clear fill=red")
+    for line in "brightness 37", "power off":
+        before = kiosk.root()
+        kiosk.daemon.draw(line)
+        wait_until(lambda: kiosk.root() != before, "the change is saved")
+    screen = kiosk.restart(how).ask("info")[0]
+    assert (screen["power"], screen["brightness"]) == ("off", "37")
+
+
+def test_event_numbers_never_go_backward(kiosk, tmp_path):
+    config, numbers = tmp_path / "rasterd.conf", []
+    for how in signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGTERM:
+        config.write_text("")
+        kiosk.daemon = kiosk.start_daemon(320, 240, "--state-dir", kiosk.state, "--config", config)
+        listener = kiosk.daemon.connect()
+        listener.draw("events screen")
+        config.write_text("[screen]\nsize = 100x100\n")
+        kiosk.daemon.process.send_signal(signal.SIGHUP)
+        numbers.append(int(listener.read()["seq"]))
+        kiosk.end(how)
+    assert numbers == sorted(set(numbers))
+
+
+def test_a_clean_stop_applies_what_was_sent_and_no_half_of_it(kiosk):
+    daemon = kiosk.start()
+    streaming, unfinished, deaf, listener = (daemon.connect() for _ in range(4))
+    listener.draw("events all")
+    daemon.process.send_signal(signal.SIGSTOP)
+    streaming.send(*(f"rect {x} 0 1 10 fill=red" for x in range(320)))
+    streaming.socket.sendall(b"rect 0 20 10 1")
+    unfinished.send("begin", "rect 0 40 10 10")
+    deaf.send(*["screenshot"] * 12, "rect 0 60 10 10 fill=lime")
+    with daemon.connect() as late:
+        late.socket.sendall(b"rect 0 80 10 10 fill=blue")
+    daemon.process.send_signal(signal.SIGTERM)
+    daemon.process.send_signal(signal.SIGCONT)
+    assert [client.read() for client in (streaming, unfinished, listener)] == [None] * 3
+    picture = kiosk.restart().screenshot()
+    assert (picture[:10] == RED).all()
+    assert [pixel(picture, 5, y) for y in (20, 45, 65, 85)] == [BLACK, BLACK, LIME, BLUE]
+
+
+def test_a_crash_leaves_whole_transactions_and_no_older_ones_than_were_saved(kiosk):
+    def stream(connection, number):
+        with contextlib.suppress(OSError, AssertionError):
+            while True:
+                number += 1
+                fill = f"fill=#{number:06x}"
+                connection.draw("begin", f"circle 50 50 45 {fill} id=a", f"circle 150 50 45 {fill} id=b", "commit")
+
+    rng, reached = random.Random(3), 0
+    kiosk.start()
+    for _ in range(5):
+        kiosk.save("clear", f"rect 0 0 200 100 fill=#{reached + 1:06x}", f"layer round{reached}")
+        streamer = threading.Thread(target=stream, args=(kiosk.daemon.connect(), reached + 1))
+        streamer.start()
+        time.sleep(rng.uniform(0.45, 0.56))
+        kiosk.daemon.process.kill()
+        streamer.join()
+        picture = kiosk.restart(signal.SIGKILL).screenshot()
+        assert pixel(picture, 50, 50) == pixel(picture, 150, 50) and not kiosk.problems()
+        before, reached = reached, int.from_bytes(picture[50, 50].tobytes(), "big")
+        assert reached > before
+
+
+def test_being_killed_again_and_again_is_not_a_failed_restore(kiosk):
+    kiosk.start().draw(*LAYERS, *SCENE)
+    expected = kiosk.restart().screenshot()
+    for _ in range(20):
+        kiosk.restart(signal.SIGKILL)
+    kiosk.daemon.draw(*LATER[0])
+    assert np.array_equal(kiosk.daemon.screenshot(), expected) and not kiosk.problems()
+
+
+def test_damage_never_stops_a_start_and_is_never_passed_off_as_the_picture(kiosk, tmp_path):
+    kiosk.start().draw(*LAYERS, *SCENE)
+    expected = kiosk.daemon.screenshot()
+    kiosk.end()
+    whole, rng = kiosk.state.rename(tmp_path / "whole"), random.Random(5)
+    for path in sorted(whole.iterdir()):
+        data, is_pack = path.read_bytes(), path.name.startswith("pack")
+        flips = [rng.randrange(len(data)) for _ in range(12 if is_pack else 2)] + [0, 16, len(data) - 1]
+        versions = [data[:at] + bytes([data[at] ^ 1 << rng.randrange(8)]) + data[at + 1:] for at in flips]
+        for damaged in versions + [None, b"", data[:rng.randrange(len(data))], rng.randbytes(len(data))]:
+            shutil.copytree(whole, kiosk.state)
+            (kiosk.state / path.name).unlink()
+            if damaged is not None:
+                (kiosk.state / path.name).write_bytes(damaged)
+            picture = kiosk.start().screenshot()
+            assert np.array_equal(picture, expected) or (is_pack and kiosk.problems())
+            if damaged in versions:
+                assert not kiosk.out_of_service()
+                assert np.array_equal(kiosk.restart().screenshot(), picture)
+            kiosk.end()
+            shutil.rmtree(kiosk.state)
+
+
+@pytest.mark.parametrize("damage, cause", [
+    (lambda data: data[:-1], "damaged"),
+    (lambda data: data[:16] + struct.pack("<Q", 999) + data[24:], "later version"),
+    (None, "gone"),
+])
+def test_a_lost_picture_is_out_of_service_until_a_client_draws(kiosk, damage, cause):
+    kiosk.start().draw("clear fill=red")
+    kiosk.end()
+    for path in list(kiosk.state.glob("root*")):
+        path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    daemon = kiosk.start()
+    assert kiosk.out_of_service() and cause in kiosk.problems()
+    assert len(np.unique(daemon.screenshot().reshape(-1, 3), axis=0)) > 20
+    assert not daemon.ask("list")
+    kiosk.restart(signal.SIGKILL)
+    kiosk.restart().draw("layer mine z=1")
+    assert kiosk.out_of_service()
+    kiosk.daemon.draw("rect 10 10 10 10 fill=lime")
+    assert not kiosk.out_of_service() and not kiosk.problems()
+    assert pixel(kiosk.restart().screenshot(), 15, 15) == LIME and not kiosk.problems()
+
+
+def die_while_restoring(kiosk):
+    """Starts a daemon whose limit on the size of files lets it count its attempt, and then ends it."""
+    one_slot = 24
+    argv = [harness.program("rasterd"), "--config", "/dev/null", "--output", "headless:320x240",
+            "--socket", "socket", "--state-dir", kiosk.state]
+    result = harness.run("prlimit", f"--fsize={one_slot}", "--core=0", *argv, cwd=kiosk.state.parent, status=None)
+    assert result.returncode == -signal.SIGXFSZ, result.stderr
+
+
+@pytest.mark.parametrize("failures, left", [(2, "all"), (3, "pictures"), (4, "pictures"), (5, "nothing")])
+def test_less_is_restored_after_each_few_failures(kiosk, failures, left):
+    kiosk.start().draw(*LAYERS, *SCENE)
+    expected = kiosk.daemon.screenshot()
+    kiosk.end()
+    for _ in range(failures):
+        die_while_restoring(kiosk)
+    daemon = kiosk.start()
+    assert kiosk.out_of_service() == (left == "nothing")
+    assert np.array_equal(daemon.screenshot(), expected) == (left != "nothing")
+    assert ("again and again" in kiosk.problems()) == (left != "all")
+    assert bool(daemon.ask("node new scene=view mesh=quad")) == (left != "all")
+
+
+def test_only_what_changed_is_written(kiosk):
+    kiosk.start(1920, 1080)
+    photo = kiosk.bytes_to_save(*noise(1, 1920, 1080, 600))
+    assert photo > 2_000_000
+    assert kiosk.bytes_to_save("circle 100 100 20 id=label") < 20_000
+    assert kiosk.bytes_to_save("circle 100 100 20") < 40_000
+    kiosk.restart(signal.SIGTERM, 1920, 1080)
+    assert kiosk.bytes_to_save("circle 100 100 21 id=label") < 20_000
+
+
+def test_a_small_change_rewrites_neither_a_mesh_nor_a_large_scene(kiosk):
+    kiosk.start()
+    nodes = [f"node n{i} position={i / 7},{i / 11},0" for i in range(20_000)]
+    assert kiosk.bytes_to_save("scene s w=64 h=64", *big_mesh(60_000), "node big mesh=big", *nodes) > 900_000
+    for line in "camera fov=20", "node n9000 scale=2", "remove n3 kind=node", "node new", "mesh big owner=n5":
+        assert kiosk.bytes_to_save(f"{line} scene=s") < 60_000, line
+    kiosk.restart()
+    assert kiosk.bytes_to_save("camera fov=21 scene=s") < 60_000 and not kiosk.problems()
+
+
+def test_the_directory_stays_small_and_private_and_a_saved_daemon_sleeps(kiosk):
+    kiosk.start(640, 480)
+    live = kiosk.bytes_to_save(*noise(0, 640, 480, 200))
+    for seed in range(1, 7):
+        kiosk.save("layer main", "clear", *noise(seed, 640, 480, 200), f"layer keep{seed}", "circle 9 9 5." + str(seed))
+    wait_until(lambda: sum(kiosk.sizes().values()) < 2.5 * live, "the garbage is gone")
+    assert kiosk.state.stat().st_mode & 0o777 == 0o700
+    assert {path.stat().st_mode & 0o777 for path in kiosk.state.glob("pack*")} == {0o600}
+    assert {(kiosk.state / name).stat().st_mode & 0o777 for name in ("root", "status")} == {0o600}
+
+    def switches():
+        with open(f"/proc/{kiosk.daemon.process.pid}/status") as status:
+            return [line for line in status if "ctxt_switches" in line]
+
+    def asleep():
+        before = switches()
+        time.sleep(1.1)
+        return switches() == before
+
+    wait_until(asleep, "nothing wakes the daemon")
+    expected = kiosk.daemon.screenshot()
+    assert np.array_equal(kiosk.restart(signal.SIGKILL, 640, 480).screenshot(), expected)
+    kiosk.save("reset")
+    wait_until(lambda: sum(kiosk.sizes().values()) < 1000, "all packs are gone")
+
+
+def limit_files(daemon, size):
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def test_a_full_directory_is_reported_and_brings_back_no_stale_picture(kiosk):
+    kiosk.start()
+    kiosk.save("clear fill=red")
+    limit_files(kiosk.daemon, 4096)
+    kiosk.daemon.draw(*noise(1, 320, 240, 100))
+    assert "cannot save to" in wait_until(kiosk.problems, "the problem is reported")
+    kiosk.restart(signal.SIGKILL)
+    assert kiosk.out_of_service()
+
+
+def test_saving_goes_on_when_there_is_room_again(kiosk):
+    limit_files(kiosk.start(), 4096)
+    kiosk.daemon.draw(*noise(1, 320, 240, 100))
+    expected = kiosk.daemon.screenshot()
+    wait_until(kiosk.problems, "the problem is reported")
+    limit_files(kiosk.daemon, resource.RLIM_INFINITY)
+    wait_until(lambda: not kiosk.problems(), "the problem is over")
+    assert np.array_equal(kiosk.restart(signal.SIGKILL).screenshot(), expected)
+
+
+def test_a_scene_that_does_not_fit_is_kept_as_a_picture(kiosk):
+    limit_files(kiosk.start(), 200_000)
+    kiosk.daemon.draw("scene s w=64 h=64", *big_mesh(60_000), "node big mesh=big")
+    expected = kiosk.daemon.screenshot()
+    assert "only their pictures" in wait_until(kiosk.problems, "the problem is reported")
+    assert np.array_equal(kiosk.restart().screenshot(), expected) and expected.any()
+    assert "scenes without their objects: 1" in kiosk.problems()
+
+
+def test_a_deleted_directory_is_made_again(kiosk):
+    kiosk.start()
+    kiosk.save(*LAYERS)
+    shutil.rmtree(kiosk.state)
+    kiosk.daemon.draw("circle 9 9 9")
+    expected = kiosk.daemon.screenshot()
+    assert np.array_equal(kiosk.restart().screenshot(), expected)
+
+
+def test_a_directory_that_cannot_be_made_is_only_a_problem(kiosk):
+    kiosk.state.write_text("a file")
+    kiosk.start().draw("clear fill=red")
+    assert "cannot save to" in kiosk.problems()
+    assert pixel(kiosk.daemon.screenshot(), 0, 0) == RED
+
+
+def test_a_second_daemon_leaves_the_directory_alone(kiosk, start_daemon):
+    kiosk.start()
+    kiosk.save("clear fill=red")
+    second = Kiosk(start_daemon, kiosk.state)
+    assert not second.start().screenshot().any() and "another rasterd" in second.problems()
+    kiosk.end()
+    second.daemon.draw("clear fill=blue")
+    second.end()
+    assert pixel(kiosk.start().screenshot(), 0, 0) == RED
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as other users")
+def test_each_user_gets_their_own_back_in_the_same_order(kiosk):
+    def connect_as(uid):
+        kiosk.daemon.folder.chmod(0o755)
+        kiosk.daemon.socket.chmod(0o666)
+        os.seteuid(uid)
+        try:
+            return kiosk.daemon.connect()
+        finally:
+            os.seteuid(0)
+
+    kiosk.start()
+    connect_as(61002).draw("circle 20 20 15 fill=red", "layer secret")
+    connect_as(61001).draw("circle 20 20 15 fill=lime")
+    assert pixel(kiosk.restart().screenshot(), 20, 20) == LIME
+    assert [reply.args[0] for reply in connect_as(61001).ask("list")] == ["main"]
+    connect_as(61001).draw("reset")
+    assert pixel(kiosk.daemon.screenshot(), 20, 20) == RED

@@ -188,8 +188,11 @@ void checkpoint_count_event(struct server *server)
 void checkpoint_client_drew(struct server *server)
 {
     struct checkpoint *checkpoint = &server->checkpoint;
-    checkpoint->owed |= !checkpoint->screen.drawn;
-    checkpoint->screen.drawn = true;
+    if (!checkpoint->screen.drawn) {
+        checkpoint->owed = checkpoint->screen.drawn = true;
+        checkpoint->status.flags |= STATUS_EXPECTED;
+        write_status(checkpoint);
+    }
     if (!checkpoint->incomplete || (checkpoint->notice_shown && notice_remove(&server->tree) < 0))
         return;
     checkpoint->incomplete = checkpoint->notice_shown = false;
@@ -238,6 +241,7 @@ void checkpoint_open(struct server *server)
 
     checkpoint->status = directory_read_status(&checkpoint->directory);
     checkpoint->loss = read_root(checkpoint);
+    checkpoint->screen.drawn = checkpoint->status.flags & STATUS_EXPECTED;
     restore_screen(&checkpoint->root, &checkpoint->screen, &checkpoint->status.seq);
     server->events.seq = checkpoint->status.seq;
     server->tree.width = checkpoint->screen.size.width;

@@ -11,7 +11,7 @@ struct directory {
 };
 
 enum status_flag {
-    STATUS_EXPECTED = 1 << 0, /* a picture was saved, so a missing root is a loss */
+    STATUS_EXPECTED = 1 << 0, /* a client has drawn, so a missing root is a loss */
     STATUS_STALE = 1 << 1,    /* whatever is stored, it is not what clients last drew */
 };
 

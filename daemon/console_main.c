@@ -30,6 +30,8 @@ int main(int argc, char **argv)
         log_error("usage: rasterd-console wanted|take|release");
         return EXIT_USAGE;
     }
+    if (!take)
+        console_light();
     int error = take ? console_take() : console_release();
     if (error)
         log_error("cannot %s the console: %s", action, strerror(-error));

@@ -69,6 +69,7 @@ static void reload(struct daemon *daemon)
         return;
     }
     server_reconfigure(daemon->server, &settings);
+    supervisor_refresh(&daemon->supervisor);
     const char *key = needs_restart(&daemon->settings, &settings);
     if (key)
         problem_set(problems, "configuration", PROBLEM_WARNING, "Run `systemctl restart rasterd`.",

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
+#include "protocol/refusal.h"
 #include "system/console.h"
 #include "system/service.h"
 
@@ -40,6 +42,33 @@ static void describe(const struct server *server, char *text, size_t size)
     }
 }
 
+/* A section whose name is misspelt would otherwise do nothing in silence. Its display may only be unplugged. */
+static void note_unused_section(struct server *server)
+{
+    static const char subject[] = "output sections";
+    for (int i = 0; i < server->settings.output_count; i++) {
+        const struct output_settings *section = &server->settings.outputs[i];
+        struct suggestion suggestion;
+        suggestion_init(&suggestion, section->name, strlen(section->name));
+        bool used = section->disabled;
+        const struct output *output;
+        list_each (output, outputs_of(server), link) {
+            used |= strcasecmp(output->name, section->name) == 0;
+            if (!*settings_for_output(&server->settings, output->name)->name)
+                suggestion_offer(&suggestion, output->name);
+        }
+        if (used)
+            continue;
+        struct refusal note;
+        refuse(&note, "[output %s] matches no display just now", section->name);
+        refuse_suggest(&note, &suggestion);
+        problem_set(&server->problems, subject, PROBLEM_NOTE, "`rasterctl info` lists the outputs' names.", "%s",
+                    note.message);
+        return;
+    }
+    problem_clear(&server->problems, subject);
+}
+
 /* Having an output shows that the display is ours and nobody else's. */
 static void take_console(struct supervisor *supervisor)
 {
@@ -63,6 +92,7 @@ static void refresh(struct timer *timer)
 {
     struct supervisor *supervisor = container_of(timer, struct supervisor, refresh);
     take_console(supervisor);
+    note_unused_section(supervisor->server);
     char status[sizeof supervisor->status];
     describe(supervisor->server, status, sizeof status);
     if (strcmp(status, supervisor->status) == 0)
@@ -72,9 +102,14 @@ static void refresh(struct timer *timer)
 }
 
 /* Changes come in bursts, and in the middle of one the list of outputs is not settled. */
+void supervisor_refresh(struct supervisor *supervisor)
+{
+    timer_start(&supervisor->refresh, 0);
+}
+
 static void on_changed(void *data)
 {
-    timer_start(&((struct supervisor *)data)->refresh, 0);
+    supervisor_refresh(data);
 }
 
 void supervisor_start(struct supervisor *supervisor, struct server *server)
@@ -94,6 +129,8 @@ void supervisor_finish(struct supervisor *supervisor)
     supervisor->server->problems.changed = NULL;
     timer_stop(&supervisor->watchdog);
     timer_stop(&supervisor->refresh);
-    if (supervisor->console_taken)
+    if (supervisor->console_taken) {
+        console_light();
         console_release();
+    }
 }

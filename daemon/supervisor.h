@@ -16,5 +16,7 @@ struct supervisor {
 };
 
 void supervisor_start(struct supervisor *supervisor, struct server *server);
+/* After the settings have changed. It notices all else by itself. */
+void supervisor_refresh(struct supervisor *supervisor);
 /* Gives the console back. Call it before the server is destroyed. */
 void supervisor_finish(struct supervisor *supervisor);

@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/kd.h>
 #include <linux/vt.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/util.h"
 
 static int open_console(void)
@@ -63,6 +66,22 @@ int console_take(void)
 int console_release(void)
 {
     return with_console(to_text);
+}
+
+void console_light(void)
+{
+    glob_t found;
+    if (glob("/sys/class/backlight/*/bl_power", 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        int fd = open(found.gl_pathv[i], O_WRONLY | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        if (write(fd, "0", 1) < 0)
+            log_warning("cannot write %s: %s", found.gl_pathv[i], strerror(errno));
+        close(fd);
+    }
+    globfree(&found);
 }
 
 static void on_fatal_signal(int number)

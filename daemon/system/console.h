@@ -13,6 +13,8 @@ int console_probe(void);
 int console_take(void);
 /* Makes it a text terminal again. Safe in a signal handler. */
 int console_release(void);
+/* Switches every backlight on, since the daemon leaves a dark display dark. */
+void console_light(void);
 /* From now on a signal that ends the process releases the console first. */
 void console_release_on_signals(void);
 

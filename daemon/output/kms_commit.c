@@ -1,6 +1,7 @@
 /* Puts a head's frames on its display, with atomic commits or the legacy calls. */
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "output/kms_card.h"
@@ -86,6 +87,16 @@ static void load_palette(const struct kms_head *head)
                     head->display.output.name);
 }
 
+/* Setting a mode on bochs clears the start of video memory, where the frame just committed may lie. */
+static void repaint_if_wiped(struct kms_head *head)
+{
+    struct display *display = &head->display;
+    if (strcmp(head->card->driver, "bochs-drm") != 0 || !display->outputs->power)
+        return;
+    memset(display->painted, 0, sizeof display->painted);
+    display_refresh(display);
+}
+
 static int commit(struct display *display, int buffer, const struct box *damage, int damage_count)
 {
     struct kms_head *head = container_of(display, struct kms_head, display);
@@ -104,6 +115,8 @@ static int commit(struct display *display, int buffer, const struct box *damage,
     }
     if (result == 0 && !head->configured && display->output.format->bytes == 1)
         load_palette(head);
+    if (result == 0 && !head->configured)
+        repaint_if_wiped(head);
     /* After a failure the CRTC may be in any state, so the next commit sets all of it. */
     if (result != -EBUSY)
         head->configured = result == 0;

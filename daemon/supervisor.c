@@ -42,7 +42,8 @@ static void describe(const struct server *server, char *text, size_t size)
     }
 }
 
-/* A section whose name is misspelt would otherwise do nothing in silence. Its display may only be unplugged. */
+/* A section whose name is misspelt would otherwise do nothing in silence. Its display may only be unplugged.
+ */
 static void note_unused_section(struct server *server)
 {
     static const char subject[] = "output sections";
@@ -62,8 +63,8 @@ static void note_unused_section(struct server *server)
         struct refusal note;
         refuse(&note, "[output %s] matches no display just now", section->name);
         refuse_suggest(&note, &suggestion);
-        problem_set(&server->problems, subject, PROBLEM_NOTE, "`rasterctl info` lists the outputs' names.", "%s",
-                    note.message);
+        problem_set(&server->problems, subject, PROBLEM_NOTE, "`rasterctl info` lists the outputs' names.",
+                    "%s", note.message);
         return;
     }
     problem_clear(&server->problems, subject);

@@ -63,6 +63,7 @@ def reload(daemon, config, text):
     "\ufeff# a comment\n" + CLEAN,
     CLEAN.upper(),
     CLEAN.replace(" ", "\t"),
+    CLEAN.replace(" ", "\u00a0"),
     CLEAN.replace(" =", ":"),
     "[screen]\nsize=300x200",
     "  [ screen ]  \n    rotate = 0\n    size = 300 x 200\n",

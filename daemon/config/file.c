@@ -149,6 +149,11 @@ static bool read_line(struct reading *reading, char *line, int size)
     int length = 0, byte, quote = 0, previous = ' ';
     bool comment = false, too_long = false;
     for (; (byte = next_byte(reading)) != EOF && byte != '\n'; previous = byte) {
+        /* A no-break space, as pasted from a web page. */
+        if (byte == 0xa0 && previous == 0xc2 && !quote && !comment && !too_long) {
+            byte = ' ';
+            length--;
+        }
         if (byte == quote)
             quote = 0;
         else if (!quote && (byte == '"' || byte == '\'') && (isblank(previous) || previous == '='))

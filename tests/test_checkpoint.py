@@ -1,4 +1,4 @@
-"""What clients left behind outlives the daemon. docs/restarts.md describes the files that these tests damage."""
+"""What clients left behind outlives the daemon. docs/restarts.md describes the files."""
 
 import contextlib
 import os
@@ -117,7 +117,8 @@ class Kiosk:
         wait_until(self.root, "the screen's size is saved")
         before = self.sizes()
         self.save(*lines)
-        return sum(size - before.get(name, 0) * name.startswith("pack") for name, size in self.sizes().items())
+        appended_to = {name: size for name, size in before.items() if name.startswith("pack")}
+        return sum(size - appended_to.get(name, 0) for name, size in self.sizes().items())
 
     def problems(self):
         return " ".join(reply["message"] for reply in self.daemon.ask("doctor")
@@ -247,7 +248,8 @@ def test_a_crash_leaves_whole_transactions_and_no_older_ones_than_were_saved(kio
             while True:
                 number += 1
                 fill = f"fill=#{number:06x}"
-                connection.draw("begin", f"circle 50 50 45 {fill} id=a", f"circle 150 50 45 {fill} id=b", "commit")
+                connection.draw("begin", f"circle 50 50 45 {fill} id=a",
+                                f"circle 150 50 45 {fill} id=b", "commit")
 
     rng, reached = random.Random(3), 0
     kiosk.start()
@@ -323,8 +325,8 @@ def die_while_restoring(kiosk):
     one_slot = 24
     argv = [harness.program("rasterd"), "--config", "/dev/null", "--output", "headless:320x240",
             "--socket", "socket", "--state-dir", kiosk.state]
-    result = harness.run("prlimit", f"--fsize={one_slot}", "--core=0", *argv, cwd=kiosk.state.parent, status=None)
-    assert result.returncode == -signal.SIGXFSZ, result.stderr
+    harness.run("prlimit", f"--fsize={one_slot}", "--core=0", *argv, cwd=kiosk.state.parent,
+                status=-signal.SIGXFSZ)
 
 
 @pytest.mark.parametrize("failures, left", [(2, "all"), (3, "pictures"), (4, "pictures"), (5, "nothing")])
@@ -365,7 +367,7 @@ def test_the_directory_stays_small_and_private_and_a_saved_daemon_sleeps(kiosk):
     kiosk.start(640, 480)
     live = kiosk.bytes_to_save(*noise(0, 640, 480, 200))
     for seed in range(1, 7):
-        kiosk.save("layer main", "clear", *noise(seed, 640, 480, 200), f"layer keep{seed}", "circle 9 9 5." + str(seed))
+        kiosk.save("clear", *noise(seed, 640, 480, 200), f"circle 9 9 5.{seed} layer=keep{seed}")
     wait_until(lambda: sum(kiosk.sizes().values()) < 2.5 * live, "the garbage is gone")
     assert kiosk.state.stat().st_mode & 0o777 == 0o700
     assert {path.stat().st_mode & 0o777 for path in kiosk.state.glob("pack*")} == {0o600}

@@ -179,7 +179,7 @@ SIMD_INLINE void convert(const struct scanout *scanout, struct box box, const ui
     const struct format format = *scanout->format;
     const uint16_t gain = SCANOUT_BLACK - scanout->dimming;
     const int width = box_width(box);
-    _Alignas(LINE_BYTES) uint32_t row[BLOCK], padded[BLOCK] = {0};
+    _Alignas(LINE_BYTES) uint32_t row[BLOCK] = {0}, padded[BLOCK] = {0};
     for (int y = box.y0; y < box.y1; y++) {
         const uint32_t *source = from + (y - box.y0) * stride;
         if (width % SIMD_LANES)

@@ -119,7 +119,9 @@ def running(guest, pixel_format, config):
 
 @pytest.fixture(scope="module")
 def cirrus(boot):
-    with boot(["cirrus-vga,id=monitor"], append=f"video={WIDTH}x{HEIGHT}-32", systemd=False) as guest:
+    # This gives its framebuffer a second page, which accepts a pan and then stays black.
+    append = f"video={WIDTH}x{HEIGHT}-32 drm_kms_helper.drm_fbdev_overalloc=200"
+    with boot(["cirrus-vga,id=monitor"], append=append, systemd=False) as guest:
         guest.run("modprobe cirrus || modprobe cirrus-qemu")
         yield guest
 
@@ -147,16 +149,6 @@ def test_a_framebuffer_that_is_sent_only_the_pages_written(cirrus):
     with running(cirrus, "XRGB8888", "[daemon]\noutput = fbdev\n") as panel:
         panel.check_drawing()
         panel.check_light(lambda: is_off(cirrus))
-
-
-def test_a_framebuffer_that_pans(boot):
-    """On virtio-gpu, since bochs and cirrus accept a pan and do not show the second page."""
-    append = f"video={WIDTH}x{HEIGHT} drm_kms_helper.drm_fbdev_overalloc=200"
-    with boot(["virtio-gpu-pci,id=monitor"], append=append, systemd=False) as guest:
-        guest.run("modprobe virtio_gpu")
-        with running(guest, "XRGB8888", "[daemon]\noutput = fbdev\n") as panel:
-            assert panel.output()["detail"].endswith("two pages")
-            panel.check_drawing()
 
 
 @pytest.mark.parametrize("pixel_format", VESA_MODES)

@@ -103,6 +103,15 @@ static bool fits(const struct fbdev_screen *screen, uint64_t top)
            (top + screen->height - 1) * screen->pitch + row_end <= screen->fixed.smem_len;
 }
 
+/* The framebuffers that DRM drivers emulate accept a pan, but several then show black for the second page. */
+static bool can_pan(const struct fbdev_screen *screen)
+{
+    const struct fb_var_screeninfo *mode = &screen->mode;
+    const struct fb_fix_screeninfo *fixed = &screen->fixed;
+    return fixed->ypanstep && mode->yres % fixed->ypanstep == 0 && mode->yres_virtual >= 2 * mode->yres &&
+           fits(screen, mode->yres) && !memmem(fixed->id, sizeof fixed->id, "drmfb", strlen("drmfb"));
+}
+
 /* The device's memory needn't start on a page, though its mapping does. */
 static size_t lead_in(const struct fbdev_screen *screen)
 {
@@ -130,8 +139,7 @@ int fbdev_screen_map(struct fbdev_screen *screen, const struct format *format)
     screen->pitch = fixed->line_length ? fixed->line_length : (size_t)mode->xres_virtual * format->bytes;
     if (!fits(screen, mode->yoffset))
         return -ERANGE;
-    screen->pans = fixed->ypanstep && mode->yres % fixed->ypanstep == 0 &&
-                   mode->yres_virtual >= 2 * mode->yres && fits(screen, mode->yres);
+    screen->pans = can_pan(screen);
     screen->waits = true;
 
     screen->mapping_size = lead_in(screen) + fixed->smem_len;

@@ -119,7 +119,8 @@ def test_a_mistake_names_file_line_and_cause(config, text, line, cause):
 
 def test_every_form_of_an_output_is_taken(config):
     config.write_text('[Output "hdmi-a-1"]\nenable = yes\nforce = TRUE\nmode = 1920x1080 @ 59.94 Hz\n'
-                      "mode = Preferred\nposition = 1920, 0\nposition = 0 0\nformat = rgb565\nbacklight = None\n")
+                      "mode = Preferred\nposition = 1920, 0\nposition = 0 0\n"
+                      "format = rgb565\nbacklight = None\n")
     assert check(config, 0) == ""
 
 
@@ -176,7 +177,7 @@ def test_a_section_for_no_output_is_pointed_out(start_daemon, config):
     daemon = start_daemon(320, 240, "--config", config)
     assert 'did you mean "headless"?' in daemon.log()
     reload(daemon, config, "")
-    wait_until(lambda: not any("headles]" in str(reply) for reply in daemon.ask("doctor")), "the note is gone")
+    wait_until(lambda: "headles]" not in str(daemon.ask("doctor")), "the note is gone")
 
 
 def test_the_command_line_wins_also_after_a_reload(start_daemon, config, manager):

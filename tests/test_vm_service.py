@@ -21,7 +21,8 @@ Before=sysinit.target
 [Service]
 Type=oneshot
 RemainAfterExit=yes
-ExecStart=sh -c "printf 'clear fill=orange\\\\nsync\\\\n' | socat -t 300 - UNIX:/run/rasterd.socket >/run/early"
+ExecStart=sh -c "printf 'clear fill=orange\\\\nsync\\\\n' | socat -t 300 - UNIX:/run/rasterd.socket"
+StandardOutput=file:/run/early
 """
 # Stands in for the login prompt, under the real unit's handling of the terminal.
 GETTY = """
@@ -111,7 +112,8 @@ def test_the_sandbox_leaves_what_is_needed(guest):
     guest.run("systemctl start rasterd")
     assert "/dev/input/event" in guest.run(f"ls -l /proc/{PID}/fd")
     guest.run(f"nsenter --mount --target {PID} sh -c 'test -w /sys/devices/virtual/mem/null/uevent && "
-              "test -w /run/rasterd-cache && test -r /etc/passwd && ! test -w /etc && ! test -w /sys/power/state'")
+              "test -w /run/rasterd-cache && test -r /etc/passwd && "
+              "! test -w /etc && ! test -w /sys/power/state'")
 
 
 def test_status_line_and_reload(guest):
@@ -192,8 +194,9 @@ def test_a_headless_daemon_leaves_the_console_alone(guest):
 
 
 def start_by_hand(guest, options):
-    guest.run(f"rasterd --state-dir none {options} </dev/null >/run/log 2>&1 & echo $! >/run/pid")
-    guest.run("rasterctl sync")
+    guest.run(f"rasterd --state-dir none {options} </dev/null >/run/errors 2>&1 & echo $! >/run/pid")
+    guest.run("until rasterctl sync; do test -e /proc/$(cat /run/pid)/fd/0 || "
+              "{ cat /run/errors >&2; exit 1; }; done")
 
 
 def end_by_hand(guest, signal):

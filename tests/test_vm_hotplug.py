@@ -95,7 +95,7 @@ class Kiosk:
 def machine(boot):
     with boot(DEVICES, append=VESA_640X480X24, heads=[("virtio", 0), ("virtio", 1)], systemd=False) as guest:
         Kiosk(guest).unbind("vesafb")
-        guest.run("modprobe virtio_gpu")
+        guest.run("modprobe --config /dev/null virtio_gpu")  # the guest's own would load bochs first
         yield guest
 
 

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.vm
 
 DEVICES = ["VGA,id=bochs,addr=10,xres=800,yres=600",
            "virtio-gpu-pci,id=virtio,addr=11,max_outputs=2,xres=640,yres=480"]
-VESA_640X480X24 = "vga=0x312"
+# VESA at 640x480x24. Only bochs, when it comes after virtio's two heads, is Virtual-3.
+KERNEL_WORDS = "vga=0x312 video=Virtual-3:panel_orientation=left_side_up"
 DRIVERS = {"vesafb": "/sys/bus/platform/drivers/vesa-framebuffer", "bochs": "/sys/bus/pci/drivers/bochs-drm",
            "virtio": "/sys/bus/pci/drivers/virtio-pci"}
 ADDRESSES = {"vesafb": "vesa-framebuffer.0", "bochs": "0000:00:10.0", "virtio": "0000:00:11.0"}
@@ -29,10 +30,12 @@ class Kiosk:
         self.pid = None
 
     def bind(self, device):
-        self.guest.run(f"cd {DRIVERS[device]}; [ -e {ADDRESSES[device]} ] || echo {ADDRESSES[device]} >bind")
+        address = ADDRESSES[device]
+        self.guest.run(f"cd {DRIVERS[device]}; [ -e {address} ] || echo {address} >bind")
 
     def unbind(self, device):
-        self.guest.run(f"cd {DRIVERS[device]}; [ ! -e {ADDRESSES[device]} ] || echo {ADDRESSES[device]} >unbind")
+        address = ADDRESSES[device]
+        self.guest.run(f"cd {DRIVERS[device]}; [ ! -e {address} ] || echo {address} >unbind")
 
     def start(self, configuration=""):
         self.guest.write("/etc/rasterd.conf", configuration)
@@ -93,7 +96,7 @@ class Kiosk:
 
 @pytest.fixture(scope="module")
 def machine(boot):
-    with boot(DEVICES, append=VESA_640X480X24, heads=[("virtio", 0), ("virtio", 1)], systemd=False) as guest:
+    with boot(DEVICES, append=KERNEL_WORDS, heads=[("virtio", 0), ("virtio", 1)], systemd=False) as guest:
         Kiosk(guest).unbind("vesafb")
         guest.run("modprobe --config /dev/null virtio_gpu")  # the guest's own would load bochs first
         yield guest
@@ -238,3 +241,12 @@ def test_from_no_display_over_the_boot_framebuffer_to_the_real_driver(kiosk):
     kiosk.shows(kiosk.picture(), "bochs")
     kiosk.unbind("bochs")
     kiosk.wait_for()
+
+
+def test_the_top_of_the_picture_is_at_the_side_of_the_panel_that_is_up(kiosk):
+    kiosk.guest.run("modprobe bochs")
+    kiosk.bind("bochs")
+    kiosk.start("[daemon]\noutput = drm:/dev/dri/card1\n")
+    kiosk.wait_for((600, 800))
+    kiosk.shows(kiosk.picture().transpose(1, 0, 2)[::-1], "bochs")  # the top row becomes the left column
+    kiosk.unbind("bochs")

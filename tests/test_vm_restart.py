@@ -1,6 +1,7 @@
 """Under systemd the picture outlives the daemon: no screendump ever differs, and nothing piles up."""
 
 import re
+import time
 
 import numpy as np
 import pytest
@@ -26,6 +27,7 @@ RESTART = "systemctl restart rasterd.service && rasterctl sync shown=on"
 def machine(boot):
     with boot(DEVICES) as booted:
         booted.run("mountpoint -q /sys/kernel/debug || mount -t debugfs debug /sys/kernel/debug")
+        booted.run("systemctl start rasterd.service")
         yield booted
 
 
@@ -33,7 +35,6 @@ def machine(boot):
 def guest(machine):
     """Both monitors show PICTURE, and a clean restart has saved it."""
     machine.write("/etc/rasterd.conf", "")
-    machine.run("systemctl restart rasterd.service")
     machine.draw("reset", *PICTURE)
     machine.run(RESTART)
     yield machine
@@ -50,6 +51,7 @@ def watch(guest, command, picture, monitors=MONITORS):
             for monitor in monitors:
                 guest.assert_same(guest.screendump(monitor), picture)
             count += 1
+            time.sleep(1 / 60)  # a screendump stops the guest, so once a refresh is all it can bear
     finally:
         guest.finish()
     return count
@@ -60,7 +62,7 @@ def holdings(guest):
     text = guest.run("cat /sys/kernel/debug/dri/[0-9]/framebuffer; echo 1 >/proc/sys/vm/stat_refresh; "
                      f"grep Unevictable /proc/meminfo; echo stored $({SHOW} NFileDescriptorStore); "
                      f"echo fds $(ls /proc/$({SHOW} MainPID)/fd | wc -l)")
-    numbers = {name: int(re.search(rf"{name}:? +(\d+)", text)[1]) for name in ["Unevictable", "stored", "fds"]}
+    numbers = {name: int(count) for name, count in re.findall(r"(Unevictable|stored|fds):? +(\d+)", text)}
     return numbers | {"framebuffers": text.count("allocated by = rasterd")}
 
 

@@ -20,16 +20,20 @@ struct survey {
     int left_out_error; /* ENOSPC if no CRTC was free */
 };
 
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+static uint64_t hash_pair(uint64_t hash, uint32_t first, uint32_t second)
 {
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3) + 1;
-    return hash;
+    hash = (hash ^ ((uint64_t)first << 32 | second)) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
 }
 
 uint64_t kms_connector_monitor(const drmModeConnector *connector)
 {
-    return hash_bytes(0, connector->modes, sizeof *connector->modes * connector->count_modes);
+    uint64_t hash = 0;
+    for (int i = 0; i < connector->count_modes; i++) {
+        const drmModeModeInfo *mode = &connector->modes[i];
+        hash = hash_pair(hash_pair(hash, mode->hdisplay, mode->vdisplay), mode->clock, mode->type);
+    }
+    return hash;
 }
 
 void kms_connector_name(const drmModeConnector *connector, char *name, size_t size)
@@ -79,8 +83,7 @@ static uint64_t read_connectors(struct survey *survey, bool probe)
         }
         survey->connectors[survey->count++] = connector;
         survey->any_certain |= wanted(survey->card, connector, true);
-        const uint32_t facts[] = {id, connector->connection};
-        status = hash_bytes(status, facts, sizeof facts);
+        status = hash_pair(status, id, connector->connection);
     }
     return status;
 }

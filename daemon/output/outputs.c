@@ -87,7 +87,7 @@ static void report_absence(struct finder *finder)
     if (finder->choice.drm && list_empty(&finder->kms.cards))
         snprintf(tried, sizeof tried, "/dev/dri (no card), ");
     size_t used = strlen(tried);
-    if (finder->choice.fbdev && !advice && list_empty(&finder->framebuffers.tried))
+    if (finder->choice.fbdev && !advice && finder->framebuffers.count == 0)
         snprintf(tried + used, sizeof tried - used, "/dev/fb* (none), ");
     framebuffers_list_excuses(&finder->framebuffers, tried, sizeof tried);
     problem_set(problems, "display", PROBLEM_ERROR,
@@ -252,7 +252,7 @@ int outputs_create(struct loop *loop, const struct settings *settings, struct pr
         return -ENOMEM;
     outputs_init(&finder->outputs, loop, settings, problems);
     kms_init(&finder->kms, &finder->outputs, card_failed);
-    framebuffers_init(&finder->framebuffers, &finder->outputs);
+    finder->framebuffers.outputs = &finder->outputs;
     timer_init(&finder->settle, loop, settled);
     timer_init(&finder->retry, loop, retry_expired);
     finder->retry_ns = FIRST_RETRY_NS;

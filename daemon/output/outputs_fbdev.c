@@ -3,27 +3,12 @@
 #include <errno.h>
 #include <glob.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "output/fbdev.h"
-
-struct framebuffer {
-    struct list link;
-    char path[SETTINGS_PATH_SIZE];
-    dev_t device;
-    int error; /* of the last try */
-    bool removed;
-};
-
-void framebuffers_init(struct framebuffers *framebuffers, struct outputs *outputs)
-{
-    framebuffers->outputs = outputs;
-    list_init(&framebuffers->tried);
-}
 
 static dev_t device_at(const char *path)
 {
@@ -47,37 +32,35 @@ static bool emulated_by_card(const char *path)
     return emulated;
 }
 
-static struct framebuffer *find_or_add(struct framebuffers *framebuffers, const char *path)
+static void keep(struct framebuffers *framebuffers, const char *path)
 {
-    struct framebuffer *framebuffer;
-    list_each (framebuffer, &framebuffers->tried, link)
-        if (strcmp(framebuffer->path, path) == 0)
-            return framebuffer;
-    framebuffer = calloc(1, sizeof *framebuffer);
-    if (framebuffer) {
-        snprintf(framebuffer->path, sizeof framebuffer->path, "%s", path);
-        list_insert_before(&framebuffers->tried, &framebuffer->link);
-    }
-    return framebuffer;
+    int at = 0;
+    while (at < framebuffers->count && strcmp(framebuffers->tried[at].path, path) != 0)
+        at++;
+    if (at == FB_MAX)
+        return;
+    framebuffers->count = max_int(framebuffers->count, at + 1);
+    struct framebuffer *framebuffer = &framebuffers->tried[at];
+    *framebuffer = (struct framebuffer){.device = device_at(path)};
+    snprintf(framebuffer->path, sizeof framebuffer->path, "%s", path);
 }
 
 void framebuffers_note_removed(struct framebuffers *framebuffers, dev_t device)
 {
-    struct framebuffer *framebuffer;
-    list_each (framebuffer, &framebuffers->tried, link)
-        framebuffer->removed |= !device || framebuffer->device == device;
+    for (int i = 0; i < framebuffers->count; i++)
+        framebuffers->tried[i].removed |= !device || framebuffers->tried[i].device == device;
 }
 
 void framebuffers_drop_removed(struct framebuffers *framebuffers)
 {
-    struct framebuffer *framebuffer;
-    list_each_safe (framebuffer, &framebuffers->tried, link) {
-        if (framebuffer->removed) {
-            fbdev_remove(framebuffers->outputs, framebuffer->path);
-            list_remove(&framebuffer->link);
-            free(framebuffer);
-        }
+    int kept = 0;
+    for (int i = 0; i < framebuffers->count; i++) {
+        if (framebuffers->tried[i].removed)
+            fbdev_remove(framebuffers->outputs, framebuffers->tried[i].path);
+        else
+            framebuffers->tried[kept++] = framebuffers->tried[i];
     }
+    framebuffers->count = kept;
 }
 
 void framebuffers_scan(struct framebuffers *framebuffers, char *const *paths, size_t path_count,
@@ -85,25 +68,18 @@ void framebuffers_scan(struct framebuffers *framebuffers, char *const *paths, si
 {
     framebuffers_drop_removed(framebuffers);
     framebuffers_note_removed(framebuffers, 0);
-    for (size_t i = 0; i < path_count; i++) {
-        struct framebuffer *framebuffer =
-            skip_cards && emulated_by_card(paths[i]) ? NULL : find_or_add(framebuffers, paths[i]);
-        if (framebuffer)
-            framebuffer->removed = false;
-    }
+    for (size_t i = 0; i < path_count; i++)
+        if (!skip_cards || !emulated_by_card(paths[i]))
+            keep(framebuffers, paths[i]);
     framebuffers_drop_removed(framebuffers);
-
-    struct framebuffer *framebuffer;
-    list_each (framebuffer, &framebuffers->tried, link) {
-        framebuffer->device = device_at(framebuffer->path);
-        framebuffer->error = -fbdev_add(framebuffers->outputs, framebuffer->path);
-    }
+    for (int i = 0; i < framebuffers->count; i++)
+        framebuffers->tried[i].error = -fbdev_add(framebuffers->outputs, framebuffers->tried[i].path);
 }
 
 void framebuffers_list_excuses(const struct framebuffers *framebuffers, char *text, size_t size)
 {
-    const struct framebuffer *framebuffer;
-    list_each (framebuffer, &framebuffers->tried, link) {
+    for (int i = 0; i < framebuffers->count; i++) {
+        const struct framebuffer *framebuffer = &framebuffers->tried[i];
         size_t used = strlen(text);
         snprintf(text + used, size - used, "%.80s (%s), ", framebuffer->path,
                  framebuffer->error == ECANCELED ? "disabled" : strerror(framebuffer->error));

@@ -1,16 +1,24 @@
 /* Keeps the framebuffer devices in use in step with the nodes that exist. It belongs to the loop's thread. */
 #pragma once
 
+#include <linux/fb.h>
 #include <sys/types.h>
 
 #include "output/display.h"
 
-struct framebuffers {
-    struct outputs *outputs;
-    struct list tried;
+struct framebuffer {
+    char path[SETTINGS_PATH_SIZE];
+    dev_t device;
+    int error; /* of the last try */
+    bool removed;
 };
 
-void framebuffers_init(struct framebuffers *framebuffers, struct outputs *outputs);
+/* Zero it and set `outputs`. */
+struct framebuffers {
+    struct outputs *outputs;
+    struct framebuffer tried[FB_MAX];
+    int count;
+};
 
 /* Only from a task. Uses those at `paths` and no others; with `skip_cards`, none that a DRM card emulates. */
 void framebuffers_scan(struct framebuffers *framebuffers, char *const *paths, size_t path_count,

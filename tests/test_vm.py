@@ -57,7 +57,7 @@ def machine(payload, boot):
 
 @pytest.fixture
 def guest(machine):
-    """The machine with no daemon and no saved state. The one that a test starts must last and exit cleanly."""
+    """The machine with no daemon and no saved state. What a test starts must last and exit cleanly."""
     yield machine
     machine.run("systemctl stop rasterd.service && systemctl stop rasterd-console && rm -rf /run/rasterd")
     log = machine.run("journalctl --sync; journalctl --unit rasterd --output cat --cursor-file /run/seen")

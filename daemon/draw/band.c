@@ -132,6 +132,10 @@ static int draw_mask(struct band *band, const struct op *op, int column)
         mask_from_box(&band->clip_mask, fixed_from_tile(band, op->clip, column));
         mask_intersect(&band->mask, &band->clip_mask);
     }
+    if (op->clip_stencil) {
+        op->clip_stencil->cover(op->clip_stencil, column, band->row, &band->clip_mask);
+        mask_intersect(&band->mask, &band->clip_mask);
+    }
     return paint_mask(band, target_of(band, op, column), column, op->paint);
 }
 
@@ -139,7 +143,7 @@ static int draw_mask(struct band *band, const struct op *op, int column)
 
 static int draw_box(struct band *band, const struct op *op, int column, struct box part)
 {
-    if (((op->box.x0 | op->box.y0 | op->box.x1 | op->box.y1) & (FIXED_ONE - 1)) == 0)
+    if (((op->box.x0 | op->box.y0 | op->box.x1 | op->box.y1) & (FIXED_ONE - 1)) == 0 && !op->clip_stencil)
         return paint_pixels(band, target_of(band, op, column), column, part, op->paint);
     mask_from_box(&band->mask, fixed_from_tile(band, op->box, column));
     return draw_mask(band, op, column);
@@ -150,6 +154,12 @@ static int draw_round_box(struct band *band, const struct op *op, int column, st
     struct round_box shape = op->round_box;
     shape.core = fixed_from_tile(band, shape.core, column);
     band->kernels->round_box(&band->mask, &shape, part.y0, part.y1);
+    return draw_mask(band, op, column);
+}
+
+static int draw_stencil(struct band *band, const struct op *op, int column)
+{
+    op->stencil->cover(op->stencil, column, band->row, &band->mask);
     return draw_mask(band, op, column);
 }
 
@@ -204,6 +214,8 @@ static int draw_op(struct band *band, const struct op *op)
             error = draw_box(band, op, column, part);
         else if (op->source == SOURCE_ROUND_BOX)
             error = draw_round_box(band, op, column, part);
+        else if (op->source == SOURCE_STENCIL)
+            error = draw_stencil(band, op, column);
         else
             error = draw_group(band, op, column, part);
         if (!error)

@@ -3,21 +3,24 @@
 
 #include "draw/kernels.h"
 #include "draw/paint.h"
+#include "draw/stencil.h"
 
 /* Where an operation's coverage comes from. */
 enum source {
     SOURCE_BOX,
     SOURCE_ROUND_BOX,
     SOURCE_EDGES,
+    SOURCE_STENCIL,
     SOURCE_GROUP, /* the grouped operations since the last of these, as one picture */
 };
 
 /* One paint through one shape. */
 struct op {
-    struct box bounds; /* the pixels it may change; never empty, and within the sheet */
-    struct box clip;   /* fixed point */
+    struct box bounds;                  /* the pixels it may change; never empty, and within the sheet */
+    struct box clip;                    /* fixed point */
+    const struct stencil *clip_stencil; /* or NULL */
     struct paint paint;
-    uint8_t source;
+    uint8_t source, blend;
     bool clipped; /* whether the clip cuts the shape */
     bool grouped;
     union {
@@ -29,6 +32,7 @@ struct op {
             bool even_odd;
             int x0, x1; /* the pixels they span, regardless of the clip */
         } edges;
+        const struct stencil *stencil;
         uint32_t group_opacity;
     };
 };

@@ -7,11 +7,19 @@
 /* A batch is rendered when it has grown this large, which bounds the memory for any number of shapes. */
 #define BATCH_OPS 32768
 #define BATCH_EDGES 262144
+#define BATCH_KEPT_BYTES (8 << 20)
+
+struct keepsake {
+    struct keepsake *next;
+    void (*release)(void *memory);
+    _Alignas(16) char memory[];
+};
 
 /* One shape on its way into the batch. */
 struct drawing {
     struct canvas *canvas;
     struct box clip; /* fixed point, within the sheet */
+    const struct style *style;
     bool fills, strokes, grouped;
     struct paint fill, stroke;
     uint32_t opacity;
@@ -22,6 +30,30 @@ void canvas_init(struct canvas *canvas, int width, int height, const struct shee
                  struct budget *budget, struct work *work)
 {
     *canvas = (struct canvas){width, height, isa, base, .outline = {budget, {work}, {0, 0, width, height}}};
+}
+
+void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held)
+{
+    struct keepsake *keepsake = budget_alloc(canvas->outline.budget, sizeof *keepsake + size);
+    if (!keepsake) {
+        canvas->outline.error = -ENOMEM;
+        return NULL;
+    }
+    *keepsake = (struct keepsake){canvas->keepsakes, release};
+    canvas->keepsakes = keepsake;
+    canvas->kept_bytes += size + held;
+    return keepsake->memory;
+}
+
+static void drop_keepsakes(struct canvas *canvas)
+{
+    for (struct keepsake *keepsake; (keepsake = canvas->keepsakes);) {
+        canvas->keepsakes = keepsake->next;
+        if (keepsake->release)
+            keepsake->release(keepsake->memory);
+        budget_free(keepsake);
+    }
+    canvas->kept_bytes = 0;
 }
 
 static void flush(struct canvas *canvas)
@@ -41,12 +73,14 @@ static void flush(struct canvas *canvas)
         outline->error = batch_render(batch, sheet, canvas->isa, outline->meter.work);
     *batch = (struct batch){.ops = batch->ops, .capacity = batch->capacity};
     outline->count = 0;
+    drop_keepsakes(canvas);
 }
 
 int canvas_finish(struct canvas *canvas, struct sheet **sheet)
 {
     if (!canvas->outline.error)
         flush(canvas);
+    drop_keepsakes(canvas);
     budget_free(canvas->batch.ops);
     budget_free(canvas->outline.edges);
 
@@ -76,7 +110,9 @@ static inline struct op *add_op(struct drawing *drawing, enum source source, str
     struct op *op = &batch->ops[batch->count++];
     op->bounds = bounds;
     op->clip = drawing->clip;
+    op->clip_stencil = drawing->style->clip_stencil;
     op->paint = paint;
+    op->blend = (uint8_t)(drawing->grouped ? BLEND_OVER : drawing->style->blend);
     op->source = (uint8_t)source;
     op->clipped = false;
     op->grouped = drawing->grouped;
@@ -177,6 +213,9 @@ static inline void drawing_begin(struct drawing *drawing, struct canvas *canvas,
     drawing->canvas = canvas;
     drawing->bounds = (struct box){0};
     drawing->clip = fixed_box_from(style->clip, canvas->outline.view);
+    if (style->clip_stencil)
+        drawing->clip = box_intersect(drawing->clip, fixed_box_of_pixels(style->clip_stencil->bounds));
+    drawing->style = style;
     drawing->opacity = (uint32_t)(clamp_double(style->opacity, 0, 1) * 255 + 0.5);
 
     bool shows = drawing->opacity > 0 && !box_empty(drawing->clip);
@@ -198,7 +237,8 @@ static inline int drawing_end(struct drawing *drawing)
     }
     canvas->batch.bounds = box_union(canvas->batch.bounds, drawing->bounds);
     if (outline_spend(&canvas->outline, 200) &&
-        (canvas->batch.count >= BATCH_OPS || canvas->outline.count >= BATCH_EDGES))
+        (canvas->batch.count >= BATCH_OPS || canvas->outline.count >= BATCH_EDGES ||
+         canvas->kept_bytes >= BATCH_KEPT_BYTES))
         flush(canvas);
     return canvas->outline.error;
 }
@@ -261,5 +301,18 @@ int canvas_path(struct canvas *canvas, struct path path, const struct style *sty
         path_stroke(path, &canvas->outline, style->width);
         add_edges(&drawing, drawing.stroke, false);
     }
+    return drawing_end(&drawing);
+}
+
+int canvas_stencil(struct canvas *canvas, const struct stencil *stencil, const struct style *style)
+{
+    struct drawing drawing;
+    drawing_begin(&drawing, canvas, style, true);
+    struct box bounds = box_intersect(stencil->bounds, (struct box){0, 0, canvas->width, canvas->height});
+    struct op *op = NULL;
+    if (drawing.fills && !box_empty(bounds))
+        op = add_clipped_op(&drawing, SOURCE_STENCIL, fixed_box_of_pixels(bounds), drawing.fill);
+    if (op)
+        op->stencil = stencil;
     return drawing_end(&drawing);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "draw/batch.h"
+#include "draw/matrix.h"
 #include "draw/pen.h"
 
 struct style {
@@ -14,11 +15,16 @@ struct style {
     double width;              /* of the stroke */
     double opacity;            /* 0 to 1, of fill and stroke as one picture */
     bool even_odd;
+    bool aliased;
+    enum blend blend;
+    struct matrix transform; /* from a shape's coordinates to the sheet's, which paints and clips are in */
     struct rect clip;
+    const struct stencil *clip_stencil; /* narrows the clip; may be NULL */
 };
 
 /* Paints nothing until it is given a fill or a stroke. */
-#define STYLE_DEFAULT ((struct style){.width = 1, .opacity = 1, .clip = RECT_EVERYTHING})
+#define STYLE_DEFAULT                                                                                        \
+    ((struct style){.width = 1, .opacity = 1, .transform = MATRIX_IDENTITY, .clip = RECT_EVERYTHING})
 
 /* Belongs to the thread that `work` was given to. The fields are the canvas's own. */
 struct canvas {
@@ -28,6 +34,8 @@ struct canvas {
     struct sheet *sheet; /* the batches rendered so far, or NULL */
     struct outline outline;
     struct batch batch;
+    struct keepsake *keepsakes;
+    size_t kept_bytes;
 };
 
 /* `base` may be NULL or of another size, and must last until canvas_finish, which must always follow. */
@@ -37,6 +45,13 @@ void canvas_init(struct canvas *canvas, int width, int height, const struct shee
 int canvas_finish(struct canvas *canvas, struct sheet **sheet);
 
 /*
+ * Memory for a shader or stencil, which lasts until the next shape is rendered, or NULL with the canvas's
+ * error set. `release`, unless it is NULL, is called on it before it is freed. `held` is how many bytes that
+ * frees besides, so that they don't pile up.
+ */
+void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held);
+
+/*
  * These return 0, -ENOMEM or the error of work_yield, and after an error do nothing more. A rectangle or
  * circle without area draws nothing. A corner radius is at most half the shorter side. A line has no fill.
  */
@@ -44,3 +59,5 @@ int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const st
 int canvas_circle(struct canvas *canvas, struct point center, double radius, const struct style *style);
 int canvas_line(struct canvas *canvas, struct point from, struct point to, const struct style *style);
 int canvas_path(struct canvas *canvas, struct path path, const struct style *style);
+/* Paints the fill through a stencil, which the transform doesn't move. */
+int canvas_stencil(struct canvas *canvas, const struct stencil *stencil, const struct style *style);

@@ -265,7 +265,8 @@ static void a_clip_keeps_the_pixels_within_it(void **state)
     uint32_t seed = 6;
     for (int round = 0; round < 60; round++) {
         struct picture picture = {draw_one, .seed = random_bits(&seed), .isa = isa_best()};
-        picture.style = (struct style){{0xff204060}, WHITE, 3, 0.6, round % 2, RECT_EVERYTHING};
+        picture.style = (struct style){
+            {0xff204060}, WHITE, 3, 0.6, round % 2, .transform = MATRIX_IDENTITY, .clip = RECT_EVERYTHING};
         struct sheet *whole = render(*state, picture);
         struct box clip = fixed_box_pixels(fixed_box_from(random_rect(&seed), (struct rect){0, 0, 400, 400}));
         picture.style.clip = (struct rect){clip.x0, clip.y0, clip.x1, clip.y1};
@@ -433,7 +434,8 @@ static void huge_curves_need_few_edges(void **state)
     rig->budget.limit = 1 << 20;
     const double widths[] = {2, 1e6, 1e9};
     for (size_t i = 0; i < ARRAY_LENGTH(widths); i++) {
-        struct style style = {{0xff0000ff}, WHITE, widths[i], 1, false, RECT_EVERYTHING};
+        struct style style = {{0xff0000ff},           WHITE, widths[i], 1, .transform = MATRIX_IDENTITY,
+                              .clip = RECT_EVERYTHING};
         struct sheet *sheet = render(rig, (struct picture){draw_huge, .style = style});
         assert_int_equal(sheet_pixel(sheet, 100, 98), i == 0 ? 0 : 0xffffffff);
         assert_int_equal(sheet_pixel(sheet, 100, 99), 0xffffffff);

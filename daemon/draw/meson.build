@@ -1,11 +1,15 @@
 draw_kernels = []
 foreach name, flags : simd_variants
-  draw_kernels += static_library('draw-' + name, 'kernels.c', c_args: flags, dependencies: pixel_dep)
+  draw_kernels += static_library('draw-' + name,
+    'kernels.c',
+    'sampler_kernels.c',
+    c_args: flags, dependencies: pixel_dep)
 endforeach
 
 draw_dep = declare_dependency(
   link_with: static_library('draw',
     'band.c', 'batch.c', 'canvas.c', 'curve.c', 'mask.c', 'outline.c', 'pen.c', 'scan.c', 'stroke.c',
+    'sampler.c',
     'target.c',
     link_whole: draw_kernels,
     dependencies: pixel_dep,

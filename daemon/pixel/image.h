@@ -37,7 +37,7 @@ struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 
 /*
- * Gives a reference to the picture filtered down to a size that is no larger either way. The last few are kept
- * with the image. 0, -ENOMEM or the error of work_yield.
+ * Gives a reference to the picture filtered down to a size that is no larger either way. The last few are
+ * kept with the image. 0, -ENOMEM or the error of work_yield.
  */
 int image_reduce(struct image *image, int width, int height, struct work *work, struct image **reduced);

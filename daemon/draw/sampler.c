@@ -1,0 +1,110 @@
+#include "draw/sampler.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "draw/sampler_kernels.h"
+
+static int nearest_index(double position, int size, bool repeat)
+{
+    return sampler_wrap((int)floor(sampler_near(position, size, repeat)), size, repeat);
+}
+
+static void shade_nearest(const struct shader *shader, struct box pixels, uint32_t *tile)
+{
+    const struct sampler *sampler = container_of(shader, struct sampler, shader);
+    const struct image *image = sampler->image;
+    for (int y = pixels.y0; y < pixels.y1; y++) {
+        uint32_t *to = tile + (y & (TILE_SIZE - 1)) * TILE_SIZE;
+        for (int x = pixels.x0; x < pixels.x1; x++) {
+            struct point at = matrix_apply(&sampler->inverse, (struct point){x + 0.5, y + 0.5});
+            to[x & (TILE_SIZE - 1)] =
+                image->pixels[nearest_index(at.y, image->height, sampler->repeat) * image->width +
+                              nearest_index(at.x, image->width, sampler->repeat)];
+        }
+    }
+}
+
+/* For an image that is only moved, by whole pixels. */
+static void shade_moved(const struct shader *shader, struct box pixels, uint32_t *tile)
+{
+    const struct sampler *sampler = container_of(shader, struct sampler, shader);
+    const struct image *image = sampler->image;
+    int u = (int)sampler_near(pixels.x0 + sampler->inverse.e, image->width, sampler->repeat);
+    int v = (int)sampler_near(pixels.y0 + sampler->inverse.f, image->height, sampler->repeat);
+    uint32_t *to = tile + (pixels.y0 & (TILE_SIZE - 1)) * TILE_SIZE + (pixels.x0 & (TILE_SIZE - 1));
+    for (int y = 0; y < box_height(pixels); y++, to += TILE_SIZE) {
+        const uint32_t *from =
+            &image->pixels[sampler_wrap(v + y, image->height, sampler->repeat) * image->width];
+        for (int x = 0, run; x < box_width(pixels); x += run) {
+            int column = sampler_wrap(u + x, image->width, sampler->repeat);
+            run = sampler->repeat || column == u + x ? min_int(box_width(pixels) - x, image->width - column)
+                                                     : 1;
+            memcpy(to + x, from + column, (size_t)run * sizeof *to);
+        }
+    }
+}
+
+/* A side that is shown within a thousandth of a pixel of its length, or longer, stays as it is. */
+static int shown_length(int length, double dx, double dy)
+{
+    return (int)clamp_double(ceil(length * sqrt(dx * dx + dy * dy) - 1e-3), 1, length);
+}
+
+/* Undoes rounding errors, so that an image that lands on whole pixels is copied. */
+static double settle(double value)
+{
+    double whole = floor(value + 0.5);
+    return fabs(value - whole) < 1e-9 ? whole : value;
+}
+
+static void choose_shader(struct sampler *sampler, bool nearest, enum isa isa)
+{
+    struct matrix *m = &sampler->inverse;
+    *m = (struct matrix){settle(m->a), settle(m->b), settle(m->c), settle(m->d), settle(m->e), settle(m->f)};
+    const struct sampler_kernels *kernels = ISA_SELECT(isa, sampler_kernels);
+    double step = max_double(max_double(fabs(m->a), fabs(m->b)), max_double(fabs(m->c), fabs(m->d)));
+
+    sampler->shader = (struct shader){.opaque = sampler->image->opaque};
+    if (matrix_only_moves(m) && m->e == floor(m->e) && m->f == floor(m->f))
+        sampler->shader.shade = shade_moved;
+    else if (nearest || step > SAMPLER_MAX_STEP)
+        sampler->shader.shade = shade_nearest;
+    else
+        sampler->shader.shade = m->b == 0 && m->c == 0 ? kernels->upright : kernels->turned;
+}
+
+static void release(void *sampler)
+{
+    image_unref(((struct sampler *)sampler)->image);
+}
+
+int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sampling, struct work *work,
+                  struct paint *paint)
+{
+    const struct matrix *forward = &sampling.transform;
+    struct matrix inverse;
+    *paint = (struct paint){0};
+    if (!matrix_invert(forward, &inverse))
+        return 0;
+
+    int width = sampling.nearest ? image->width : shown_length(image->width, forward->a, forward->b);
+    int height = sampling.nearest ? image->height : shown_length(image->height, forward->c, forward->d);
+    struct image *shown;
+    int error = image_reduce(image, width, height, work, &shown);
+    if (error)
+        return error;
+    size_t held = shown == image ? 0 : (size_t)width * (size_t)height * sizeof(uint32_t);
+    struct sampler *sampler = canvas_keep(canvas, sizeof *sampler, release, held);
+    if (!sampler) {
+        image_unref(shown);
+        return -ENOMEM;
+    }
+
+    struct matrix reduction = {(double)width / image->width, 0, 0, (double)height / image->height, 0, 0};
+    *sampler = (struct sampler){
+        .image = shown, .inverse = matrix_multiply(&reduction, &inverse), .repeat = sampling.repeat};
+    choose_shader(sampler, sampling.nearest, canvas->isa);
+    *paint = (struct paint){0xffffffff, &sampler->shader};
+    return 0;
+}

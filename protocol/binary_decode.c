@@ -164,6 +164,9 @@ static int get_value(struct decoder *decoder, const struct field *field)
     case RASTERD_TYPE_PATH:
         return get_string(decoder, value);
     case RASTERD_TYPE_POINTS:
+    case RASTERD_TYPE_LENGTHS:
+    case RASTERD_TYPE_BYTES:
+    case RASTERD_TYPE_TRANSFORM:
         return get_points(decoder, value);
     case RASTERD_TYPE_FLOATS:
     case RASTERD_TYPE_INDICES:

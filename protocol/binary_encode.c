@@ -112,6 +112,9 @@ static char *put_value(char *at, const struct command *command, const struct fie
     case RASTERD_TYPE_PATH:
         return mempcpy(PUT(at, uint32_t, contents), *(const char *const *)value, contents);
     case RASTERD_TYPE_POINTS:
+    case RASTERD_TYPE_LENGTHS:
+    case RASTERD_TYPE_BYTES:
+    case RASTERD_TYPE_TRANSFORM:
         return put_points(at, value);
     case RASTERD_TYPE_FLOATS:
     case RASTERD_TYPE_INDICES:

@@ -23,6 +23,9 @@ size_t value_size(enum rasterd_type type)
         [RASTERD_TYPE_POINTS] = sizeof(struct rasterd_points),
         [RASTERD_TYPE_FLOATS] = sizeof(struct rasterd_floats),
         [RASTERD_TYPE_INDICES] = sizeof(struct rasterd_indices),
+        [RASTERD_TYPE_BYTES] = sizeof(struct rasterd_bytes),
+        [RASTERD_TYPE_LENGTHS] = sizeof(struct rasterd_points),
+        [RASTERD_TYPE_TRANSFORM] = sizeof(struct rasterd_transform),
     };
     return sizes[type];
 }

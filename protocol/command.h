@@ -72,6 +72,16 @@ static inline const struct rasterd_style *command_style(const struct command *co
     return command_group(command, GROUP_STYLE);
 }
 
+static inline const struct rasterd_layout *command_layout(const struct command *command)
+{
+    return command_group(command, GROUP_LAYOUT);
+}
+
+static inline const struct rasterd_placement *command_placement(const struct command *command)
+{
+    return command_group(command, GROUP_PLACEMENT);
+}
+
 static inline const struct rasterd_scope *command_scope(const struct command *command)
 {
     return command_group(command, GROUP_SCOPE);
@@ -89,4 +99,10 @@ static inline double points_resolve(const struct rasterd_points *points, size_t 
 {
     double value = points->values[index];
     return points->percent && points->percent[index] ? value * (index % 2 ? height : width) / 100 : value;
+}
+
+/* The length at `index` of a list such as `dash=`, in pixels, where 100% is `whole`. */
+static inline double lengths_resolve(const struct rasterd_points *lengths, size_t index, double whole)
+{
+    return points_resolve(lengths, index, whole, whole);
 }

@@ -20,6 +20,16 @@
 #define LIMIT_IMAGE_SIDE 16384
 /* Pixels in a file that the loader decodes */
 #define LIMIT_FILE_PIXELS 256000000
+/* Bytes of pixels in one upload */
+#define LIMIT_PIXEL_BYTES 1073741824
+/* Control points of a Bézier curve: one more than its degree */
+#define LIMIT_BEZIER_POINTS 33
+/* Lengths in a dash pattern */
+#define LIMIT_DASHES 64
+/* Stops of a gradient */
+#define LIMIT_GRADIENT_STOPS 256
+/* Functions in a transform */
+#define LIMIT_TRANSFORM_STEPS 64
 /* Bytes in a model file */
 #define LIMIT_MODEL_FILE_BYTES 2000000000
 /* Triangles in a mesh */
@@ -30,6 +40,8 @@
 #define LIMIT_SCENE_LIGHTS 64
 /* Layers of one user */
 #define LIMIT_USER_LAYERS 4096
+/* Assets of one user */
+#define LIMIT_USER_ASSETS 4096
 /* Nodes of one user */
 #define LIMIT_USER_NODES 262144
 /* Connections of one user */

@@ -8,14 +8,15 @@
 #include "protocol/spec.h"
 
 enum field_flag {
-    FIELD_LOCAL = 1 << 0,   /* rasterctl's own: never written, and refused on the socket */
-    FIELD_PERCENT = 1 << 1, /* a number that may be written as a percentage of 1 */
-    FIELD_GRAY = 1 << 2,    /* a colour that may be written as one number */
-    FIELD_UNIFORM = 1 << 3, /* a vector that may be written as one number */
-    FIELD_EMPTY = 1 << 4,   /* a name that may be empty */
-    FIELD_QUOTED = 1 << 5,  /* text that is always written in quotes */
-    FIELD_ABOVE = 1 << 6,   /* `min` itself is not allowed */
-    FIELD_BELOW = 1 << 7,   /* `max` itself is not allowed */
+    FIELD_LOCAL = 1 << 0,    /* rasterctl's own: never written, and refused on the socket */
+    FIELD_PERCENT = 1 << 1,  /* a number that may be written as a percentage of 1 */
+    FIELD_GRAY = 1 << 2,     /* a colour that may be written as one number */
+    FIELD_UNIFORM = 1 << 3,  /* a vector that may be written as one number */
+    FIELD_EMPTY = 1 << 4,    /* a name that may be empty */
+    FIELD_QUOTED = 1 << 5,   /* text that is always written in quotes */
+    FIELD_ABOVE = 1 << 6,    /* `min` itself is not allowed */
+    FIELD_BELOW = 1 << 7,    /* `max` itself is not allowed */
+    FIELD_HUNDREDS = 1 << 8, /* an integer whose words stand for 100, 200 and so on */
 };
 
 /* A positional argument or a key. */
@@ -43,7 +44,7 @@ enum verb_flag {
     VERB_FLAG_QUERY = 1 << 2,          /* is answered */
     VERB_FLAG_NO_TRANSACTION = 1 << 3, /* is refused between `begin` and `commit` */
     VERB_FLAG_RASTERCTL = 1 << 4,      /* is refused on the socket */
-    VERB_FLAG_CHUNKED = 1 << 5,        /* has a name, arrays and `more=` */
+    VERB_FLAG_CHUNKED = 1 << 5,        /* has arrays and `more=` */
 };
 
 enum { VERB_MAX_FIELDS = 64, VERB_SLOTS = 128 };

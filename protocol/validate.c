@@ -224,6 +224,9 @@ static int check_field(const struct command *command, const struct field *field,
     case RASTERD_TYPE_PATH:
         return check_text_field(command, field, *(const char *const *)value, refusal);
     case RASTERD_TYPE_POINTS:
+    case RASTERD_TYPE_LENGTHS:
+    case RASTERD_TYPE_BYTES:
+    case RASTERD_TYPE_TRANSFORM:
         return check_points(field, value, refusal);
     case RASTERD_TYPE_FLOATS:
     case RASTERD_TYPE_INDICES:

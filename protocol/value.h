@@ -9,7 +9,7 @@ _Static_assert(sizeof(enum rasterd_switch) == sizeof(uint32_t), "enums are read 
 /* Every type starts with a pointer or a 32-bit word that is zero only if the value is not given. */
 static inline bool value_given(enum rasterd_type type, const void *value)
 {
-    if (type >= RASTERD_TYPE_TEXT && type <= RASTERD_TYPE_INDICES) {
+    if (type >= RASTERD_TYPE_TEXT) {
         const void *pointer;
         memcpy(&pointer, value, sizeof(pointer));
         return pointer;

@@ -192,7 +192,7 @@ static int parse_clip(const struct field *field, struct scan text, struct arena 
         return scan_prefix(&text, "m") ? refuse_more(refusal, "; clipping to a path is not supported")
                                        : -EINVAL;
     }
-    *clip = (struct rasterd_clip){RASTERD_CLIP_RECT, rect};
+    *clip = (struct rasterd_clip){RASTERD_CLIP_RECT, .rect = rect};
     return 0;
 }
 

@@ -115,6 +115,9 @@ void value_write(struct buffer *buffer, const struct field *field, const void *v
         words_write(buffer, *(const char *const *)value, field->flags & FIELD_QUOTED);
         break;
     case RASTERD_TYPE_POINTS:
+    case RASTERD_TYPE_LENGTHS:
+    case RASTERD_TYPE_BYTES:
+    case RASTERD_TYPE_TRANSFORM:
         write_points(buffer, value);
         break;
     case RASTERD_TYPE_FLOATS:

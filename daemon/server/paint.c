@@ -25,7 +25,8 @@ static int paint_marks(struct change *change, enum isa isa, struct work *work)
         struct size size = change->marks[next].size;
         struct shapes shapes = {size.width, size.height, change->state.pixels, items};
         for (; next < change->mark_count && same_size(change->marks[next].size, size); next++)
-            items[shapes.count++] = (struct shape){change->marks[next].command, change->marks[next].pushed};
+            items[shapes.count++] =
+                (struct shape){.command = change->marks[next].command, .pushed = change->marks[next].pushed};
 
         struct sheet *sheet;
         error = shapes_render(&shapes, isa, budget, work, &sheet);

@@ -6,6 +6,8 @@
 #include "pixel/sheet.h"
 
 struct command;
+struct fonts;
+struct image;
 
 /* One open `push`. */
 struct pushed {
@@ -17,6 +19,8 @@ struct pushed {
 struct shape {
     const struct command *command;
     const struct pushed *pushed; /* the innermost, or NULL */
+    struct image *image;         /* what `draw` or `bitmap` shows */
+    struct image *fill, *stroke; /* of its effective paints, pushed ones included, if they are patterns */
 };
 
 struct shapes {
@@ -24,6 +28,8 @@ struct shapes {
     const struct sheet *base; /* what is drawn over; may be NULL, or of another size */
     const struct shape *items;
     size_t count;
+    int screen_height; /* of the screen that the layer was made for */
+    struct fonts *fonts;
 };
 
 /* Gives the caller a new sheet. 0, -ENOMEM or the error of work_yield. */

@@ -44,7 +44,8 @@ def enums(spec: Spec) -> Iterator[str]:
         if field.enum not in seen:
             yield f"enum rasterd_{field.enum} {{"
             for index, word in enumerate(field.words):
-                value = f"1 << {index}" if field.type == "set" else index + 1
+                step = 100 if "hundreds" in field.flags else 1
+                value = f"1 << {index}" if field.type == "set" else (index + 1) * step
                 yield f"    RASTERD_{field.enum.upper()}_{word.upper()} = {value},"
             yield "};\n"
         if seen.setdefault(field.enum, field.words) != field.words:

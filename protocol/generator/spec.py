@@ -15,6 +15,8 @@ A field has a `name`, a `type` out of TYPES and `prose`, and may have
     default                           in words, for readers; the handler applies it
     words, enum                       of a choice or set, which only ever grow at the end; their C name
     one_of, per_vertex, min_count     an integer's values; an array's numbers a vertex; a list's fewest points
+    max_count                         the most points or lengths of a list, as a name from limits.h
+    allowed                           what it takes, in words, where its type and range say that badly
     needs                             a key that has to be given too
     optional                          for a last positional argument
     since                             the version that brought it, if later than its verb
@@ -32,10 +34,10 @@ Table = dict[str, Any]
 FOLDER = Path(__file__).resolve().parent.parent
 AREAS = ["layers", "2d", "3d", "control"]
 VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked"}
-FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted"}
+FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds"}
 FIELD_OPTIONS = FIELD_FLAGS | {
     "name", "type", "prose", "min", "max", "above", "below", "default", "words", "enum", "one_of",
-    "per_vertex", "min_count", "needs", "optional", "since",
+    "per_vertex", "min_count", "needs", "optional", "since", "max_count", "allowed",
 }
 VERB_OPTIONS = {
     "since", "summary", "example", "prose", "flags", "arguments", "keys", "groups", "borrows", "without",
@@ -62,8 +64,9 @@ TYPES = {
     "set": Type("uint32_t ", ""),
     "vector": Type("struct rasterd_vector ", "three numbers X,Y,Z", "LIMIT_NUMBER"),
     "color": Type("struct rasterd_color ", "a colour"),
-    "paint": Type("struct rasterd_paint ", "a colour or none"),
-    "clip": Type("struct rasterd_clip ", "rect(X,Y,W,H)", "LIMIT_COORDINATE"),
+    "paint": Type("struct rasterd_paint ", "a colour, none, linear(), radial(), conic() or pattern()",
+                  "LIMIT_COORDINATE"),
+    "clip": Type("struct rasterd_clip ", "rect(X,Y,W,H) or SVG path data", "LIMIT_COORDINATE"),
     "text": Type("const char *", "text"),
     "name": Type("const char *", "a name"),
     "layer": Type("const char *", "a layer name"),
@@ -71,6 +74,11 @@ TYPES = {
     "points": Type("struct rasterd_points ", "a list of X,Y pairs", "LIMIT_COORDINATE"),
     "floats": Type("struct rasterd_floats ", "a list of numbers", "LIMIT_NUMBER"),
     "indices": Type("struct rasterd_indices ", "a list of whole numbers from 0"),
+    "bytes": Type("struct rasterd_bytes ", "bytes in base64"),
+    "lengths": Type("struct rasterd_points ", "a list of lengths", "LIMIT_COORDINATE"),
+    "transform": Type("struct rasterd_transform ",
+                      "a list of translate(), scale(), rotate(), skewX(), skewY() and matrix()",
+                      "LIMIT_COORDINATE"),
 }
 
 
@@ -190,6 +198,8 @@ def check_ids(owner: str, names: list[str]) -> None:
 
 def describe(table: Table, bounds: dict[str, float]) -> str:
     """What a field allows, as errors and the reference put it."""
+    if "allowed" in table:
+        return str(table["allowed"])
     if "words" in table:
         return either(table["words"]) + (", or several parted by commas" if table["type"] == "set" else "")
     if "one_of" in table:
@@ -213,7 +223,10 @@ def load_field(table: Table, positional: bool, limits: dict[str, Limit]) -> Fiel
     max_count = {
         "floats": limits["LIMIT_MESH_VERTICES"].value * max(table.get("per_vertex", [1])),
         "indices": limits["LIMIT_MESH_TRIANGLES"].value * 3,
+        "bytes": limits["LIMIT_PIXEL_BYTES"].value,
     }.get(table["type"], 0)
+    if "max_count" in table:
+        max_count = limits[table["max_count"]].value * (2 if table["type"] == "points" else 1)
     return Field(
         name=table["name"], type=table["type"], prose=table["prose"], allowed=describe(table, bounds),
         default=table.get("default", ""), positional=positional, optional=table.get("optional", False),

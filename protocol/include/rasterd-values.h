@@ -54,17 +54,62 @@ struct rasterd_color {
     RASTERD_RGB((((rrggbb) >> 16) & 255) / 255.0F, (((rrggbb) >> 8) & 255) / 255.0F,                         \
                 (255 & (rrggbb)) / 255.0F)
 
-enum rasterd_paint_kind { RASTERD_PAINT_NONE = 1, RASTERD_PAINT_COLOR };
+/* A macro whose value points to its arguments gives one that lasts as long as the enclosing block. */
+#define RASTERD_COUNT(type, ...) (sizeof((const type[]){__VA_ARGS__}) / sizeof(type))
+
+struct rasterd_stop {
+    struct rasterd_color color;
+    struct rasterd_number offset; /* from 0 to 1; stops without one are spread evenly, as in CSS */
+};
+#define RASTERD_STOP(color) ((struct rasterd_stop){(color), {0, 0}})
+#define RASTERD_STOP_AT(color, offset) ((struct rasterd_stop){(color), {1, (offset)}})
+
+struct rasterd_gradient {
+    struct rasterd_length x, y;         /* the start of a linear one, else the centre */
+    struct rasterd_length end_x, end_y; /* linear */
+    struct rasterd_length radius;       /* radial */
+    double angle;                       /* conic: where it starts, in degrees clockwise from the x axis */
+    const struct rasterd_stop *stops;
+    size_t count;
+};
+
+enum rasterd_paint_kind {
+    RASTERD_PAINT_NONE = 1,
+    RASTERD_PAINT_COLOR,
+    RASTERD_PAINT_LINEAR,
+    RASTERD_PAINT_RADIAL,
+    RASTERD_PAINT_CONIC,
+    RASTERD_PAINT_PATTERN,
+};
 
 struct rasterd_paint {
     enum rasterd_paint_kind kind;
     struct rasterd_color color;
-    const void *detail; /* reserved for paints that are more than a colour */
+    union {
+        const struct rasterd_gradient *gradient;
+        const char *asset; /* of a pattern */
+    };
 };
-#define RASTERD_SOLID(color) ((struct rasterd_paint){RASTERD_PAINT_COLOR, (color), NULL})
-#define RASTERD_NO_PAINT ((struct rasterd_paint){RASTERD_PAINT_NONE, {0, 0, 0, 0, 0}, NULL})
+#define RASTERD_SOLID(solid) ((struct rasterd_paint){.kind = RASTERD_PAINT_COLOR, .color = (solid)})
+#define RASTERD_NO_PAINT ((struct rasterd_paint){.kind = RASTERD_PAINT_NONE})
+#define RASTERD_PATTERN(name) ((struct rasterd_paint){.kind = RASTERD_PAINT_PATTERN, .asset = (name)})
 
-enum rasterd_clip_kind { RASTERD_CLIP_RECT = 1 };
+#define RASTERD_STOPS(...)                                                                                   \
+    .stops = (const struct rasterd_stop[]){__VA_ARGS__},                                                     \
+    .count = RASTERD_COUNT(struct rasterd_stop, __VA_ARGS__)
+#define RASTERD_GRADIENT(shape, ...)                                                                         \
+    ((struct rasterd_paint){.kind = (shape), .gradient = &(const struct rasterd_gradient){__VA_ARGS__}})
+/* These take lengths, a conic one also its angle, and then stops. */
+#define RASTERD_LINEAR(x0, y0, x1, y1, ...)                                                                  \
+    RASTERD_GRADIENT(RASTERD_PAINT_LINEAR, .x = (x0), .y = (y0), .end_x = (x1), .end_y = (y1),               \
+                     RASTERD_STOPS(__VA_ARGS__))
+#define RASTERD_RADIAL(cx, cy, r, ...)                                                                       \
+    RASTERD_GRADIENT(RASTERD_PAINT_RADIAL, .x = (cx), .y = (cy), .radius = (r), RASTERD_STOPS(__VA_ARGS__))
+#define RASTERD_CONIC(cx, cy, degrees, ...)                                                                  \
+    RASTERD_GRADIENT(RASTERD_PAINT_CONIC, .x = (cx), .y = (cy), .angle = (degrees),                          \
+                     RASTERD_STOPS(__VA_ARGS__))
+
+enum rasterd_clip_kind { RASTERD_CLIP_RECT = 1, RASTERD_CLIP_PATH };
 
 struct rasterd_clip_rect {
     struct rasterd_length x, y, w, h;
@@ -72,18 +117,61 @@ struct rasterd_clip_rect {
 
 struct rasterd_clip {
     enum rasterd_clip_kind kind;
-    const struct rasterd_clip_rect *rect;
+    union {
+        const struct rasterd_clip_rect *rect;
+        const char *path; /* SVG path data */
+    };
 };
-/* Takes four lengths, and lasts as long as the enclosing block. */
+/* Takes four lengths. */
 #define RASTERD_CLIP(x, y, w, h)                                                                             \
-    ((struct rasterd_clip){RASTERD_CLIP_RECT, &(struct rasterd_clip_rect){(x), (y), (w), (h)}})
+    ((struct rasterd_clip){.kind = RASTERD_CLIP_RECT,                                                        \
+                           .rect = &(struct rasterd_clip_rect){(x), (y), (w), (h)}})
+#define RASTERD_CLIP_TO(data) ((struct rasterd_clip){.kind = RASTERD_CLIP_PATH, .path = (data)})
+
+enum rasterd_step_kind {
+    RASTERD_STEP_MATRIX = 1,
+    RASTERD_STEP_TRANSLATE,
+    RASTERD_STEP_SCALE,
+    RASTERD_STEP_ROTATE,
+    RASTERD_STEP_SKEW_X,
+    RASTERD_STEP_SKEW_Y,
+};
+
+/* One function of a transform, with all the arguments that it can have in SVG. */
+struct rasterd_step {
+    enum rasterd_step_kind kind;
+    uint32_t percent; /* bit n: values[n] is a percentage, which only a position can be */
+    double values[6];
+};
+#define RASTERD_STEP(kind, percent, ...) ((struct rasterd_step){(kind), (percent), {__VA_ARGS__}})
+#define RASTERD_MATRIX(a, b, c, d, e, f) RASTERD_STEP(RASTERD_STEP_MATRIX, 0, a, b, c, d, e, f)
+#define RASTERD_TRANSLATE(x, y) RASTERD_STEP(RASTERD_STEP_TRANSLATE, 0, x, y)
+#define RASTERD_TRANSLATE_PERCENT(x, y) RASTERD_STEP(RASTERD_STEP_TRANSLATE, 3, x, y)
+#define RASTERD_SCALE(x, y) RASTERD_STEP(RASTERD_STEP_SCALE, 0, x, y)
+#define RASTERD_ROTATE(degrees) RASTERD_STEP(RASTERD_STEP_ROTATE, 0, degrees)
+#define RASTERD_ROTATE_ABOUT(degrees, x, y) RASTERD_STEP(RASTERD_STEP_ROTATE, 0, degrees, x, y)
+#define RASTERD_SKEW_X(degrees) RASTERD_STEP(RASTERD_STEP_SKEW_X, 0, degrees)
+#define RASTERD_SKEW_Y(degrees) RASTERD_STEP(RASTERD_STEP_SKEW_Y, 0, degrees)
+
+/* As in SVG, the last step acts on the shape first. */
+struct rasterd_transform {
+    const struct rasterd_step *steps;
+    size_t count;
+};
+#define RASTERD_TRANSFORM(...)                                                                               \
+    ((struct rasterd_transform){(const struct rasterd_step[]){__VA_ARGS__},                                  \
+                                RASTERD_COUNT(struct rasterd_step, __VA_ARGS__)})
 
 /* In these three, `count` counts numbers. A list is given if it has values, even with a count of 0. */
 struct rasterd_points {
-    const double *values; /* x, y, x, y... */
+    const double *values; /* x, y, x, y..., or the lengths of a dash pattern */
     size_t count;
     const uint8_t *percent; /* NULL, or for each number 1 if it is a percentage and else 0 */
 };
+
+/* Takes numbers of pixels. */
+#define RASTERD_LIST(...)                                                                                    \
+    ((struct rasterd_points){(const double[]){__VA_ARGS__}, RASTERD_COUNT(double, __VA_ARGS__), NULL})
 
 struct rasterd_floats {
     const float *values;
@@ -100,6 +188,12 @@ struct rasterd_indices {
     {                                                                                                        \
         .values = (array), .count = sizeof(array) / sizeof((array)[0])                                       \
     }
+
+struct rasterd_bytes {
+    const uint8_t *values;
+    size_t count;
+};
+#define RASTERD_BYTES(data, size) ((struct rasterd_bytes){(const uint8_t *)(data), (size)})
 
 enum rasterd_type {
     RASTERD_TYPE_LENGTH,
@@ -120,6 +214,9 @@ enum rasterd_type {
     RASTERD_TYPE_POINTS,
     RASTERD_TYPE_FLOATS,
     RASTERD_TYPE_INDICES,
+    RASTERD_TYPE_BYTES,
+    RASTERD_TYPE_LENGTHS, /* a struct rasterd_points */
+    RASTERD_TYPE_TRANSFORM,
 };
 
 /* Where a key lies in a verb's struct, as the program that holds the struct was compiled. */

@@ -151,6 +151,20 @@ def test_a_framebuffer_that_is_sent_only_the_pages_written(cirrus):
         panel.check_light(lambda: is_off(cirrus))
 
 
+def test_a_mode_that_the_driver_refuses_gives_way_to_the_monitors_own(boot):
+    """The first mode is past the driver's limit for a buffer, and the second past the card's memory."""
+    with boot([f"VGA,id=monitor,vgamem_mb=16,xres={WIDTH},yres={HEIGHT}"], systemd=False) as guest:
+        guest.run("modprobe bochs")
+        for mode in "8200x600", "3840x2160":
+            panel = Panel(guest, "XRGB8888")
+            panel.start(f"[daemon]\noutput = drm\n[output Virtual-1]\nforce = on\nmode = {mode}\n")
+            guest.draw("clear fill=red")
+            guest.run(f"until grep -q 'refuses {mode} .* using {WIDTH}x{HEIGHT}' /run/log;"
+                      " do sleep 0.1; done")
+            panel.check_drawing()
+            guest.run(f"kill {panel.pid}; while [ -e /proc/{panel.pid}/fd/2 ]; do sleep 0.05; done")
+
+
 @pytest.mark.parametrize("pixel_format", VESA_MODES)
 def test_vesafb_shows_the_screenshot(boot, pixel_format):
     with boot(["VGA,id=monitor"], append=f"vga={VESA_MODES[pixel_format]:#x}", systemd=False) as guest:

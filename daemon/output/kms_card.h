@@ -5,6 +5,7 @@
 #include <xf86drmMode.h>
 
 #include "output/kms.h"
+#include "output/kms_mode.h"
 
 /* Of several cards that show nothing, the one with the later state is likelier to be the one that should. */
 enum card_state {
@@ -68,6 +69,9 @@ struct kms_head {
     bool atomic;
     bool configured; /* the route is set, so a flip is enough */
     bool swept;      /* the framebuffer that was on screen before ours is gone */
+    bool proven;     /* it has flipped from one frame of ours to another, so its mode works */
+    bool refused;    /* the driver keeps refusing its mode, so the next scan tries another */
+    struct kms_fallback fallback;
     /* Names the commit in flight. An event can outlive its head or its process, so it carries no pointer. */
     uintptr_t serial;
     uint32_t last_vblank;
@@ -121,6 +125,8 @@ void kms_route_free_unused(const struct kms_card *card, const drmModeRes *resour
 /* kms_head.c. Creating or destroying a head leaves the picture alone: the next first commit replaces it. */
 int kms_head_create(struct kms_card *card, const drmModeConnector *connector, const struct kms_route *route);
 void kms_head_destroy(struct kms_head *head);
+/* Destroys a head that was refused, and makes one with the next mode to try. */
+void kms_head_fall_back(struct kms_head *head, const drmModeConnector *connector);
 
 /* kms_commit.c */
 extern const struct output_backend kms_backend;

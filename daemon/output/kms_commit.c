@@ -6,6 +6,9 @@
 #include "base/log.h"
 #include "output/kms_card.h"
 
+/* A refusal may pass, so a mode gets this many more tries before another is chosen. */
+#define MODE_RETRIES 2
+
 void kms_head_describe(struct kms_head *head)
 {
     struct output *output = &head->display.output;
@@ -17,6 +20,7 @@ static void shown(struct kms_head *head, bool at_vblank)
 {
     if (!head->swept)
         kms_card_sweep(head->card);
+    head->proven = head->swept;
     head->swept = true;
     display_flipped(&head->display, at_vblank);
 }
@@ -120,7 +124,10 @@ static int commit(struct display *display, int buffer, const struct box *damage,
     /* After a failure the CRTC may be in any state, so the next commit sets all of it. */
     if (result != -EBUSY)
         head->configured = result == 0;
-    if (result == -ENODEV || result == -EACCES)
+    head->refused = kms_mode_to_blame(result) && display->failures >= MODE_RETRIES && !head->proven &&
+                    !head->fallback.over;
+    card->changed |= head->refused;
+    if (result == -ENODEV || result == -EACCES || head->refused)
         card->kms->failed(card->kms);
     return result;
 }

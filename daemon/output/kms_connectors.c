@@ -133,6 +133,8 @@ static void review_head(const struct survey *survey, struct kms_head *head)
         strcmp(settings->format, head->settings.format) != 0 ||
         head->legacy_setting != card->kms->outputs->settings->legacy_kms)
         kms_head_destroy(head);
+    else if (head->refused)
+        kms_head_fall_back(head, connector);
 }
 
 static bool has_head(const struct kms_card *card, uint32_t connector)

@@ -79,14 +79,26 @@ static int make_buffers_as_told(struct kms_head *head, const struct format *form
     return result;
 }
 
+static void name_subject(const struct kms_head *head, char *subject, size_t size)
+{
+    snprintf(subject, size, "settings of %s", head->display.output.name);
+}
+
 static void report_settings(const struct kms_head *head, bool mode_refused, bool format_refused)
 {
     struct problems *problems = head->card->kms->outputs->problems;
     const struct output_settings *settings = &head->settings;
     const struct output *output = &head->display.output;
     char subject[64];
-    snprintf(subject, sizeof subject, "settings of %s", output->name);
-    if (mode_refused)
+    name_subject(head, subject, sizeof subject);
+    const drmModeModeInfo *first = &head->fallback.first_choice;
+    if (head->fallback.begun && !head->fallback.over)
+        problem_set(problems, subject, PROBLEM_WARNING,
+                    "Set a mode that the card can drive, or give the card more memory.",
+                    "the driver refuses %dx%d at %.2f Hz; using %dx%d at %.2f Hz", first->hdisplay,
+                    first->vdisplay, kms_mode_refresh_mhz(first) / 1000.0, head->display.width,
+                    head->display.height, output->refresh_mhz / 1000.0);
+    else if (mode_refused)
         problem_set(problems, subject, PROBLEM_WARNING,
                     "Choose a mode from /sys/class/drm/*/modes, or force the output.",
                     "the monitor does not offer %dx%d%s; using %dx%d at %.2f Hz", settings->mode_width,
@@ -99,33 +111,44 @@ static void report_settings(const struct kms_head *head, bool mode_refused, bool
         problem_clear(problems, subject);
 }
 
+static int make_buffers_for_mode(struct kms_head *head, bool *format_refused)
+{
+    struct display *display = &head->display;
+    display->width = head->route.mode.hdisplay;
+    display->height = head->route.mode.vdisplay;
+    display->output.refresh_mhz = kms_mode_refresh_mhz(&head->route.mode);
+
+    const struct format *format = display_format_override(head->card->kms->outputs, display->output.name);
+    int result = format ? make_buffers_as_told(head, format) : -EINVAL;
+    *format_refused = format && result == -EINVAL;
+    return result == -EINVAL ? make_best_buffers(head, 0) : result;
+}
+
 static int set_up(struct kms_head *head, const drmModeConnector *connector)
 {
     struct kms_card *card = head->card;
-    struct display *display = &head->display;
     const drmModeModeInfo live = head->route.mode;
-    bool mode_refused = !kms_mode_choose(connector, live.hdisplay ? &live : NULL, &head->settings,
-                                         card->driver, &head->route.mode);
-    display->width = head->route.mode.hdisplay;
-    display->height = head->route.mode.vdisplay;
-    display->orientation = kms_panel_rotation(card->fd, connector->connector_id);
-    display->output.refresh_mhz = kms_mode_refresh_mhz(&head->route.mode);
-
+    bool mode_refused =
+        !head->fallback.begun && !kms_mode_choose(connector, live.hdisplay ? &live : NULL, &head->settings,
+                                                  card->driver, &head->route.mode);
+    head->display.orientation = kms_panel_rotation(card->fd, connector->connector_id);
     head->plane = kms_route_find_plane(card, &head->route);
     head->atomic = card->atomic && head->plane.id && !head->legacy_setting;
     kms_head_describe(head);
 
-    const struct format *format = display_format_override(card->kms->outputs, display->output.name);
-    int result = format ? make_buffers_as_told(head, format) : -EINVAL;
-    bool format_refused = format && result == -EINVAL;
-    if (result == -EINVAL)
-        result = make_best_buffers(head, 0);
+    bool format_refused;
+    int result = make_buffers_for_mode(head, &format_refused);
+    while (kms_mode_to_blame(result) &&
+           kms_mode_fall_back(connector, card->driver, &head->fallback, &head->route.mode))
+        result = make_buffers_for_mode(head, &format_refused);
     if (result == 0)
         report_settings(head, mode_refused, format_refused);
     return result;
 }
 
-int kms_head_create(struct kms_card *card, const drmModeConnector *connector, const struct kms_route *route)
+/* Once a fallback has begun, the route's mode is the one to use. */
+static int create(struct kms_card *card, const drmModeConnector *connector, const struct kms_route *route,
+                  const struct kms_fallback *fallback)
 {
     struct outputs *outputs = card->kms->outputs;
     struct kms_head *head = calloc(1, sizeof *head);
@@ -136,6 +159,7 @@ int kms_head_create(struct kms_card *card, const drmModeConnector *connector, co
     kms_connector_name(connector, output->name, sizeof output->name);
     head->card = card;
     head->route = *route;
+    head->fallback = *fallback;
     head->settings = *settings_for_output(outputs->settings, output->name);
     head->legacy_setting = outputs->settings->legacy_kms;
     head->connection = connector->connection;
@@ -152,10 +176,30 @@ int kms_head_create(struct kms_card *card, const drmModeConnector *connector, co
     return 0;
 }
 
+int kms_head_create(struct kms_card *card, const drmModeConnector *connector, const struct kms_route *route)
+{
+    return create(card, connector, route, &(struct kms_fallback){0});
+}
+
+void kms_head_fall_back(struct kms_head *head, const drmModeConnector *connector)
+{
+    struct kms_card *card = head->card;
+    struct kms_route route = head->route;
+    struct kms_fallback fallback = head->fallback;
+    kms_mode_fall_back(connector, card->driver, &fallback, &route.mode);
+    /* The picture on screen may hold the video memory that was lacking. */
+    kms_route_switch_off(card, route.crtc);
+    kms_head_destroy(head);
+    /* If this fails, the scan finds a monitor without a head and deals with it. */
+    create(card, connector, &route, &fallback);
+}
+
 void kms_head_destroy(struct kms_head *head)
 {
     display_remove(&head->display);
-    report_settings(head, false, false);
+    char subject[64];
+    name_subject(head, subject, sizeof subject);
+    problem_clear(head->card->kms->outputs->problems, subject);
     list_remove(&head->link);
     head->card->kms->changes++;
     finish_buffers(head);

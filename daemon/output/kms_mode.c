@@ -1,5 +1,6 @@
 #include "output/kms_mode.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,14 +175,62 @@ static bool choose_as_told(const drmModeConnector *connector, const drmModeModeI
     return true;
 }
 
+static drmModeModeInfo as_driven(drmModeModeInfo mode, const char *driver)
+{
+    /* This device rounds width and pitch down to 8 pixels without telling, which shears the picture. */
+    if (strcmp(driver, "bochs-drm") == 0)
+        mode.hdisplay &= ~7U;
+    return mode;
+}
+
 bool kms_mode_choose(const drmModeConnector *connector, const drmModeModeInfo *live,
                      const struct output_settings *settings, const char *driver, drmModeModeInfo *mode)
 {
     bool as_told = settings->mode_width && choose_as_told(connector, live, settings, mode);
     if (!as_told)
         *mode = choose_freely(connector, live, settings->preferred);
-    /* This device rounds width and pitch down to 8 pixels without telling, which shears the picture. */
-    if (strcmp(driver, "bochs-drm") == 0)
-        mode->hdisplay &= ~7U;
+    *mode = as_driven(*mode, driver);
     return as_told || !settings->mode_width;
+}
+
+bool kms_mode_to_blame(int error)
+{
+    return error == -EINVAL || error == -ERANGE || error == -E2BIG || error == -ENOSPC || error == -ENOMEM;
+}
+
+/* Orders modes by their pixels, and those of one size by their clock. */
+static uint64_t weight(const drmModeModeInfo *mode)
+{
+    return (uint64_t)mode->hdisplay * mode->vdisplay << 32 | mode->clock;
+}
+
+/* Zeros if there is none. */
+static drmModeModeInfo next_lighter(const drmModeConnector *connector, const char *driver,
+                                    const drmModeModeInfo *refused)
+{
+    drmModeModeInfo best = {0};
+    for (int i = 0; i < connector->count_modes; i++) {
+        drmModeModeInfo mode = as_driven(connector->modes[i], driver);
+        if (!interlaced(&mode) && weight(&mode) < weight(refused) && weight(&mode) > weight(&best))
+            best = mode;
+    }
+    return best;
+}
+
+bool kms_mode_fall_back(const drmModeConnector *connector, const char *driver, struct kms_fallback *fallback,
+                        drmModeModeInfo *mode)
+{
+    if (fallback->over)
+        return false;
+    if (!fallback->begun) {
+        *fallback = (struct kms_fallback){.first_choice = *mode, .begun = true};
+        *mode = as_driven(choose_freely(connector, NULL, false), driver);
+        if (weight(mode) != weight(&fallback->first_choice))
+            return true;
+    }
+    *mode = next_lighter(connector, driver, mode);
+    fallback->over = !mode->hdisplay;
+    if (fallback->over)
+        *mode = fallback->first_choice;
+    return true;
 }

@@ -114,12 +114,40 @@ static void refresh_rates_follow_the_timings(void **state)
     assert_int_equal(kms_mode_refresh_mhz(&(drmModeModeInfo){0}), 60000);
 }
 
+static void a_refused_mode_gives_way_to_ever_lighter_ones_and_comes_back_last(void **state)
+{
+    static const int expected[][3] = {{1920, 1080, 60}, {1920, 1080, 50}, {1280, 720, 60}, {3840, 2160, 30}};
+    struct kms_fallback fallback = {0};
+    drmModeModeInfo mode = television[0];
+    for (size_t i = 0; i < ARRAY_LENGTH(expected); i++) {
+        assert_true(kms_mode_fall_back(MONITOR(television), "vc4", &fallback, &mode));
+        assert_mode(mode, expected[i][0], expected[i][1], expected[i][2]);
+    }
+    assert_false(kms_mode_fall_back(MONITOR(television), "vc4", &fallback, &mode));
+    assert_mode(mode, 3840, 2160, 30);
+}
+
+static void a_fallback_may_be_larger_but_is_never_the_refused_mode(void **state)
+{
+    drmModeModeInfo modes[] = {MODE(1366, 768, 60, PREFERRED), MODE(800, 600, 60)};
+    struct kms_fallback fallback = {0};
+    drmModeModeInfo mode = MODE(320, 200, 60);
+    assert_true(kms_mode_fall_back(MONITOR(modes), "bochs-drm", &fallback, &mode));
+    assert_mode(mode, 1360, 768, 60);
+    assert_true(kms_mode_fall_back(MONITOR(modes), "bochs-drm", &(struct kms_fallback){0}, &mode));
+    assert_mode(mode, 800, 600, 60);
+    assert_true(kms_mode_fall_back(&unplugged, "vc4", &(struct kms_fallback){0}, &mode));
+    assert_mode(mode, 1024, 768, 60);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_live_mode_is_kept_if_the_monitor_has_its_size),
         cmocka_unit_test(large_displays_get_1080p_unless_told),
         cmocka_unit_test(a_configured_mode_is_one_that_is_offered),
+        cmocka_unit_test(a_refused_mode_gives_way_to_ever_lighter_ones_and_comes_back_last),
+        cmocka_unit_test(a_fallback_may_be_larger_but_is_never_the_refused_mode),
         cmocka_unit_test(without_an_edid_timings_are_the_standard_ones),
         cmocka_unit_test(refresh_rates_follow_the_timings),
     };

@@ -1,8 +1,6 @@
 #include "draw/band.h"
 
-#include "draw/target.h"
-
-#define OPEN_EFFORT 8000
+#include "draw/painter.h"
 
 struct column {
     struct target target;
@@ -13,13 +11,10 @@ struct column {
 
 struct band {
     struct mask mask, clip_mask;
+    struct painter painter;
     struct scan scan;
     const struct batch *batch;
     struct sheet *sheet;
-    const struct span_kernels *spans;
-    const struct draw_kernels *kernels;
-    struct meter meter;
-    int row;
     struct box tiles; /* of the batch */
     struct column columns[];
 };
@@ -37,8 +32,7 @@ struct band *band_create(const struct batch *batch, struct sheet *sheet, enum is
     }
     band->batch = batch;
     band->sheet = sheet;
-    band->spans = span_kernels_for(isa);
-    band->kernels = draw_kernels_for(isa);
+    painter_init(&band->painter, sheet, isa);
     band->tiles = tiles;
     for (int i = 0; i < box_width(tiles); i++)
         target_init(&band->columns[i].group, &band->columns[i].group_cell);
@@ -68,12 +62,13 @@ static struct target *target_of(struct band *band, const struct op *op, int colu
 /* The part of a box of pixels that lies in a tile, relative to the tile. */
 static struct box pixels_in(const struct band *band, struct box pixels, int column)
 {
-    return box_intersect(box_move(pixels, -column * TILE_SIZE, -band->row * TILE_SIZE), tile_box(0, 0));
+    return box_intersect(box_move(pixels, -column * TILE_SIZE, -band->painter.row * TILE_SIZE),
+                         tile_box(0, 0));
 }
 
 static struct box fixed_from_tile(const struct band *band, struct box fixed, int column)
 {
-    return box_move(fixed, -column * TILE_SIZE * FIXED_ONE, -band->row * TILE_SIZE * FIXED_ONE);
+    return box_move(fixed, -column * TILE_SIZE * FIXED_ONE, -band->painter.row * TILE_SIZE * FIXED_ONE);
 }
 
 static struct box sheet_part(const struct band *band, int column)
@@ -81,48 +76,9 @@ static struct box sheet_part(const struct band *band, int column)
     return pixels_in(band, (struct box){0, 0, band->sheet->width, band->sheet->height}, column);
 }
 
-static ptrdiff_t first_pixel(struct box part)
+static struct dab dab_of(struct band *band, const struct op *op, int column)
 {
-    return (ptrdiff_t)part.y0 * TILE_SIZE + part.x0;
-}
-
-static inline int open_target(struct band *band, struct target *target)
-{
-    if (target->state == TARGET_DRAWN)
-        return 0;
-    int error = target_open(target, band->sheet->budget, band->spans);
-    return error ? error : meter_add(&band->meter, OPEN_EFFORT);
-}
-
-/* Painting: these two are all that knows what a paint is. */
-
-static inline int paint_pixels(struct band *band, struct target *target, int column, struct box part,
-                               struct paint paint)
-{
-    if ((part.x0 | part.y0) == 0 && box_equal(part, sheet_part(band, column)) &&
-        target_cover(target, paint.color))
-        return 0;
-    int error = open_target(band, target);
-    if (error)
-        return error;
-    uint32_t *to = target->pixels + first_pixel(part);
-    if (paint.color >> 24 == 255)
-        band->spans->fill(to, TILE_SIZE, box_width(part), box_height(part), paint.color);
-    else
-        band->spans->over_color(to, TILE_SIZE, box_width(part), box_height(part), paint.color);
-    return 0;
-}
-
-static int paint_mask(struct band *band, struct target *target, int column, struct paint paint)
-{
-    if (mask_is_full(&band->mask))
-        return paint_pixels(band, target, column, sheet_part(band, column), paint);
-    if (target->state != TARGET_DRAWN && mask_is_clear(&band->mask))
-        return 0;
-    int error = open_target(band, target);
-    if (!error)
-        band->kernels->over_color(target->pixels, &band->mask, paint.color);
-    return error;
+    return (struct dab){target_of(band, op, column), column, op->paint, op->blend};
 }
 
 /* Clips the band's mask and paints through it. */
@@ -133,18 +89,21 @@ static int draw_mask(struct band *band, const struct op *op, int column)
         mask_intersect(&band->mask, &band->clip_mask);
     }
     if (op->clip_stencil) {
-        op->clip_stencil->cover(op->clip_stencil, column, band->row, &band->clip_mask);
+        op->clip_stencil->cover(op->clip_stencil, column, band->painter.row, &band->clip_mask);
         mask_intersect(&band->mask, &band->clip_mask);
     }
-    return paint_mask(band, target_of(band, op, column), column, op->paint);
+    struct dab dab = dab_of(band, op, column);
+    return painter_mask(&band->painter, &dab, &band->mask);
 }
 
 /* The coverage sources. `part` is the operation's bounds within the tile. */
 
 static int draw_box(struct band *band, const struct op *op, int column, struct box part)
 {
-    if (((op->box.x0 | op->box.y0 | op->box.x1 | op->box.y1) & (FIXED_ONE - 1)) == 0 && !op->clip_stencil)
-        return paint_pixels(band, target_of(band, op, column), column, part, op->paint);
+    if (((op->box.x0 | op->box.y0 | op->box.x1 | op->box.y1) & (FIXED_ONE - 1)) == 0 && !op->clip_stencil) {
+        struct dab dab = dab_of(band, op, column);
+        return painter_box(&band->painter, &dab, part);
+    }
     mask_from_box(&band->mask, fixed_from_tile(band, op->box, column));
     return draw_mask(band, op, column);
 }
@@ -153,30 +112,27 @@ static int draw_round_box(struct band *band, const struct op *op, int column, st
 {
     struct round_box shape = op->round_box;
     shape.core = fixed_from_tile(band, shape.core, column);
-    band->kernels->round_box(&band->mask, &shape, part.y0, part.y1);
+    band->painter.kernels->round_box(&band->mask, &shape, part.y0, part.y1);
     return draw_mask(band, op, column);
 }
 
 static int draw_stencil(struct band *band, const struct op *op, int column)
 {
-    op->stencil->cover(op->stencil, column, band->row, &band->mask);
+    op->stencil->cover(op->stencil, column, band->painter.row, &band->mask);
     return draw_mask(band, op, column);
 }
 
 static int draw_group(struct band *band, const struct op *op, int column, struct box part)
 {
-    struct target *group = &column_at(band, column)->group, *target = &column_at(band, column)->target;
+    struct target *group = &column_at(band, column)->group;
+    struct paint paint = {group->state == TARGET_DRAWN ? UINT32_MAX : group->color};
+    struct dab dab = {&column_at(band, column)->target, column, paint_fade(paint, op->group_opacity),
+                      op->blend};
     int error = 0;
-    if (group->state == TARGET_DRAWN) {
-        error = open_target(band, target);
-        if (!error)
-            band->spans->over(target->pixels + first_pixel(part), TILE_SIZE,
-                              group->pixels + first_pixel(part), TILE_SIZE, box_width(part), box_height(part),
-                              op->group_opacity);
-    } else if (group->color) {
-        struct paint faded = paint_fade((struct paint){group->color}, op->group_opacity);
-        error = paint_pixels(band, target, column, part, faded);
-    }
+    if (group->state == TARGET_DRAWN)
+        error = painter_tile(&band->painter, &dab, part, group->pixels);
+    else if (group->color)
+        error = painter_box(&band->painter, &dab, part);
     group->state = TARGET_FLAT;
     group->color = 0;
     return error;
@@ -185,19 +141,20 @@ static int draw_group(struct band *band, const struct op *op, int column, struct
 static int draw_edges(struct band *band, const struct op *op)
 {
     struct scan *scan = &band->scan;
-    struct box tiles = tile_span(op->bounds), rows = tile_box(0, band->row);
+    struct box tiles = tile_span(op->bounds), rows = tile_box(0, band->painter.row);
     struct box area = {op->edges.x0, max_int(op->bounds.y0, rows.y0), op->edges.x1,
                        min_int(op->bounds.y1, rows.y1)};
     scan->even_odd = op->edges.even_odd;
-    int error = scan_edges(scan, band->batch->edges + op->edges.first, op->edges.count, area, &band->meter);
+    int error =
+        scan_edges(scan, band->batch->edges + op->edges.first, op->edges.count, area, &band->painter.meter);
 
     for (int x = scan->x0 & -TILE_SIZE; x < scan->x1 && !error; x += TILE_SIZE) {
         int column = (area.x0 >> TILE_SHIFT) + (x >> TILE_SHIFT);
-        band->kernels->sweep(&band->mask, scan, x);
+        band->painter.kernels->sweep(&band->mask, scan, x);
         if (column >= tiles.x0 && column < tiles.x1)
             error = draw_mask(band, op, column);
         if (!error)
-            error = meter_add(&band->meter, box_height(area) * TILE_SIZE);
+            error = meter_add(&band->painter.meter, box_height(area) * TILE_SIZE);
     }
     return error;
 }
@@ -219,15 +176,15 @@ static int draw_op(struct band *band, const struct op *op)
         else
             error = draw_group(band, op, column, part);
         if (!error)
-            error = meter_add(&band->meter, 100 + box_width(part) * box_height(part));
+            error = meter_add(&band->painter.meter, 100 + box_width(part) * box_height(part));
     }
     return error;
 }
 
 int band_render(struct band *band, int row, const uint32_t *listed, size_t count, struct work *work)
 {
-    band->row = row;
-    band->meter.work = work;
+    band->painter.row = row;
+    band->painter.meter.work = work;
     for (int column = band->tiles.x0; column < band->tiles.x1; column++)
         target_init(&column_at(band, column)->target, sheet_cell(band->sheet, column, row));
 
@@ -239,7 +196,7 @@ int band_render(struct band *band, int row, const uint32_t *listed, size_t count
         struct target *target = &column_at(band, column)->target;
         struct box part = sheet_part(band, column);
         target_finish(target, part.x1, part.y1);
-        error = meter_add(&band->meter, target->pixels ? 2000 : 10);
+        error = meter_add(&band->painter.meter, target->pixels ? 2000 : 10);
     }
     return error;
 }

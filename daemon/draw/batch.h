@@ -11,7 +11,7 @@ enum source {
     SOURCE_ROUND_BOX,
     SOURCE_EDGES,
     SOURCE_STENCIL,
-    SOURCE_GROUP, /* the grouped operations since the last of these, as one picture */
+    SOURCE_GROUP, /* the grouped operations since the last of these, as one picture; never BLEND_SOURCE */
 };
 
 /* One paint through one shape. */

@@ -73,6 +73,19 @@ void mask_intersect(struct mask *mask, const struct mask *other)
     }
 }
 
+struct box mask_word_bounds(const struct mask *mask, int word)
+{
+    uint64_t runs = mask->full.words[word] | mask->partial.words[word];
+    if (!runs)
+        return (struct box){0};
+    uint64_t folded = runs | runs >> 32;
+    folded |= folded >> 16;
+    unsigned columns = (folded | folded >> 8) & 0xff;
+    return (struct box){__builtin_ctz(columns) * RUN_LENGTH, word * WORD_ROWS + __builtin_ctzll(runs) / 8,
+                        (32 - __builtin_clz(columns)) * RUN_LENGTH,
+                        (word + 1) * WORD_ROWS - __builtin_clzll(runs) / 8};
+}
+
 static bool partial_runs_equal(const struct mask *mask, uint64_t expected)
 {
     for (int word = mask->first_word; word < mask->end_word; word++) {

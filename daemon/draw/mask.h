@@ -51,6 +51,9 @@ static inline int take_run(uint64_t *bits, int word)
 void mask_from_box(struct mask *mask, struct box fixed);
 void mask_intersect(struct mask *mask, const struct mask *other);
 
+/* The pixels around the runs of one word, or a box of zeros. */
+struct box mask_word_bounds(const struct mask *mask, int word);
+
 /* These are exact: they look at the levels of partial runs where they have to. */
 bool mask_is_clear(const struct mask *mask);
 bool mask_is_full(const struct mask *mask);

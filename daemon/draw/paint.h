@@ -16,12 +16,24 @@ struct shader {
      */
     void (*shade)(const struct shader *shader, struct box pixels, uint32_t *tile);
     bool opaque;
+    /* May be NULL. The box's first pixel in rows that the shader already has, or NULL if it must shade. */
+    const uint32_t *(*lend)(const struct shader *shader, struct box pixels, int *stride);
 };
 
 struct paint {
     uint32_t color;              /* premultiplied; with a shader, white faded to the shader's opacity */
     const struct shader *shader; /* or NULL */
 };
+
+/* A paint of all zeros is no paint at all. This one is there, so BLEND_SOURCE clears with it. */
+extern const struct shader shader_transparent;
+#define PAINT_TRANSPARENT ((struct paint){0, &shader_transparent})
+
+/* Whether painting with it may change anything. */
+static inline bool paint_counts(struct paint paint, enum blend blend)
+{
+    return paint.color != 0 || (blend == BLEND_SOURCE && paint.shader);
+}
 
 static inline bool paint_visible(struct paint paint)
 {
@@ -33,3 +45,9 @@ static inline struct paint paint_fade(struct paint paint, uint32_t opacity)
 {
     return opacity == 255 ? paint : (struct paint){pixel_scale(paint.color, opacity), paint.shader};
 }
+
+/*
+ * Blends a colour into a pixel that a shape covers to `level` of 255. This defines what the kernels do. Each
+ * mode is that of a browser's canvas where the level is 255, and changes nothing where it is 0.
+ */
+uint32_t pixel_blend(enum blend blend, uint32_t above, uint32_t level, uint32_t below);

@@ -45,6 +45,18 @@ static void shade_moved(const struct shader *shader, struct box pixels, uint32_t
     }
 }
 
+static const uint32_t *lend_moved(const struct shader *shader, struct box pixels, int *stride)
+{
+    const struct sampler *sampler = container_of(shader, struct sampler, shader);
+    const struct image *image = sampler->image;
+    int u = (int)sampler_near(pixels.x0 + sampler->inverse.e, image->width, sampler->repeat);
+    int v = (int)sampler_near(pixels.y0 + sampler->inverse.f, image->height, sampler->repeat);
+    if (u < 0 || v < 0 || u + box_width(pixels) > image->width || v + box_height(pixels) > image->height)
+        return NULL;
+    *stride = image->width;
+    return &image->pixels[(ptrdiff_t)v * image->width + u];
+}
+
 /* A side that is shown within a thousandth of a pixel of its length, or longer, stays as it is. */
 static int shown_length(int length, double dx, double dy)
 {
@@ -67,7 +79,7 @@ static void choose_shader(struct sampler *sampler, bool nearest, enum isa isa)
 
     sampler->shader = (struct shader){.opaque = sampler->image->opaque};
     if (matrix_only_moves(m) && m->e == floor(m->e) && m->f == floor(m->f))
-        sampler->shader.shade = shade_moved;
+        sampler->shader = (struct shader){shade_moved, sampler->image->opaque, lend_moved};
     else if (nearest || step > SAMPLER_MAX_STEP)
         sampler->shader.shade = shade_nearest;
     else

@@ -24,6 +24,28 @@ int target_open(struct target *target, struct budget *budget, const struct span_
     return 0;
 }
 
+int target_replace(struct target *target, struct budget *budget)
+{
+    if (!target->pixels)
+        target->pixels = cell_replace(target->cell, budget);
+    if (!target->pixels)
+        return -ENOMEM;
+    target->state = TARGET_DRAWN;
+    target->opaque = false;
+    return 0;
+}
+
+bool target_blend(struct target *target, uint32_t color, enum blend blend)
+{
+    bool hides =
+        blend == BLEND_SOURCE || (color >> 24 == 255 && (blend == BLEND_OVER || blend == BLEND_ERASE));
+    if (target->state != TARGET_FLAT && !hides)
+        return false;
+    target->color = pixel_blend(blend, color, 255, target->color);
+    target->state = TARGET_FLAT;
+    return true;
+}
+
 static bool is_uniform(const uint32_t *pixels, int width, int height)
 {
     size_t size = (size_t)width * sizeof *pixels;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "draw/paint.h"
 #include "pixel/sheet.h"
-#include "pixel/spans.h"
 
 /* Belongs to the thread that renders its band. */
 struct target {
@@ -24,6 +24,9 @@ void target_finish(struct target *target, int width, int height);
 /* Brings a target that isn't TARGET_DRAWN into that state. 0 or -ENOMEM. */
 int target_open(struct target *target, struct budget *budget, const struct span_kernels *spans);
 
+/* The same for a caller who then writes every pixel, so that the old picture need not be copied. */
+int target_replace(struct target *target, struct budget *budget);
+
 /* Blends a colour over the whole cell if that needs no pixels, and says whether it did. */
 static inline bool target_cover(struct target *target, uint32_t color)
 {
@@ -33,3 +36,6 @@ static inline bool target_cover(struct target *target, uint32_t color)
     target->state = TARGET_FLAT;
     return true;
 }
+
+/* The same in any mode. */
+bool target_blend(struct target *target, uint32_t color, enum blend blend);

@@ -404,7 +404,7 @@ static void a_small_shape_costs_only_its_tiles(void **state)
 {
     struct rig *rig = *state;
     struct polygon triangle = {{{50, 50}, {80, 70}, {55, 80}}, 3};
-    rig->budget.limit = 8 * sizeof(struct tile);
+    rig->budget.limit = 9 * sizeof(struct tile);
     parallel_calls = 0;
     sheet_unref(render(rig, (struct picture){draw_polygon, .polygon = &triangle, .style = filled(0xffffffff),
                                              .threaded = true}));

@@ -254,4 +254,21 @@ static void over_color(uint32_t *pixels, const struct mask *mask, uint32_t color
     }
 }
 
-const struct draw_kernels SIMD_NAME(draw_kernels) = {sweep, round_box, over_color};
+/* Flooding. */
+
+static void match(uint64_t *rows, const uint32_t *pixels, int height, uint32_t color, uint8_t tolerance)
+{
+    vu32 margins = vu32_splat(tolerance * 0x01010101U);
+    vu8 lowest = (vu8)~pixels_add(vu32_splat(~color), margins);
+    vu8 highest = (vu8)pixels_add(vu32_splat(color), margins);
+    for (int y = 0; y < height; y++, pixels += TILE_SIZE) {
+        uint64_t bits = 0;
+        for (int x = 0; x < TILE_SIZE; x += SIMD_LANES) {
+            vu8 channels = (vu8)vu32_load(pixels + x);
+            bits |= (uint64_t)vi32_signs((vi32)((channels < lowest) | (channels > highest)) == 0) << x;
+        }
+        rows[y] = bits;
+    }
+}
+
+const struct draw_kernels SIMD_NAME(draw_kernels) = {sweep, round_box, over_color, match};

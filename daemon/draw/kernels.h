@@ -21,8 +21,12 @@ struct draw_kernels {
     void (*sweep)(struct mask *mask, struct scan *scan, int x);
     void (*round_box)(struct mask *mask, const struct round_box *shape, int y0, int y1);
 
-    /* Blenders. This one does pixel_over(pixel_scale(color, level), pixel). */
+    /* The commonest blend: pixel_over(pixel_scale(color, level), pixel). blend.h has the others. */
     void (*over_color)(uint32_t *pixels, const struct mask *mask, uint32_t color);
+
+    /* A word for each row, with a bit for each pixel that has no channel further than that from the colour's.
+     */
+    void (*match)(uint64_t *rows, const uint32_t *pixels, int height, uint32_t color, uint8_t tolerance);
 };
 
 ISA_DECLARE(struct draw_kernels, draw_kernels);

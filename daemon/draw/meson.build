@@ -3,7 +3,7 @@ foreach name, flags : simd_variants
   draw_kernels += static_library('draw-' + name,
     'kernels.c',
     'sampler_kernels.c',
-    'blend_kernels.c',
+    'blend_kernels.c', 'gradient_kernels.c',
     c_args: flags, dependencies: pixel_dep)
 endforeach
 
@@ -12,7 +12,7 @@ draw_dep = declare_dependency(
     'band.c', 'batch.c', 'canvas.c', 'curve.c', 'mask.c', 'outline.c', 'pen.c', 'scan.c', 'stroke.c',
     'sampler.c',
     'target.c',
-    'paint.c', 'painter.c',
+    'gradient.c', 'paint.c', 'painter.c',
     link_whole: draw_kernels,
     dependencies: pixel_dep,
   ),

@@ -29,6 +29,11 @@ struct paint {
 extern const struct shader shader_transparent;
 #define PAINT_TRANSPARENT ((struct paint){0, &shader_transparent})
 
+static inline struct paint paint_of_color(uint32_t color)
+{
+    return color ? (struct paint){color} : PAINT_TRANSPARENT;
+}
+
 /* Whether painting with it may change anything. */
 static inline bool paint_counts(struct paint paint, enum blend blend)
 {

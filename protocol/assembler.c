@@ -22,7 +22,8 @@ void assembler_finish(struct assembler *assembler)
 
 const char *assembler_name(const struct command *chunk)
 {
-    return *(const char *const *)command_value(chunk, &chunk->verb->fields[0]);
+    return assembler_names(chunk->verb) ? *(const char *const *)command_value(chunk, &chunk->verb->fields[0])
+                                        : NULL;
 }
 
 /* Until the end, the arrays of `whole` have the total counts but only one chunk's values. */
@@ -66,13 +67,13 @@ static bool join_array(const struct assembler *assembler, const struct field *fi
                        struct arena *arena)
 {
     size_t count = array_get(assembler->whole, field).count;
-    char *values = arena_alloc(arena, count * ARRAY_ELEMENT), *at = values;
+    char *values = arena_alloc(arena, count * array_element(field)), *at = values;
     if (!values)
         return false;
     for (const struct chunk *chunk = assembler->first; chunk; chunk = chunk->next) {
         struct array piece = array_get(chunk->command, field);
         if (piece.count)
-            at = mempcpy(at, piece.values, piece.count * ARRAY_ELEMENT);
+            at = mempcpy(at, piece.values, piece.count * array_element(field));
     }
     array_set(command, field, (struct array){values, count});
     return true;

@@ -13,7 +13,12 @@ void assembler_init(struct assembler *assembler, struct allocator allocator);
 /* Discards the upload, if any, and leaves the assembler ready for use. */
 void assembler_finish(struct assembler *assembler);
 
-/* The name that a command of a chunked verb uploads to. */
+static inline bool assembler_names(const struct verb *chunked)
+{
+    return chunked->fields[0].type == RASTERD_TYPE_NAME;
+}
+
+/* The name that a command of a chunked verb uploads to, or NULL if the verb has none. */
 const char *assembler_name(const struct command *chunk);
 
 /* Copies a chunk's arrays to the end of the upload's; its other keys replace earlier ones. -EINVAL, -ENOMEM.

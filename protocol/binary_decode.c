@@ -1,6 +1,8 @@
 #include <errno.h>
 
 #include "protocol/binary.h"
+#include "protocol/paint.h"
+#include "protocol/transform.h"
 #include "protocol/validate.h"
 #include "protocol/value.h"
 
@@ -58,16 +60,71 @@ static void get_color(struct decoder *decoder, struct rasterd_color *color)
     *color = RASTERD_RGBA(channels[0] + 0, channels[1] + 0, channels[2] + 0, channels[3] + 0);
 }
 
-static void get_paint(struct decoder *decoder, struct rasterd_paint *paint)
+static int get_string(struct decoder *decoder, const char **value)
+{
+    uint32_t length = GET(decoder, uint32_t);
+    const char *text = take(decoder, length, 1);
+    if (!text)
+        return 0;
+    return value_set_string((struct scan){text, text + length}, decoder->arena, value, decoder->refusal);
+}
+
+/* Room for `count` elements. NULL also if the message can't have them, at `least` bytes each. */
+static void *make_elements(struct decoder *decoder, size_t count, size_t least, size_t size)
+{
+    decoder->cut_off |= count > scan_length(decoder->rest) / least;
+    void *elements = decoder->cut_off ? NULL : arena_alloc(decoder->arena, count * size);
+    return elements ? memset(elements, 0, count * size) : NULL;
+}
+
+static int get_gradient(struct decoder *decoder, struct rasterd_paint *paint)
+{
+    struct rasterd_gradient gradient = {0};
+    struct rasterd_length *lengths[4];
+    for (size_t i = 0, count = gradient_lengths(paint->kind, &gradient, lengths); i < count; i++)
+        get_length(decoder, lengths[i]);
+    if (paint->kind == RASTERD_PAINT_CONIC)
+        gradient.angle = GET(decoder, double);
+    gradient.count = GET(decoder, uint32_t);
+    struct rasterd_stop *stops = make_elements(decoder, gradient.count, 4 * sizeof(float), sizeof(*stops));
+    for (size_t i = 0; stops && i < gradient.count; i++) {
+        get_color(decoder, &stops[i].color);
+        if (GET(decoder, uint8_t))
+            stops[i].offset = RASTERD_NUMBER(GET(decoder, double));
+    }
+    gradient.stops = stops;
+    paint->gradient = arena_copy(decoder->arena, &gradient, sizeof(gradient));
+    return stops && paint->gradient ? 0 : refuse_memory(decoder->refusal);
+}
+
+static int get_paint(struct decoder *decoder, struct rasterd_paint *paint)
 {
     paint->kind = GET(decoder, uint8_t);
     if (paint->kind == RASTERD_PAINT_COLOR)
         get_color(decoder, &paint->color);
+    else if (paint->kind == RASTERD_PAINT_PATTERN)
+        return get_string(decoder, &paint->asset);
+    return paint_is_gradient(paint) ? get_gradient(decoder, paint) : 0;
+}
+
+static int get_transform(struct decoder *decoder, struct rasterd_transform *transform)
+{
+    size_t count = GET(decoder, uint32_t);
+    struct rasterd_step *steps = make_elements(decoder, count, 2, sizeof(*steps));
+    for (size_t i = 0; steps && i < count; i++) {
+        steps[i].kind = GET(decoder, uint8_t);
+        steps[i].percent = GET(decoder, uint8_t);
+        get(decoder, steps[i].values, transform_step_size(steps[i].kind) * sizeof(double));
+    }
+    *transform = (struct rasterd_transform){steps, count};
+    return steps ? 0 : refuse_memory(decoder->refusal);
 }
 
 static int get_clip(struct decoder *decoder, struct rasterd_clip *clip)
 {
     clip->kind = GET(decoder, uint8_t);
+    if (clip->kind == RASTERD_CLIP_PATH)
+        return get_string(decoder, &clip->path);
     if (clip->kind != RASTERD_CLIP_RECT)
         return 0;
     struct rasterd_clip_rect *rect = arena_alloc(decoder->arena, sizeof(*rect));
@@ -79,15 +136,6 @@ static int get_clip(struct decoder *decoder, struct rasterd_clip *clip)
     get_length(decoder, &rect->h);
     clip->rect = rect;
     return 0;
-}
-
-static int get_string(struct decoder *decoder, const char **value)
-{
-    uint32_t length = GET(decoder, uint32_t);
-    const char *text = take(decoder, length, 1);
-    if (!text)
-        return 0;
-    return value_set_string((struct scan){text, text + length}, decoder->arena, value, decoder->refusal);
 }
 
 static int get_points(struct decoder *decoder, struct rasterd_points *points)
@@ -117,10 +165,10 @@ static int get_array(struct decoder *decoder, const struct field *field)
         struct deferred deferred = {field, GET(decoder, uint64_t), command->deferred};
         command->deferred = arena_copy(decoder->arena, &deferred, sizeof(deferred));
     } else {
-        const char *bytes = take(decoder, array.count, ARRAY_ELEMENT);
+        const char *bytes = take(decoder, array.count, array_element(field));
         if (!bytes)
             return 0;
-        array.values = arena_copy(decoder->arena, bytes, array.count * ARRAY_ELEMENT);
+        array.values = arena_copy(decoder->arena, bytes, array.count * array_element(field));
     }
     array_set(command, field, array);
     return array.values || command->deferred ? 0 : refuse_memory(decoder->refusal);
@@ -154,8 +202,7 @@ static int get_value(struct decoder *decoder, const struct field *field)
         get_color(decoder, value);
         break;
     case RASTERD_TYPE_PAINT:
-        get_paint(decoder, value);
-        break;
+        return get_paint(decoder, value);
     case RASTERD_TYPE_CLIP:
         return get_clip(decoder, value);
     case RASTERD_TYPE_TEXT:
@@ -165,9 +212,10 @@ static int get_value(struct decoder *decoder, const struct field *field)
         return get_string(decoder, value);
     case RASTERD_TYPE_POINTS:
     case RASTERD_TYPE_LENGTHS:
-    case RASTERD_TYPE_BYTES:
-    case RASTERD_TYPE_TRANSFORM:
         return get_points(decoder, value);
+    case RASTERD_TYPE_TRANSFORM:
+        return get_transform(decoder, value);
+    case RASTERD_TYPE_BYTES:
     case RASTERD_TYPE_FLOATS:
     case RASTERD_TYPE_INDICES:
         return get_array(decoder, field);

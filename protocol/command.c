@@ -1,5 +1,6 @@
 #include "protocol/command.h"
 
+#include "protocol/paint.h"
 #include "protocol/value.h"
 
 size_t value_size(enum rasterd_type type)
@@ -54,30 +55,54 @@ static bool copy_points(struct rasterd_points *points, struct arena *arena)
     return points->values && points->percent;
 }
 
+static bool copy_string(const char **text, struct arena *arena)
+{
+    *text = arena_string(arena, *text, strlen(*text));
+    return *text;
+}
+
+static bool copy_paint(struct rasterd_paint *paint, struct arena *arena)
+{
+    if (!paint_is_gradient(paint))
+        return paint->kind != RASTERD_PAINT_PATTERN || copy_string(&paint->asset, arena);
+    struct rasterd_gradient gradient = *paint->gradient;
+    gradient.stops = arena_copy(arena, gradient.stops, gradient.count * sizeof(*gradient.stops));
+    paint->gradient = arena_copy(arena, &gradient, sizeof(gradient));
+    return gradient.stops && paint->gradient;
+}
+
 /* Replaces what a given value points to with a copy. */
 static bool copy_contents(struct command *command, const struct field *field, struct arena *arena)
 {
     void *value = command_slot(command, field);
     switch (field->type) {
+    case RASTERD_TYPE_PAINT:
+        return copy_paint(value, arena);
+    case RASTERD_TYPE_TRANSFORM: {
+        struct rasterd_transform *transform = value;
+        transform->steps = arena_copy(arena, transform->steps, transform->count * sizeof(*transform->steps));
+        return transform->steps;
+    }
     case RASTERD_TYPE_CLIP: {
         struct rasterd_clip *clip = value;
+        if (clip->kind == RASTERD_CLIP_PATH)
+            return copy_string(&clip->path, arena);
         clip->rect = arena_copy(arena, clip->rect, sizeof(*clip->rect));
         return clip->rect;
     }
     case RASTERD_TYPE_TEXT:
     case RASTERD_TYPE_NAME:
     case RASTERD_TYPE_LAYER:
-    case RASTERD_TYPE_PATH: {
-        const char **text = value;
-        *text = arena_string(arena, *text, strlen(*text));
-        return *text;
-    }
+    case RASTERD_TYPE_PATH:
+        return copy_string(value, arena);
     case RASTERD_TYPE_POINTS:
+    case RASTERD_TYPE_LENGTHS:
         return copy_points(value, arena);
+    case RASTERD_TYPE_BYTES:
     case RASTERD_TYPE_FLOATS:
     case RASTERD_TYPE_INDICES: {
         struct array array = array_get(command, field);
-        array.values = arena_copy(arena, array.values, array.count * ARRAY_ELEMENT);
+        array.values = arena_copy(arena, array.values, array.count * array_element(field));
         array_set(command, field, array);
         return array.values;
     }
@@ -94,7 +119,7 @@ struct command *command_copy(const struct command *command, struct arena *arena)
         return NULL;
     for (size_t i = 0; i < verb->field_count; i++) {
         const struct field *field = &verb->fields[i];
-        if (field->type >= RASTERD_TYPE_CLIP && value_given(field->type, command_value(copy, field)) &&
+        if (field->type >= RASTERD_TYPE_PAINT && value_given(field->type, command_value(copy, field)) &&
             !copy_contents(copy, field, arena))
             return NULL;
     }

@@ -22,6 +22,7 @@ protocol_lib = static_library('protocol',
   'message.c', 'number.c', 'path.c', 'reader.c', 'refusal.c', 'schema.c', 'stream.c', 'text_parse.c',
   'text_write.c', 'upload.c', 'utf8.c', 'validate.c', 'validate_arrays.c', 'value_parse.c', 'value_write.c',
   'words.c',
+  'base64.c', 'paint.c', 'transform.c',
   spec_tables, spec_public_headers,
   include_directories: protocol_includes,
   # This folder's limits.h and memory.h would hide the system's.

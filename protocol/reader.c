@@ -97,17 +97,27 @@ static const char *upload_name(const struct reader *reader, const struct step *s
     const struct frame *frame = &step->frame;
     if (step->command)
         return assembler_name(step->command);
-    if (!frame->data)
+    if (!frame->data || !assembler_names(frame->verb))
         return NULL;
     return reader->stream.encoding == ENCODING_TEXT ? text_peek_name(frame->data, frame->size, step->arena)
                                                     : binary_peek_name(frame->data, frame->size, step->arena);
 }
 
-static void drop_upload(struct reader *reader, enum remains remains, const char *name)
+static void drop_upload(struct reader *reader, enum remains remains, const struct verb *verb,
+                        const char *name)
 {
+    reader->remains_verb = verb;
     reader->remains = remains;
     snprintf(reader->remains_name, sizeof(reader->remains_name), "%s", name ? name : "");
     assembler_finish(&reader->assembler);
+}
+
+/* Starts a refusal with the verb, and the name if there is one. */
+static void refuse_upload(struct refusal *refusal, const struct verb *verb, const char *name)
+{
+    refuse(refusal, "%s", verb->name);
+    if (name && *name)
+        refuse_more(refusal, " \"%s\"", excerpt(name, strlen(name)).text);
 }
 
 static int break_off(struct reader *reader, struct reading *reading, const char *cause,
@@ -116,9 +126,9 @@ static int break_off(struct reader *reader, struct reading *reading, const char 
     const struct command *whole = reader->assembler.whole;
     reading->verb = whole->verb;
     reading->line = reader->upload_line;
-    refuse(refusal, "%s \"%s\" is cut off and discarded: %s before a chunk without more=on",
-           whole->verb->name, assembler_name(whole), cause);
-    drop_upload(reader, REMAINS_REFUSED, assembler_name(whole));
+    refuse_upload(refusal, whole->verb, assembler_name(whole));
+    refuse_more(refusal, " is cut off and discarded: %s before a chunk without more=on", cause);
+    drop_upload(reader, REMAINS_REFUSED, whole->verb, assembler_name(whole));
     return -EINVAL;
 }
 
@@ -132,23 +142,24 @@ static int interrupt(struct reader *reader, struct step *step, int framing)
     return break_off(reader, step->reading, "another command came", step->refusal);
 }
 
-/* Applied alone, the later chunks of a dropped upload would make a wrong mesh. */
+/* Applied alone, the later chunks of a dropped upload would make a wrong mesh or picture. */
 static int discard_remains(struct reader *reader, const struct step *step, const char *name)
 {
     bool silent = reader->remains == REMAINS_IGNORED;
     reader->remains = step->frame.more ? REMAINS_IGNORED : REMAINS_NONE;
     if (silent)
         return NOTHING_YET;
-    return refuse(step->refusal,
-                  "%s \"%s\" is discarded as the rest of an upload that was cut off; send it again",
-                  step->frame.verb->name, name ? excerpt(name, strlen(name)).text : reader->remains_name);
+    refuse_upload(step->refusal, step->frame.verb, name ? name : reader->remains_name);
+    return refuse_more(step->refusal,
+                       " is discarded as the rest of an upload that was cut off; send it again");
 }
 
 static int take_chunk(struct reader *reader, struct step *step, const char *name, int result)
 {
     struct assembler *assembler = &reader->assembler;
     if (reader->remains != REMAINS_NONE) {
-        if (!name || !*reader->remains_name || strncmp(name, reader->remains_name, LIMIT_NAME_BYTES) == 0)
+        if (step->frame.verb == reader->remains_verb &&
+            (!name || !*reader->remains_name || strncmp(name, reader->remains_name, LIMIT_NAME_BYTES) == 0))
             return discard_remains(reader, step, name);
         reader->remains = REMAINS_NONE;
     }
@@ -159,7 +170,7 @@ static int take_chunk(struct reader *reader, struct step *step, const char *name
     if (result == 0)
         result = assembler_add(assembler, step->command, step->refusal);
     if (result < 0) {
-        drop_upload(reader, step->frame.more ? REMAINS_IGNORED : REMAINS_NONE, name);
+        drop_upload(reader, step->frame.more ? REMAINS_IGNORED : REMAINS_NONE, step->frame.verb, name);
         return result;
     }
     if (step->frame.more)

@@ -34,6 +34,7 @@ struct reader {
     struct assembler assembler;
     uint64_t upload_line; /* where the upload under way began */
     enum remains remains;
+    const struct verb *remains_verb;
     char remains_name[LIMIT_NAME_BYTES + 1]; /* empty if it is not known */
     struct held held;
     int fds[LIMIT_PENDING_FDS];

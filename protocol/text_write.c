@@ -4,8 +4,8 @@
 #include "protocol/text.h"
 #include "protocol/value.h"
 
-/* Few enough numbers that all of a verb's arrays fit on one line with this many each. */
-enum { CHUNK = 6144 };
+/* All of a verb's arrays fit on one line with this much each. In base64 it needs no padding. */
+enum { CHUNK_BYTES = 6144 * ARRAY_ELEMENT };
 
 static void write_field(struct buffer *buffer, const struct verb *verb, size_t index, const void *value)
 {
@@ -18,18 +18,20 @@ static void write_field(struct buffer *buffer, const struct verb *verb, size_t i
 static bool goes_in_chunks(const struct command *command, const struct field *field)
 {
     return command->verb->flags & VERB_FLAG_CHUNKED && field_is_array(field) &&
-           array_get(command, field).count > CHUNK;
+           array_get(command, field).count > CHUNK_BYTES / array_element(field);
 }
 
 static void write_chunks(struct buffer *buffer, const struct command *command, size_t index)
 {
     const struct verb *verb = command->verb;
     struct array whole = array_get(command, &verb->fields[index]);
-    for (size_t at = 0; at < whole.count && !buffer->failed; at += CHUNK) {
-        struct array chunk = {(const char *)whole.values + at * ARRAY_ELEMENT,
-                              whole.count - at < CHUNK ? whole.count - at : CHUNK};
+    size_t each = array_element(&verb->fields[index]), most = CHUNK_BYTES / each;
+    for (size_t at = 0; at < whole.count && !buffer->failed; at += most) {
+        struct array chunk = {(const char *)whole.values + at * each,
+                              whole.count - at < most ? whole.count - at : most};
         buffer_append_text(buffer, verb->name);
-        write_field(buffer, verb, 0, command_value(command, &verb->fields[0]));
+        for (size_t i = 0; i < verb->positional_count; i++)
+            write_field(buffer, verb, i, command_value(command, &verb->fields[i]));
         write_field(buffer, verb, index, &chunk);
         buffer_append_text(buffer, " more=on\n");
     }

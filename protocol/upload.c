@@ -14,7 +14,7 @@ static size_t array_bytes(const struct command *command, const struct field *fie
 {
     if (!field_is_array(field) || !command_given(command, field))
         return 0;
-    return array_get(command, field).count * ARRAY_ELEMENT;
+    return array_get(command, field).count * array_element(field);
 }
 
 size_t upload_size(const struct command *command)
@@ -55,7 +55,7 @@ int upload_create(const struct command *command)
 }
 
 /* Reading any other kind of file could block. Asking for seals never does, so that comes first. */
-static int check_memfd(const struct command *command, int fd, struct refusal *refusal)
+int upload_check_memfd(const struct command *command, int fd, struct refusal *refusal)
 {
     struct stat status;
     if (fcntl(fd, F_GET_SEALS) < 0 || fstat(fd, &status) < 0)
@@ -72,6 +72,21 @@ static int check_memfd(const struct command *command, int fd, struct refusal *re
     return 0;
 }
 
+int upload_read(const struct command *command, const struct deferred *deferred, int fd, size_t start,
+                void *bytes, size_t size, struct refusal *refusal)
+{
+    for (size_t done = 0; done < size;) {
+        off_t offset = (off_t)(deferred->offset + start + done);
+        ssize_t got = TEMP_FAILURE_RETRY(pread(fd, (char *)bytes + done, size - done, offset));
+        if (got <= 0) {
+            refuse(refusal, "the memfd %s", got == 0 ? "shrank while it was read" : "can't be read");
+            return refuse_in_field(refusal, command->verb, deferred->field);
+        }
+        done += (size_t)got;
+    }
+    return 0;
+}
+
 /* The array is copied, never mapped, so that the client can't change it once it is checked. */
 static int load_array(struct command *command, const struct deferred *deferred, int fd, struct arena *arena,
                       struct refusal *refusal)
@@ -80,22 +95,15 @@ static int load_array(struct command *command, const struct deferred *deferred, 
     char *values = arena_alloc(arena, size);
     if (!values)
         return refuse_memory(refusal);
-    for (size_t done = 0; done < size;) {
-        ssize_t got =
-            TEMP_FAILURE_RETRY(pread(fd, values + done, size - done, (off_t)(deferred->offset + done)));
-        if (got <= 0) {
-            refuse(refusal, "the memfd %s", got == 0 ? "shrank while it was read" : "can't be read");
-            return refuse_in_field(refusal, command->verb, deferred->field);
-        }
-        done += (size_t)got;
-    }
-    array_set(command, deferred->field, (struct array){values, size / ARRAY_ELEMENT});
+    if (upload_read(command, deferred, fd, 0, values, size, refusal) < 0)
+        return -EINVAL;
+    array_set(command, deferred->field, (struct array){values, size / array_element(deferred->field)});
     return 0;
 }
 
 int upload_load(struct command *command, int fd, struct arena *arena, struct refusal *refusal)
 {
-    if (command->deferred && check_memfd(command, fd, refusal) < 0)
+    if (command->deferred && upload_check_memfd(command, fd, refusal) < 0)
         return -EINVAL;
     for (; command->deferred; command->deferred = command->deferred->next) {
         int result = load_array(command, command->deferred, fd, arena, refusal);
@@ -103,4 +111,24 @@ int upload_load(struct command *command, int fd, struct arena *arena, struct ref
             return result;
     }
     return command_validate_arrays(command, refusal);
+}
+
+static struct upload_pixels pixels_of(struct rasterd_integer width, struct rasterd_integer height,
+                                      enum rasterd_format format, struct rasterd_bytes bytes)
+{
+    static const uint8_t depths[] = {
+        [RASTERD_FORMAT_RGBA] = 4,  [RASTERD_FORMAT_RGB] = 3,  [RASTERD_FORMAT_GRAY] = 1,
+        [RASTERD_FORMAT_GRAYA] = 2, [RASTERD_FORMAT_BGRA] = 4, [RASTERD_FORMAT_BGRX] = 4,
+    };
+    format = format ? format : RASTERD_FORMAT_RGBA;
+    return (struct upload_pixels){(int)width.value, (int)height.value, format, depths[format], bytes};
+}
+
+struct upload_pixels upload_pixels(const struct command *command)
+{
+    const struct rasterd_asset *asset = &command->asset;
+    const struct rasterd_bitmap *bitmap = &command->bitmap;
+    return command->verb->kind == VERB_ASSET
+               ? pixels_of(asset->w, asset->h, asset->format, asset->pixels)
+               : pixels_of(bitmap->columns, bitmap->rows, bitmap->format, bitmap->pixels);
 }

@@ -16,3 +16,26 @@ int upload_create(const struct command *command);
  * the refusal filled in.
  */
 int upload_load(struct command *command, int fd, struct arena *arena, struct refusal *refusal);
+
+static inline bool upload_has_pixels(const struct verb *verb)
+{
+    return verb->kind == VERB_ASSET || verb->kind == VERB_BITMAP;
+}
+
+/* What an `asset` or `bitmap` says of its pixels, with the default format filled in. */
+struct upload_pixels {
+    int width, height;
+    enum rasterd_format format;
+    size_t depth;               /* bytes in a pixel */
+    struct rasterd_bytes bytes; /* without values while they are in a memfd */
+};
+
+struct upload_pixels upload_pixels(const struct command *command);
+
+/*
+ * The parts of upload_load, for reading an array piece by piece. The first checks that the deferred arrays
+ * lie in a memfd, and the second copies bytes of one. Both give 0, or -EINVAL with the refusal filled in.
+ */
+int upload_check_memfd(const struct command *command, int fd, struct refusal *refusal);
+int upload_read(const struct command *command, const struct deferred *deferred, int fd, size_t start,
+                void *bytes, size_t size, struct refusal *refusal);

@@ -5,7 +5,9 @@
 
 #include "protocol/limits.h"
 #include "protocol/number.h"
+#include "protocol/paint.h"
 #include "protocol/path.h"
+#include "protocol/transform.h"
 #include "protocol/utf8.h"
 #include "protocol/value.h"
 
@@ -33,29 +35,28 @@ static int refuse_number(struct refusal *refusal, const struct field *field, dou
     return -EINVAL;
 }
 
-static int check_number(const struct field *field, double value, struct refusal *refusal)
+int number_validate(const struct field *field, double value, struct refusal *refusal)
 {
     return in_range(field, value) ? 0 : refuse_number(refusal, field, value);
 }
 
-static int refuse_code(struct refusal *refusal, const struct field *field, uint32_t code)
+int refuse_code(struct refusal *refusal, const struct field *field, uint32_t code)
 {
     return refuse(refusal, "expected %s; got the unknown code %u", field->allowed, code);
 }
 
-static int check_length(const struct field *field, const struct rasterd_length *length,
-                        struct refusal *refusal)
+int length_validate(const struct field *field, const struct rasterd_length *length, struct refusal *refusal)
 {
     if (length->unit != RASTERD_UNIT_PIXELS && length->unit != RASTERD_UNIT_PERCENT)
         return refuse(refusal, "a length's unit is pixels or percent, not code %u", length->unit);
-    return check_number(field, length->value, refusal);
+    return number_validate(field, length->value, refusal);
 }
 
 static int check_integer(const struct field *field, int64_t value, struct refusal *refusal)
 {
     if (field->one_of && !(value >= 0 && value < 32 && field->one_of >> value & 1))
         return refuse_value(refusal, field, scan_of(numeral_of_double((double)value).text));
-    return check_number(field, (double)value, refusal);
+    return number_validate(field, (double)value, refusal);
 }
 
 static int check_vector(const struct field *field, const struct rasterd_vector *vector,
@@ -68,7 +69,7 @@ static int check_vector(const struct field *field, const struct rasterd_vector *
     return 0;
 }
 
-static int check_color(const struct rasterd_color *color, struct refusal *refusal)
+int color_validate(const struct rasterd_color *color, struct refusal *refusal)
 {
     const float channels[] = {color->r, color->g, color->b, color->a};
     for (size_t i = 0; i < 4; i++)
@@ -78,20 +79,22 @@ static int check_color(const struct rasterd_color *color, struct refusal *refusa
     return 0;
 }
 
-static int check_paint(const struct field *field, const struct rasterd_paint *paint, struct refusal *refusal)
+static int check_clip_path(const char *data, struct refusal *refusal)
 {
-    if (paint->kind == RASTERD_PAINT_COLOR)
-        return check_color(&paint->color, refusal);
-    return paint->kind == RASTERD_PAINT_NONE ? 0 : refuse_code(refusal, field, paint->kind);
+    if (scan_done(scan_trimmed(scan_of(data))))
+        return refuse(refusal, "the path data is empty");
+    return path_parse(data, NULL, refusal);
 }
 
 static int check_clip(const struct field *field, const struct rasterd_clip *clip, struct refusal *refusal)
 {
+    if (clip->kind == RASTERD_CLIP_PATH && clip->path)
+        return check_clip_path(clip->path, refusal);
     if (clip->kind != RASTERD_CLIP_RECT || !clip->rect)
         return refuse_code(refusal, field, clip->kind);
     const struct rasterd_length *sides[] = {&clip->rect->x, &clip->rect->y, &clip->rect->w, &clip->rect->h};
     for (size_t i = 0; i < 4; i++)
-        if (check_length(field, sides[i], refusal) < 0)
+        if (length_validate(field, sides[i], refusal) < 0)
             return -EINVAL;
     if (clip->rect->w.value < 0 || clip->rect->h.value < 0)
         return refuse(refusal, "W and H of rect(X,Y,W,H) must be at least 0");
@@ -114,7 +117,7 @@ static int check_string(struct scan text, bool is_name, struct refusal *refusal)
     return 0;
 }
 
-static int check_name(const struct field *field, const char *name, struct refusal *refusal)
+int name_validate(const struct field *field, const char *name, struct refusal *refusal)
 {
     if (!*name && !(field->flags & FIELD_EMPTY))
         return refuse(refusal, "a name can't be empty");
@@ -147,7 +150,11 @@ int layer_name_validate(const char *name, struct refusal *refusal)
 static int check_points(const struct field *field, const struct rasterd_points *points,
                         struct refusal *refusal)
 {
-    if (points->count % 2)
+    size_t each = field->type == RASTERD_TYPE_POINTS ? 2 : 1;
+    if (field->max_count && points->count > field->max_count)
+        return refuse(refusal, "%zu %s are too many; the limit is %zu", (points->count + each - 1) / each,
+                      each == 2 ? "points" : "lengths", field->max_count / each);
+    if (points->count % each)
         return refuse(refusal, "expected %s; got an odd count of numbers, %zu", field->allowed,
                       points->count);
     if (points->count < field->min_count)
@@ -163,6 +170,8 @@ static int check_array_count(const struct field *field, size_t count, struct ref
 {
     if (count <= field->max_count)
         return 0;
+    if (field->type == RASTERD_TYPE_BYTES)
+        return refuse(refusal, "%zu bytes are too many; the limit is %zu", count, field->max_count);
     return refuse(refusal, "%zu numbers are too many; the limit for a mesh is %d triangles and %d vertices",
                   count, LIMIT_MESH_TRIANGLES, LIMIT_MESH_VERTICES);
 }
@@ -172,7 +181,7 @@ static int check_text_field(const struct command *command, const struct field *f
 {
     switch (field->type) {
     case RASTERD_TYPE_NAME:
-        return check_name(field, text, refusal);
+        return name_validate(field, text, refusal);
     case RASTERD_TYPE_LAYER:
         if (command->verb->kind == VERB_SCENE && strcmp(text, ".") == 0)
             return 0;
@@ -197,13 +206,13 @@ static int check_field(const struct command *command, const struct field *field,
     const void *value = command_value(command, field);
     switch (field->type) {
     case RASTERD_TYPE_LENGTH:
-        return check_length(field, value, refusal);
+        return length_validate(field, value, refusal);
     case RASTERD_TYPE_NUMBER:
-        return check_number(field, ((const struct rasterd_number *)value)->value, refusal);
+        return number_validate(field, ((const struct rasterd_number *)value)->value, refusal);
     case RASTERD_TYPE_INTEGER:
         return check_integer(field, ((const struct rasterd_integer *)value)->value, refusal);
     case RASTERD_TYPE_DURATION:
-        return check_number(field, ((const struct rasterd_duration *)value)->seconds, refusal);
+        return number_validate(field, ((const struct rasterd_duration *)value)->seconds, refusal);
     case RASTERD_TYPE_SWITCH:
         return check_code(field, *(const uint32_t *)value, RASTERD_OFF, refusal);
     case RASTERD_TYPE_CHOICE:
@@ -213,9 +222,9 @@ static int check_field(const struct command *command, const struct field *field,
     case RASTERD_TYPE_VECTOR:
         return check_vector(field, value, refusal);
     case RASTERD_TYPE_COLOR:
-        return check_color(value, refusal);
+        return color_validate(value, refusal);
     case RASTERD_TYPE_PAINT:
-        return check_paint(field, value, refusal);
+        return paint_validate(field, value, refusal);
     case RASTERD_TYPE_CLIP:
         return check_clip(field, value, refusal);
     case RASTERD_TYPE_TEXT:
@@ -225,9 +234,10 @@ static int check_field(const struct command *command, const struct field *field,
         return check_text_field(command, field, *(const char *const *)value, refusal);
     case RASTERD_TYPE_POINTS:
     case RASTERD_TYPE_LENGTHS:
-    case RASTERD_TYPE_BYTES:
-    case RASTERD_TYPE_TRANSFORM:
         return check_points(field, value, refusal);
+    case RASTERD_TYPE_TRANSFORM:
+        return transform_validate(field, value, refusal);
+    case RASTERD_TYPE_BYTES:
     case RASTERD_TYPE_FLOATS:
     case RASTERD_TYPE_INDICES:
         return check_array_count(field, array_get(command, field).count, refusal);
@@ -243,11 +253,10 @@ int field_validate(const struct command *command, const struct field *field, str
 static int check_remove(const struct command *command, struct refusal *refusal)
 {
     const struct rasterd_remove *remove = &command->remove;
-    if (remove->kind && remove->kind != RASTERD_KIND_LAYER)
-        return 0;
-    if (remove->scene)
+    bool is_layer = !remove->kind || remove->kind == RASTERD_KIND_LAYER;
+    if (remove->scene && (is_layer || remove->kind == RASTERD_KIND_ASSET))
         return refuse(refusal, "remove: scene= needs kind=node, light, mesh or material");
-    if (layer_name_validate(remove->name, refusal) < 0)
+    if (is_layer && layer_name_validate(remove->name, refusal) < 0)
         return refuse_in_field(refusal, command->verb, &command->verb->fields[0]);
     return 0;
 }

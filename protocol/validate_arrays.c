@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "protocol/number.h"
+#include "protocol/upload.h"
 #include "protocol/validate.h"
 #include "protocol/value.h"
 
@@ -61,9 +62,29 @@ static int check_array(const struct command *command, const struct field *field,
     return check_floats(field, array, refusal);
 }
 
+static int check_pixels(const struct command *command, struct refusal *refusal)
+{
+    const struct verb *verb = command->verb;
+    const struct field *field = field_by_name(verb, "pixels", 6), *format = field_by_name(verb, "format", 6);
+    struct upload_pixels pixels = upload_pixels(command);
+    if (!command_given(command, field))
+        return refuse(refusal, "%s: missing pixels= (%s)%s", verb->name, field->allowed,
+                      verb->local ? ", or rasterctl's file=" : "");
+    if (!pixels.width || !pixels.height)
+        return refuse(refusal, "%s: pixels= needs w= and h= as well", verb->name);
+    size_t expected = (size_t)pixels.width * (size_t)pixels.height * pixels.depth;
+    if (pixels.bytes.count == expected)
+        return 0;
+    refuse(refusal, "expected %zu bytes for %dx%d pixels of format=%s; got %zu", expected, pixels.width,
+           pixels.height, format->words[pixels.format - 1], pixels.bytes.count);
+    return refuse_in_field(refusal, verb, field);
+}
+
 int command_validate_arrays(const struct command *command, struct refusal *refusal)
 {
     const struct verb *verb = command->verb;
+    if (upload_has_pixels(verb))
+        return check_pixels(command, refusal);
     if (verb->kind != VERB_MESH)
         return 0;
     for (size_t i = 0; i < verb->field_count; i++)

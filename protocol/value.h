@@ -21,7 +21,7 @@ static inline bool value_given(enum rasterd_type type, const void *value)
 
 size_t value_size(enum rasterd_type type);
 
-/* A mesh's floats and indices both have elements of 4 bytes, so most code treats them alike. */
+/* The bytes of a mesh's float or index. Most code treats those and pixels alike, as arrays. */
 enum { ARRAY_ELEMENT = 4 };
 
 struct array {
@@ -31,7 +31,13 @@ struct array {
 
 static inline bool field_is_array(const struct field *field)
 {
-    return field->type == RASTERD_TYPE_FLOATS || field->type == RASTERD_TYPE_INDICES;
+    return field->type == RASTERD_TYPE_FLOATS || field->type == RASTERD_TYPE_INDICES ||
+           field->type == RASTERD_TYPE_BYTES;
+}
+
+static inline size_t array_element(const struct field *field)
+{
+    return field->type == RASTERD_TYPE_BYTES ? 1 : ARRAY_ELEMENT;
 }
 
 static inline struct array array_get(const struct command *command, const struct field *field)
@@ -55,6 +61,9 @@ static inline uint64_t field_bit(const struct verb *verb, const struct field *fi
 int value_parse(const struct field *field, struct scan text, struct arena *arena, void *value,
                 struct refusal *refusal);
 
+/* Reads a number, and `%` or `px` after it. */
+bool scan_measure(struct scan *text, struct rasterd_length *length);
+
 /* Copies a string into the arena, refusing one with a NUL in it. */
 int value_set_string(struct scan text, struct arena *arena, const char **value, struct refusal *refusal);
 
@@ -63,3 +72,5 @@ int refuse_value(struct refusal *refusal, const struct field *field, struct scan
 
 /* Appends a given, valid value as one word. */
 void value_write(struct buffer *buffer, const struct field *field, const void *value);
+void number_write(struct buffer *buffer, double value, const char *suffix);
+void length_write(struct buffer *buffer, struct rasterd_length length, const char *suffix);

@@ -2,8 +2,11 @@
 #include <float.h>
 #include <math.h>
 
+#include "protocol/base64.h"
 #include "protocol/color.h"
 #include "protocol/number.h"
+#include "protocol/paint.h"
+#include "protocol/transform.h"
 #include "protocol/value.h"
 
 static bool looks_infinite(struct scan text)
@@ -31,7 +34,7 @@ int refuse_value(struct refusal *refusal, const struct field *field, struct scan
     return refuse_suggest(refusal, &suggestion);
 }
 
-static bool scan_measure(struct scan *text, struct rasterd_length *length)
+bool scan_measure(struct scan *text, struct rasterd_length *length)
 {
     if (!scan_number(text, &length->value))
         return false;
@@ -163,12 +166,6 @@ static int parse_color(const struct field *field, struct scan text, struct raste
     return 0;
 }
 
-static int parse_paint(struct scan text, struct rasterd_paint *paint, struct refusal *refusal)
-{
-    paint->kind = scan_equals(text, "none") ? RASTERD_PAINT_NONE : RASTERD_PAINT_COLOR;
-    return paint->kind == RASTERD_PAINT_NONE ? 0 : color_parse(text, &paint->color, refusal);
-}
-
 static bool parse_clip_rect(struct scan text, struct rasterd_clip_rect *rect)
 {
     if (!scan_prefix(&text, "rect(") || scan_done(text) || text.end[-1] != ')')
@@ -184,16 +181,15 @@ static bool parse_clip_rect(struct scan text, struct rasterd_clip_rect *rect)
 static int parse_clip(const struct field *field, struct scan text, struct arena *arena,
                       struct rasterd_clip *clip, struct refusal *refusal)
 {
+    if (!scan_done(text) && ascii_lower(*text.at) == 'm') {
+        clip->kind = RASTERD_CLIP_PATH;
+        return value_set_string(text, arena, &clip->path, refusal);
+    }
     struct rasterd_clip_rect *rect = arena_alloc(arena, sizeof(*rect));
     if (!rect)
         return refuse_memory(refusal);
-    if (!parse_clip_rect(text, rect)) {
-        refuse_value(refusal, field, text);
-        return scan_prefix(&text, "m") ? refuse_more(refusal, "; clipping to a path is not supported")
-                                       : -EINVAL;
-    }
     *clip = (struct rasterd_clip){RASTERD_CLIP_RECT, .rect = rect};
-    return 0;
+    return parse_clip_rect(text, rect) ? 0 : refuse_value(refusal, field, text);
 }
 
 int value_set_string(struct scan text, struct arena *arena, const char **value, struct refusal *refusal)
@@ -272,7 +268,10 @@ static bool parse_simple(const struct field *field, struct scan text, void *valu
     case RASTERD_TYPE_NUMBER:
         return parse_number(field, text, value);
     case RASTERD_TYPE_INTEGER:
-        return parse_integer(text, value);
+        if (!word_number(field, text))
+            return parse_integer(text, value);
+        *(struct rasterd_integer *)value = RASTERD_INTEGER(INT64_C(100) * word_number(field, text));
+        return true;
     case RASTERD_TYPE_DURATION:
         return parse_duration(text, value);
     case RASTERD_TYPE_SWITCH:
@@ -297,7 +296,7 @@ int value_parse(const struct field *field, struct scan text, struct arena *arena
     case RASTERD_TYPE_COLOR:
         return parse_color(field, trimmed, value, refusal);
     case RASTERD_TYPE_PAINT:
-        return parse_paint(trimmed, value, refusal);
+        return paint_parse(trimmed, arena, value, refusal);
     case RASTERD_TYPE_CLIP:
         return parse_clip(field, trimmed, arena, value, refusal);
     case RASTERD_TYPE_TEXT:
@@ -305,6 +304,13 @@ int value_parse(const struct field *field, struct scan text, struct arena *arena
     case RASTERD_TYPE_LAYER:
     case RASTERD_TYPE_PATH:
         return value_set_string(text, arena, value, refusal);
+    case RASTERD_TYPE_TRANSFORM:
+        return transform_parse(field, trimmed, arena, value, refusal);
+    case RASTERD_TYPE_BYTES:
+        return base64_parse(trimmed, arena, value, refusal);
+    case RASTERD_TYPE_LENGTHS:
+        return parse_points(field, scan_equals(trimmed, "none") ? scan_of("") : trimmed, arena, value,
+                            refusal);
     case RASTERD_TYPE_POINTS:
         return parse_points(field, trimmed, arena, value, refusal);
     case RASTERD_TYPE_FLOATS:

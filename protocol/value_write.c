@@ -1,17 +1,20 @@
+#include "protocol/base64.h"
 #include "protocol/color.h"
 #include "protocol/number.h"
+#include "protocol/paint.h"
+#include "protocol/transform.h"
 #include "protocol/value.h"
 #include "protocol/words.h"
 
-static void write_number(struct buffer *buffer, double value, const char *suffix)
+void number_write(struct buffer *buffer, double value, const char *suffix)
 {
     buffer_append_text(buffer, numeral_of_double(value).text);
     buffer_append_text(buffer, suffix);
 }
 
-static void write_length(struct buffer *buffer, struct rasterd_length length, const char *suffix)
+void length_write(struct buffer *buffer, struct rasterd_length length, const char *suffix)
 {
-    write_number(buffer, length.value, length.unit == RASTERD_UNIT_PERCENT ? "%" : "");
+    number_write(buffer, length.value, length.unit == RASTERD_UNIT_PERCENT ? "%" : "");
     buffer_append_text(buffer, suffix);
 }
 
@@ -27,26 +30,22 @@ static void write_set(struct buffer *buffer, const struct field *field, uint32_t
 
 static void write_vector(struct buffer *buffer, const struct rasterd_vector *vector)
 {
-    write_number(buffer, vector->x, ",");
-    write_number(buffer, vector->y, ",");
-    write_number(buffer, vector->z, "");
-}
-
-static void write_paint(struct buffer *buffer, const struct rasterd_paint *paint)
-{
-    if (paint->kind == RASTERD_PAINT_NONE)
-        buffer_append_text(buffer, "none");
-    else
-        color_write(buffer, &paint->color);
+    number_write(buffer, vector->x, ",");
+    number_write(buffer, vector->y, ",");
+    number_write(buffer, vector->z, "");
 }
 
 static void write_clip(struct buffer *buffer, const struct rasterd_clip *clip)
 {
+    if (clip->kind == RASTERD_CLIP_PATH) {
+        words_write(buffer, clip->path, false);
+        return;
+    }
     buffer_append_text(buffer, "rect(");
-    write_length(buffer, clip->rect->x, ",");
-    write_length(buffer, clip->rect->y, ",");
-    write_length(buffer, clip->rect->w, ",");
-    write_length(buffer, clip->rect->h, ")");
+    length_write(buffer, clip->rect->x, ",");
+    length_write(buffer, clip->rect->y, ",");
+    length_write(buffer, clip->rect->w, ",");
+    length_write(buffer, clip->rect->h, ")");
 }
 
 static void write_points(struct buffer *buffer, const struct rasterd_points *points)
@@ -54,7 +53,7 @@ static void write_points(struct buffer *buffer, const struct rasterd_points *poi
     buffer_append_text(buffer, points->count ? "" : "\"\"");
     for (size_t i = 0; i < points->count; i++) {
         buffer_append_text(buffer, i ? "," : "");
-        write_number(buffer, points->values[i], points->percent && points->percent[i] ? "%" : "");
+        number_write(buffer, points->values[i], points->percent && points->percent[i] ? "%" : "");
     }
 }
 
@@ -63,12 +62,16 @@ static void write_array(struct buffer *buffer, const struct field *field, const 
     struct array array;
     memcpy(&array, value, sizeof(array));
     buffer_append_text(buffer, array.count ? "" : "\"\"");
+    if (field->type == RASTERD_TYPE_BYTES) {
+        base64_write(buffer, array.values, array.count);
+        return;
+    }
     for (size_t i = 0; i < array.count; i++) {
         buffer_append_text(buffer, i ? "," : "");
         if (field->type == RASTERD_TYPE_FLOATS)
             buffer_append_text(buffer, numeral_of_float(((const float *)array.values)[i]).text);
         else
-            write_number(buffer, ((const uint32_t *)array.values)[i], "");
+            number_write(buffer, ((const uint32_t *)array.values)[i], "");
     }
 }
 
@@ -76,16 +79,16 @@ void value_write(struct buffer *buffer, const struct field *field, const void *v
 {
     switch (field->type) {
     case RASTERD_TYPE_LENGTH:
-        write_length(buffer, *(const struct rasterd_length *)value, "");
+        length_write(buffer, *(const struct rasterd_length *)value, "");
         break;
     case RASTERD_TYPE_NUMBER:
-        write_number(buffer, ((const struct rasterd_number *)value)->value, "");
+        number_write(buffer, ((const struct rasterd_number *)value)->value, "");
         break;
     case RASTERD_TYPE_INTEGER:
-        write_number(buffer, (double)((const struct rasterd_integer *)value)->value, "");
+        number_write(buffer, (double)((const struct rasterd_integer *)value)->value, "");
         break;
     case RASTERD_TYPE_DURATION:
-        write_number(buffer, ((const struct rasterd_duration *)value)->seconds, "s");
+        number_write(buffer, ((const struct rasterd_duration *)value)->seconds, "s");
         break;
     case RASTERD_TYPE_SWITCH:
         buffer_append_text(buffer, *(const enum rasterd_switch *)value == RASTERD_ON ? "on" : "off");
@@ -103,7 +106,7 @@ void value_write(struct buffer *buffer, const struct field *field, const void *v
         color_write(buffer, value);
         break;
     case RASTERD_TYPE_PAINT:
-        write_paint(buffer, value);
+        paint_write(buffer, value);
         break;
     case RASTERD_TYPE_CLIP:
         write_clip(buffer, value);
@@ -116,10 +119,12 @@ void value_write(struct buffer *buffer, const struct field *field, const void *v
         break;
     case RASTERD_TYPE_POINTS:
     case RASTERD_TYPE_LENGTHS:
-    case RASTERD_TYPE_BYTES:
-    case RASTERD_TYPE_TRANSFORM:
         write_points(buffer, value);
         break;
+    case RASTERD_TYPE_TRANSFORM:
+        transform_write(buffer, value);
+        break;
+    case RASTERD_TYPE_BYTES:
     case RASTERD_TYPE_FLOATS:
     case RASTERD_TYPE_INDICES:
         write_array(buffer, field, value);

@@ -64,7 +64,7 @@ static void test_text(void **state)
         {"clear fill=", "is not a colour"},
         {"clear fill=rgb(1, 2, 3)", "quotes around it"},
         {"clear fill=rgb(1,nan,3)", "three finite numbers"},
-        {"push clip='M0 0 L1 1'", "expected rect(X,Y,W,H)"},
+        {"push clip=circle(1,2,3)", "expected rect(X,Y,W,H)"},
         {"push clip=rect(0,0,-1,1)", "at least 0"},
         {"push rule=evenod", "nonzero or evenodd; got \"evenod\"; did you mean \"evenodd\"?"},
         {"polygon 1,2,3,4,5,6,7", "odd count"},

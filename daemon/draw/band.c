@@ -12,7 +12,7 @@ struct column {
 struct band {
     struct mask mask, clip_mask;
     struct painter painter;
-    struct scan scan;
+    struct scanner scan;
     const struct batch *batch;
     struct sheet *sheet;
     struct box tiles; /* of the batch */
@@ -140,11 +140,12 @@ static int draw_group(struct band *band, const struct op *op, int column, struct
 
 static int draw_edges(struct band *band, const struct op *op)
 {
-    struct scan *scan = &band->scan;
+    struct scanner *scan = &band->scan;
     struct box tiles = tile_span(op->bounds), rows = tile_box(0, band->painter.row);
     struct box area = {op->edges.x0, max_int(op->bounds.y0, rows.y0), op->edges.x1,
                        min_int(op->bounds.y1, rows.y1)};
     scan->even_odd = op->edges.even_odd;
+    scan->aliased = op->edges.aliased;
     int error =
         scan_edges(scan, band->batch->edges + op->edges.first, op->edges.count, area, &band->painter.meter);
 

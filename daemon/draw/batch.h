@@ -29,7 +29,7 @@ struct op {
         struct {
             size_t first;
             size_t count;
-            bool even_odd;
+            bool even_odd, aliased;
             int x0, x1; /* the pixels they span, regardless of the clip */
         } edges;
         const struct stencil *stencil;

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "draw/stroke.h"
+#include "draw/drawing.h"
 
 /* A batch is rendered when it has grown this large, which bounds the memory for any number of shapes. */
 #define BATCH_OPS 32768
@@ -13,17 +13,6 @@ struct keepsake {
     struct keepsake *next;
     void (*release)(void *memory);
     _Alignas(16) char memory[];
-};
-
-/* One shape on its way into the batch. */
-struct drawing {
-    struct canvas *canvas;
-    struct box clip; /* fixed point, within the sheet */
-    const struct style *style;
-    bool fills, strokes, grouped;
-    struct paint fill, stroke;
-    uint32_t opacity;
-    struct box bounds; /* of its operations so far */
 };
 
 void canvas_init(struct canvas *canvas, int width, int height, const struct sheet *base, enum isa isa,
@@ -56,7 +45,7 @@ static void drop_keepsakes(struct canvas *canvas)
     canvas->kept_bytes = 0;
 }
 
-static void flush(struct canvas *canvas)
+static void render(struct canvas *canvas)
 {
     struct outline *outline = &canvas->outline;
     struct batch *batch = &canvas->batch;
@@ -73,13 +62,26 @@ static void flush(struct canvas *canvas)
         outline->error = batch_render(batch, sheet, canvas->isa, outline->meter.work);
     *batch = (struct batch){.ops = batch->ops, .capacity = batch->capacity};
     outline->count = 0;
-    drop_keepsakes(canvas);
+}
+
+void canvas_fail(struct canvas *canvas, int error)
+{
+    if (!canvas->outline.error)
+        canvas->outline.error = error;
+}
+
+int canvas_picture(struct canvas *canvas, const struct sheet **sheet)
+{
+    if (!canvas->outline.error)
+        render(canvas);
+    *sheet = canvas->sheet;
+    return canvas->outline.error;
 }
 
 int canvas_finish(struct canvas *canvas, struct sheet **sheet)
 {
     if (!canvas->outline.error)
-        flush(canvas);
+        render(canvas);
     drop_keepsakes(canvas);
     budget_free(canvas->batch.ops);
     budget_free(canvas->outline.edges);
@@ -106,7 +108,7 @@ static inline struct op *add_op(struct drawing *drawing, enum source source, str
         return NULL;
 
     drawing->bounds = box_union(drawing->bounds, bounds);
-    batch->effort += 100 + (int64_t)box_width(bounds) * box_height(bounds) / 2;
+    batch->effort += 100 + (int64_t)box_width(bounds) * box_height(bounds) * (paint.shader ? 4 : 1) / 2;
     struct op *op = &batch->ops[batch->count++];
     op->bounds = bounds;
     op->clip = drawing->clip;
@@ -133,100 +135,96 @@ static struct op *add_clipped_op(struct drawing *drawing, enum source source, st
     return op;
 }
 
-static void add_box(struct drawing *drawing, struct rect rect, struct paint paint)
+void drawing_add_box(struct drawing *drawing, struct rect rect, struct paint paint)
 {
+    if (drawing->style->aliased)
+        rect = rect_snap(rect);
     struct box box = box_intersect(fixed_box_from(rect, drawing->canvas->outline.view), drawing->clip);
     struct op *op = box_empty(box) ? NULL : add_op(drawing, SOURCE_BOX, fixed_box_pixels(box), paint);
     if (op)
         op->box = box;
 }
 
-/* Takes the edges since outline_begin. */
-static void add_edges(struct drawing *drawing, struct paint paint, bool even_odd)
+void drawing_add_edges(struct drawing *drawing, struct paint paint, bool even_odd)
 {
     struct outline *outline = &drawing->canvas->outline;
     struct batch *batch = &drawing->canvas->batch;
     size_t count = outline->count - outline->first;
-    struct op *op = count ? add_clipped_op(drawing, SOURCE_EDGES, outline->bounds, paint) : NULL;
+    struct box extent = outline_extent(outline);
+    struct op *op = count ? add_clipped_op(drawing, SOURCE_EDGES, extent, paint) : NULL;
     if (!op) {
         outline->count = outline->first;
         return;
     }
-    struct box pixels = fixed_box_pixels(outline->bounds);
+    struct box pixels = fixed_box_pixels(extent);
     op->edges.first = outline->first;
     op->edges.count = count;
     op->edges.even_odd = even_odd;
+    op->edges.aliased = outline->aliased;
     op->edges.x0 = pixels.x0;
     op->edges.x1 = pixels.x1;
     batch->widest_path = max_int(batch->widest_path, box_width(pixels));
     batch->effort += 50 * (int64_t)count;
 }
 
-static bool kernel_suits(double radius)
+void drawing_add_round_box(struct drawing *drawing, struct rect core, double outer, double inner,
+                           struct paint paint)
 {
-    return radius >= ROUND_MIN_RADIUS && radius <= ROUND_MAX_RADIUS;
+    struct rect view = drawing->canvas->outline.view;
+    struct op *op =
+        add_clipped_op(drawing, SOURCE_ROUND_BOX, fixed_box_from(rect_grow(core, outer), view), paint);
+    if (op)
+        op->round_box =
+            (struct round_box){fixed_box_from(core, rect_grow(view, outer + 1)), (float)outer, (float)inner};
 }
 
-/* All within `outer` of the core but not within `inner`. A negative `inner` reaches into the core. */
-static void add_round_box(struct drawing *drawing, struct rect core, double outer, double inner,
-                          struct paint paint)
+void drawing_add_stencil(struct drawing *drawing, const struct stencil *stencil, struct paint paint)
 {
-    struct outline *outline = &drawing->canvas->outline;
-    bool hole = !rect_empty(rect_grow(core, inner));
-    if (!kernel_suits(outer) || (hole && !kernel_suits(inner))) {
-        outline_begin(outline);
-        outline_round_box(outline, core, outer, false);
-        if (hole)
-            outline_round_box(outline, rect_grow(core, min_double(inner, 0)), max_double(inner, 0), true);
-        add_edges(drawing, paint, false);
-        return;
-    }
-
-    struct box extent = fixed_box_from(rect_grow(core, outer), outline->view);
-    struct op *op = add_clipped_op(drawing, SOURCE_ROUND_BOX, extent, paint);
-    if (op) {
-        struct box near_core = fixed_box_from(core, rect_grow(outline->view, outer + 1));
-        op->round_box = (struct round_box){near_core, (float)outer, hole ? (float)inner : 0};
-    }
+    struct box sheet = {0, 0, drawing->canvas->width, drawing->canvas->height};
+    struct box bounds = box_intersect(stencil->bounds, sheet);
+    struct op *op = box_empty(bounds)
+                        ? NULL
+                        : add_clipped_op(drawing, SOURCE_STENCIL, fixed_box_of_pixels(bounds), paint);
+    if (op)
+        op->stencil = stencil;
 }
 
-static void add_frame(struct drawing *drawing, struct rect rect, double half_width, struct paint paint)
+static bool is_identity(const struct matrix *m)
 {
-    struct outline *outline = &drawing->canvas->outline;
-    struct rect outer = rect_grow(rect, half_width), inner = rect_grow(rect, -half_width);
-    if (rect_empty(inner)) {
-        add_box(drawing, outer, paint);
-        return;
-    }
-    /* Horizontal edges add nothing. */
-    outline_begin(outline);
-    outline_line(outline, (struct point){outer.x0, outer.y1}, (struct point){outer.x0, outer.y0});
-    outline_line(outline, (struct point){inner.x0, inner.y0}, (struct point){inner.x0, inner.y1});
-    outline_line(outline, (struct point){inner.x1, inner.y1}, (struct point){inner.x1, inner.y0});
-    outline_line(outline, (struct point){outer.x1, outer.y0}, (struct point){outer.x1, outer.y1});
-    add_edges(drawing, paint, false);
+    return matrix_only_moves(m) && m->e == 0 && m->f == 0;
 }
 
-static inline void drawing_begin(struct drawing *drawing, struct canvas *canvas, const struct style *style,
-                                 bool has_inside)
+bool transform_shows(const struct matrix *m)
+{
+    double farthest = CANVAS_MAX_STRETCH * CANVAS_MAX_STRETCH;
+    return fabs(m->a * m->d - m->b * m->c) > 1 / farthest && matrix_stretch(m) <= CANVAS_MAX_STRETCH &&
+           fabs(m->e) + fabs(m->f) <= farthest;
+}
+
+void drawing_begin(struct drawing *drawing, struct canvas *canvas, const struct style *style, bool has_inside)
 {
     drawing->canvas = canvas;
     drawing->bounds = (struct box){0};
-    drawing->clip = fixed_box_from(style->clip, canvas->outline.view);
+    drawing->clip =
+        fixed_box_from(style->aliased ? rect_snap(style->clip) : style->clip, canvas->outline.view);
     if (style->clip_stencil)
         drawing->clip = box_intersect(drawing->clip, fixed_box_of_pixels(style->clip_stencil->bounds));
     drawing->style = style;
+    drawing->transform = is_identity(&style->transform) ? NULL : &style->transform;
+    drawing->stretch = drawing->transform ? matrix_stretch(drawing->transform) : 1;
     drawing->opacity = (uint32_t)(clamp_double(style->opacity, 0, 1) * 255 + 0.5);
 
-    bool shows = drawing->opacity > 0 && !box_empty(drawing->clip);
-    drawing->fills = shows && has_inside && paint_visible(style->fill);
-    drawing->strokes = shows && style->width > 0 && paint_visible(style->stroke);
-    drawing->grouped = drawing->fills && drawing->strokes && drawing->opacity < 255;
+    bool replaces = style->blend == BLEND_SOURCE;
+    bool shows = (drawing->opacity > 0 || replaces) && !box_empty(drawing->clip) &&
+                 (!drawing->transform || transform_shows(drawing->transform));
+    drawing->fills = shows && has_inside && paint_counts(style->fill, style->blend);
+    drawing->strokes = shows && style->width > 0 && paint_counts(style->stroke, style->blend);
+    drawing->grouped = drawing->fills && drawing->strokes && drawing->opacity < 255 && !replaces;
     drawing->fill = paint_fade(style->fill, drawing->grouped ? 255 : drawing->opacity);
     drawing->stroke = paint_fade(style->stroke, drawing->grouped ? 255 : drawing->opacity);
 }
 
-static inline int drawing_end(struct drawing *drawing)
+int drawing_end(struct drawing *drawing)
 {
     struct canvas *canvas = drawing->canvas;
     if (drawing->grouped) {
@@ -238,81 +236,18 @@ static inline int drawing_end(struct drawing *drawing)
     canvas->batch.bounds = box_union(canvas->batch.bounds, drawing->bounds);
     if (outline_spend(&canvas->outline, 200) &&
         (canvas->batch.count >= BATCH_OPS || canvas->outline.count >= BATCH_EDGES ||
-         canvas->kept_bytes >= BATCH_KEPT_BYTES))
-        flush(canvas);
+         canvas->kept_bytes >= BATCH_KEPT_BYTES)) {
+        render(canvas);
+        drop_keepsakes(canvas);
+    }
     return canvas->outline.error;
-}
-
-/* The shape is `core` grown by `radius`, and has an area. */
-static int draw_round_box(struct canvas *canvas, struct rect core, double radius, const struct style *style)
-{
-    struct drawing drawing;
-    drawing_begin(&drawing, canvas, style, true);
-    double half_width = style->width / 2;
-    if (drawing.fills && radius > 0)
-        add_round_box(&drawing, core, radius, -INFINITY, drawing.fill);
-    else if (drawing.fills)
-        add_box(&drawing, core, drawing.fill);
-    if (drawing.strokes && radius > 0)
-        add_round_box(&drawing, core, radius + half_width, radius - half_width, drawing.stroke);
-    else if (drawing.strokes)
-        add_frame(&drawing, core, half_width, drawing.stroke);
-    return drawing_end(&drawing);
-}
-
-int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const struct style *style)
-{
-    if (rect_empty(rect))
-        return canvas->outline.error;
-    radius = clamp_double(radius, 0, min_double(rect.x1 - rect.x0, rect.y1 - rect.y0) / 2);
-    return draw_round_box(canvas, rect_grow(rect, -radius), radius, style);
-}
-
-int canvas_circle(struct canvas *canvas, struct point center, double radius, const struct style *style)
-{
-    if (radius <= 0)
-        return canvas->outline.error;
-    return draw_round_box(canvas, (struct rect){center.x, center.y, center.x, center.y}, radius, style);
-}
-
-int canvas_line(struct canvas *canvas, struct point from, struct point to, const struct style *style)
-{
-    struct drawing drawing;
-    drawing_begin(&drawing, canvas, style, false);
-    if (drawing.strokes) {
-        outline_begin(&canvas->outline);
-        stroke_line(&canvas->outline, from, to, style->width);
-        add_edges(&drawing, drawing.stroke, false);
-    }
-    return drawing_end(&drawing);
-}
-
-int canvas_path(struct canvas *canvas, struct path path, const struct style *style)
-{
-    struct drawing drawing;
-    drawing_begin(&drawing, canvas, style, true);
-    if (drawing.fills) {
-        outline_begin(&canvas->outline);
-        path_fill(path, &canvas->outline);
-        add_edges(&drawing, drawing.fill, style->even_odd);
-    }
-    if (drawing.strokes) {
-        outline_begin(&canvas->outline);
-        path_stroke(path, &canvas->outline, style->width);
-        add_edges(&drawing, drawing.stroke, false);
-    }
-    return drawing_end(&drawing);
 }
 
 int canvas_stencil(struct canvas *canvas, const struct stencil *stencil, const struct style *style)
 {
     struct drawing drawing;
     drawing_begin(&drawing, canvas, style, true);
-    struct box bounds = box_intersect(stencil->bounds, (struct box){0, 0, canvas->width, canvas->height});
-    struct op *op = NULL;
-    if (drawing.fills && !box_empty(bounds))
-        op = add_clipped_op(&drawing, SOURCE_STENCIL, fixed_box_of_pixels(bounds), drawing.fill);
-    if (op)
-        op->stencil = stencil;
+    if (drawing.fills)
+        drawing_add_stencil(&drawing, stencil, drawing.fill);
     return drawing_end(&drawing);
 }

@@ -1,5 +1,5 @@
 /*
- * Draws anti-aliased shapes over a sheet, giving a new one. Shapes are recorded, and rendered in batches on
+ * Draws shapes over a sheet, giving a new one. Shapes are recorded, and rendered in batches on
  * as many threads as pay. The result is the same on any number of threads and any instruction set.
  *
  * Coordinates are pixels and must be finite. Those far outside the sheet cost nothing extra.
@@ -7,13 +7,18 @@
 #pragma once
 
 #include "draw/batch.h"
-#include "draw/matrix.h"
-#include "draw/pen.h"
+#include "draw/dash.h"
+
+#define CANVAS_MAX_STRETCH 1e12
 
 struct style {
     struct paint fill, stroke; /* the stroke lies above */
     double width;              /* of the stroke */
-    double opacity;            /* 0 to 1, of fill and stroke as one picture */
+    enum cap cap;
+    enum join join;
+    double miter_limit;
+    struct dashes dashes;
+    double opacity; /* 0 to 1, of fill and stroke as one picture */
     bool even_odd;
     bool aliased;
     enum blend blend;
@@ -24,7 +29,8 @@ struct style {
 
 /* Paints nothing until it is given a fill or a stroke. */
 #define STYLE_DEFAULT                                                                                        \
-    ((struct style){.width = 1, .opacity = 1, .transform = MATRIX_IDENTITY, .clip = RECT_EVERYTHING})
+    ((struct style){                                                                                         \
+        .width = 1, .miter_limit = 4, .opacity = 1, .transform = MATRIX_IDENTITY, .clip = RECT_EVERYTHING})
 
 /* Belongs to the thread that `work` was given to. The fields are the canvas's own. */
 struct canvas {
@@ -43,6 +49,10 @@ void canvas_init(struct canvas *canvas, int width, int height, const struct shee
                  struct budget *budget, struct work *work);
 /* Gives the caller a new sheet and 0, or else NULL and the first error. */
 int canvas_finish(struct canvas *canvas, struct sheet **sheet);
+/* Makes `error`, unless it is 0, the canvas's if it has none yet. */
+void canvas_fail(struct canvas *canvas, int error);
+/* Renders what is recorded, and lends the result until the next shape. Kept memory stays. */
+int canvas_picture(struct canvas *canvas, const struct sheet **sheet);
 
 /*
  * Memory for a shader or stencil, which lasts until the next shape is rendered, or NULL with the canvas's
@@ -53,10 +63,13 @@ void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memo
 
 /*
  * These return 0, -ENOMEM or the error of work_yield, and after an error do nothing more. A rectangle or
- * circle without area draws nothing. A corner radius is at most half the shorter side. A line has no fill.
+ * ellipse without area draws nothing, and so does a transform that flattens the plane or stretches it more
+ * than CANVAS_MAX_STRETCH. A corner radius is at most half the shorter side. Points and lines have no fill.
  */
 int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const struct style *style);
 int canvas_circle(struct canvas *canvas, struct point center, double radius, const struct style *style);
+int canvas_ellipse(struct canvas *canvas, struct point center, struct point radii, const struct style *style);
+int canvas_point(struct canvas *canvas, struct point at, const struct style *style);
 int canvas_line(struct canvas *canvas, struct point from, struct point to, const struct style *style);
 int canvas_path(struct canvas *canvas, struct path path, const struct style *style);
 /* Paints the fill through a stencil, which the transform doesn't move. */

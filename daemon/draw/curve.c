@@ -2,6 +2,7 @@
 
 /* Shorter lengths are rounding noise, and dividing by them could overflow. */
 #define NEGLIGIBLE 1e-30
+#define MAX_LENGTH_HALVINGS 20
 
 static double second_difference(struct point a, struct point b, struct point c)
 {
@@ -12,6 +13,42 @@ struct curve curve_cubic(struct point from, struct point first, struct point sec
 {
     double bend = max_double(second_difference(from, first, second), second_difference(first, second, to));
     return (struct curve){CURVE_CUBIC, from, to, .cubic = {first, second}, .bulge = bend * 6 / 8};
+}
+
+struct curve curve_bezier(const struct point *controls, int degree)
+{
+    double bend = 0;
+    for (int i = 2; i <= degree; i++)
+        bend = max_double(bend, second_difference(controls[i - 2], controls[i - 1], controls[i]));
+    return (struct curve){CURVE_BEZIER, controls[0], controls[degree], .bezier = {controls, degree},
+                          .bulge = bend * degree * (degree - 1) / 8};
+}
+
+/* De Casteljau's construction on the control points, or with `derivative` on their differences. */
+static struct point bezier_at(const struct curve *curve, double t, bool derivative)
+{
+    const struct point *controls = curve->bezier.controls;
+    struct point points[CURVE_MAX_DEGREE + 1] = {0};
+    int last = curve->bezier.degree - derivative;
+    for (int i = 0; i <= last; i++)
+        points[i] = derivative ? point_subtract(controls[i + 1], controls[i]) : controls[i];
+    for (; last > 0; last--) {
+        for (int i = 0; i < last; i++)
+            points[i] = point_add(point_scale(points[i], 1 - t), point_scale(points[i + 1], t));
+    }
+    return points[0];
+}
+
+/* Along the first or last side of the control polygon that has a length. */
+static struct point bezier_end_direction(const struct curve *curve, bool last)
+{
+    int degree = curve->bezier.degree;
+    for (int i = 0; i < degree; i++) {
+        const struct point *side = curve->bezier.controls + (last ? degree - 1 - i : i);
+        if (point_distance(side[1], side[0]) >= NEGLIGIBLE)
+            return point_subtract(side[1], side[0]);
+    }
+    return (struct point){0};
 }
 
 static struct point arc_point(const struct arc *arc, double t)
@@ -48,11 +85,12 @@ struct point curve_point(const struct curve *curve, double t)
         return curve->to;
     if (curve->kind == CURVE_ARC)
         return arc_point(&curve->arc, t);
+    if (curve->kind == CURVE_BEZIER)
+        return bezier_at(curve, t, false);
     return point_between(quadratic_point(curve->from, curve->cubic.first, curve->cubic.second, t),
                          quadratic_point(curve->cubic.first, curve->cubic.second, curve->to, t), t);
 }
 
-/* Up to a positive factor. */
 static struct point velocity(const struct curve *curve, double t)
 {
     if (curve->kind == CURVE_ARC) {
@@ -61,9 +99,12 @@ static struct point velocity(const struct curve *curve, double t)
                                              point_scale(curve->arc.axis_x, sin(angle)));
         return point_scale(turned, curve->arc.sweep);
     }
-    return quadratic_point(point_subtract(curve->cubic.first, curve->from),
-                           point_subtract(curve->cubic.second, curve->cubic.first),
-                           point_subtract(curve->to, curve->cubic.second), t);
+    if (curve->kind == CURVE_BEZIER)
+        return point_scale(bezier_at(curve, t, true), curve->bezier.degree);
+    struct point third = quadratic_point(point_subtract(curve->cubic.first, curve->from),
+                                         point_subtract(curve->cubic.second, curve->cubic.first),
+                                         point_subtract(curve->to, curve->cubic.second), t);
+    return point_scale(third, 3);
 }
 
 struct point curve_direction(const struct curve *curve, double t)
@@ -72,6 +113,37 @@ struct point curve_direction(const struct curve *curve, double t)
     /* Where the curve stands still, as when a control point lies on its end, look just beside. */
     if (point_length(direction) < NEGLIGIBLE)
         direction = velocity(curve, t < 0.5 ? t + 1e-9 : t - 1e-9);
+    if (curve->kind == CURVE_BEZIER && point_length(direction) < NEGLIGIBLE)
+        direction = bezier_end_direction(curve, t >= 0.5);
     double length = point_length(direction);
     return length < NEGLIGIBLE ? (struct point){0} : point_scale(direction, 1 / length);
+}
+
+/* Gauss-Legendre quadrature of the speed, at three points. */
+static double estimate_length(const struct curve *curve, double start, double end)
+{
+    double middle = (start + end) / 2, offset = (end - start) * sqrt(0.15);
+    double outer =
+        point_length(velocity(curve, middle - offset)) + point_length(velocity(curve, middle + offset));
+    return (5 * outer + 8 * point_length(velocity(curve, middle))) * (end - start) / 18;
+}
+
+static double refine_length(const struct curve *curve, struct range range, double estimate, double tolerance,
+                            int halvings)
+{
+    double middle = (range.low + range.high) / 2;
+    double first = estimate_length(curve, range.low, middle),
+           second = estimate_length(curve, middle, range.high);
+    /* Halving gains six bits, so the sum is much nearer the truth than the estimate is to it. */
+    if (halvings == MAX_LENGTH_HALVINGS || fabs(first + second - estimate) <= tolerance)
+        return first + second;
+    return refine_length(curve, (struct range){range.low, middle}, first, tolerance, halvings + 1) +
+           refine_length(curve, (struct range){middle, range.high}, second, tolerance, halvings + 1);
+}
+
+double curve_length(const struct curve *curve, double start, double end, double tolerance)
+{
+    double estimate = estimate_length(curve, start, end);
+    return refine_length(curve, (struct range){start, end}, estimate, max_double(tolerance, estimate * 1e-13),
+                         0);
 }

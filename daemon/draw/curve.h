@@ -1,10 +1,11 @@
-/* Cubic Béziers and elliptical arcs behind one interface: a point and a direction for each t from 0 to 1. */
+/* Béziers and elliptical arcs behind one interface: a point and a direction for each t from 0 to 1. */
 #pragma once
 
 #include "draw/geometry.h"
 
 /* How far, in pixels, the lines that stand for a curve may stray from it. */
 #define CURVE_TOLERANCE 0.025
+#define CURVE_MAX_DEGREE 32
 
 /* center + axis_x * cos(angle) + axis_y * sin(angle), for angles in radians from start to start + sweep. */
 struct arc {
@@ -13,12 +14,16 @@ struct arc {
 };
 
 struct curve {
-    enum { CURVE_CUBIC, CURVE_ARC } kind;
+    enum { CURVE_CUBIC, CURVE_BEZIER, CURVE_ARC } kind;
     struct point from, to;
     union {
         struct {
             struct point first, second;
         } cubic;
+        struct {
+            const struct point *controls; /* the ends included */
+            int degree;
+        } bezier;
         struct arc arc;
     };
     /* No piece strays from its chord by more than bulge * (its range of t)^2. */
@@ -26,6 +31,8 @@ struct curve {
 };
 
 struct curve curve_cubic(struct point from, struct point first, struct point second, struct point to);
+/* Of degree 1 to CURVE_MAX_DEGREE. It refers to the degree + 1 controls. */
+struct curve curve_bezier(const struct point *controls, int degree);
 /* Angles are in radians and grow clockwise on the screen. */
 struct curve curve_circular(struct point center, double radius, double start, double sweep);
 /* The axes must be at right angles. The ends are given so that they meet their neighbours exactly. */
@@ -35,3 +42,5 @@ struct curve curve_arc(struct point from, struct arc arc, struct point to);
 struct point curve_point(const struct curve *curve, double t);
 /* A unit vector, or zero if the curve never moves. */
 struct point curve_direction(const struct curve *curve, double t);
+/* The length between two values of t, to within about `tolerance`. */
+double curve_length(const struct curve *curve, double start, double end, double tolerance);

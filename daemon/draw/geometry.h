@@ -91,6 +91,41 @@ static inline struct rect rect_intersect(struct rect a, struct rect b)
                          min_double(a.y1, b.y1)};
 }
 
+static inline struct rect rect_between(struct point a, struct point b)
+{
+    return (struct rect){min_double(a.x, b.x), min_double(a.y, b.y), max_double(a.x, b.x),
+                         max_double(a.y, b.y)};
+}
+
+/* The pixels whose centres it holds. A centre on the top or left edge is inside. */
+static inline struct rect rect_snap(struct rect rect)
+{
+    return (struct rect){ceil(rect.x0 - 0.5), ceil(rect.y0 - 0.5), ceil(rect.x1 - 0.5), ceil(rect.y1 - 0.5)};
+}
+
+/* A range of some parameter. It is empty unless low <= high. */
+struct range {
+    double low, high;
+};
+
+/* Narrows the range of t to where start + t * step lies between `low` and `high`. */
+static inline struct range range_narrow(struct range range, double start, double step, double low,
+                                        double high)
+{
+    if (step == 0)
+        return start >= low && start <= high ? range : (struct range){INFINITY, -INFINITY};
+    double first = (low - start) / step, second = (high - start) / step;
+    return (struct range){max_double(range.low, min_double(first, second)),
+                          min_double(range.high, max_double(first, second))};
+}
+
+/* The part of a line within a rectangle, from 0 to 1 along it, after Liang and Barsky. */
+static inline struct range line_within(struct point from, struct point to, struct rect rect)
+{
+    struct range range = range_narrow((struct range){0, 1}, from.x, to.x - from.x, rect.x0, rect.x1);
+    return range_narrow(range, from.y, to.y - from.y, rect.y0, rect.y1);
+}
+
 /* The value must lie within a million pixels of the origin. */
 static inline int fixed_from(double pixels)
 {

@@ -35,7 +35,7 @@ SIMD_INLINE uint64_t bits_below_lowest(uint64_t bits)
 }
 
 /* Reads and clears the marks of one word's rows, as a bit for each run. */
-SIMD_INLINE uint64_t take_marks(struct scan *scan, int x, int word)
+SIMD_INLINE uint64_t take_marks(struct scanner *scan, int x, int word)
 {
     size_t stride = (size_t)scan->stride / RUN_LENGTH;
     uint8_t *marks = scan->marks + (size_t)word * WORD_ROWS * stride + x / RUN_LENGTH;
@@ -70,7 +70,7 @@ SIMD_INLINE void sweep_leads(struct mask *mask, const uint32_t *sums, int word, 
     mask->partial.words[word] = partial;
 }
 
-SIMD_INLINE void sweep_word(struct mask *mask, struct scan *scan, int x, int word, bool even_odd)
+SIMD_INLINE void sweep_word(struct mask *mask, struct scanner *scan, int x, int word, bool even_odd)
 {
     size_t stride = (size_t)scan->stride, top = (size_t)word * WORD_ROWS;
     uint32_t *sums = scan->sums + top, *deltas = scan->deltas + top * stride + x;
@@ -96,7 +96,7 @@ SIMD_INLINE void sweep_word(struct mask *mask, struct scan *scan, int x, int wor
     mask->partial.words[word] |= partial;
 }
 
-static void sweep(struct mask *mask, struct scan *scan, int x)
+static void sweep(struct mask *mask, struct scanner *scan, int x)
 {
     mask_begin(mask, scan->y0, scan->y1);
     for (int word = mask->first_word; word < mask->end_word; word++) {

@@ -18,7 +18,7 @@ struct round_box {
 
 struct draw_kernels {
     /* Coverage sources. `x` is the tile's place in the scan, and the round box is relative to the tile. */
-    void (*sweep)(struct mask *mask, struct scan *scan, int x);
+    void (*sweep)(struct mask *mask, struct scanner *scan, int x);
     void (*round_box)(struct mask *mask, const struct round_box *shape, int y0, int y1);
 
     /* The commonest blend: pixel_over(pixel_scale(color, level), pixel). blend.h has the others. */

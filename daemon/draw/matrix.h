@@ -43,3 +43,36 @@ static inline bool matrix_only_moves(const struct matrix *m)
 {
     return m->a == 1 && m->b == 0 && m->c == 0 && m->d == 1;
 }
+
+/* For a direction or a distance, which isn't moved. */
+static inline struct point matrix_apply_linear(const struct matrix *m, struct point p)
+{
+    return (struct point){m->a * p.x + m->c * p.y, m->b * p.x + m->d * p.y};
+}
+
+/* The most that it lengthens anything. */
+static inline double matrix_stretch(const struct matrix *m)
+{
+    return (point_length((struct point){m->a + m->d, m->b - m->c}) +
+            point_length((struct point){m->a - m->d, m->b + m->c})) /
+           2;
+}
+
+/* Whether it takes an upright rectangle to another. */
+static inline bool matrix_keeps_axes(const struct matrix *m)
+{
+    return (m->b == 0 && m->c == 0) || (m->a == 0 && m->d == 0);
+}
+
+/* Whether it takes a circle to another. */
+static inline bool matrix_keeps_circles(const struct matrix *m)
+{
+    return (m->a == m->d && m->b == -m->c) || (m->a == -m->d && m->b == m->c);
+}
+
+/* The matrix must keep the axes. */
+static inline struct rect matrix_apply_rect(const struct matrix *m, struct rect rect)
+{
+    return rect_between(matrix_apply(m, (struct point){rect.x0, rect.y0}),
+                        matrix_apply(m, (struct point){rect.x1, rect.y1}));
+}

@@ -5,9 +5,20 @@
 /* A piece of curve that needs more lines than this is halved first, in case a half is out of sight. */
 #define MAX_EVEN_STEPS 32
 #define MAX_DEPTH 40
+/* How far beyond the sheet an aliased edge stays whole. Fixed point reaches twice as far. */
+#define ALIASED_MARGIN 500000
 
-void outline_begin(struct outline *outline)
+void outline_begin(struct outline *outline, const struct matrix *transform, bool aliased)
 {
+    outline->transform = transform;
+    outline->tolerance = CURVE_TOLERANCE;
+    outline->spread = (struct point){1, 1};
+    if (transform) {
+        outline->tolerance /= matrix_stretch(transform);
+        outline->spread = (struct point){point_length((struct point){transform->a, transform->c}),
+                                         point_length((struct point){transform->b, transform->d})};
+    }
+    outline->aliased = aliased;
     outline->first = outline->count;
     outline->bounds = (struct box){INT_MAX, INT_MAX, 0, 0};
 }
@@ -67,6 +78,8 @@ static void add_clipped(struct outline *outline, struct point from, struct point
     struct rect view = outline->view;
     if (max_double(from.y, to.y) <= view.y0 || min_double(from.y, to.y) >= view.y1)
         return;
+    if (outline->aliased)
+        view = rect_grow(view, ALIASED_MARGIN);
     struct point start = into_rows(view, from, to), end = into_rows(view, to, from);
     struct point first = {clamp_double(start.x, view.x0, view.x1), start.y};
     struct point last = {clamp_double(end.x, view.x0, view.x1), end.y};
@@ -84,29 +97,47 @@ void outline_line(struct outline *outline, struct point from, struct point to)
 {
     if (!outline_spend(outline, 50))
         return;
+    from = outline_place(outline, from);
+    to = outline_place(outline, to);
     if (in_view(outline->view, from) && in_view(outline->view, to))
         add_edge(outline, from, to);
     else
         add_clipped(outline, from, to);
 }
 
-bool outline_hides(const struct outline *outline, struct point from, struct point to, double margin)
+static struct rect view_with_margin(const struct outline *outline, double margin)
 {
-    struct rect view = rect_grow(outline->view, margin);
-    return max_double(from.x, to.x) < view.x0 || min_double(from.x, to.x) > view.x1 ||
-           max_double(from.y, to.y) < view.y0 || min_double(from.y, to.y) > view.y1;
+    struct point reach = point_scale(outline->spread, margin);
+    struct rect view = outline->view;
+    return (struct rect){view.x0 - reach.x, view.y0 - reach.y, view.x1 + reach.x, view.y1 + reach.y};
 }
 
-void outline_curve(struct outline *outline, const struct curve *curve)
+bool outline_hides(const struct outline *outline, struct point from, struct point to, double margin)
 {
-    /* A stack of where the pieces still to do end. Each begins where the one before it ended. */
-    double ends[MAX_DEPTH] = {1}, t = 0;
-    struct point from = curve->from;
+    struct rect view = view_with_margin(outline, margin);
+    struct rect line = rect_between(outline_place(outline, from), outline_place(outline, to));
+    return line.x1 < view.x0 || line.x0 > view.x1 || line.y1 < view.y0 || line.y0 > view.y1;
+}
+
+struct range outline_shows(const struct outline *outline, struct point from, struct point to,
+                           double half_width)
+{
+    return line_within(outline_place(outline, from), outline_place(outline, to),
+                       view_with_margin(outline, half_width * M_SQRT2));
+}
+
+void outline_flatten(struct outline *outline, const struct curve *curve, double margin,
+                     void (*visit)(void *data, const struct piece *piece), void *data)
+{
+    /* A stack of where the parts still to do end. Each begins where the one before it ended. */
+    double ends[MAX_DEPTH] = {1};
+    struct piece piece = {.to = curve->from};
 
     for (int depth = 1; depth > 0 && outline_spend(outline, 50);) {
-        double end = ends[depth - 1], range = end - t, bulge = curve->bulge * range * range;
+        double t = piece.end, end = ends[depth - 1], range = end - t, bulge = curve->bulge * range * range;
         struct point to = curve_point(curve, end);
-        double needed = outline_hides(outline, from, to, bulge) ? 1 : sqrt(bulge / CURVE_TOLERANCE);
+        bool hidden = outline_hides(outline, piece.to, to, bulge + margin);
+        double needed = hidden ? 1 : sqrt(bulge / outline->tolerance);
         if (needed > MAX_EVEN_STEPS && depth < MAX_DEPTH) {
             ends[depth++] = t + range / 2;
             continue;
@@ -114,15 +145,24 @@ void outline_curve(struct outline *outline, const struct curve *curve)
 
         int steps = (int)ceil(min_double(needed, MAX_EVEN_STEPS));
         for (int i = 1; i < steps; i++) {
-            struct point next = curve_point(curve, t + range * i / steps);
-            outline_line(outline, from, next);
-            from = next;
+            double next = t + range * i / steps;
+            piece = (struct piece){piece.end, next, piece.to, curve_point(curve, next), hidden};
+            visit(data, &piece);
         }
-        outline_line(outline, from, to);
-        from = to;
-        t = end;
+        piece = (struct piece){piece.end, end, piece.to, to, hidden};
+        visit(data, &piece);
         depth--;
     }
+}
+
+static void add_chord(void *outline, const struct piece *piece)
+{
+    outline_line(outline, piece->from, piece->to);
+}
+
+void outline_curve(struct outline *outline, const struct curve *curve)
+{
+    outline_flatten(outline, curve, 0, add_chord, outline);
 }
 
 void outline_round_box(struct outline *outline, struct rect core, double radius, bool reversed)

@@ -1,14 +1,15 @@
 /*
- * Collects the edges of shapes, clipped to the sheet and in fixed point. A shape's edges may come in any
- * order, as long as together they form closed loops.
+ * Collects the edges of shapes, transformed, clipped to the sheet and in fixed point. A shape's edges may
+ * come in any order, as long as together they form closed loops.
  */
 #pragma once
 
 #include "base/budget.h"
 #include "draw/curve.h"
+#include "draw/matrix.h"
 #include "draw/meter.h"
 
-/* Never horizontal. */
+/* Never horizontal. Aliased edges may reach beyond the sheet, so that its border doesn't bend them. */
 struct edge {
     int x0, y0, x1, y1;
 };
@@ -22,17 +23,49 @@ struct outline {
     struct edge *edges;
     size_t count, capacity;
 
-    size_t first;      /* of the present shape's edges */
+    /* The present shape. */
+    const struct matrix *transform; /* to the sheet, or NULL */
+    double tolerance;               /* CURVE_TOLERANCE in the shape's own units */
+    struct point spread;            /* how far across and down the sheet one of those can reach */
+    bool aliased;
+    size_t first;      /* of its edges */
     struct box bounds; /* of those, in fixed point */
     int error;         /* once set, nothing more is added */
 };
 
-void outline_begin(struct outline *outline);
+/* A step along a curve, which stays within the tolerance of its chord unless it is hidden. */
+struct piece {
+    double start, end; /* values of t */
+    struct point from, to;
+    bool hidden;
+};
+
+/* `transform` may be NULL. All that follows is in the coordinates that it starts from. */
+void outline_begin(struct outline *outline, const struct matrix *transform, bool aliased);
 void outline_line(struct outline *outline, struct point from, struct point to);
 void outline_curve(struct outline *outline, const struct curve *curve);
 /* `core` grown by `radius`, with round corners. The reversed loop cuts a hole in the other. */
 void outline_round_box(struct outline *outline, struct rect core, double radius, bool reversed);
 
+/* Visits the pieces of a curve in order. A hidden one has nothing visible within `margin` of it. */
+void outline_flatten(struct outline *outline, const struct curve *curve, double margin,
+                     void (*visit)(void *data, const struct piece *piece), void *data);
+
+/* The part of the sheet that the present shape's edges span, in fixed point. */
+static inline struct box outline_extent(const struct outline *outline)
+{
+    return outline->aliased ? box_intersect(outline->bounds, fixed_box_from(outline->view, outline->view))
+                            : outline->bounds;
+}
+
+static inline struct point outline_place(const struct outline *outline, struct point point)
+{
+    return outline->transform ? matrix_apply(outline->transform, point) : point;
+}
+
+/* The part of a line, from 0 to 1, whose stroke or caps may be visible. */
+struct range outline_shows(const struct outline *outline, struct point from, struct point to,
+                           double half_width);
 /* Whether all within `margin` of a line is out of sight, so that any way between its ends there will do. */
 bool outline_hides(const struct outline *outline, struct point from, struct point to, double margin);
 /* Counts work toward the next yield, and says whether to go on. */

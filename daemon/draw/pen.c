@@ -1,39 +1,30 @@
 #include "draw/pen.h"
 
-#include "draw/stroke.h"
-
-/* Belongs to the recording thread. */
-struct pen {
-    struct outline *outline;
-    struct stroker *stroker; /* NULL when filling */
-    struct point start, at;
-};
+static void end_subpath(struct pen *pen, bool closed)
+{
+    if (pen->drawn)
+        pen->kind->end(pen, closed);
+    pen->drawn = false;
+}
 
 void pen_move(struct pen *pen, struct point to)
 {
-    if (pen->stroker)
-        stroker_end(pen->stroker, false);
-    else
-        outline_line(pen->outline, pen->at, pen->start);
+    end_subpath(pen, false);
     pen->start = pen->at = to;
 }
 
 void pen_line(struct pen *pen, struct point to)
 {
-    if (pen->stroker)
-        stroker_line(pen->stroker, pen->at, to);
-    else
-        outline_line(pen->outline, pen->at, to);
+    pen->kind->line(pen, pen->at, to);
     pen->at = to;
+    pen->drawn = true;
 }
 
-static void pen_curve(struct pen *pen, const struct curve *curve)
+void pen_curve(struct pen *pen, const struct curve *curve)
 {
-    if (pen->stroker)
-        stroker_curve(pen->stroker, curve);
-    else
-        outline_curve(pen->outline, curve);
+    pen->kind->curve(pen, curve);
     pen->at = curve->to;
+    pen->drawn = true;
 }
 
 void pen_quadratic(struct pen *pen, struct point control, struct point to)
@@ -56,8 +47,7 @@ void pen_arc(struct pen *pen, struct arc arc, struct point to)
 void pen_close(struct pen *pen)
 {
     pen_line(pen, pen->start);
-    if (pen->stroker)
-        stroker_end(pen->stroker, true);
+    end_subpath(pen, true);
 }
 
 bool pen_stopped(struct pen *pen)
@@ -65,21 +55,30 @@ bool pen_stopped(struct pen *pen)
     return !outline_spend(pen->outline, 100);
 }
 
-static void trace(struct path path, struct outline *outline, struct stroker *stroker)
+void path_trace(struct path path, struct pen *pen)
 {
-    struct pen pen = {outline, stroker};
-    path.trace(path.data, &pen);
-    pen_move(&pen, pen.at);
+    path.trace(path.data, pen);
+    end_subpath(pen, false);
+}
+
+static void fill_line(struct pen *pen, struct point from, struct point to)
+{
+    outline_line(pen->outline, from, to);
+}
+
+static void fill_curve(struct pen *pen, const struct curve *curve)
+{
+    outline_curve(pen->outline, curve);
+}
+
+static void fill_end(struct pen *pen, bool closed)
+{
+    if (!closed)
+        outline_line(pen->outline, pen->at, pen->start);
 }
 
 void path_fill(struct path path, struct outline *outline)
 {
-    trace(path, outline, NULL);
-}
-
-void path_stroke(struct path path, struct outline *outline, double width)
-{
-    struct stroker stroker;
-    stroker_init(&stroker, outline, width);
-    trace(path, outline, &stroker);
+    static const struct pen_kind filling = {fill_line, fill_curve, fill_end};
+    path_trace(path, &(struct pen){&filling, outline});
 }

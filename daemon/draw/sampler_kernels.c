@@ -78,7 +78,7 @@ struct taps {
 static void stretch_row(const struct taps *taps, const uint32_t *from, uint32_t *to)
 {
     for (int x = taps->columns.first; x < taps->columns.end; x += SIMD_LANES) {
-        vu32 lefts, rights;
+        vu32 lefts = {0}, rights = {0};
 #pragma GCC unroll 8
         for (int lane = 0; lane < SIMD_LANES; lane++) {
             lefts[lane] = from[taps->left[x + lane]];

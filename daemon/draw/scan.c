@@ -24,17 +24,17 @@ static int stride_for(int width)
     return (width + SCAN_REACH + TILE_SIZE) / TILE_SIZE * TILE_SIZE + RUN_LENGTH;
 }
 
-int scan_init(struct scan *scan, struct budget *budget, int width)
+int scan_init(struct scanner *scan, struct budget *budget, int width)
 {
     size_t pixels = (size_t)stride_for(width + TILE_SIZE - 1) * TILE_SIZE;
-    *scan = (struct scan){budget_zalloc(budget, 1, pixels * sizeof *scan->deltas + pixels / RUN_LENGTH)};
+    *scan = (struct scanner){budget_zalloc(budget, 1, pixels * sizeof *scan->deltas + pixels / RUN_LENGTH)};
     if (!scan->deltas)
         return -ENOMEM;
     scan->marks = (uint8_t *)(scan->deltas + pixels);
     return 0;
 }
 
-void scan_finish(struct scan *scan)
+void scan_finish(struct scanner *scan)
 {
     budget_free(scan->deltas);
 }
@@ -98,7 +98,7 @@ static inline __attribute__((always_inline)) void walk_rows(struct walk walk, bo
 }
 
 /* The edge is relative to the scan and reaches into its rows. Returns the effort. */
-static int add_edge(struct scan *scan, struct edge edge)
+static int add_edge(struct scanner *scan, struct edge edge)
 {
     struct walk walk = {scan->deltas, scan->marks, scan->stride, edge.y0 < edge.y1 ? 1 : -1};
     int dx = (edge.x1 - edge.x0) * walk.sign, dy = abs(edge.y1 - edge.y0);
@@ -122,7 +122,34 @@ static int add_edge(struct scan *scan, struct edge edge)
     return 30 + 8 * (abs(last - first) + ((walk.end - walk.y) >> FIXED_SHIFT));
 }
 
-int scan_edges(struct scan *scan, const struct edge *edges, size_t count, struct box area,
+/*
+ * The same for an aliased edge, which may reach beyond the columns from `left` to `right`. In each row it
+ * winds the pixels whose centres lie on it or to its right, whichever way it runs.
+ */
+static int add_aliased_edge(struct scanner *scan, struct edge edge, int left, int right)
+{
+    const int half = FIXED_ONE / 2;
+    int sign = edge.y0 < edge.y1 ? 1 : -1;
+    if (sign < 0)
+        edge = (struct edge){edge.x1, edge.y1, edge.x0, edge.y0};
+    int64_t dx = edge.x1 - edge.x0, dy = edge.y1 - edge.y0;
+    int first = max_int((edge.y0 + half - 1) >> FIXED_SHIFT, scan->y0);
+    int end = min_int((edge.y1 + half - 1) >> FIXED_SHIFT, scan->y1);
+
+    for (int y = first; y < end; y++) {
+        int64_t crossing = (edge.x0 - half) * dy + dx * (y * FIXED_ONE + half - edge.y0);
+        int x = crossing > 0 ? (int)((crossing - 1) / (dy * FIXED_ONE)) + 1 : 0;
+        x = min_int(max_int(x, left), right);
+        size_t pixel = (size_t)y * (size_t)scan->stride + (size_t)x;
+        scan->deltas[pixel] += (uint32_t)(sign * (1 << AREA_SHIFT));
+        scan->marks[pixel / RUN_LENGTH] = 1;
+        scan->x0 = min_int(scan->x0, x);
+        scan->x1 = max_int(scan->x1, x + 1);
+    }
+    return 30 + 15 * max_int(end - first, 0);
+}
+
+int scan_edges(struct scanner *scan, const struct edge *edges, size_t count, struct box area,
                struct meter *meter)
 {
     struct box origin = tile_box(area.x0 >> TILE_SHIFT, area.y0 >> TILE_SHIFT);
@@ -137,8 +164,11 @@ int scan_edges(struct scan *scan, const struct edge *edges, size_t count, struct
     for (size_t i = 0; i < count; i++) {
         struct edge edge = edges[i];
         int effort = 2;
-        if (max_int(edge.y0, edge.y1) > top && min_int(edge.y0, edge.y1) < bottom)
-            effort = add_edge(scan, (struct edge){edge.x0 - dx, edge.y0 - dy, edge.x1 - dx, edge.y1 - dy});
+        if (max_int(edge.y0, edge.y1) > top && min_int(edge.y0, edge.y1) < bottom) {
+            edge = (struct edge){edge.x0 - dx, edge.y0 - dy, edge.x1 - dx, edge.y1 - dy};
+            effort = scan->aliased ? add_aliased_edge(scan, edge, area.x0 - origin.x0, area.x1 - origin.x0)
+                                   : add_edge(scan, edge);
+        }
         int error = meter_add(meter, effort);
         if (error)
             return error;

@@ -14,7 +14,7 @@
 #define SCAN_REACH 2
 
 /* Scratch memory of one thread. Sweeping a tile zeroes what it reads, so between paths all is zero. */
-struct scan {
+struct scanner {
     uint32_t *deltas;         /* TILE_SIZE rows of `stride` */
     uint8_t *marks;           /* 1 for each run of deltas that was written */
     uint32_t sums[TILE_SIZE]; /* of each row, up to the next tile to sweep */
@@ -24,15 +24,16 @@ struct scan {
     int y0, y1;
     int x0, x1; /* the pixels that have been written */
     bool even_odd;
+    bool aliased; /* whether a pixel is covered as its centre is */
 };
 
 /* For paths up to `width` pixels wide. 0 or -ENOMEM. */
-int scan_init(struct scan *scan, struct budget *budget, int width);
-void scan_finish(struct scan *scan);
+int scan_init(struct scanner *scan, struct budget *budget, int width);
+void scan_finish(struct scanner *scan);
 
 /*
  * Adds a path's edges within `area`, whose rows lie in one band and whose columns span the path. Every tile
  * from scan->x0 to scan->x1 must then be swept, from left to right. 0 or the error of work_yield.
  */
-int scan_edges(struct scan *scan, const struct edge *edges, size_t count, struct box area,
+int scan_edges(struct scanner *scan, const struct edge *edges, size_t count, struct box area,
                struct meter *meter);

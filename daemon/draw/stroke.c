@@ -4,9 +4,8 @@
  */
 #include "draw/stroke.h"
 
-#define MITER_LIMIT 4.0
-/* A shorter line has no direction to speak of. */
-#define MIN_LENGTH 1e-9
+/* A line shorter than this share of the tolerance has no direction to speak of. */
+#define MIN_LENGTH 4e-8
 /* A piece of curve that still turns sharply after so many halvings holds a cusp. */
 #define MAX_HALVINGS 26
 /* Roughly in radians. */
@@ -27,15 +26,63 @@ static void side_to(struct stroker *stroker, struct side *side, struct point nex
     side->pending = next;
 }
 
+/* Clockwise round `center`, which the ends are equally far from. */
+static void add_turn(struct outline *outline, struct point center, struct point from, struct point to,
+                     double angle)
+{
+    struct point radius = point_subtract(from, center);
+    struct curve curve = curve_arc(from, (struct arc){center, radius, {-radius.y, radius.x}, 0, angle}, to);
+    outline_curve(outline, &curve);
+}
+
+static void side_round(struct stroker *stroker, struct side *side, struct heading out, double angle)
+{
+    struct point from = side->pending, to = beside(out, side->offset);
+    side_to(stroker, side, to);
+    side->done = to;
+    if (side->offset > 0)
+        add_turn(stroker->outline, out.at, from, to, angle);
+    else
+        add_turn(stroker->outline, out.at, to, from, angle);
+}
+
+/* From the left border to the right one, round the end that the heading points out of. */
+static void add_cap(struct outline *outline, const struct nib *nib, struct heading end)
+{
+    double half_width = nib->width / 2;
+    struct point left = beside(end, half_width), right = beside(end, -half_width);
+    if (nib->cap == CAP_ROUND) {
+        add_turn(outline, end.at, left, right, M_PI);
+    } else if (nib->cap == CAP_SQUARE) {
+        struct point ahead = point_scale(end.direction, half_width);
+        outline_line(outline, left, point_add(left, ahead));
+        outline_line(outline, point_add(left, ahead), point_add(right, ahead));
+        outline_line(outline, point_add(right, ahead), right);
+    } else {
+        outline_line(outline, left, right);
+    }
+}
+
+static struct heading backward(struct heading heading)
+{
+    return (struct heading){heading.at, point_scale(heading.direction, -1)};
+}
+
 /* `straight` is how far the path runs straight on both sides of the corner. */
 static void side_join(struct stroker *stroker, struct side *side, struct heading in, struct heading out,
                       double straight)
 {
     double cosine = point_dot(in.direction, out.direction), sine = point_cross(in.direction, out.direction);
-    bool outer = sine * side->offset >= 0;
+    bool outer = (sine >= 0) == (side->offset > 0);
+    if (outer && stroker->nib.join == JOIN_ROUND) {
+        side_round(stroker, side, out, atan2(fabs(sine), cosine));
+        return;
+    }
     bool borders_meet;
     if (outer) {
-        borders_meet = (1 + cosine) * MITER_LIMIT * MITER_LIMIT >= 2;
+        double limit = stroker->nib.miter_limit;
+        borders_meet =
+            stroker->nib.join == JOIN_MITER && 1 + cosine > 1e-12 && (1 + cosine) * limit * limit >= 2;
     } else {
         /* Cutting the corner spares its pixel being counted twice. Half of a segment is its other end's. */
         double reach = stroker->half_width * fabs(sine);
@@ -60,7 +107,8 @@ static void side_join(struct stroker *stroker, struct side *side, struct heading
 static void join(struct stroker *stroker, struct heading out, double straight)
 {
     struct heading in = stroker->last;
-    bool smooth = point_distance(in.direction, out.direction) * stroker->half_width < CURVE_TOLERANCE / 8;
+    bool smooth =
+        point_distance(in.direction, out.direction) * stroker->half_width < stroker->outline->tolerance / 8;
     if (smooth && point_dot(in.direction, out.direction) > 0)
         return;
     straight = min_double(straight, stroker->last_straight);
@@ -74,8 +122,7 @@ static void begin_segment(struct stroker *stroker, struct heading start, double 
         join(stroker, start, straight);
     } else {
         stroker->started = true;
-        stroker->first = start;
-        stroker->first_straight = straight;
+        stroker->first = (struct opening){start, straight};
         stroker->left.done = stroker->left.pending = beside(start, stroker->left.offset);
         stroker->right.done = stroker->right.pending = beside(start, stroker->right.offset);
     }
@@ -90,19 +137,26 @@ static void advance(struct stroker *stroker, struct heading next)
     stroker->last = next;
 }
 
-void stroker_init(struct stroker *stroker, struct outline *outline, double width)
+void stroker_init(struct stroker *stroker, struct outline *outline, struct nib nib)
 {
-    *stroker = (struct stroker){outline, width / 2, .left.offset = width / 2, .right.offset = -width / 2};
+    double half_width = nib.width / 2;
+    *stroker =
+        (struct stroker){outline, nib, half_width, .left.offset = half_width, .right.offset = -half_width};
 }
 
-void stroker_line(struct stroker *stroker, struct point from, struct point to)
+void stroker_straight(struct stroker *stroker, struct heading start, struct point to)
+{
+    begin_segment(stroker, start, point_distance(start.at, to));
+    advance(stroker, (struct heading){to, start.direction});
+}
+
+bool stroker_line(struct stroker *stroker, struct point from, struct point to)
 {
     double length = point_distance(from, to);
-    if (length < MIN_LENGTH)
-        return;
-    struct point direction = point_scale(point_subtract(to, from), 1 / length);
-    begin_segment(stroker, (struct heading){from, direction}, length);
-    advance(stroker, (struct heading){to, direction});
+    if (length < MIN_LENGTH * stroker->outline->tolerance)
+        return false;
+    stroker_straight(stroker, (struct heading){from, point_scale(point_subtract(to, from), 1 / length)}, to);
+    return true;
 }
 
 /*
@@ -156,7 +210,8 @@ static bool try_piece(struct stroker *stroker, const struct curve *curve, double
         double turn = point_distance(last.direction, middle) + point_distance(middle, next.direction);
         double error = bulge + stroker->half_width * turn * turn / 8;
         bool gentle = turn < GENTLE_TURN;
-        bool fine = error <= CURVE_TOLERANCE || (gentle && borders_hidden(stroker, next, 4 * error));
+        bool fine =
+            error <= stroker->outline->tolerance || (gentle && borders_hidden(stroker, next, 4 * error));
         if (!fine && end - start > 1.0 / (1 << MAX_HALVINGS))
             return false;
         if (fine || gentle)
@@ -168,56 +223,77 @@ static bool try_piece(struct stroker *stroker, const struct curve *curve, double
     return true;
 }
 
-void stroker_curve(struct stroker *stroker, const struct curve *curve)
+bool stroker_curve(struct stroker *stroker, const struct curve *curve, double start, double end)
 {
-    struct heading start = heading_at(curve, 0);
-    if (point_length(start.direction) == 0)
-        return;
-    begin_segment(stroker, start, 0);
+    struct heading heading = heading_at(curve, start);
+    if (point_length(heading.direction) == 0)
+        return false;
+    begin_segment(stroker, heading, 0);
 
-    /* A stack of where the pieces still to do end. */
-    double ends[MAX_HALVINGS + 1] = {1}, t = 0;
+    /* A stack of where the pieces still to do end. Rounding may allow one more halving. */
+    double ends[MAX_HALVINGS + 2] = {end}, t = start;
     for (int depth = 1; depth > 0 && outline_spend(stroker->outline, 200);) {
-        double end = ends[depth - 1];
-        if (try_piece(stroker, curve, t, end)) {
-            t = end;
-            depth--;
+        if (try_piece(stroker, curve, t, ends[depth - 1])) {
+            t = ends[--depth];
         } else {
-            ends[depth++] = (t + end) / 2;
+            ends[depth] = (t + ends[depth - 1]) / 2;
+            depth++;
         }
     }
+    return true;
+}
+
+/* Leads the borders to those of `end`, and leaves them open there. */
+static void finish_run(struct stroker *stroker, struct heading end)
+{
+    for (int i = 0; i < 2; i++) {
+        struct side *side = i ? &stroker->right : &stroker->left;
+        side_to(stroker, side, beside(end, side->offset));
+        side_to(stroker, side, side->pending);
+    }
+    stroker->started = false;
+}
+
+void stroker_gap(struct stroker *stroker)
+{
+    if (stroker->started) {
+        finish_run(stroker, stroker->last);
+        add_cap(stroker->outline, &stroker->nib, stroker->last);
+        if (stroker->broken) {
+            add_cap(stroker->outline, &stroker->nib, backward(stroker->first.heading));
+        } else {
+            stroker->holds = true;
+            stroker->held = stroker->first;
+        }
+    }
+    stroker->broken = true;
 }
 
 void stroker_end(struct stroker *stroker, bool closed)
 {
-    if (!stroker->started)
-        return;
-    stroker->started = false;
-    struct side *left = &stroker->left, *right = &stroker->right;
-    struct point first_left = beside(stroker->first, left->offset);
-    struct point first_right = beside(stroker->first, right->offset);
-
-    if (closed) {
-        join(stroker, stroker->first, stroker->first_straight);
-        side_to(stroker, left, first_left);
-        side_to(stroker, right, first_right);
+    if (closed && stroker->started && (stroker->holds || !stroker->broken)) {
+        struct opening origin = stroker->holds ? stroker->held : stroker->first;
+        join(stroker, origin.heading, origin.straight);
+        finish_run(stroker, origin.heading);
+        if (stroker->holds)
+            add_cap(stroker->outline, &stroker->nib, backward(stroker->first.heading));
     } else {
-        outline_line(stroker->outline, left->pending, right->pending);
-        outline_line(stroker->outline, first_right, first_left);
+        stroker_gap(stroker);
+        if (stroker->holds)
+            add_cap(stroker->outline, &stroker->nib, backward(stroker->held.heading));
     }
-    side_to(stroker, left, left->pending);
-    side_to(stroker, right, right->pending);
+    stroker->broken = stroker->holds = false;
 }
 
-void stroke_line(struct outline *outline, struct point from, struct point to, double width)
+void stroke_line(struct outline *outline, struct point from, struct point to, const struct nib *nib)
 {
-    double length = point_distance(from, to);
-    if (length < MIN_LENGTH)
-        return;
-    struct point direction = point_scale(point_subtract(to, from), 1 / length);
+    double length = point_distance(from, to), half_width = nib->width / 2;
+    struct point direction = {1, 0};
+    if (length >= MIN_LENGTH * outline->tolerance)
+        direction = point_scale(point_subtract(to, from), 1 / length);
     struct heading start = {from, direction}, end = {to, direction};
-    const struct point corners[4] = {beside(start, width / 2), beside(end, width / 2),
-                                     beside(end, -width / 2), beside(start, -width / 2)};
-    for (int i = 0; i < 4; i++)
-        outline_line(outline, corners[i], corners[(i + 1) % 4]);
+    outline_line(outline, beside(start, half_width), beside(end, half_width));
+    add_cap(outline, nib, end);
+    outline_line(outline, beside(end, -half_width), beside(start, -half_width));
+    add_cap(outline, nib, backward(start));
 }

@@ -6,6 +6,7 @@ server_dep = declare_dependency(
     'batch.c', 'claims.c', 'connection.c', 'events.c', 'intake.c', 'layer_verbs.c', 'outbox.c', 'paint.c',
     'peer.c', 'queries.c', 'queue.c', 'reports.c', 'scene_verbs.c', 'scene_verbs_mesh.c', 'server.c', 'shapes.c', 'socket.c',
     'images.c',
+    'paints.c', 'styles.c', 'tracing.c',
     'testcard.c',
     'checkpoint/checkpoint.c', 'checkpoint/describe.c', 'checkpoint/directory.c', 'checkpoint/notice.c',
     'checkpoint/pack.c', 'checkpoint/record.c', 'checkpoint/restore.c', 'checkpoint/saver.c',

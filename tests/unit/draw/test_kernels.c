@@ -173,7 +173,7 @@ static uint32_t level_of_area(uint32_t sum, bool even_odd)
 }
 
 /* Whole windings leave full and clear stretches, and fractions leave partial ones. */
-static void random_deltas(struct scan *scan, uint32_t *expected, uint32_t *seed)
+static void random_deltas(struct scanner *scan, uint32_t *expected, uint32_t *seed)
 {
     int rarity = 2 + random_below(seed, 100);
     for (int y = 0; y < TILE_SIZE; y++) {
@@ -198,9 +198,9 @@ static void sweeping_sums_deltas_and_clears_them(void **state)
     struct mask mask;
     for (enum isa isa = ISA_NONE; isa < ISA_COUNT; isa = next_isa(isa)) {
         for (int round = 0; round < 60; round++) {
-            struct scan scan = {deltas + ROOM_PIXELS - TILE_PIXELS,
-                                (uint8_t *)(marks + ROOM_PIXELS) - TILE_PIXELS / RUN_LENGTH,
-                                .stride = TILE_SIZE, .y1 = TILE_SIZE, .even_odd = round % 2};
+            struct scanner scan = {deltas + ROOM_PIXELS - TILE_PIXELS,
+                                   (uint8_t *)(marks + ROOM_PIXELS) - TILE_PIXELS / RUN_LENGTH,
+                                   .stride = TILE_SIZE, .y1 = TILE_SIZE, .even_odd = round % 2};
             random_deltas(&scan, expected, &seed);
             draw_kernels_for(isa)->sweep(&mask, &scan, 0);
             for (int i = 0; i < TILE_PIXELS; i++)

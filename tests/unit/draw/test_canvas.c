@@ -434,8 +434,9 @@ static void huge_curves_need_few_edges(void **state)
     rig->budget.limit = 1 << 20;
     const double widths[] = {2, 1e6, 1e9};
     for (size_t i = 0; i < ARRAY_LENGTH(widths); i++) {
-        struct style style = {{0xff0000ff},           WHITE, widths[i], 1, .transform = MATRIX_IDENTITY,
-                              .clip = RECT_EVERYTHING};
+        struct style style = filled(0xff0000ff);
+        style.stroke = WHITE;
+        style.width = widths[i];
         struct sheet *sheet = render(rig, (struct picture){draw_huge, .style = style});
         assert_int_equal(sheet_pixel(sheet, 100, 98), i == 0 ? 0 : 0xffffffff);
         assert_int_equal(sheet_pixel(sheet, 100, 99), 0xffffffff);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/asset.h"
 #include "protocol/limits.h"
 
 void draft_init(struct draft *draft, struct tree *tree, struct owner *owner)
@@ -160,16 +161,15 @@ int draft_set_keys(struct change *change, const struct layer_keys *keys)
     return 0;
 }
 
-int draft_mark(struct change *change, const struct command *command, const struct pushed *pushed)
+int draft_mark(struct change *change, const struct mark *mark)
 {
-    struct draft *draft = change->draft;
-    struct size size = draft_size(draft, change->layer);
-    if (!size.width || !size.height)
+    if (!mark->size.width || !mark->size.height)
         return 0;
-    if (budget_reserve(&draft->owner->quota, &change->marks, &change->mark_capacity, change->mark_count + 1,
-                       sizeof *change->marks) < 0)
+    if (change->mark_count == change->mark_capacity &&
+        budget_reserve(&change->draft->owner->quota, &change->marks, &change->mark_capacity,
+                       change->mark_count + 1, sizeof *change->marks) < 0)
         return -ENOMEM;
-    change->marks[change->mark_count++] = (struct mark){command, pushed, size};
+    change->marks[change->mark_count++] = *mark;
     return 0;
 }
 
@@ -246,6 +246,10 @@ bool draft_close(struct draft *draft)
     for (size_t i = 0; i < draft->change_count; i++) {
         struct change *change = draft->changes[i];
         change->size = draft_size(draft, change->layer);
+        const struct layer *root = change->layer;
+        while (root->parent)
+            root = root->parent;
+        change->screen = draft_state(draft, root)->made_for;
         work |= change->mark_count || change->scene_changed;
     }
     return work;
@@ -265,6 +269,7 @@ void draft_discard(struct draft *draft)
         draft->pinned[i]->pins--;
         layer_prune(draft->pinned[i]);
     }
+    assets_discard(draft);
     budget_free(draft->changes);
     budget_free(draft->pinned);
     draft->owner->node_count -= draft->nodes_reserved;
@@ -282,7 +287,8 @@ static bool same_placement(const struct layer_state *a, const struct layer_state
 bool draft_commit(struct draft *draft)
 {
     bool changed = draft->change_count > 0;
-    draft->tree->commits += changed || draft->pin_count;
+    draft->tree->commits += changed || draft->pin_count || draft->assets;
+    assets_commit(draft);
     for (size_t i = 0; i < draft->pin_count; i++)
         draft->pinned[i]->now.exists = true;
 

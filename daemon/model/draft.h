@@ -1,21 +1,25 @@
 /*
- * Changes to one owner's layers that show all at once or not at all. A draft is written on the loop's thread,
- * then workers fill in the pixels of its changes, then the loop's thread commits it, which cannot fail.
+ * Changes to one owner's layers and assets that show all at once or not at all. A draft is written on the
+ * loop's thread, then workers fill in the pixels of its changes, then the loop's thread commits it, which
+ * cannot fail.
  *
- * Several drafts may be open, if no two change the same layer and none removes or resizes a layer above one
- * that another uses. After an error a draft can only be discarded.
+ * Several drafts may be open, if no two change the same layer or asset and none removes or resizes a layer
+ * above one that another uses. After an error a draft can only be discarded.
  */
 #pragma once
 
 #include "model/layer.h"
 
+struct asset;
 struct command;
+struct image;
 struct pushed;
 
 /* Something still to be drawn, at the size the layer had at the time. */
 struct mark {
     const struct command *command;
     const struct pushed *pushed;
+    struct image *image, *fill, *stroke; /* lent; as in struct shape */
     struct size size;
 };
 
@@ -23,7 +27,7 @@ struct change {
     struct draft *draft;
     struct layer *layer;
     struct layer_state state;
-    struct size size; /* set by draft_close */
+    struct size size, screen; /* set by draft_close; the latter is what the layer was made for */
     bool scene_changed;
     struct mark *marks; /* to draw over state.pixels */
     size_t mark_count, mark_capacity;
@@ -37,6 +41,8 @@ struct draft {
     struct layer **pinned;
     size_t pin_count, pin_capacity;
     size_t layers_removed;
+    struct asset *assets; /* those it changes */
+    size_t assets_removed;
     size_t nodes_before, nodes_after; /* in the scenes it changes */
     size_t nodes_reserved;
 };
@@ -57,7 +63,7 @@ int draft_open(struct draft *draft, const char *path, struct change **change);
 
 /* These give 0 or -ENOMEM. */
 int draft_set_keys(struct change *change, const struct layer_keys *keys);
-int draft_mark(struct change *change, const struct command *command, const struct pushed *pushed);
+int draft_mark(struct change *change, const struct mark *mark);
 int draft_remove(struct draft *draft, struct layer *layer);
 /* Drops pixels, scene and children. A top-level layer is then made for the screen as it is now. */
 int draft_clear(struct change *change);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/asset.h"
 #include "protocol/limits.h"
 
 /* Far enough to be off any screen, and near enough that nested offsets add up within an int. */
@@ -26,6 +27,7 @@ void tree_finish(struct tree *tree)
             budget_free(layer);
         }
         table_finish(&owner->layers);
+        assets_finish(owner);
         budget_free(owner);
     }
 }
@@ -132,6 +134,27 @@ struct box layer_place(const struct layer *layer)
         return layer_keys_place(&layer->now.keys, layer->now.made_for);
     struct box parent = layer_place(layer->parent);
     return layer_keys_place(&layer->now.keys, (struct size){box_width(parent), box_height(parent)});
+}
+
+struct size tree_size_of(const struct tree *tree, const struct owner *owner, const char *path,
+                         struct size *screen)
+{
+    *screen = (struct size){tree->width, tree->height};
+    struct size size = *screen;
+    char prefix[LIMIT_NAME_BYTES + 1];
+    for (size_t length = 0; length < sizeof prefix && (!length || path[length - 1]); length++) {
+        prefix[length] = '\0';
+        const struct layer *layer =
+            !path[length] || path[length] == '/' ? table_get(&owner->layers, prefix) : NULL;
+        prefix[length] = path[length];
+        if (!layer || !layer->now.exists)
+            continue;
+        if (!layer->parent)
+            size = *screen = layer->now.made_for;
+        struct box place = layer_keys_place(&layer->now.keys, size);
+        size = (struct size){box_width(place), box_height(place)};
+    }
+    return size;
 }
 
 static bool lies_above(const struct layer *a, const struct layer *b)

@@ -20,6 +20,7 @@ struct owner {
     struct account account;
     int connections;
     struct table layers; /* by path */
+    struct table assets; /* by name */
     size_t node_count;   /* in committed scenes, and reserved by drafts */
 };
 
@@ -98,6 +99,10 @@ struct box layer_keys_place(const struct layer_keys *keys, struct size parent);
 /* The same, in the coordinates that the parent's place is given in. */
 struct box layer_keys_place_within(const struct layer_keys *keys, struct box parent);
 struct box layer_place(const struct layer *layer);
+
+/* The size that a layer has, or would have if it were made now, and that of the screen it is made for. */
+struct size tree_size_of(const struct tree *tree, const struct owner *owner, const char *path,
+                         struct size *screen);
 
 /* For drafts. A new layer doesn't exist yet, and is dropped by layer_prune unless something needs it. */
 struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path);

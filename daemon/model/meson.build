@@ -1,6 +1,6 @@
 model_dep = declare_dependency(
   link_with: static_library('model',
-    'draft.c', 'hit.c', 'layer.c',
+    'asset.c', 'draft.c', 'hit.c', 'layer.c',
     'scene.c', 'scene_camera.c', 'scene_geometry.c', 'scene_map.c', 'scene_render.c',
     dependencies: [base_dep, pixel_dep, mesh_dep],
   ),

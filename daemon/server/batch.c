@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "pixel/image.h"
 #include "protocol/limits.h"
+#include "server/asset_verbs.h"
 #include "server/connection.h"
 #include "server/layer_verbs.h"
 #include "server/paint.h"
@@ -37,6 +39,9 @@ struct push_frame *push_frame_create(struct owner *owner, const struct command *
         return NULL;
     }
     frame->pushed.outer = outer ? &outer->pushed : NULL;
+    const struct rasterd_style *style = command_style(frame->pushed.command);
+    frame->fill_asset = paint_asset(&style->fill, outer ? outer->fill_asset : NULL);
+    frame->stroke_asset = paint_asset(&style->stroke, outer ? outer->stroke_asset : NULL);
     return frame;
 }
 
@@ -85,6 +90,8 @@ void batch_destroy(struct batch *batch)
         return;
     for (size_t i = 0; i < batch->count; i++) {
         push_frame_unref(batch->requests[i].frame);
+        if (batch->requests[i].image)
+            image_unref(batch->requests[i].image);
         if (batch->requests[i].upload)
             mesh_upload_destroy(batch->requests[i].upload);
     }
@@ -96,7 +103,8 @@ void batch_destroy(struct batch *batch)
 
 struct request *batch_add(struct batch *batch)
 {
-    if (budget_reserve(&batch->connection->owner->quota, &batch->requests, &batch->capacity, batch->count + 1,
+    if (batch->count == batch->capacity &&
+        budget_reserve(&batch->connection->owner->quota, &batch->requests, &batch->capacity, batch->count + 1,
                        sizeof *batch->requests) < 0)
         return NULL;
     return memset(&batch->requests[batch->count++], 0, sizeof *batch->requests);
@@ -177,16 +185,37 @@ static void fail_painting(struct batch *batch, int error)
     }
 }
 
+/* The draft is written again without that request, and kept short, as there may be many more like it. */
+static void uphold_objection(struct batch *batch)
+{
+    draft_discard(&batch->draft);
+    size_t before = 0;
+    while (batch->requests[batch->next + before].command != batch->objection.command)
+        before++;
+    struct request *request = &batch->requests[batch->next + before];
+    if (batch->commit_line) {
+        fail_transaction(batch, request->line, &batch->objection.refusal);
+    } else {
+        batch_refuse(batch, request, &batch->objection.refusal);
+        batch->window = before + 1;
+    }
+}
+
 static int paint(struct job *job, struct work *work)
 {
     struct batch *batch = container_of(job, struct batch, job);
-    return paint_draft(&batch->draft, batch->connection->server->settings.isa, work);
+    const struct server *server = batch->connection->server;
+    batch->objection.command = NULL;
+    return paint_draft(
+        &(struct painting){&batch->draft, server->settings.isa, server->fonts, &batch->objection}, work);
 }
 
 static void painted(struct job *job, int error)
 {
     struct batch *batch = container_of(job, struct batch, job);
-    if (error)
+    if (batch->objection.command)
+        uphold_objection(batch);
+    else if (error)
         fail_painting(batch, error);
     else
         commit(batch);

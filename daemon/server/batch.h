@@ -10,11 +10,13 @@
 #include "server/shapes.h"
 
 struct connection;
+struct query_work;
 
 /* An open `push`, shared by a connection and the requests made under it. */
 struct push_frame {
     struct pushed pushed;
     int refs, depth;
+    const char *fill_asset, *stroke_asset; /* of the paints in force, if they are patterns */
     struct arena arena;
 };
 
@@ -25,6 +27,7 @@ struct request {
     const char *layer;             /* the full path that it acts on, or under which it looks for a scene */
     struct push_frame *frame;
     struct mesh_upload *upload;
+    struct image *image; /* of an `asset` or `bitmap` */
 };
 
 enum batch_stage {
@@ -46,6 +49,7 @@ struct batch {
     struct arena arena;
     struct request *requests;
     size_t count, capacity;
+    size_t image_bytes;   /* that its requests hold */
     uint64_t commit_line; /* 0 unless it is a transaction */
     bool stop_on_error;
     bool farewell; /* it removes the layers that end with its connection */
@@ -55,8 +59,11 @@ struct batch {
     size_t window;    /* the most to put in one draft, less than all only after memory ran out */
     struct draft draft;
     struct job job;
+    struct objection objection;
 
     struct request query;
+    const struct query_work *query_work;
+    void *query_data;
     bool query_waits_for_all;
     uint64_t ticket; /* of the compositor, for `sync shown=on` */
     struct stack *stack;

@@ -8,11 +8,19 @@ struct claim {
     char path[];
 };
 
+struct asset_claim {
+    bool changes;
+    char name[];
+};
+
 void claims_finish(struct claims *claims)
 {
     table_each (slot, &claims->paths)
         budget_free(slot->value);
     table_finish(&claims->paths);
+    table_each (slot, &claims->assets)
+        budget_free(slot->value);
+    table_finish(&claims->assets);
     claims->everything = false;
 }
 
@@ -46,9 +54,24 @@ void claims_add(struct claims *claims, struct budget *budget, const char *path, 
         claims->everything = true;
 }
 
+void claims_add_asset(struct claims *claims, struct budget *budget, const char *name, bool changes)
+{
+    struct asset_claim *claim = table_get(&claims->assets, name);
+    if (!claim) {
+        size_t size = strlen(name) + 1;
+        claim = budget_zalloc(budget, 1, sizeof *claim + size);
+        if (!claim || table_put(&claims->assets, budget, memcpy(claim->name, name, size), claim) < 0) {
+            budget_free(claim);
+            claims->everything = true;
+            return;
+        }
+    }
+    claim->changes |= changes;
+}
+
 bool claims_any(const struct claims *claims)
 {
-    return claims->everything || claims->paths.count;
+    return claims->everything || claims->paths.count || claims->assets.count;
 }
 
 static bool claims_layer(const struct claim *claim, const struct owner *owner)
@@ -57,6 +80,18 @@ static bool claims_layer(const struct claim *claim, const struct owner *owner)
         return true;
     const struct layer *layer = claim->kinds & CLAIM_IF_SCENE ? table_get(&owner->layers, claim->path) : NULL;
     return layer && layer->now.scene;
+}
+
+static bool assets_conflict(const struct table *a, const struct table *b)
+{
+    if (a->count > b->count)
+        return assets_conflict(b, a);
+    table_each (slot, a) {
+        const struct asset_claim *one = slot->value, *other = table_get(b, one->name);
+        if (other && (one->changes || other->changes))
+            return true;
+    }
+    return false;
 }
 
 bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner)
@@ -72,5 +107,5 @@ bool claims_conflict(const struct claims *a, const struct claims *b, const struc
                       (claims_layer(one, owner) && claims_layer(other, owner))))
             return true;
     }
-    return false;
+    return assets_conflict(&a->assets, &b->assets);
 }

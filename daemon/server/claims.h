@@ -1,6 +1,6 @@
 /*
- * The layers that a batch may touch, known before it runs. Two batches of one user whose claims don't
- * conflict give the same result in either order, so a slow one needn't hold up the other.
+ * The layers and assets that a batch may touch, known before it runs. Two batches of one user whose claims
+ * don't conflict give the same result in either order, so a slow one needn't hold up the other.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ enum claim_kind {
 
 /* Zeroed, it claims nothing. It belongs to the loop's thread. */
 struct claims {
-    struct table paths;
+    struct table paths, assets;
     bool everything;
 };
 
@@ -23,6 +23,9 @@ void claims_finish(struct claims *claims);
 
 /* Without memory it claims everything, which is always safe. */
 void claims_add(struct claims *claims, struct budget *budget, const char *path, enum claim_kind kind);
+
+/* Any number of batches may draw with an asset, but one that changes it excludes the others. */
+void claims_add_asset(struct claims *claims, struct budget *budget, const char *name, bool changes);
 
 bool claims_any(const struct claims *claims);
 bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner);

@@ -6,6 +6,7 @@
 
 #include "protocol/upload.h"
 #include "server/connection.h"
+#include "server/image_upload.h"
 #include "server/layer_verbs.h"
 #include "server/queries.h"
 #include "server/queue.h"
@@ -211,12 +212,13 @@ static int add_request(struct intake *intake, struct batch *batch, const struct 
         return -ENOMEM;
     request->line = reading->line;
     request->command = command;
+    request->frame = intake->context.frame;
     int error = layer_verbs_claim(batch, request, intake->context.selected, refusal);
     if (error) {
         batch->count--;
         return error;
     }
-    request->frame = push_frame_ref(intake->context.frame);
+    push_frame_ref(request->frame);
     intake->transient |= layer_verbs_transient(command);
     if (layer_verbs_selects(command))
         memmove(intake->context.selected, request->layer, strlen(request->layer) + 1);
@@ -229,7 +231,13 @@ static int add_query(struct batch *batch, const struct reading *reading, struct 
     enum verb_kind kind = reading->verb->kind;
     if (queries_need_admin(reading->verb) && !connection->admin)
         return refuse(refusal, "%s is for administrators: root and group rasterd-admin", reading->verb->name);
-    batch->query = (struct request){.line = reading->line, .command = reading->command};
+    const char *selected = connection->intake.context.selected, *layer = NULL;
+    if (kind == VERB_MEASURE) {
+        layer = reading->command->measure.layer;
+        if (!layer && !(layer = arena_string(&batch->arena, selected, strlen(selected))))
+            return -ENOMEM;
+    }
+    batch->query = (struct request){.line = reading->line, .command = reading->command, .layer = layer};
     batch->query_waits_for_all = kind == VERB_SYNC && !connection->intake.used;
     return 0;
 }
@@ -270,36 +278,61 @@ static int add(struct connection *connection, const struct reading *reading, str
     return error;
 }
 
+static int load_mesh(struct loading *loading, struct owner *owner, struct work *work)
+{
+    struct arena arrays;
+    arena_init(&arrays, owner_allocator(owner));
+    int error = upload_load(loading->reading.command, loading->reading.fd, &arrays, &loading->refusal);
+    if (!error)
+        error = mesh_upload_create(loading->reading.command, &owner->budget, work, &loading->upload,
+                                   &loading->refusal);
+    arena_finish(&arrays);
+    return error;
+}
+
 static int load(struct job *job, struct work *work)
 {
     struct connection *connection = container_of(job, struct connection, intake.loading.job);
     struct loading *loading = &connection->intake.loading;
-    struct arena arrays;
-    arena_init(&arrays, owner_allocator(connection->owner));
-    int error = upload_load(loading->reading.command, loading->reading.fd, &arrays, &loading->refusal);
-    if (!error)
-        error = mesh_upload_create(loading->reading.command, &connection->owner->budget, work,
-                                   &loading->upload, &loading->refusal);
-    arena_finish(&arrays);
-    if (loading->reading.fd >= 0)
-        close(loading->reading.fd);
+    const struct reading *reading = &loading->reading;
+    int error = upload_has_pixels(reading->verb)
+                    ? image_upload(reading->command, reading->fd, &connection->owner->budget, work,
+                                   &loading->image, &loading->refusal)
+                    : load_mesh(loading, connection->owner, work);
+    if (reading->fd >= 0)
+        close(reading->fd);
     return error;
+}
+
+static int add_loaded(struct connection *connection, struct loading *loading)
+{
+    struct batch *batch = current_batch(connection);
+    int error = add_request(&connection->intake, batch, &loading->reading, &loading->refusal);
+    if (error) {
+        if (loading->upload)
+            mesh_upload_destroy(loading->upload);
+        image_unref(loading->image);
+        return error;
+    }
+    struct request *request = &batch->requests[batch->count - 1];
+    request->upload = loading->upload;
+    request->image = loading->image;
+    /* A stream of pictures is shown as it comes, and doesn't pile up in one batch. */
+    if (request->image) {
+        batch->image_bytes +=
+            (size_t)request->image->width * (size_t)request->image->height * sizeof(uint32_t);
+        intake_flush(connection);
+        queue_wake(connection->server);
+    }
+    return 0;
 }
 
 static void loaded(struct job *job, int error)
 {
     struct connection *connection = container_of(job, struct connection, intake.loading.job);
     struct loading *loading = &connection->intake.loading;
-    struct batch *batch = current_batch(connection);
     loading->active = false;
-    if (!error) {
-        error = add_request(&connection->intake, batch, &loading->reading, &loading->refusal);
-        if (error)
-            mesh_upload_destroy(loading->upload);
-        else
-            batch->requests[batch->count - 1].upload = loading->upload;
-    }
-    if (error) {
+    if (error || (error = add_loaded(connection, loading))) {
         refuse_failure(&loading->refusal, connection->owner, error);
         report(connection, loading->reading.line, &loading->refusal);
     }
@@ -310,8 +343,7 @@ static void loaded(struct job *job, int error)
 static void start_loading(struct connection *connection, struct reading *reading)
 {
     struct loading *loading = &connection->intake.loading;
-    loading->active = true;
-    loading->reading = *reading;
+    *loading = (struct loading){.active = true, .reading = *reading};
     loading->job = (struct job){load, loaded, &connection->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
     reading->fd = -1;
     pool_submit(connection->server->pool, &loading->job);

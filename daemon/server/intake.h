@@ -13,12 +13,13 @@ struct context {
     struct push_frame *frame;
 };
 
-/* A `mesh` whose arrays a worker is copying and checking. */
+/* An upload whose arrays a worker is copying and checking. */
 struct loading {
     bool active;
     struct job job;
     struct reading reading;
-    struct mesh_upload *upload;
+    struct mesh_upload *upload; /* one of these is the result */
+    struct image *image;
     struct refusal refusal;
 };
 

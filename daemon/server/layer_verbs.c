@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/asset.h"
 #include "protocol/limits.h"
 #include "protocol/validate.h"
+#include "server/asset_verbs.h"
 #include "server/connection.h"
 #include "server/scene_verbs.h"
 
@@ -22,6 +24,8 @@ int refuse_failure(struct refusal *refusal, const struct owner *owner, int error
         refuse(refusal, "a user may have at most %d layers", LIMIT_USER_LAYERS);
     else if (error == -EDQUOT)
         refuse(refusal, "a user may have at most %d nodes", LIMIT_USER_NODES);
+    else if (error == -ENFILE)
+        refuse(refusal, "a user may have at most %d assets", LIMIT_USER_ASSETS);
     else if (error == -ELOOP)
         refuse(refusal, "layers nest at most %d deep", LIMIT_LAYER_DEPTH);
     else if (error == -ENAMETOOLONG)
@@ -47,7 +51,8 @@ bool layer_verbs_selects(const struct command *command)
 
 bool layer_verbs_draws(const struct command *command)
 {
-    return command->verb->kind != VERB_LAYER && command->verb->kind != VERB_REMOVE;
+    enum verb_kind kind = command->verb->kind;
+    return kind != VERB_LAYER && kind != VERB_REMOVE && kind != VERB_ASSET;
 }
 
 bool layer_verbs_transient(const struct command *command)
@@ -117,7 +122,13 @@ static int claim_drawing(struct batch *batch, struct request *request, const cha
             return refuse(refusal, "%s: id=: %s", request->command->verb->name, refusal->message);
     }
     request->layer = keep_path(batch, request, path);
-    claim(batch, path, request->command->verb->kind == VERB_CLEAR ? CLAIM_SUBTREE : CLAIM_LAYER);
+    bool claimed = request > batch->requests && request->layer && request->layer == request[-1].layer &&
+                   request[-1].command->verb->flags & VERB_FLAG_DRAWS;
+    if (request->command->verb->kind == VERB_CLEAR)
+        claim(batch, path, CLAIM_SUBTREE);
+    else if (!claimed)
+        claim(batch, path, CLAIM_LAYER);
+    asset_verbs_claim(batch, request);
     return 0;
 }
 
@@ -151,6 +162,9 @@ int layer_verbs_claim(struct batch *batch, struct request *request, const char *
         claim(batch, request->layer, CLAIM_SUBTREE);
     } else if (command->verb->kind == VERB_RESET) {
         batch->claims.everything = true;
+        return 0;
+    } else if (asset_verbs_handle(command)) {
+        asset_verbs_claim(batch, request);
         return 0;
     } else if (layer_verbs_selects(command) && command->scene.scene) {
         return refuse(refusal, "scene: NAME names the scene already; scene= goes only with the name \".\"");
@@ -193,29 +207,36 @@ static int apply_layer(struct plan *plan, const struct request *request)
     return error ? error : set_keys(plan, change, command_layer_keys(request->command));
 }
 
-static int apply_drawing(struct plan *plan, const struct request *request)
+/* Does what comes before the drawing itself, and tells the plan where that goes. */
+static int open_target(struct plan *plan, const struct request *request)
 {
-    const struct command *command = request->command;
-    const struct rasterd_target *target = command_target(command);
-    int error = 0;
-    if (plan->path != request->layer || !plan->change->state.exists)
-        error = draft_open(plan->draft, request->layer, &plan->change);
+    const struct rasterd_target *target = command_target(request->command);
+    int error = draft_open(plan->draft, request->layer, &plan->change);
+    if (!error && target->id) {
+        draft_drop_pixels(plan->change);
+        error = set_keys(
+            plan, plan->change,
+            &(struct rasterd_layer_keys){.z = target->z, .visible = target->visible, .keep = target->keep});
+    }
+    if (!error && request->command->verb->kind == VERB_CLEAR)
+        error = draft_clear(plan->change);
     if (error)
         return error;
     plan->path = request->layer;
+    plan->size = draft_size(plan->draft, plan->change->layer);
+    return 0;
+}
 
-    struct change *change = plan->change;
-    if (target->id) {
-        draft_drop_pixels(change);
-        error = set_keys(
-            plan, change,
-            &(struct rasterd_layer_keys){.z = target->z, .visible = target->visible, .keep = target->keep});
-    }
-    if (!error && command->verb->kind == VERB_CLEAR) {
-        error = draft_clear(change);
-        return error || !command->clear.fill.kind ? error : draft_mark(change, command, NULL);
-    }
-    return error ? error : draft_mark(change, command, request->frame ? &request->frame->pushed : NULL);
+static int apply_drawing(struct plan *plan, const struct request *request, struct refusal *refusal)
+{
+    const struct command *command = request->command;
+    bool clears = command->verb->kind == VERB_CLEAR;
+    struct mark mark = {command, request->frame && !clears ? &request->frame->pushed : NULL};
+    int error = asset_verbs_resolve(plan->draft, request, &mark, refusal);
+    if (!error && (plan->path != request->layer || clears || command_target(command)->id))
+        error = open_target(plan, request);
+    mark.size = plan->size;
+    return error || (clears && !command->clear.fill.kind) ? error : draft_mark(plan->change, &mark);
 }
 
 static bool is_scene(const struct draft *draft, const char *path)
@@ -283,6 +304,7 @@ static int reset(struct draft *draft)
     list_each_safe (root, &draft->tree->roots, link)
         if (root->owner == draft->owner && draft_remove(draft, root) < 0)
             return -ENOMEM;
+    draft_remove_assets(draft);
     return 0;
 }
 
@@ -290,14 +312,18 @@ int layer_verbs_apply(struct plan *plan, const struct request *request, struct r
 {
     const struct command *command = request->command;
     int error;
+    if (!(command->verb->flags & VERB_FLAG_DRAWS))
+        plan->path = NULL;
     if (command->verb->flags & VERB_FLAG_DRAWS)
-        error = apply_drawing(plan, request);
+        error = apply_drawing(plan, request, refusal);
     else if (command->verb->kind == VERB_LAYER)
         error = apply_layer(plan, request);
     else if (removes_layer(command))
         error = remove_layer(plan->draft, &command->remove, refusal);
     else if (command->verb->kind == VERB_RESET)
         error = reset(plan->draft);
+    else if (asset_verbs_handle(command))
+        error = asset_verbs_apply(plan->draft, request, refusal);
     else
         error = apply_to_scene(plan, request, refusal);
     return error ? refuse_failure(refusal, plan->draft->owner, error) : 0;

@@ -7,8 +7,9 @@
 struct plan {
     struct draft *draft;
     uint64_t connection_id;
-    const char *path; /* of the change opened last, by address */
+    const char *path; /* of the last request, by address, if that drew in the change */
     struct change *change;
+    struct size size; /* of its layer */
 };
 
 /* Whether the command makes its request's layer the connection's. */

@@ -8,6 +8,7 @@ server_dep = declare_dependency(
     'images.c',
     'paints.c', 'styles.c', 'tracing.c',
     'testcard.c',
+    'asset_verbs.c', 'image_upload.c', 'checkpoint/assets.c',
     'checkpoint/checkpoint.c', 'checkpoint/describe.c', 'checkpoint/directory.c', 'checkpoint/notice.c',
     'checkpoint/pack.c', 'checkpoint/record.c', 'checkpoint/restore.c', 'checkpoint/saver.c',
     'checkpoint/scenes.c', 'checkpoint/sheets.c', 'checkpoint/snapshot.c', 'checkpoint/store.c',

@@ -2,19 +2,20 @@
 
 #include <errno.h>
 
-#include "server/shapes.h"
-
-struct painting {
-    struct draft *draft;
-    enum isa isa;
-};
+int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal)
+{
+    const struct command *none = NULL;
+    if (shapes->objection && atomic_compare_exchange_strong(&shapes->objection->command, &none, command))
+        shapes->objection->refusal = *refusal;
+    return -EINVAL;
+}
 
 static bool same_size(struct size a, struct size b)
 {
     return a.width == b.width && a.height == b.height;
 }
 
-static int paint_marks(struct change *change, enum isa isa, struct work *work)
+static int paint_marks(struct change *change, const struct painting *painting, struct work *work)
 {
     struct budget *budget = &change->draft->owner->budget;
     struct shape *items = budget_alloc_array(budget, change->mark_count, sizeof *items);
@@ -23,13 +24,21 @@ static int paint_marks(struct change *change, enum isa isa, struct work *work)
     /* One pass for each size that the layer has had. */
     for (size_t next = 0; !error && next < change->mark_count;) {
         struct size size = change->marks[next].size;
-        struct shapes shapes = {size.width, size.height, change->state.pixels, items};
-        for (; next < change->mark_count && same_size(change->marks[next].size, size); next++)
+        struct shapes shapes = {.width = size.width,
+                                .height = size.height,
+                                .base = change->state.pixels,
+                                .items = items,
+                                .screen_height = change->screen.height,
+                                .fonts = painting->fonts,
+                                .objection = painting->objection};
+        for (; next < change->mark_count && same_size(change->marks[next].size, size); next++) {
+            const struct mark *mark = &change->marks[next];
             items[shapes.count++] =
-                (struct shape){.command = change->marks[next].command, .pushed = change->marks[next].pushed};
+                (struct shape){mark->command, mark->pushed, mark->image, mark->fill, mark->stroke};
+        }
 
         struct sheet *sheet;
-        error = shapes_render(&shapes, isa, budget, work, &sheet);
+        error = shapes_render(&shapes, painting->isa, budget, work, &sheet);
         if (!error) {
             sheet_unref(change->state.pixels);
             change->state.pixels = sheet;
@@ -57,11 +66,11 @@ static int paint_change(void *data, int index, int slot, struct work *work)
 {
     const struct painting *painting = data;
     struct change *change = painting->draft->changes[index];
-    int error = change->mark_count ? paint_marks(change, painting->isa, work) : 0;
+    int error = change->mark_count ? paint_marks(change, painting, work) : 0;
     return !error && change->scene_changed ? paint_scene(change, painting->isa, work) : error;
 }
 
-int paint_draft(struct draft *draft, enum isa isa, struct work *work)
+int paint_draft(struct painting *painting, struct work *work)
 {
-    return work_parallel(work, (int)draft->change_count, paint_change, &(struct painting){draft, isa});
+    return work_parallel(work, (int)painting->draft->change_count, paint_change, painting);
 }

@@ -2,6 +2,14 @@
 #pragma once
 
 #include "model/draft.h"
+#include "server/shapes.h"
 
-/* 0, -ENOMEM or the error of work_yield. */
-int paint_draft(struct draft *draft, enum isa isa, struct work *work);
+struct painting {
+    struct draft *draft;
+    enum isa isa;
+    struct fonts *fonts; /* these two may be NULL if the draft has no text */
+    struct objection *objection;
+};
+
+/* 0, -ENOMEM, the error of work_yield, or -EINVAL after an objection. */
+int paint_draft(struct painting *painting, struct work *work);

@@ -44,20 +44,49 @@ static bool answer_sync(struct batch *batch)
     return true;
 }
 
-static int compose_screenshot(struct job *job, struct work *work)
+static int run_work(struct job *job, struct work *work)
 {
     struct batch *batch = container_of(job, struct batch, job);
+    return batch->query_work->run(batch, batch->query_data, work);
+}
+
+static void end_work(struct job *job, int error)
+{
+    struct batch *batch = container_of(job, struct batch, job);
+    batch->query_work->answer(batch, batch->query_data, error);
+    batch->query.command = NULL;
+    batch->stage = BATCH_ASKING;
+    queue_run(batch->connection->server);
+}
+
+bool queries_work(struct batch *batch, const struct query_work *work, void *data)
+{
+    batch->query_work = work;
+    batch->query_data = data;
+    batch->stage = BATCH_WORKING;
+    batch->job =
+        (struct job){run_work, end_work, &batch->connection->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
+    pool_submit(batch->connection->server->pool, &batch->job);
+    return false;
+}
+
+void queries_refuse(struct batch *batch, int error, struct refusal *refusal)
+{
+    refuse_failure(refusal, batch->connection->owner, error);
+    connection_error(batch->connection, batch->query.line, refusal->message);
+    batch->failed = true;
+}
+
+static int compose_screenshot(struct batch *batch, void *data, struct work *work)
+{
     return compose_rgb(batch->stack, batch->connection->server->settings.isa, work, batch->picture->bytes);
 }
 
-static void end_screenshot(struct batch *batch, int error)
+static void end_screenshot(struct batch *batch, void *data, int error)
 {
     struct connection *connection = batch->connection;
     if (error) {
-        struct refusal refusal;
-        refuse_failure(&refusal, connection->owner, error);
-        connection_error(connection, batch->query.line, refusal.message);
-        batch->failed = true;
+        queries_refuse(batch, error, &(struct refusal){0});
         budget_free(batch->picture);
     } else {
         batch->picture->size = batch->picture->capacity;
@@ -67,15 +96,6 @@ static void end_screenshot(struct batch *batch, int error)
         connection_send_parcel(connection, batch->picture);
     }
     stack_destroy(batch->stack);
-    batch->query.command = NULL;
-}
-
-static void screenshot_composed(struct job *job, int error)
-{
-    struct batch *batch = container_of(job, struct batch, job);
-    end_screenshot(batch, error);
-    batch->stage = BATCH_ASKING;
-    queue_run(batch->connection->server);
 }
 
 static bool answer_screenshot(struct batch *batch)
@@ -88,13 +108,11 @@ static bool answer_screenshot(struct batch *batch)
     batch->picture = parcel_create(&connection->owner->quota,
                                    (size_t)server->tree.width * (size_t)server->tree.height * 3);
     if (!batch->stack || !batch->picture) {
-        end_screenshot(batch, -ENOMEM);
+        end_screenshot(batch, NULL, -ENOMEM);
         return true;
     }
-    batch->stage = BATCH_WORKING;
-    batch->job = (struct job){compose_screenshot, screenshot_composed, &connection->owner->account};
-    pool_submit(server->pool, &batch->job);
-    return false;
+    static const struct query_work work = {compose_screenshot, end_screenshot};
+    return queries_work(batch, &work, NULL);
 }
 
 static void control_displays(struct server *server, const struct command *command)
@@ -119,6 +137,7 @@ bool queries_answer(struct batch *batch)
         return true;
     case VERB_LIST:
         report_layers(batch->connection, batch->owner);
+        report_assets(batch->connection, batch->owner);
         return true;
     case VERB_EVENTS:
         events_subscribe(batch->connection, &batch->query.command->events);

@@ -74,7 +74,7 @@ struct batch *queue_reopen(struct connection *connection)
         return NULL;
     struct batch *batch = list_item(connection->batches.prev, batch, sibling);
     if (batch->started || batch->query.command || batch->commit_line || batch->owner != connection->owner ||
-        batch->arena.size > JOIN_BYTES || batch->link.next != place_for(connection))
+        batch->arena.size + batch->image_bytes > JOIN_BYTES || batch->link.next != place_for(connection))
         return NULL;
     queue_remove(batch);
     return batch;

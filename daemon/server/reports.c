@@ -3,7 +3,10 @@
 #include <math.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "model/asset.h"
 #include "model/hit.h"
 #include "output/format.h"
 #include "render/layout.h"
@@ -33,27 +36,61 @@ void report_info(struct connection *connection)
                     .simd = isa_name(server->settings.isa));
 }
 
+struct user_name {
+    char text[LIMIT_NAME_BYTES + 1];
+};
+
+static struct user_name name_of(const struct owner *owner)
+{
+    struct user_name name;
+    const struct passwd *user = getpwuid(owner->uid);
+    if (user)
+        (void)snprintf(name.text, sizeof name.text, "%s", user->pw_name);
+    else
+        (void)snprintf(name.text, sizeof name.text, "%u", (unsigned)owner->uid);
+    return name;
+}
+
 void report_layers(struct connection *connection, const struct owner *owner)
 {
-    char number[16];
-    (void)snprintf(number, sizeof number, "%u", (unsigned)owner->uid);
-    const struct passwd *user = getpwuid(owner->uid);
-
+    struct user_name user = name_of(owner);
     const struct tree *tree = &connection->server->tree;
     for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
         const struct layer_state *state = &layer->now;
         if (layer->owner != owner || !state->exists)
             continue;
         struct box place = layer_place(layer);
-        CONNECTION_SEND(connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
-                        .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
-                        .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
-                        .opacity = RASTERD_NUMBER(state->keys.opacity),
-                        .visible = RASTERD_SWITCH(state->keys.visible),
-                        .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
-                        .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)},
-                        .user = user ? user->pw_name : number);
+        CONNECTION_SEND(
+            connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
+            .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
+            .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
+            .opacity = RASTERD_NUMBER(state->keys.opacity), .visible = RASTERD_SWITCH(state->keys.visible),
+            .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
+            .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)}, .user = user.text);
     }
+}
+
+static int compare_assets(const void *a, const void *b)
+{
+    return strcmp((*(const struct asset *const *)a)->name, (*(const struct asset *const *)b)->name);
+}
+
+void report_assets(struct connection *connection, const struct owner *owner)
+{
+    /* On the stack, as it is when memory has run out that people need the list. */
+    const struct asset *sorted[LIMIT_USER_ASSETS];
+    size_t count = 0;
+    table_each (slot, &owner->assets) {
+        const struct asset *asset = slot->value;
+        if (asset->image && count < LIMIT_USER_ASSETS)
+            sorted[count++] = asset;
+    }
+    qsort(sorted, count, sizeof(const struct asset *), compare_assets);
+    struct user_name user = name_of(owner);
+    for (size_t i = 0; i < count; i++)
+        CONNECTION_SEND(connection, asset, .name = sorted[i]->name,
+                        .w = RASTERD_INTEGER(sorted[i]->image->width),
+                        .h = RASTERD_INTEGER(sorted[i]->image->height), .user = user.text);
 }
 
 void report_stats(struct connection *connection)

@@ -16,6 +16,7 @@ struct server {
     struct tree tree;
     struct compositor *compositor;
     struct input *input;
+    struct fonts *fonts;
     struct events events;
     struct checkpoint checkpoint;
 

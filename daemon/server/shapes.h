@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "pixel/isa.h"
 #include "pixel/sheet.h"
+#include "protocol/refusal.h"
 
 struct command;
 struct fonts;
@@ -23,6 +24,12 @@ struct shape {
     struct image *fill, *stroke; /* of its effective paints, pushed ones included, if they are patterns */
 };
 
+/* A drawing that a worker refused. The first to set the command writes the words. */
+struct objection {
+    _Atomic(const struct command *) command;
+    struct refusal refusal;
+};
+
 struct shapes {
     int width, height;        /* of the layer, which percentages refer to */
     const struct sheet *base; /* what is drawn over; may be NULL, or of another size */
@@ -30,7 +37,11 @@ struct shapes {
     size_t count;
     int screen_height; /* of the screen that the layer was made for */
     struct fonts *fonts;
+    struct objection *objection; /* NULL if nobody listens */
 };
+
+/* Has one of the shapes refused in these words, and the others drawn anew. Gives -EINVAL, to be passed up. */
+int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal);
 
 /* Gives the caller a new sheet. 0, -ENOMEM or the error of work_yield. */
 int shapes_render(const struct shapes *shapes, enum isa isa, struct budget *budget, struct work *work,

@@ -116,7 +116,7 @@ static void conclude(struct server *server, enum detail saved, int error)
     } else if (error) {
         problem_set(&server->problems, SAVING_SUBJECT, PROBLEM_WARNING,
                     "Make room there, or choose another --state-dir.",
-                    "cannot save 3D scenes to %s (%s), so only their pictures will survive a restart",
+                    "cannot save 3D scenes and assets to %s (%s), so only pictures will survive a restart",
                     server->settings.state_dir, strerror(-error));
     } else if (saved == DETAIL_ALL) {
         checkpoint->pause = 0;
@@ -263,14 +263,15 @@ static void report_losses(struct server *server, const struct restoring *restori
     const char *why = restoring->detail != DETAIL_ALL ? "restoring everything failed again and again"
                       : restoring->out_of_memory      ? "the saved state is past a user's limits"
                                                       : "part of the saved state is damaged or missing";
-    checkpoint->incomplete = visible || restoring->scenes_lost;
+    checkpoint->incomplete = visible || restoring->scenes_lost || restoring->assets_lost;
     if (visible && !has_picture(&server->tree))
         checkpoint->loss = why;
     else if (checkpoint->incomplete)
-        problem_set(&server->problems, RESTORING_SUBJECT, visible ? PROBLEM_ERROR : PROBLEM_WARNING,
-                    REDRAW_ADVICE,
-                    "%s; layers lost: %zu, layers emptied: %zu, scenes without their objects: %zu", why,
-                    restoring->layers_lost, restoring->pictures_lost, restoring->scenes_lost);
+        problem_set(
+            &server->problems, RESTORING_SUBJECT, visible ? PROBLEM_ERROR : PROBLEM_WARNING, REDRAW_ADVICE,
+            "%s; layers lost: %zu, layers emptied: %zu, scenes without their objects: %zu, assets lost: %zu",
+            why, restoring->layers_lost, restoring->pictures_lost, restoring->scenes_lost,
+            restoring->assets_lost);
 }
 
 /* The attempt is counted beforehand, as a crash or a hang leaves no chance to. */

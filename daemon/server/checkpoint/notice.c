@@ -49,7 +49,8 @@ struct sketch {
 static void add(struct sketch *sketch, const struct command *command)
 {
     const struct command *copy = sketch->error ? NULL : command_copy(command, &sketch->arena);
-    sketch->error = copy ? draft_mark(sketch->change, copy, NULL) : -ENOMEM;
+    struct mark mark = {copy, .size = draft_size(&sketch->draft, sketch->change->layer)};
+    sketch->error = copy ? draft_mark(sketch->change, &mark) : -ENOMEM;
 }
 
 static void stroke(struct sketch *sketch, const char *path, double x, double y, double width, uint32_t color)
@@ -115,7 +116,7 @@ static void draw(struct sketch *sketch)
 static int paint(void *data, struct work *work)
 {
     struct sketch *sketch = data;
-    return paint_draft(&sketch->draft, sketch->isa, work);
+    return paint_draft(&(struct painting){&sketch->draft, sketch->isa}, work);
 }
 
 int notice_show(struct tree *tree, struct pool *pool, enum isa isa)

@@ -143,3 +143,11 @@ int record_get_records(const struct source *source, const struct record *record,
     int error = record_get_bytes(source, record, records);
     return error ? error : records_check(records);
 }
+
+bool record_find(const struct buffer *records, enum tag tag, struct record *record)
+{
+    for (*record = (struct record){0}; record_next(records, record);)
+        if (record->tag == tag)
+            return true;
+    return false;
+}

@@ -13,10 +13,12 @@
 enum tag {
     TAG_AGE = TAG('a', 'g', 'e', ' '),
     TAG_ARRAY = TAG('a', 'r', 'r', 'y'),
+    TAG_ASSET = TAG('a', 's', 's', 't'),
     TAG_COLOR = TAG('c', 'o', 'l', 'r'),
     TAG_COMMAND = TAG('c', 'm', 'n', 'd'),
     TAG_DRAWN = TAG('d', 'r', 'w', 'n'),
     TAG_EXTENT = TAG('e', 'x', 't', 'n'),
+    TAG_IMAGE = TAG('i', 'm', 'a', 'g'),
     TAG_KEY = TAG('k', 'e', 'y', ' '),
     TAG_LAYER = TAG('l', 'a', 'y', 'r'),
     TAG_PART = TAG('p', 'a', 'r', 't'),
@@ -74,3 +76,5 @@ int record_get_records(const struct source *source, const struct record *record,
 
 /* Steps through checked records, starting from a zeroed one. */
 bool record_next(const struct buffer *records, struct record *record);
+/* Finds the first with a tag. */
+bool record_find(const struct buffer *records, enum tag tag, struct record *record);

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "protocol/limits.h"
 #include "render/compose.h"
+#include "server/checkpoint/assets.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
 #include "server/layer_verbs.h"
@@ -64,18 +65,10 @@ struct arrival {
     struct change *change;
 };
 
-static bool find_record(const struct buffer *records, enum tag tag, struct record *record)
-{
-    for (*record = (struct record){0}; record_next(records, record);)
-        if (record->tag == tag)
-            return true;
-    return false;
-}
-
 static void count_loss(struct restoring *restoring, size_t *count, int error)
 {
     *count += error != 0;
-    restoring->out_of_memory |= error == -ENOMEM || error == -EDQUOT || error == -EMLINK;
+    restoring->out_of_memory |= error == -ENOMEM || error == -EDQUOT || error == -EMLINK || error == -ENFILE;
 }
 
 /* A made-up parent would show its children in the wrong place, or ones that were hidden. */
@@ -95,8 +88,8 @@ static int make_layer(struct arrival *arrival)
     struct command *command;
     int64_t born;
     struct size made_for;
-    if (!find_record(&arrival->records, TAG_COMMAND, &keys) ||
-        !find_record(&arrival->records, TAG_AGE, &age) || !find_record(&arrival->records, TAG_SIZE, &size) ||
+    if (!record_find(&arrival->records, TAG_COMMAND, &keys) ||
+        !record_find(&arrival->records, TAG_AGE, &age) || !record_find(&arrival->records, TAG_SIZE, &size) ||
         read_counter(&age, &born) < 0 || read_size(&size, &made_for) < 0)
         return -EBADMSG;
     int error = record_command(&keys, &arrival->arena, &command);
@@ -121,7 +114,7 @@ static int make_layer(struct arrival *arrival)
 static int load_sheet(struct arrival *arrival, enum tag tag, struct sheet **sheet)
 {
     struct record link;
-    return find_record(&arrival->records, tag, &link) ? sheet_load(&arrival->source, &link, sheet) : 0;
+    return record_find(&arrival->records, tag, &link) ? sheet_load(&arrival->source, &link, sheet) : 0;
 }
 
 static int load_objects(struct arrival *arrival, const struct record *link)
@@ -152,7 +145,8 @@ static void load_scene(struct arrival *arrival, const struct record *link)
     if (picture_error && !error) {
         change->scene_changed = true;
         draft_close(&arrival->draft);
-        picture_error = paint_draft(&arrival->draft, restoring->isa, arrival->source.work);
+        picture_error =
+            paint_draft(&(struct painting){&arrival->draft, restoring->isa}, arrival->source.work);
     }
     count_loss(restoring, &restoring->pictures_lost, picture_error);
 }
@@ -166,23 +160,37 @@ static int load_layer(struct arrival *arrival, const struct record *link)
     count_loss(restoring, &restoring->pictures_lost,
                load_sheet(arrival, TAG_PIXELS, &arrival->change->state.pixels));
     struct record scene;
-    if (find_record(&arrival->records, TAG_SCENE, &scene))
+    if (record_find(&arrival->records, TAG_SCENE, &scene))
         load_scene(arrival, &scene);
     draft_commit(&arrival->draft);
     return 0;
 }
 
-static int restore_layer(struct restoring *restoring, const struct record *link, struct work *work)
+static int find_source(struct restoring *restoring, const struct record *link, struct work *work,
+                       struct source *source)
 {
     struct stamp name;
     if (record_value(link, &name, sizeof name) < 0)
         return -EBADMSG;
-    struct owner *owner = tree_owner(restoring->tree, name.uid);
-    if (!owner)
-        return -ENOMEM;
-    struct arrival arrival = {restoring, {restoring->store, owner, work}};
-    draft_init(&arrival.draft, restoring->tree, owner);
-    int error = load_layer(&arrival, link);
+    *source = (struct source){restoring->store, tree_owner(restoring->tree, name.uid), work};
+    return source->owner ? 0 : -ENOMEM;
+}
+
+static int restore_asset(struct restoring *restoring, const struct record *link, struct work *work)
+{
+    struct source source;
+    int error = restoring->detail == DETAIL_ALL ? find_source(restoring, link, work, &source) : -EBADMSG;
+    return error ? error : asset_load(&source, link, restoring->tree);
+}
+
+static int restore_layer(struct restoring *restoring, const struct record *link, struct work *work)
+{
+    struct arrival arrival = {restoring};
+    int error = find_source(restoring, link, work, &arrival.source);
+    if (error)
+        return error;
+    draft_init(&arrival.draft, restoring->tree, arrival.source.owner);
+    error = load_layer(&arrival, link);
     draft_discard(&arrival.draft);
     buffer_finish(&arrival.records);
     arena_finish(&arrival.arena);
@@ -212,6 +220,10 @@ int restore_layers(void *data, struct work *work)
     for (struct record record = {0}; record_next(restoring->root, &record);)
         if (record.tag == TAG_LAYER)
             count_loss(restoring, &restoring->layers_lost, restore_layer(restoring, &record, work));
+    /* After the layers, so that if memory is short it is not what people see that is lost. */
+    for (struct record record = {0}; record_next(restoring->root, &record);)
+        if (record.tag == TAG_ASSET)
+            count_loss(restoring, &restoring->assets_lost, restore_asset(restoring, &record, work));
     rehearse_frame(restoring);
     return 0;
 }

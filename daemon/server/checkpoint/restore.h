@@ -12,7 +12,7 @@ struct restoring {
     enum isa isa;
     enum detail detail;
 
-    size_t layers_lost, pictures_lost, scenes_lost;
+    size_t layers_lost, pictures_lost, scenes_lost, assets_lost;
     bool out_of_memory; /* that is why, for some of them */
 };
 

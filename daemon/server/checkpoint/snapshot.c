@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/asset.h"
+#include "server/checkpoint/assets.h"
 #include "server/checkpoint/describe.h"
 #include "server/checkpoint/notice.h"
 #include "server/checkpoint/scenes.h"
@@ -14,10 +16,18 @@ struct kept_layer {
     struct layer_state state; /* with references of its own */
 };
 
+struct kept_asset {
+    struct kept_asset *next;
+    uid_t uid;
+    const char *name;
+    struct image *image; /* a reference of its own */
+};
+
 struct snapshot {
     struct screen_state screen;
     int64_t seq;
-    struct arena paths;
+    struct arena arena;
+    struct kept_asset *assets;
     size_t count;
     struct kept_layer layers[]; /* parents before their children */
 };
@@ -27,6 +37,22 @@ static bool is_kept(const struct layer *layer)
     for (; layer; layer = layer->parent)
         if (!layer->now.exists || layer->now.keys.keeper || layer->owner->uid == NOTICE_UID)
             return false;
+    return true;
+}
+
+static bool keep_assets(struct snapshot *snapshot, const struct owner *owner)
+{
+    table_each (slot, &owner->assets) {
+        const struct asset *asset = slot->value;
+        if (!asset->image)
+            continue;
+        const char *name = arena_string(&snapshot->arena, asset->name, strlen(asset->name));
+        struct kept_asset *kept = arena_alloc(&snapshot->arena, sizeof *kept);
+        if (!name || !kept)
+            return false;
+        *kept = (struct kept_asset){snapshot->assets, owner->uid, name, image_ref(asset->image)};
+        snapshot->assets = kept;
+    }
     return true;
 }
 
@@ -44,13 +70,19 @@ struct snapshot *snapshot_create(const struct tree *tree, struct screen_state sc
     for (const struct layer *layer = tree_next(tree, NULL); layer; layer = tree_next(tree, layer)) {
         if (!is_kept(layer))
             continue;
-        const char *path = arena_string(&snapshot->paths, layer->path, strlen(layer->path));
+        const char *path = arena_string(&snapshot->arena, layer->path, strlen(layer->path));
         if (!path) {
             snapshot_destroy(snapshot);
             return NULL;
         }
         snapshot->layers[snapshot->count++] = (struct kept_layer){layer->owner->uid, path, layer->now};
         layer_state_ref_content(&layer->now);
+    }
+    list_each (owner, &tree->owners, link) {
+        if (!keep_assets(snapshot, owner)) {
+            snapshot_destroy(snapshot);
+            return NULL;
+        }
     }
     return snapshot;
 }
@@ -61,7 +93,9 @@ void snapshot_destroy(struct snapshot *snapshot)
         return;
     for (size_t i = 0; i < snapshot->count; i++)
         layer_state_drop_content(&snapshot->layers[i].state);
-    arena_finish(&snapshot->paths);
+    for (const struct kept_asset *asset = snapshot->assets; asset; asset = asset->next)
+        image_unref(asset->image);
+    arena_finish(&snapshot->arena);
     free(snapshot);
 }
 
@@ -101,5 +135,10 @@ int snapshot_save(const struct snapshot *snapshot, struct store *store, enum det
                                      .brightness.percent = RASTERD_PERCENT(screen->brightness * 100)});
     for (size_t i = 0; i < snapshot->count && !root.error; i++)
         save_layer(&root, &snapshot->layers[i], detail);
+    for (const struct kept_asset *asset = snapshot->assets; asset && detail == DETAIL_ALL && !root.error;
+         asset = asset->next) {
+        root.uid = asset->uid;
+        asset_save(&root, asset->name, asset->image);
+    }
     return writer_commit(&root);
 }

@@ -22,5 +22,6 @@ struct snapshot *snapshot_create(const struct tree *tree, struct screen_state sc
 /* Accepts NULL. */
 void snapshot_destroy(struct snapshot *snapshot);
 
-/* With DETAIL_PICTURES, the objects of scenes are left out. After an error the store holds what it did. */
+/* With DETAIL_PICTURES, assets and the objects of scenes are left out. After an error the store holds what it
+ * did. */
 int snapshot_save(const struct snapshot *snapshot, struct store *store, enum detail detail);

@@ -1,0 +1,22 @@
+/* The verbs that change assets, and the assets that drawings use. On the loop's thread. */
+#pragma once
+
+#include "server/batch.h"
+
+/* Whether it is `asset`, or `remove` of one. */
+bool asset_verbs_handle(const struct command *command);
+
+/* Claims the assets that a request changes or draws with. */
+void asset_verbs_claim(struct batch *batch, const struct request *request);
+
+/* These give 0, an error of the draft, or -EINVAL with the refusal filled in. */
+int asset_verbs_apply(struct draft *draft, const struct request *request, struct refusal *refusal);
+/* Gives a drawing's mark its images. */
+int asset_verbs_resolve(const struct draft *draft, const struct request *request, struct mark *mark,
+                        struct refusal *refusal);
+
+/* The asset of a paint, or else `inherited` if the paint is not given. NULL if it is no pattern. */
+static inline const char *paint_asset(const struct rasterd_paint *paint, const char *inherited)
+{
+    return paint->kind == RASTERD_PAINT_PATTERN ? paint->asset : paint->kind ? NULL : inherited;
+}

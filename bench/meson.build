@@ -11,4 +11,8 @@ llvmpipe_dep = declare_dependency(
   dependencies: llvmpipe_needs,
 )
 
-executable('rasterd-bench', 'main.c', 'remote.c', dependencies: [llvmpipe_dep, librasterd_dep])
+executable('rasterd-bench',
+  'child.c', 'main.c', 'remote.c', 'scenes.c',
+  '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/rows.c', '2d/workload.c',
+  dependencies: [llvmpipe_dep, librasterd_dep, draw_dep, dependency('pangocairo', include_type: 'system')],
+)

@@ -1,55 +1,14 @@
-#include <err.h>
-#include <rasterd.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "child.h"
 #include "renderer.h"
-
-#define PATIENCE_MS 60000
 
 struct remote {
     struct renderer renderer;
     const struct view *view;
-    char folder[32], socket[48];
-    pid_t daemon;
-    struct rasterd *connection;
+    struct child child;
 };
-
-static void check(const struct remote *remote, int result)
-{
-    if (result < 0)
-        errx(1, "rasterd: %s", rasterd_error(remote->connection));
-}
-
-static void start_daemon(struct remote *remote, int threads, enum isa isa, const char *program)
-{
-    if (!mkdtemp(remote->folder))
-        err(1, "%s", remote->folder);
-    char output[32], count[16];
-    snprintf(remote->socket, sizeof remote->socket, "%s/socket", remote->folder);
-    snprintf(output, sizeof output, "headless:%dx%d", remote->view->width, remote->view->height);
-    snprintf(count, sizeof count, "%d", threads);
-    const char *simd = isa_name(isa);
-    remote->daemon = fork();
-    if (remote->daemon < 0)
-        err(1, "fork");
-    if (remote->daemon == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        execl(program, program, "--config", "/dev/null", "--output", output, "--threads", count, "--simd",
-              simd, "--socket", remote->socket, NULL);
-        warn("%s", program);
-        _exit(1);
-    }
-    int error = rasterd_connect(&remote->connection, remote->socket, 5000);
-    if (error)
-        errx(1, "%s does not answer: %s", program, strerror(-error));
-    rasterd_set_timeout(remote->connection, PATIENCE_MS);
-}
 
 static struct rasterd_vector vector(const double v[3])
 {
@@ -68,7 +27,7 @@ static void send_scene(struct remote *remote)
                                   .background = RASTERD_HEX(view->background),
                                   .ambient = color(view->ambient),
                                   .samples = RASTERD_INTEGER(view->samples)};
-    check(remote, rasterd_scene(remote->connection, &scene));
+    child_check(&remote->child, rasterd_scene(remote->child.connection, &scene));
     for (size_t i = 0; i < view->light_count; i++) {
         char name[32];
         snprintf(name, sizeof name, "light%zu", i);
@@ -78,7 +37,7 @@ static void send_scene(struct remote *remote)
                                       .type =
                                           point ? RASTERD_LIGHT_TYPE_POINT : RASTERD_LIGHT_TYPE_DIRECTIONAL,
                                       .color = color(view->lights[i].color)};
-        check(remote, rasterd_light(remote->connection, &light));
+        child_check(&remote->child, rasterd_light(remote->child.connection, &light));
     }
 }
 
@@ -100,9 +59,9 @@ static void send_prop(struct remote *remote, const struct prop *prop)
                                 .normals = {shape->normals, 3 * shape->vertex_count},
                                 .indices = {shape->indices, 3 * shape->triangle_count}};
     struct rasterd_node node = {.name = "prop", .mesh = "prop", .material = "prop"};
-    check(remote, rasterd_material(remote->connection, &material));
-    check(remote, rasterd_mesh(remote->connection, &mesh));
-    check(remote, rasterd_node(remote->connection, &node));
+    child_check(&remote->child, rasterd_material(remote->child.connection, &material));
+    child_check(&remote->child, rasterd_mesh(remote->child.connection, &mesh));
+    child_check(&remote->child, rasterd_node(remote->child.connection, &node));
 }
 
 static void remote_draw(struct renderer *renderer, const struct camera *camera)
@@ -115,45 +74,29 @@ static void remote_draw(struct renderer *renderer, const struct camera *camera)
                                      .near = RASTERD_NUMBER(camera->near),
                                      .far = RASTERD_NUMBER(camera->far),
                                      .ortho = RASTERD_NUMBER(camera->ortho)};
-    check(remote, rasterd_camera(remote->connection, &command));
-    check(remote, rasterd_sync(remote->connection, 0));
+    child_check(&remote->child, rasterd_camera(remote->child.connection, &command));
+    child_check(&remote->child, rasterd_sync(remote->child.connection, 0));
 }
 
 static uint32_t *remote_read(struct renderer *renderer)
 {
-    struct remote *remote = container_of(renderer, struct remote, renderer);
-    struct rasterd_pixels shot;
-    check(remote, rasterd_screenshot(remote->connection, &shot));
-    if (shot.width != remote->view->width || shot.height != remote->view->height)
-        errx(1, "the screenshot is %dx%d", shot.width, shot.height);
-    size_t count = (size_t)shot.width * shot.height;
-    uint32_t *pixels = allocate(count, sizeof *pixels);
-    for (size_t i = 0; i < count; i++)
-        pixels[i] = 0xff000000 | shot.rgb[3 * i] << 16 | shot.rgb[3 * i + 1] << 8 | shot.rgb[3 * i + 2];
-    free(shot.rgb);
-    return pixels;
+    return child_screenshot(&container_of(renderer, struct remote, renderer)->child);
 }
 
 static void remote_destroy(struct renderer *renderer)
 {
     struct remote *remote = container_of(renderer, struct remote, renderer);
-    rasterd_disconnect(remote->connection);
-    kill(remote->daemon, SIGTERM);
-    waitpid(remote->daemon, NULL, 0);
-    unlink(remote->socket);
-    rmdir(remote->folder);
+    child_stop(&remote->child);
     free(remote);
 }
 
 struct renderer *remote_create(const struct stage *stage, int threads, enum isa isa, const char *program)
 {
     struct remote *remote = allocate(1, sizeof *remote);
-    *remote = (struct remote){.renderer = {remote_draw, remote_read, remote_destroy},
-                              .view = &stage->view,
-                              .folder = "/tmp/rasterd-bench-XXXXXX"};
-    start_daemon(remote, threads, isa, program);
+    *remote = (struct remote){.renderer = {remote_draw, remote_read, remote_destroy}, .view = &stage->view};
+    child_start(&remote->child, program, stage->view.width, stage->view.height, threads, isa);
     send_scene(remote);
     send_prop(remote, &stage->props[0]);
-    check(remote, rasterd_sync(remote->connection, 0));
+    child_check(&remote->child, rasterd_sync(remote->child.connection, 0));
     return &remote->renderer;
 }

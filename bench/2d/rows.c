@@ -17,7 +17,8 @@ static const struct {
     int size, count;
 } batches[SIZES] = {{16, 8000}, {64, 2000}, {256, 400}};
 
-/* The pictures must agree to `least_psnr`. */
+/* The pictures must agree to `least_psnr`. Where edges cross within a pixel, cairo samples and we add areas.
+ */
 static const struct {
     const char *name, *title;
     double least_psnr;
@@ -27,7 +28,7 @@ static const struct {
     [ROW_CIRCLE] = {"circle", "Circle", 40},
     [ROW_ROUNDED] = {"rounded", "Rounded rectangle", 40},
     [ROW_LINE] = {"line", "Line", 40},
-    [ROW_POLYGON] = {"polygon", "Polygon of 20 points", 35},
+    [ROW_POLYGON] = {"polygon", "Polygon of 20 points", 33},
     [ROW_GRADIENT] = {"gradient", "New linear gradient", 40},
     [ROW_IMAGE] = {"image", "Image with alpha", 40},
     [ROW_ENLARGED] = {"enlarged", "Image enlarged by 4/3", 40},

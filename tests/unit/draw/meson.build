@@ -7,3 +7,4 @@ test('canvas',
   suite: 'threads',
   timeout: 120,
 )
+test('paints', executable('test_paints', 'test_paints.c', dependencies: [cmocka, draw_dep]), suite: 'threads', timeout: 120)

@@ -1,0 +1,26 @@
+/*
+ * Pango's font map: it chooses typefaces with fontconfig. The map that comes with Pango searches again for every
+ * size, on threads of its own, and keeps what it finds. This one has a single size, and is replaced when it is
+ * full, which also empties the caches that Pango attaches to it.
+ *
+ * All but catalog_ref and catalog_unref need the fonts' lock.
+ */
+#pragma once
+
+#include <fontconfig/fontconfig.h>
+#include <pango/pango.h>
+
+#include "text/text.h"
+
+/* `serial` numbers the typefaces of all catalogs. */
+struct catalog *catalog_create(FcConfig *config, uint64_t *serial);
+struct catalog *catalog_ref(struct catalog *catalog);
+/* True if that was the last reference, and the caller must destroy it. */
+bool catalog_unref(struct catalog *catalog);
+void catalog_destroy(struct catalog *catalog);
+bool catalog_is_full(const struct catalog *catalog);
+
+/* Gives the catalog's one layout, which uses the style's fonts until the lock is let go. */
+PangoLayout *catalog_select(struct catalog *catalog, const struct text_style *style, const char *han_language);
+/* The selected style's first choice. */
+struct typeface *catalog_primary(struct catalog *catalog);

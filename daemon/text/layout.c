@@ -1,0 +1,121 @@
+/* Fits lines into their room, and aligns them. */
+#include <math.h>
+
+#include "text/fonts.h"
+#include "text/language.h"
+#include "text/lines.h"
+#include "text/typeface.h"
+
+/* Shrinking stops at this size, and comes within 1% of the largest that fits. */
+#define SMALLEST_SIZE 1.0
+#define SHRINK_PRECISION 1.01
+
+static int set_at_size(struct lines *lines, const char *string, double size)
+{
+    const struct text_style *style = lines->style;
+    lines->layout->size = size;
+    return lines_set(lines, string,
+                     (struct room){style->width / size, style->height / size, style->overflow == TEXT_SHRINK,
+                                   style->overflow == TEXT_ELLIPSIS});
+}
+
+/* The largest size at which the lines fit as they are broken now. */
+static double fitting_size(const struct lines *lines)
+{
+    const struct text_style *style = lines->style;
+    return fmin(style->size, fmin(style->width / lines->width, style->height / lines->height));
+}
+
+/* Given both a width and a height, text also wraps, between words, if it can be larger that way. */
+static int shrink(struct lines *lines, const char *string)
+{
+    const struct text_style *style = lines->style;
+    int error = lines_set(lines, string, (struct room){INFINITY, INFINITY});
+    if (error)
+        return error;
+    double fits = fmax(fitting_size(lines), fmin(SMALLEST_SIZE, style->size));
+    lines->layout->size = fits;
+    if (fits == style->size || !isfinite(style->width) || !isfinite(style->height))
+        return 0;
+
+    double too_large = style->size, size = too_large;
+    do {
+        error = set_at_size(lines, string, size);
+        if (!lines->overflowed && fitting_size(lines) >= size)
+            fits = size;
+        else
+            too_large = size;
+        size = sqrt(fits * too_large);
+    } while (!error && too_large > fits * SHRINK_PRECISION);
+    return error || lines->layout->size == fits ? error : set_at_size(lines, string, fits);
+}
+
+static double indent_of(const struct line *line, enum text_align align, double spare)
+{
+    if (align == TEXT_CENTER)
+        return spare / 2;
+    return align == TEXT_RIGHT || (align == TEXT_START && line->right_to_left) ? spare : 0;
+}
+
+static void place(const struct lines *lines)
+{
+    struct text_layout *layout = lines->layout;
+    double size = layout->size, top = 0;
+    layout->width = lines->width * size;
+    layout->height = lines->height * size;
+    layout->box_width = isfinite(lines->style->width) ? lines->style->width : layout->width;
+    layout->baseline = lines->items[0].ascent * size;
+    layout->lines = (int)lines->count;
+
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct line *line = &lines->items[i];
+        double indent = indent_of(line, lines->style->align, layout->box_width - line->width * size);
+        size_t end = i + 1 < lines->count ? line[1].first_glyph : layout->count;
+        for (size_t g = line->first_glyph; g < end; g++) {
+            struct text_glyph *glyph = &layout->glyphs[g];
+            glyph->x = indent + (glyph->x - line->left) * size;
+            glyph->y = (top + line->ascent + glyph->y) * size;
+        }
+        top += line->ascent + line->descent;
+    }
+}
+
+static void count_missing(struct text_layout *layout)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        uint32_t *index = &layout->glyphs[i].index;
+        if (!(*index & PANGO_GLYPH_UNKNOWN_FLAG))
+            continue;
+        if (layout->missing++ == 0)
+            layout->first_missing = *index & ~PANGO_GLYPH_UNKNOWN_FLAG;
+        *index = MISSING_INDEX;
+    }
+    if (layout->missing)
+        atomic_store(&layout->fonts->lacking, true);
+}
+
+int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char *string,
+                     const struct text_style *style, struct budget *budget, struct work *work)
+{
+    *layout = (struct text_layout){.fonts = fonts};
+    int error = fonts_take_catalog(fonts, work, &layout->catalog);
+    if (error)
+        return error;
+
+    struct lines lines = {layout, style, language_of_han(string), budget, work};
+    error = style->overflow == TEXT_SHRINK ? shrink(&lines, string) : set_at_size(&lines, string, style->size);
+    if (error) {
+        text_layout_finish(layout);
+    } else {
+        place(&lines);
+        count_missing(layout);
+    }
+    budget_free(lines.items);
+    return error;
+}
+
+void text_layout_finish(struct text_layout *layout)
+{
+    budget_free(layout->glyphs);
+    fonts_drop_catalog(layout->fonts, layout->catalog);
+}

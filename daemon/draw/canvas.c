@@ -34,9 +34,14 @@ void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memo
     return keepsake->memory;
 }
 
+void canvas_pin(struct canvas *canvas, bool on)
+{
+    canvas->pinned = on ? canvas->keepsakes : NULL;
+}
+
 static void drop_keepsakes(struct canvas *canvas)
 {
-    for (struct keepsake *keepsake; (keepsake = canvas->keepsakes);) {
+    for (struct keepsake *keepsake; (keepsake = canvas->keepsakes) != canvas->pinned;) {
         canvas->keepsakes = keepsake->next;
         if (keepsake->release)
             keepsake->release(keepsake->memory);

@@ -42,6 +42,7 @@ struct canvas {
     struct batch batch;
     struct keepsake *keepsakes;
     size_t kept_bytes;
+    const struct keepsake *pinned; /* it and those older outlast a batch */
 };
 
 /* `base` may be NULL or of another size, and must last until canvas_finish, which must always follow. */
@@ -60,6 +61,8 @@ int canvas_picture(struct canvas *canvas, const struct sheet **sheet);
  * frees besides, so that they don't pile up.
  */
 void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held);
+/* While it is on, what was kept before lasts, so that one style can serve for several shapes. */
+void canvas_pin(struct canvas *canvas, bool on);
 
 /*
  * These return 0, -ENOMEM or the error of work_yield, and after an error do nothing more. A rectangle or

@@ -14,6 +14,7 @@ draw_dep = declare_dependency(
     'target.c',
     'gradient.c', 'paint.c', 'painter.c',
     'clip.c', 'dash.c', 'figures.c', 'flood.c', 'plot.c',
+    'imprints.c',
     link_whole: draw_kernels,
     dependencies: pixel_dep,
   ),

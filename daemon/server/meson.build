@@ -1,4 +1,4 @@
-server_needs = [protocol_dep, draw_dep, model_dep, render_dep, input_dep, system_dep,
+server_needs = [protocol_dep, draw_dep, text_dep, model_dep, render_dep, input_dep, system_dep,
   dependency('liblz4', include_type: 'system'), dependency('libxxhash', version: '>= 0.8', include_type: 'system')]
 
 server_dep = declare_dependency(
@@ -9,6 +9,7 @@ server_dep = declare_dependency(
     'paints.c', 'styles.c', 'tracing.c',
     'testcard.c',
     'asset_verbs.c', 'image_upload.c', 'checkpoint/assets.c',
+    'lettering.c', 'lettering_glyphs.c', 'measure.c',
     'checkpoint/checkpoint.c', 'checkpoint/describe.c', 'checkpoint/directory.c', 'checkpoint/notice.c',
     'checkpoint/pack.c', 'checkpoint/record.c', 'checkpoint/restore.c', 'checkpoint/saver.c',
     'checkpoint/scenes.c', 'checkpoint/sheets.c', 'checkpoint/snapshot.c', 'checkpoint/store.c',

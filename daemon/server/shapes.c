@@ -1,6 +1,7 @@
 #include "server/shapes.h"
 
 #include "server/images.h"
+#include "server/lettering.h"
 #include "server/paints.h"
 #include "server/styles.h"
 #include "server/testcard.h"
@@ -74,6 +75,8 @@ static int draw_styled(struct pad *pad, const struct shape *shape, const struct 
     case VERB_DRAW:
     case VERB_BITMAP:
         return images_draw(pad, command, shape->image, style);
+    case VERB_TEXT:
+        return lettering_draw(pad, command, style);
     case VERB_FLOOD:
         return flood_draw(pad, command, style);
     default:

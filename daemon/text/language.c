@@ -1,5 +1,6 @@
 #include "text/language.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 

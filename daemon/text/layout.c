@@ -41,7 +41,7 @@ static int shrink(struct lines *lines, const char *string)
     double too_large = style->size, size = too_large;
     do {
         error = set_at_size(lines, string, size);
-        if (!lines->overflowed && fitting_size(lines) >= size)
+        if (!lines->overflowed && lines->width <= style->width / size && lines->height <= style->height / size)
             fits = size;
         else
             too_large = size;
@@ -54,13 +54,13 @@ static double indent_of(const struct line *line, enum text_align align, double s
 {
     if (align == TEXT_CENTER)
         return spare / 2;
-    return align == TEXT_RIGHT || (align == TEXT_START && line->right_to_left) ? spare : 0;
+    return align == TEXT_RIGHT || align == (line->right_to_left ? TEXT_START : TEXT_END) ? spare : 0;
 }
 
 static void place(const struct lines *lines)
 {
     struct text_layout *layout = lines->layout;
-    double size = layout->size, top = 0;
+    double size = layout->size;
     layout->width = lines->width * size;
     layout->height = lines->height * size;
     layout->box_width = isfinite(lines->style->width) ? lines->style->width : layout->width;
@@ -74,9 +74,8 @@ static void place(const struct lines *lines)
         for (size_t g = line->first_glyph; g < end; g++) {
             struct text_glyph *glyph = &layout->glyphs[g];
             glyph->x = indent + (glyph->x - line->left) * size;
-            glyph->y = (top + line->ascent + glyph->y) * size;
+            glyph->y = (line->baseline + glyph->y) * size;
         }
-        top += line->ascent + line->descent;
     }
 }
 

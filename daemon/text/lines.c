@@ -19,7 +19,7 @@
 /* Pango's lengths are ints. No piece is this wide. */
 #define MAX_UNITS 1e9
 /* What was measured must fit in that measure, whatever the rounding. */
-#define SLACK 1e-3
+#define SLACK (2.0 / EM)
 
 /* A paragraph on its way through Pango. */
 struct paragraph {
@@ -68,11 +68,12 @@ static PangoLayout *prepare(struct lines *lines, const struct paragraph *paragra
     pango_layout_set_width(pango, bounded ? units(paragraph->room.width) : -1);
     pango_layout_set_wrap(pango, paragraph->room.whole_words ? PANGO_WRAP_WORD : PANGO_WRAP_WORD_CHAR);
     pango_layout_set_ellipsize(pango, PANGO_ELLIPSIZE_NONE);
+    pango_layout_set_justify(pango, bounded && lines->style->justify);
     pango_layout_set_indent(pango, bounded && paragraph->continues ? units(lines->items[lines->count - 1].width) : 0);
 
     PangoAttrList *attributes = pango_attr_list_new();
-    if (lines->style->tabular)
-        pango_attr_list_insert(attributes, pango_attr_font_features_new("tnum"));
+    if (lines->style->digits)
+        pango_attr_list_insert(attributes, pango_attr_font_features_new(lines->style->digits == TEXT_TABULAR ? "tnum" : "pnum"));
     /* A hyphen in a broken code or address would be taken for part of it. */
     if (bounded && !memmem(text, (size_t)length, SOFT_HYPHEN, strlen(SOFT_HYPHEN)))
         pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
@@ -132,7 +133,7 @@ static int add_line(struct lines *lines, struct paragraph *paragraph, const Pang
     paragraph->continues = false;
 
     struct line *line = &lines->items[lines->count - 1];
-    double width = 0, height_before = line->ascent + line->descent;
+    double width = 0;
     for (const GSList *run = shaped->runs; run; run = run->next)
         width += (double)pango_glyph_string_get_width(((PangoGlyphItem *)run->data)->glyphs) / EM;
     if (line->right_to_left)
@@ -145,7 +146,8 @@ static int add_line(struct lines *lines, struct paragraph *paragraph, const Pang
         error = add_run(lines, line, run->data, pango_layout_get_text(shaped->layout), &x);
     if (line->ascent + line->descent == 0)
         make_room_for(line, catalog_primary(lines->layout->catalog));
-    lines->height += line->ascent + line->descent - height_before;
+    line->baseline = lines->count == 1 ? line->ascent : line[-1].baseline + (line[-1].descent + line->ascent) * lines->style->spacing;
+    lines->height = line->baseline + line->descent;
     return error;
 }
 
@@ -178,6 +180,7 @@ static int add_shortened(struct lines *lines, struct paragraph *paragraph, bool 
         text_end = stpcpy(text_end, ELLIPSIS);
     PangoLayout *pango = prepare(lines, paragraph, text, (int)(text_end - text));
     pango_layout_set_ellipsize(pango, PANGO_ELLIPSIZE_END);
+    pango_layout_set_justify(pango, FALSE);
     int error = add_line(lines, paragraph, pango_layout_get_line_readonly(pango, 0));
     paragraph->at = paragraph->end;
     return error;
@@ -214,7 +217,8 @@ static struct line remove_last_line(struct lines *lines)
 {
     struct line line = lines->items[--lines->count];
     lines->layout->count = line.first_glyph;
-    lines->height -= line.ascent + line.descent;
+    const struct line *last = lines->count ? &lines->items[lines->count - 1] : &(struct line){0};
+    lines->height = last->baseline + last->descent;
     return line;
 }
 
@@ -256,5 +260,7 @@ int lines_set(struct lines *lines, const char *string, struct room room)
         error = cut_to_height(lines, room);
     for (size_t i = 0; i < lines->count; i++)
         lines->width = fmax(lines->width, lines->items[i].width);
+    if (lines->width <= room.width + SLACK)
+        lines->width = fmin(lines->width, room.width);
     return error;
 }

@@ -8,6 +8,7 @@ struct line {
     const char *start;
     double left; /* the glyphs' x at the line's left end; their y is from its baseline */
     double width, ascent, descent;
+    double baseline; /* from the top of the first line */
     bool right_to_left;
 };
 

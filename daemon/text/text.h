@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/box.h"
 #include "base/problems.h"
 #include "pixel/image.h"
 
@@ -20,17 +21,21 @@ void fonts_report_missing(struct fonts *fonts, uint32_t character);
 
 #define TEXT_NO_FONTS "no fonts are installed: install the package fonts-dejavu-core"
 
-enum text_align { TEXT_START, TEXT_LEFT, TEXT_CENTER, TEXT_RIGHT };
+enum text_align { TEXT_START, TEXT_END, TEXT_LEFT, TEXT_CENTER, TEXT_RIGHT };
 enum text_overflow { TEXT_WRAP, TEXT_ELLIPSIS, TEXT_SHRINK };
+enum text_digits { TEXT_OWN_DIGITS, TEXT_PROPORTIONAL, TEXT_TABULAR };
 
 struct text_style {
     const char *family;   /* names parted by commas, or NULL for sans */
     const char *language; /* may be NULL */
     double size;          /* of the em in pixels; above 0 */
     int weight;           /* as in CSS */
-    bool italic, tabular;
+    bool italic;
+    enum text_digits digits;
+    double spacing; /* between lines, as a multiple of the fonts' own */
     double width, height; /* of the room there is; either may be INFINITY */
     enum text_align align;
+    bool justify; /* stretches wrapped lines to the width */
     enum text_overflow overflow;
 };
 

@@ -1,0 +1,8 @@
+test('text',
+  executable('test_text', 'test_text.c',
+    dependencies: [cmocka, text_dep, draw_dep],
+    link_args: '-Wl,--wrap=malloc',
+  ),
+  suite: 'threads',
+  timeout: 120,
+)

@@ -77,7 +77,8 @@ static void cover(const struct stencil *stencil, int column, int row, struct mas
             const struct imprint *imprint = &imprints->items[i];
             if (imprint->box.x0 >= tile.x1 || imprint->box.x1 <= tile.x0)
                 continue;
-            struct box box = box_move(imprint->box, -tile.x0, -tile.y0), part = box_intersect(box, tile_box(0, 0));
+            struct box box = box_move(imprint->box, -tile.x0, -tile.y0),
+                       part = box_intersect(box, tile_box(0, 0));
             if (!box_empty(part))
                 press(&plate, imprint, box, part);
         }

@@ -1,6 +1,9 @@
 #include "server/lettering.h"
 
+#include <errno.h>
+
 #include "server/lettering_glyphs.h"
+#include "server/pad.h"
 
 #define DEFAULT_SIZE 0.04
 #define DEFAULT_WEIGHT 400
@@ -11,9 +14,11 @@
 static struct point anchor_place(enum rasterd_anchor anchor)
 {
     static const struct point places[] = {
-        [RASTERD_ANCHOR_N] = {0.5, 0},        [RASTERD_ANCHOR_NE] = {1, 0},  [RASTERD_ANCHOR_W] = {0, 0.5},
-        [RASTERD_ANCHOR_CENTER] = {0.5, 0.5}, [RASTERD_ANCHOR_E] = {1, 0.5}, [RASTERD_ANCHOR_SW] = {0, 1},
-        [RASTERD_ANCHOR_S] = {0.5, 1},        [RASTERD_ANCHOR_SE] = {1, 1},  [RASTERD_ANCHOR_BASELINE] = {0, 0},
+        [RASTERD_ANCHOR_N] = {0.5, 0},      [RASTERD_ANCHOR_NE] = {1, 0},
+        [RASTERD_ANCHOR_W] = {0, 0.5},      [RASTERD_ANCHOR_CENTER] = {0.5, 0.5},
+        [RASTERD_ANCHOR_E] = {1, 0.5},      [RASTERD_ANCHOR_SW] = {0, 1},
+        [RASTERD_ANCHOR_S] = {0.5, 1},      [RASTERD_ANCHOR_SE] = {1, 1},
+        [RASTERD_ANCHOR_BASELINE] = {0, 0},
     };
     return places[anchor];
 }
@@ -21,8 +26,9 @@ static struct point anchor_place(enum rasterd_anchor anchor)
 static enum text_align align_of(const struct rasterd_layout *keys)
 {
     static const enum text_align aligns[] = {
-        [RASTERD_ALIGN_START] = TEXT_START,   [RASTERD_ALIGN_END] = TEXT_END,     [RASTERD_ALIGN_LEFT] = TEXT_LEFT,
-        [RASTERD_ALIGN_CENTER] = TEXT_CENTER, [RASTERD_ALIGN_RIGHT] = TEXT_RIGHT, [RASTERD_ALIGN_JUSTIFY] = TEXT_START,
+        [RASTERD_ALIGN_START] = TEXT_START, [RASTERD_ALIGN_END] = TEXT_END,
+        [RASTERD_ALIGN_LEFT] = TEXT_LEFT,   [RASTERD_ALIGN_CENTER] = TEXT_CENTER,
+        [RASTERD_ALIGN_RIGHT] = TEXT_RIGHT, [RASTERD_ALIGN_JUSTIFY] = TEXT_START,
     };
     if (keys->align)
         return aligns[keys->align];
@@ -34,7 +40,8 @@ struct text_style lettering_style(const struct rasterd_layout *keys, double widt
                                   int screen_height)
 {
     static const enum text_overflow overflows[] = {[RASTERD_OVERFLOW_WRAP] = TEXT_WRAP,
-        [RASTERD_OVERFLOW_ELLIPSIS] = TEXT_ELLIPSIS, [RASTERD_OVERFLOW_SHRINK] = TEXT_SHRINK};
+                                                   [RASTERD_OVERFLOW_ELLIPSIS] = TEXT_ELLIPSIS,
+                                                   [RASTERD_OVERFLOW_SHRINK] = TEXT_SHRINK};
     static const enum text_digits digits[] = {
         [RASTERD_DIGITS_PROPORTIONAL] = TEXT_PROPORTIONAL, [RASTERD_DIGITS_TABULAR] = TEXT_TABULAR};
     double size = keys->size.unit ? length_resolve(keys->size, height) : screen_height * DEFAULT_SIZE;
@@ -59,7 +66,13 @@ int lettering_draw(struct pad *pad, const struct command *command, const struct 
     const struct rasterd_layout *keys = command_layout(command);
     struct text_style text_style = lettering_style(keys, pad->width, pad->height, pad->shapes->screen_height);
     struct text_layout layout;
-    int error = text_layout_init(&layout, pad->shapes->fonts, command->text.string, &text_style, pad->budget, pad->work);
+    int error = text_layout_init(&layout, pad->shapes->fonts, command->text.string, &text_style, pad->budget,
+                                 pad->work);
+    if (error == -ENOENT) {
+        struct refusal refusal;
+        refuse(&refusal, "text: " TEXT_NO_FONTS);
+        return shapes_object(pad->shapes, command, &refusal);
+    }
     if (error)
         return error;
     if (layout.missing)

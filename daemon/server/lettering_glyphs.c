@@ -1,6 +1,6 @@
 /*
- * Upright text of moderate size is pressed from cached coverage, with its baselines on whole pixels. Any other
- * is one path of the outlines that may be in sight. Colour glyphs are pictures, drawn over the rest.
+ * Upright text of moderate size is pressed from cached coverage, with its baselines on whole pixels. Any
+ * other is one path of the outlines that may be in sight. Colour glyphs are pictures, drawn over the rest.
  */
 #include "server/lettering_glyphs.h"
 
@@ -159,7 +159,8 @@ static void trace_text(const void *data, struct pen *pen)
 
 static int draw_traced(const struct setting *setting)
 {
-    int error = glyphs_fetch(setting->layout->fonts, GLYPH_OUTLINE, 0, setting->orders, setting->count, setting->work);
+    int error = glyphs_fetch(setting->layout->fonts, GLYPH_OUTLINE, 0, setting->orders, setting->count,
+                             setting->work);
     if (error)
         return error;
     struct style style = *setting->style;
@@ -179,8 +180,8 @@ static int draw_plain_glyphs(struct setting *setting, bool stroked)
     for (const struct text_glyph *glyph = layout->glyphs; glyph < layout->glyphs + layout->count; glyph++) {
         struct point origin = origin_on_sheet(setting, glyph);
         if (!glyph->colored && in_sight(setting, glyph, origin))
-            setting->orders[setting->count++] =
-                (struct glyph_order){glyph, pressed ? phase_x(setting, glyph, origin) & (GLYPH_PHASES - 1) : 0};
+            setting->orders[setting->count++] = (struct glyph_order){
+                glyph, pressed ? phase_x(setting, glyph, origin) & (GLYPH_PHASES - 1) : 0};
     }
     int error = !setting->count ? 0 : pressed ? draw_pressed(setting) : draw_traced(setting);
     budget_free(setting->orders);
@@ -198,16 +199,18 @@ static int draw_picture(const struct setting *setting, const struct glyph *glyph
         struct point corner = matrix_apply(&style.transform, (struct point){place.x0, place.y0});
         double width = max_double(whole((place.x1 - place.x0) * style.transform.a), 1);
         double height = max_double(whole((place.y1 - place.y0) * style.transform.d), 1);
-        place = (struct rect){whole(corner.x), whole(corner.y), whole(corner.x) + width, whole(corner.y) + height};
+        place = (struct rect){whole(corner.x), whole(corner.y), whole(corner.x) + width,
+                              whole(corner.y) + height};
         style.transform = MATRIX_IDENTITY;
     }
-    struct matrix onto_place = {(place.x1 - place.x0) / glyph->picture->width, 0, 0,
+    struct matrix onto_place = {(place.x1 - place.x0) / glyph->picture->width,  0,        0,
                                 (place.y1 - place.y0) / glyph->picture->height, place.x0, place.y0};
     if (paint_visible(style.fill))
         style.opacity *= (style.fill.color >> 24) / 255.0;
     style.stroke = (struct paint){0};
     int error = sampler_paint(setting->canvas, glyph->picture,
-                              (struct sampling){matrix_multiply(&style.transform, &onto_place)}, setting->work, &style.fill);
+                              (struct sampling){matrix_multiply(&style.transform, &onto_place)},
+                              setting->work, &style.fill);
     return error ? error : canvas_rect(setting->canvas, place, 0, &style);
 }
 
@@ -217,7 +220,8 @@ static int draw_colored_glyphs(const struct setting *setting)
     int error = 0;
     for (size_t i = 0; i < layout->count && !error; i++) {
         struct glyph_order order = {&layout->glyphs[i]};
-        if (!order.wanted->colored || !in_sight(setting, order.wanted, origin_on_sheet(setting, order.wanted)))
+        if (!order.wanted->colored ||
+            !in_sight(setting, order.wanted, origin_on_sheet(setting, order.wanted)))
             continue;
         error = glyphs_fetch(layout->fonts, GLYPH_PICTURE, 0, &order, 1, setting->work);
         if (error)
@@ -239,10 +243,16 @@ int lettering_paint(struct canvas *canvas, const struct text_layout *layout, str
 
     double stretch = max_double(fabs(m->a) + fabs(m->c), fabs(m->b) + fabs(m->d));
     struct rect view = rect_intersect(style->clip, (struct rect){0, 0, canvas->width, canvas->height});
-    struct setting setting = {canvas, layout, corner, style, budget, work,
-        .upright = m->b == 0 && m->c == 0 && m->a == m->d && m->a > 0,
-        .view = rect_grow(view, 1 + (stroked ? style->width * STROKE_REACH * stretch : 0)),
-        .em = layout->size * stretch};
+    struct setting setting = {canvas,
+                              layout,
+                              corner,
+                              style,
+                              budget,
+                              work,
+                              .upright = m->b == 0 && m->c == 0 && m->a == m->d && m->a > 0,
+                              .view =
+                                  rect_grow(view, 1 + (stroked ? style->width * STROKE_REACH * stretch : 0)),
+                              .em = layout->size * stretch};
 
     canvas_pin(canvas, true);
     int error = draw_plain_glyphs(&setting, stroked);

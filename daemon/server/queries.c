@@ -5,6 +5,7 @@
 #include "render/compose.h"
 #include "server/connection.h"
 #include "server/layer_verbs.h"
+#include "server/measure.h"
 #include "server/queue.h"
 #include "server/reports.h"
 
@@ -142,6 +143,8 @@ bool queries_answer(struct batch *batch)
     case VERB_EVENTS:
         events_subscribe(batch->connection, &batch->query.command->events);
         return true;
+    case VERB_MEASURE:
+        return measure_answer(batch);
     case VERB_STATS:
         report_stats(batch->connection);
         return true;

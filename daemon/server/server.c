@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "server/connection.h"
 #include "server/queue.h"
+#include "text/text.h"
 
 #define ACCEPTS_AT_ONCE 16
 #define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
@@ -150,7 +151,8 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     tree_init(&server->tree, budget_system_memory());
     checkpoint_open(server);
 
-    server->pool = pool_create(loop, settings->threads);
+    server->fonts = fonts_create(loop, &server->problems);
+    server->pool = server->fonts ? pool_create(loop, settings->threads) : NULL;
     int error = server->pool ? compositor_create(loop, server->pool, &server->tree, &server->settings,
                                                  &server->problems, &listener, server, &server->compositor)
                              : -ENOMEM;
@@ -184,6 +186,7 @@ void server_destroy(struct server *server)
     input_destroy(server->input);
     compositor_destroy(server->compositor);
     pool_destroy(server->pool);
+    fonts_destroy(server->fonts);
     tree_finish(&server->tree);
     problems_finish(&server->problems);
     free(server);

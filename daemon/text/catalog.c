@@ -75,7 +75,8 @@ static bool names_bitmap_font(struct catalog *catalog, const char *families)
 
 static struct typeface *find_typeface(struct catalog *catalog, FcPattern *font, const struct request *request)
 {
-    struct typeface_source source = typeface_source_of(font, request->weight, request->italic, request->pixels);
+    struct typeface_source source =
+        typeface_source_of(font, request->weight, request->italic, request->pixels);
     char *key = g_strdup_printf("%d %d %d %d %s", source.index, source.pixels, source.embolden, source.slant,
                                 source.file);
     struct typeface *typeface = g_hash_table_lookup(catalog->typefaces, key);
@@ -106,9 +107,11 @@ static PangoFontset *create_fontset(struct catalog *catalog, const struct reques
     FcPatternDestroy(pattern);
     PangoFontsetSimple *fontset = pango_fontset_simple_new(pango_language_from_string(request->language));
     /* Pango needs one font at least, and the configuration has one. */
-    const FcFontSet *fonts = sorted && sorted->nfont ? sorted : FcConfigGetFonts(catalog->config, FcSetSystem);
+    const FcFontSet *fonts =
+        sorted && sorted->nfont ? sorted : FcConfigGetFonts(catalog->config, FcSetSystem);
     for (int i = 0; i < fonts->nfont; i++)
-        pango_fontset_simple_append(fontset, g_object_ref(&find_typeface(catalog, fonts->fonts[i], request)->parent));
+        pango_fontset_simple_append(fontset,
+                                    g_object_ref(&find_typeface(catalog, fonts->fonts[i], request)->parent));
     if (sorted)
         FcFontSetDestroy(sorted);
     return PANGO_FONTSET(fontset);
@@ -119,8 +122,8 @@ static PangoFontset *load_fontset(PangoFontMap *map, PangoContext *context,
 {
     struct catalog *catalog = catalog_of(map);
     const struct text_style *style = catalog->style;
-    struct request request = {style->family ? style->family : "sans-serif", pango_language_to_string(language),
-                              style->weight, style->italic};
+    struct request request = {style->family ? style->family : "sans-serif",
+                              pango_language_to_string(language), style->weight, style->italic};
     if (g_strcmp0(pango_font_description_get_family(description), "emoji") == 0)
         request = (struct request){"emoji", "und-zsye", PANGO_WEIGHT_NORMAL};
     else if (style->family && names_bitmap_font(catalog, style->family))
@@ -130,8 +133,8 @@ static PangoFontset *load_fontset(PangoFontMap *map, PangoContext *context,
         request.language = catalog->han_language;
 
     char key[320];
-    snprintf(key, sizeof key, "%d %d %d %s %s", request.weight, request.italic, request.pixels, request.language,
-             request.families);
+    snprintf(key, sizeof key, "%d %d %d %s %s", request.weight, request.italic, request.pixels,
+             request.language, request.families);
     PangoFontset *fontset = g_hash_table_lookup(catalog->fontsets, key);
     if (!fontset) {
         fontset = create_fontset(catalog, &request);
@@ -146,7 +149,8 @@ static gboolean take_first(PangoFontset *fontset, PangoFont *font, void *data)
     return TRUE;
 }
 
-static PangoFont *first_font(PangoFontMap *map, PangoContext *context, const PangoFontDescription *description)
+static PangoFont *first_font(PangoFontMap *map, PangoContext *context,
+                             const PangoFontDescription *description)
 {
     PangoFontset *fontset = load_fontset(map, context, description, pango_context_get_language(context));
     PangoFont *font = NULL;
@@ -171,8 +175,9 @@ static GType catalog_type(void)
 {
     GType type = g_type_from_name("RasterdCatalog");
     return type ? type
-                : g_type_register_static_simple(PANGO_TYPE_FONT_MAP, "RasterdCatalog", sizeof(PangoFontMapClass),
-                                                init_class, sizeof(struct catalog), NULL, 0);
+                : g_type_register_static_simple(PANGO_TYPE_FONT_MAP, "RasterdCatalog",
+                                                sizeof(PangoFontMapClass), init_class, sizeof(struct catalog),
+                                                NULL, 0);
 }
 
 struct catalog *catalog_create(FcConfig *config, uint64_t *serial)

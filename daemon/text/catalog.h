@@ -1,7 +1,7 @@
 /*
- * Pango's font map: it chooses typefaces with fontconfig. The map that comes with Pango searches again for every
- * size, on threads of its own, and keeps what it finds. This one has a single size, and is replaced when it is
- * full, which also empties the caches that Pango attaches to it.
+ * Pango's font map: it chooses typefaces with fontconfig. The map that comes with Pango searches again for
+ * every size, on threads of its own, and keeps what it finds. This one has a single size, and is replaced
+ * when it is full, which also empties the caches that Pango attaches to it.
  *
  * All but catalog_ref and catalog_unref need the fonts' lock.
  */
@@ -21,6 +21,7 @@ void catalog_destroy(struct catalog *catalog);
 bool catalog_is_full(const struct catalog *catalog);
 
 /* Gives the catalog's one layout, which uses the style's fonts until the lock is let go. */
-PangoLayout *catalog_select(struct catalog *catalog, const struct text_style *style, const char *han_language);
+PangoLayout *catalog_select(struct catalog *catalog, const struct text_style *style,
+                            const char *han_language);
 /* The selected style's first choice. */
 struct typeface *catalog_primary(struct catalog *catalog);

@@ -34,7 +34,8 @@ static void rescale(FT_Outline *outline, double em)
 {
     for (int i = 0; i < outline->n_points; i++) {
         FT_Vector *point = &outline->points[i];
-        *point = (FT_Vector){lround((double)point->x * CONTOURS_EM / em), lround((double)point->y * CONTOURS_EM / em)};
+        *point = (FT_Vector){lround((double)point->x * CONTOURS_EM / em),
+                             lround((double)point->y * CONTOURS_EM / em)};
     }
 }
 
@@ -126,9 +127,6 @@ static int copy_outline(struct typeface *typeface, double em, FT_Outline *outlin
         return -ENOMEM;
     FT_Outline_Copy(loaded, outline);
     rescale(outline, em);
-    /* Glyphs of different formats may overlap in one path, and must not cancel there. */
-    if (outline->flags & FT_OUTLINE_REVERSE_FILL)
-        FT_Outline_Reverse(outline);
     if (typeface->source.embolden) {
         FT_Outline_Embolden(outline, BOLDNESS);
         FT_Outline_Translate(outline, -BOLDNESS / 2, -BOLDNESS / 2);
@@ -136,7 +134,7 @@ static int copy_outline(struct typeface *typeface, double em, FT_Outline *outlin
     return 0;
 }
 
-int contours_load(struct typeface *typeface, uint32_t index, int hinted_size, FT_Outline *outline)
+static int load_upright(struct typeface *typeface, uint32_t index, int hinted_size, FT_Outline *outline)
 {
     FT_Face face = typeface->face;
     if (index == MISSING_INDEX || !face)
@@ -148,9 +146,20 @@ int contours_load(struct typeface *typeface, uint32_t index, int hinted_size, FT
         face->glyph->format != (typeface->strike ? FT_GLYPH_FORMAT_BITMAP : FT_GLYPH_FORMAT_OUTLINE))
         return create(typeface->foundry->library, 0, 0, outline);
 
-    int error = typeface->strike ? trace_bitmap(typeface, outline)
-                                 : copy_outline(typeface, hinted ? hinted_size : max_int(face->units_per_EM, 1), outline);
-    if (!error && typeface->source.slant)
+    return typeface->strike
+               ? trace_bitmap(typeface, outline)
+               : copy_outline(typeface, hinted ? hinted_size : max_int(face->units_per_EM, 1), outline);
+}
+
+int contours_load(struct typeface *typeface, uint32_t index, int hinted_size, FT_Outline *outline)
+{
+    int error = load_upright(typeface, index, hinted_size, outline);
+    if (error)
+        return error;
+    /* Glyphs may overlap in one path, and must not cancel there. FreeType can't reverse cubic outlines. */
+    if (!(outline->flags & FT_OUTLINE_REVERSE_FILL))
+        FT_Outline_Reverse(outline);
+    if (typeface->source.slant)
         FT_Outline_Transform(outline, &(FT_Matrix){0x10000, SLANT, 0, 0x10000});
-    return error;
+    return 0;
 }

@@ -9,7 +9,8 @@
 #define CONTOURS_EM 65536
 
 /*
- * Outer contours run clockwise. A glyph that can't be read has none. With `hinted_size`, in 64ths of a pixel, it
- * is fitted to whole pixels of that size. Returns 0, and the caller calls FT_Outline_Done, or -ENOMEM.
+ * Outer contours run anticlockwise. A glyph that can't be read has none. With `hinted_size`, in 64ths of a
+ * pixel, it is fitted to whole pixels of that size. Returns 0, and the caller calls FT_Outline_Done, or
+ * -ENOMEM.
  */
 int contours_load(struct typeface *typeface, uint32_t index, int hinted_size, FT_Outline *outline);

@@ -51,7 +51,11 @@ static struct entry *make_levels(FT_Library library, FT_Outline *outline, const 
     entry->glyph.stride = stride;
 
     bool aliased = key->form == GLYPH_ALIASED;
-    FT_Bitmap bitmap = {(unsigned)box_height(box), (unsigned)box_width(box), stride, entry->data, 256,
+    FT_Bitmap bitmap = {(unsigned)box_height(box),
+                        (unsigned)box_width(box),
+                        stride,
+                        entry->data,
+                        256,
                         aliased ? FT_PIXEL_MODE_MONO : FT_PIXEL_MODE_GRAY};
     FT_Outline_Translate(outline, (FT_Pos)box.x0 * -64, (FT_Pos)box.y1 * 64);
     FT_Outline_Get_Bitmap(library, outline, &bitmap);
@@ -113,7 +117,8 @@ static struct entry *make_outline(FT_Outline *outline, const struct glyph_key *k
     return entry;
 }
 
-static struct entry *make_picture(struct typeface *typeface, const struct glyph_key *key, struct budget *budget)
+static struct entry *make_picture(struct typeface *typeface, const struct glyph_key *key,
+                                  struct budget *budget)
 {
     struct entry *entry = create_entry(key, 0, budget);
     FT_Face face = typeface->face;
@@ -139,7 +144,8 @@ static struct entry *make_picture(struct typeface *typeface, const struct glyph_
 
     entry->glyph.picture = picture;
     entry->glyph.picture_em = typeface->strike ? typeface->strike : LAYERED_EM;
-    entry->glyph.box = box_move((struct box){0, 0, width, height}, face->glyph->bitmap_left - 1, -face->glyph->bitmap_top - 1);
+    entry->glyph.box = box_move((struct box){0, 0, width, height}, face->glyph->bitmap_left - 1,
+                                -face->glyph->bitmap_top - 1);
     /* As much again for the reduced copies that it keeps. */
     entry->glyph.bytes += 2 * bytes;
     return entry;

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 /*
- * The nearest of the `known` languages to a tag such as "ja", "zh-Hant" or "pt_BR.UTF-8", or NULL. Pango never
- * forgets a language, so it must see no others.
+ * The nearest of the `known` languages to a tag such as "ja", "zh-Hant" or "pt_BR.UTF-8", or NULL. Pango
+ * never forgets a language, so it must see no others.
  */
 PangoLanguage *language_from_tag(FcStrSet *known, const char *tag);
 

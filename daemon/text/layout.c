@@ -41,7 +41,8 @@ static int shrink(struct lines *lines, const char *string)
     double too_large = style->size, size = too_large;
     do {
         error = set_at_size(lines, string, size);
-        if (!lines->overflowed && lines->width <= style->width / size && lines->height <= style->height / size)
+        if (!lines->overflowed && lines->width <= style->width / size &&
+            lines->height <= style->height / size)
             fits = size;
         else
             too_large = size;
@@ -102,7 +103,8 @@ int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char
         return error;
 
     struct lines lines = {layout, style, language_of_han(string), budget, work};
-    error = style->overflow == TEXT_SHRINK ? shrink(&lines, string) : set_at_size(&lines, string, style->size);
+    error =
+        style->overflow == TEXT_SHRINK ? shrink(&lines, string) : set_at_size(&lines, string, style->size);
     if (error) {
         text_layout_finish(layout);
     } else {

@@ -50,13 +50,15 @@ static const char *piece_end(const struct paragraph *paragraph, int bytes)
     if (space)
         return space;
     const char *end = g_utf8_prev_char(paragraph->at + bytes);
-    while (end > half && (g_unichar_iszerowidth(g_utf8_get_char(end)) || g_unichar_ismark(g_utf8_get_char(end)) ||
-                          g_unichar_iszerowidth(g_utf8_get_char(g_utf8_prev_char(end)))))
+    while (end > half &&
+           (g_unichar_iszerowidth(g_utf8_get_char(end)) || g_unichar_ismark(g_utf8_get_char(end)) ||
+            g_unichar_iszerowidth(g_utf8_get_char(g_utf8_prev_char(end)))))
         end = g_utf8_prev_char(end);
     return end;
 }
 
-static PangoLayout *prepare(struct lines *lines, const struct paragraph *paragraph, const char *text, int length)
+static PangoLayout *prepare(struct lines *lines, const struct paragraph *paragraph, const char *text,
+                            int length)
 {
     PangoLayout *pango = catalog_select(lines->layout->catalog, lines->style, lines->han_language);
     pango_context_set_base_dir(pango_layout_get_context(pango),
@@ -69,11 +71,13 @@ static PangoLayout *prepare(struct lines *lines, const struct paragraph *paragra
     pango_layout_set_wrap(pango, paragraph->room.whole_words ? PANGO_WRAP_WORD : PANGO_WRAP_WORD_CHAR);
     pango_layout_set_ellipsize(pango, PANGO_ELLIPSIZE_NONE);
     pango_layout_set_justify(pango, bounded && lines->style->justify);
-    pango_layout_set_indent(pango, bounded && paragraph->continues ? units(lines->items[lines->count - 1].width) : 0);
+    pango_layout_set_indent(
+        pango, bounded && paragraph->continues ? units(lines->items[lines->count - 1].width) : 0);
 
     PangoAttrList *attributes = pango_attr_list_new();
     if (lines->style->digits)
-        pango_attr_list_insert(attributes, pango_attr_font_features_new(lines->style->digits == TEXT_TABULAR ? "tnum" : "pnum"));
+        pango_attr_list_insert(
+            attributes, pango_attr_font_features_new(lines->style->digits == TEXT_TABULAR ? "tnum" : "pnum"));
     /* A hyphen in a broken code or address would be taken for part of it. */
     if (bounded && !memmem(text, (size_t)length, SOFT_HYPHEN, strlen(SOFT_HYPHEN)))
         pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
@@ -95,10 +99,13 @@ static void make_room_for(struct line *line, const struct typeface *typeface)
 static uint32_t glyph_index(const PangoGlyphItem *run, int i, const char *text)
 {
     PangoGlyph glyph = run->glyphs->glyphs[i].glyph;
-    return glyph ? glyph : PANGO_GET_UNKNOWN_GLYPH(g_utf8_get_char(text + run->item->offset + run->glyphs->log_clusters[i]));
+    return glyph ? glyph
+                 : PANGO_GET_UNKNOWN_GLYPH(
+                       g_utf8_get_char(text + run->item->offset + run->glyphs->log_clusters[i]));
 }
 
-static int add_run(struct lines *lines, struct line *line, const PangoGlyphItem *run, const char *text, double *x)
+static int add_run(struct lines *lines, struct line *line, const PangoGlyphItem *run, const char *text,
+                   double *x)
 {
     struct text_layout *layout = lines->layout;
     if (!run->item->analysis.font)
@@ -115,7 +122,12 @@ static int add_run(struct lines *lines, struct line *line, const PangoGlyphItem 
             uint32_t index = glyph_index(run, i, text);
             bool colored = !(index & PANGO_GLYPH_UNKNOWN_FLAG) && typeface_is_colored(typeface, index);
             layout->glyphs[layout->count++] = (struct text_glyph){*x + (double)info->geometry.x_offset / EM,
-                (double)info->geometry.y_offset / EM, typeface, index, typeface->reach, colored, typeface->strike && !colored};
+                                                                  (double)info->geometry.y_offset / EM,
+                                                                  typeface,
+                                                                  index,
+                                                                  typeface->reach,
+                                                                  colored,
+                                                                  typeface->strike && !colored};
         }
         *x += (double)info->geometry.width / EM;
     }
@@ -125,10 +137,12 @@ static int add_run(struct lines *lines, struct line *line, const PangoGlyphItem 
 static int add_line(struct lines *lines, struct paragraph *paragraph, const PangoLayoutLine *shaped)
 {
     if (!paragraph->continues) {
-        if (budget_reserve(lines->budget, &lines->items, &lines->capacity, lines->count + 1, sizeof *lines->items) < 0)
+        if (budget_reserve(lines->budget, &lines->items, &lines->capacity, lines->count + 1,
+                           sizeof *lines->items) < 0)
             return -ENOMEM;
-        lines->items[lines->count++] = (struct line){lines->layout->count, paragraph->at + shaped->start_index,
-                                                     .right_to_left = paragraph->right_to_left};
+        lines->items[lines->count++] =
+            (struct line){lines->layout->count, paragraph->at + shaped->start_index,
+                          .right_to_left = paragraph->right_to_left};
     }
     paragraph->continues = false;
 
@@ -146,7 +160,9 @@ static int add_line(struct lines *lines, struct paragraph *paragraph, const Pang
         error = add_run(lines, line, run->data, pango_layout_get_text(shaped->layout), &x);
     if (line->ascent + line->descent == 0)
         make_room_for(line, catalog_primary(lines->layout->catalog));
-    line->baseline = lines->count == 1 ? line->ascent : line[-1].baseline + (line[-1].descent + line->ascent) * lines->style->spacing;
+    line->baseline = lines->count == 1
+                         ? line->ascent
+                         : line[-1].baseline + (line[-1].descent + line->ascent) * lines->style->spacing;
     lines->height = line->baseline + line->descent;
     return error;
 }
@@ -194,7 +210,8 @@ static int take_step(struct lines *lines, struct paragraph *paragraph, enum step
     int error = fonts_lock(fonts, lines->work);
     if (error)
         return error;
-    error = step == STEP_PIECE ? add_piece(lines, paragraph) : add_shortened(lines, paragraph, step == STEP_LAST_LINE);
+    error = step == STEP_PIECE ? add_piece(lines, paragraph)
+                               : add_shortened(lines, paragraph, step == STEP_LAST_LINE);
     fonts_unlock(fonts);
     return error ? error : work_yield(lines->work);
 }
@@ -246,7 +263,8 @@ int lines_set(struct lines *lines, const char *string, struct room room)
     lines->width = lines->height = 0;
     lines->overflowed = false;
 
-    enum step step = room.ellipsis && isfinite(room.width) && !isfinite(room.height) ? STEP_SHORTENED : STEP_PIECE;
+    enum step step =
+        room.ellipsis && isfinite(room.width) && !isfinite(room.height) ? STEP_SHORTENED : STEP_PIECE;
     int error = 0;
     for (const char *next = string; next && !error && !too_tall(lines, room);) {
         struct paragraph paragraph = {next, .room = room};

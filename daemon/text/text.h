@@ -32,7 +32,7 @@ struct text_style {
     int weight;           /* as in CSS */
     bool italic;
     enum text_digits digits;
-    double spacing; /* between lines, as a multiple of the fonts' own */
+    double spacing;       /* between lines, as a multiple of the fonts' own */
     double width, height; /* of the room there is; either may be INFINITY */
     enum text_align align;
     bool justify; /* stretches wrapped lines to the width */
@@ -64,7 +64,8 @@ struct text_layout {
     struct catalog *catalog;
 };
 
-/* `string` is valid UTF-8. 0, -ENOMEM, or -ENOENT without fonts. After an error there is nothing to finish. */
+/* `string` is valid UTF-8. 0, -ENOMEM, or -ENOENT without fonts. After an error there is nothing to finish.
+ */
 int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char *string,
                      const struct text_style *style, struct budget *budget, struct work *work);
 void text_layout_finish(struct text_layout *layout);

@@ -33,7 +33,8 @@ struct typeface_source typeface_source_of(FcPattern *font, int weight, bool ital
     return source;
 }
 
-/* The largest size that divides the one wanted, since that stays crisp, else the nearest. 0 is the largest. */
+/* The largest size that divides the one wanted, since that stays crisp, else the nearest. 0 is the largest.
+ */
 static int choose_strike(FT_Face face, int pixels)
 {
     int best = 0, best_score = INT_MIN;
@@ -75,7 +76,8 @@ struct typeface *typeface_open(PangoFont *font)
     typeface->ascent = EM * 7 / 8;
     typeface->descent = EM / 4;
     typeface->reach = BITMAP_REACH;
-    if (FT_New_Face(typeface->foundry->library, typeface->source.file, typeface->source.index, &typeface->face))
+    if (FT_New_Face(typeface->foundry->library, typeface->source.file, typeface->source.index,
+                    &typeface->face))
         typeface->face = NULL;
     else
         read_metrics(typeface);
@@ -135,7 +137,8 @@ static hb_font_t *create_hb_font(PangoFont *pango_font)
     hb_font_set_scale(font, EM, EM);
     if (instance)
         hb_font_set_var_named_instance(font, instance - 1);
-    if (typeface->face && (!FT_IS_SFNT(typeface->face) || (typeface->strike && !FT_HAS_COLOR(typeface->face))))
+    if (typeface->face &&
+        (!FT_IS_SFNT(typeface->face) || (typeface->strike && !FT_HAS_COLOR(typeface->face))))
         return with_freetype_metrics(font, typeface);
     return font;
 }
@@ -148,7 +151,8 @@ static PangoCoverage *coverage_of(const FcCharSet *characters)
     for (; first != FC_CHARSET_DONE; first = FcCharSetNextPage(characters, words, &next)) {
         for (int word = 0; word < FC_CHARSET_MAP_SIZE; word++) {
             for (FcChar32 bits = words[word]; bits; bits &= bits - 1)
-                pango_coverage_set(coverage, (int)first + word * 32 + __builtin_ctz(bits), PANGO_COVERAGE_EXACT);
+                pango_coverage_set(coverage, (int)first + word * 32 + __builtin_ctz(bits),
+                                   PANGO_COVERAGE_EXACT);
         }
     }
     return coverage;
@@ -234,7 +238,8 @@ static void init_class(void *class, void *data)
     font_class->create_hb_font = create_hb_font;
 }
 
-struct typeface *typeface_create(struct foundry *foundry, const struct typeface_source *source, uint64_t serial)
+struct typeface *typeface_create(struct foundry *foundry, const struct typeface_source *source,
+                                 uint64_t serial)
 {
     GType type = g_type_from_name("RasterdTypeface");
     if (!type)

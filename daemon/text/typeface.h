@@ -50,7 +50,8 @@ struct typeface {
 
 struct typeface_source typeface_source_of(FcPattern *font, int weight, bool italic, int pixels);
 /* Free it with g_object_unref. */
-struct typeface *typeface_create(struct foundry *foundry, const struct typeface_source *source, uint64_t serial);
+struct typeface *typeface_create(struct foundry *foundry, const struct typeface_source *source,
+                                 uint64_t serial);
 struct typeface *typeface_open(PangoFont *font);
 bool typeface_is_colored(const struct typeface *typeface, uint32_t index);
 

@@ -1,6 +1,6 @@
 test('text',
   executable('test_text', 'test_text.c',
-    dependencies: [cmocka, text_dep, draw_dep],
+    dependencies: [cmocka, text_dep, text_needs, draw_dep],
     link_args: '-Wl,--wrap=malloc',
   ),
   suite: 'threads',

@@ -74,7 +74,8 @@ static int digest(struct fixture *fixture, const char *string, const struct text
         if (error)
             break;
         *sum = mix(mix(*sum, lround(order.wanted->x * 64)), lround(order.wanted->y * 64));
-        for (int at = 0; own_form == GLYPH_SMOOTH && at < box_height(order.glyph->box) * order.glyph->stride; at++)
+        for (int at = 0; own_form == GLYPH_SMOOTH && at < box_height(order.glyph->box) * order.glyph->stride;
+             at++)
             *sum = mix(*sum, order.glyph->levels[at]);
         glyph_unref(order.glyph);
     }
@@ -219,7 +220,8 @@ static void imprints_add_up_across_tiles(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(threads_get_what_one_gets_and_the_cache_stays_bounded, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(threads_get_what_one_gets_and_the_cache_stays_bounded, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(any_allocation_may_fail, set_up, tear_down),
         cmocka_unit_test(tags_become_known_languages),
         cmocka_unit_test(scripts_name_their_packages),

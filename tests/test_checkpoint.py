@@ -1,5 +1,6 @@
 """What clients left behind outlives the daemon. docs/restarts.md describes the files."""
 
+import base64
 import contextlib
 import os
 import random
@@ -165,6 +166,45 @@ def test_a_restarted_daemon_is_like_one_that_ran_on(kiosk, daemon, how):
     daemon.draw("layer extra")
     assert_goes_on_alike(kiosk.restart(how), daemon)
     assert not kiosk.problems()
+
+
+def noisy_asset(name, seed):
+    """400 KiB that don't compress."""
+    pixels = base64.b64encode(random.Random(seed).randbytes(320 * 320 * 4)).decode()
+    return f"asset {name} w=320 h=320 pixels={pixels}"
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_assets_come_back_and_are_written_once(kiosk, daemon, how):
+    lines = [noisy_asset("photo", 1), "asset dot w=1 h=1 format=rgb pixels=/wAA", noisy_asset("gone", 2),
+             "remove gone kind=asset"]
+    daemon.draw(*lines)
+    kiosk.start()
+    assert 400_000 < kiosk.bytes_to_save(*lines) < 450_000
+    assert kiosk.bytes_to_save("layer a") < 2000
+    kiosk.restart(how)
+    assert kiosk.bytes_to_save("layer b") < 2000
+    restored = kiosk.restart(how)
+    daemon.draw("layer a", "layer b")
+    assert restored.ask("list") == daemon.ask("list")
+    for each in (daemon, restored):
+        each.draw("clear fill=pattern(dot)", "draw photo fit=none")
+    assert np.array_equal(restored.screenshot(), daemon.screenshot())
+    assert not kiosk.problems()
+
+
+def test_a_damaged_asset_is_lost_alone(kiosk):
+    kiosk.start()
+    kiosk.save("clear fill=red", noisy_asset("photo", 1), "asset dot w=1 h=1 format=gray pixels=AA==")
+    kiosk.end()
+    pack = max(kiosk.state.glob("pack-*"), key=lambda path: path.stat().st_size)
+    damaged = bytearray(pack.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    pack.write_bytes(damaged)
+    restored = kiosk.start()
+    assert "assets lost: 1" in kiosk.problems()
+    assert [reply.args[0] for reply in restored.ask("list")] == ["main", "dot"]
+    assert pixel(restored.screenshot(), 0, 0) == RED
 
 
 @pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.glob("*/") if path.is_dir()))
@@ -417,7 +457,7 @@ def test_a_scene_that_does_not_fit_is_kept_as_a_picture(kiosk):
     limit_files(kiosk.start(), 200_000)
     kiosk.daemon.draw("scene s w=64 h=64", *big_mesh(60_000), "node big mesh=big")
     expected = kiosk.daemon.screenshot()
-    assert "only their pictures" in wait_until(kiosk.problems, "the problem is reported")
+    assert "only pictures" in wait_until(kiosk.problems, "the problem is reported")
     assert np.array_equal(kiosk.restart().screenshot(), expected) and expected.any()
     assert "scenes without their objects: 1" in kiosk.problems()
 

@@ -318,11 +318,10 @@ static int add_loaded(struct connection *connection, struct loading *loading)
     request->upload = loading->upload;
     request->image = loading->image;
     /* A stream of pictures is shown as it comes, and doesn't pile up in one batch. */
-    if (request->image) {
+    if (request->image && !connection->abandoned) {
         batch->image_bytes +=
             (size_t)request->image->width * (size_t)request->image->height * sizeof(uint32_t);
         intake_flush(connection);
-        queue_wake(connection->server);
     }
     return 0;
 }

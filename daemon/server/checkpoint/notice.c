@@ -49,8 +49,12 @@ struct sketch {
 static void add(struct sketch *sketch, const struct command *command)
 {
     const struct command *copy = sketch->error ? NULL : command_copy(command, &sketch->arena);
+    if (!copy) {
+        sketch->error = -ENOMEM;
+        return;
+    }
     struct mark mark = {copy, .size = draft_size(&sketch->draft, sketch->change->layer)};
-    sketch->error = copy ? draft_mark(sketch->change, &mark) : -ENOMEM;
+    sketch->error = draft_mark(sketch->change, &mark);
 }
 
 static void stroke(struct sketch *sketch, const char *path, double x, double y, double width, uint32_t color)

@@ -1,6 +1,6 @@
 protocol_test_support = static_library('protocol-test-support', 'support.c', dependencies: [protocol_dep, cmocka])
 
-foreach name : ['codecs', 'errors', 'forms', 'memory', 'messages', 'path', 'reader']
+foreach name : ['codecs', 'errors', 'forms', 'memory', 'messages', 'path', 'reader', 'styles']
   test('protocol-' + name, executable('test-protocol-' + name, 'test_@0@.c'.format(name),
     link_with: protocol_test_support,
     dependencies: [protocol_dep, cmocka],

@@ -1,0 +1,37 @@
+/* Decodes an image file of any format that we read, upright, and only as large as it is wanted. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "clients/loader/source.h"
+
+/* Rows from the top without padding, of R, G, B, A bytes that are not premultiplied. Free `pixels`. */
+struct picture {
+    int columns, rows;
+    uint8_t *pixels;
+};
+
+/* The size of the upright image in its own pixels. Only that of a vector image can have fractions. */
+struct outline {
+    double width, height;
+    bool vector;
+};
+
+/* A part of the outline, and how many pixels to make of it: from 1 to LIMIT_IMAGE_SIDE each way. */
+struct window {
+    double x, y, width, height;
+    int columns, rows;
+    bool nearest;
+};
+
+/* Is asked once, when the file's header has been read. */
+struct chooser {
+    struct window (*choose)(void *context, struct outline outline);
+    void *context;
+};
+
+/* Without a chooser's function, it gives the whole image at its own size, as far as the limits allow. */
+struct picture picture_decode(struct source *source, struct chooser chooser);
+
+/* All of the outline in about so many pixels. Past the limits, both numbers shrink in proportion. */
+struct window window_whole(struct outline outline, double columns, double rows);

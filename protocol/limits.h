@@ -30,6 +30,10 @@
 #define LIMIT_GRADIENT_STOPS 256
 /* Functions in a transform */
 #define LIMIT_TRANSFORM_STEPS 64
+/* Pixels on a side of such a file */
+#define LIMIT_FILE_SIDE 1000000
+/* Bytes in a WebP or SVG file */
+#define LIMIT_IMAGE_FILE_BYTES 500000000
 /* Bytes in a model file */
 #define LIMIT_MODEL_FILE_BYTES 2000000000
 /* Triangles in a mesh */

@@ -125,7 +125,8 @@ static void unpack_channels(const struct bmp *bmp, const uint8_t *packed, uint8_
         uint32_t mask = bmp->masks[channel];
         double scale = mask ? 255.0 / mask : 0, bias = !mask && channel == 3 ? 255 : 0.5;
         for (int64_t x = 0; x < bmp->width; x++)
-            row[x * 4 + channel] = (uint8_t)((little_endian(packed + x * bytes, bytes) & mask) * scale + bias);
+            row[x * 4 + channel] =
+                (uint8_t)((little_endian(packed + x * bytes, bytes) & mask) * scale + bias);
     }
 }
 

@@ -62,7 +62,8 @@ struct picture decode_webp(struct source *source, struct chooser chooser)
 {
     source_load(source);
     WebPData file = {source->ahead, source->ahead_size};
-    uint64_t announced = 8 + (file.bytes[4] | file.bytes[5] << 8 | file.bytes[6] << 16 | (uint64_t)file.bytes[7] << 24);
+    uint64_t announced =
+        8 + (file.bytes[4] | file.bytes[5] << 8 | file.bytes[6] << 16 | (uint64_t)file.bytes[7] << 24);
     if (file.size < announced)
         source_fail_cut_off(source);
     WebPDemuxer *chunks = WebPDemux(&file);

@@ -13,6 +13,8 @@
 enum { CHUNK_NUMBERS = 12 * 4096 };
 _Static_assert(5 * CHUNK_NUMBERS * sizeof(float) + 4096 <= LIMIT_MESSAGE_BYTES, "a chunk fits a message");
 
+enum { CHUNK_PIXEL_BYTES = 3 * LIMIT_MESSAGE_BYTES / 4 };
+
 void emit(const char *subject, const struct command *command)
 {
     struct refusal refusal;
@@ -50,6 +52,55 @@ void emit_mesh(const char *subject, const struct command *command)
         mesh->indices.values = slice(mesh->indices.values, &mesh->indices.count, start, &more);
         if (more)
             mesh->more = RASTERD_ON;
+        emit(subject, &chunk);
+    }
+}
+
+/* Drops, in place, the channels that say nothing. */
+static enum rasterd_format pack(uint8_t *pixels, size_t count, size_t *size)
+{
+    unsigned alpha = 255, tint = 0;
+    for (const uint8_t *pixel = pixels; pixel < pixels + count * 4; pixel += 4) {
+        alpha &= pixel[3];
+        tint |= (pixel[0] ^ pixel[1]) | (pixel[0] ^ pixel[2]);
+    }
+    uint8_t *to = pixels;
+    for (const uint8_t *pixel = pixels; pixel < pixels + count * 4; pixel += 4) {
+        *to++ = pixel[0];
+        if (tint) {
+            *to++ = pixel[1];
+            *to++ = pixel[2];
+        }
+        if (alpha != 255)
+            *to++ = pixel[3];
+    }
+    *size = to - pixels;
+    if (tint)
+        return alpha == 255 ? RASTERD_FORMAT_RGB : RASTERD_FORMAT_RGBA;
+    return alpha == 255 ? RASTERD_FORMAT_GRAY : RASTERD_FORMAT_GRAYA;
+}
+
+void emit_picture(const char *subject, const struct command *command, struct picture *picture)
+{
+    size_t size;
+    enum rasterd_format format = pack(picture->pixels, (size_t)picture->columns * picture->rows, &size);
+    struct rasterd_integer columns = RASTERD_INTEGER(picture->columns), rows = RASTERD_INTEGER(picture->rows);
+    for (size_t start = 0; start < size; start += CHUNK_PIXEL_BYTES) {
+        enum rasterd_switch more = size - start > CHUNK_PIXEL_BYTES ? RASTERD_ON : 0;
+        struct rasterd_bytes pixels = {picture->pixels + start, more ? CHUNK_PIXEL_BYTES : size - start};
+        struct command chunk = {.verb = command->verb};
+        if (command->verb->kind == VERB_ASSET)
+            chunk.asset = (struct rasterd_asset){.name = command->asset.name,
+                                                 .w = columns,
+                                                 .h = rows,
+                                                 .format = format,
+                                                 .pixels = pixels,
+                                                 .more = more};
+        else
+            chunk.bitmap = (struct rasterd_bitmap){
+                .columns = columns, .rows = rows, .format = format, .pixels = pixels, .more = more};
+        if (!more)
+            command_share_keys(&chunk, command);
         emit(subject, &chunk);
     }
 }

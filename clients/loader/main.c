@@ -11,11 +11,14 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && strcasecmp(argv[1], "model") == 0) {
         model_main(argc - 1, argv + 1);
+    } else if (argc > 3 && strcmp(argv[1], "image") == 0) {
+        image_main(argc - 1, argv + 1);
+    } else if (argc > 3 && strcmp(argv[1], "asset") == 0) {
+        asset_main(argc - 1, argv + 1);
     } else if (argc == 4 && strcmp(argv[1], "png") == 0) {
         screenshot_main(argc - 1, argv + 1);
     } else {
-        fputs("usage: rasterd-loader model FILE [KEY=VALUE]... | png WIDTH HEIGHT (rasterctl runs this)\n",
-              stderr);
+        fputs("usage: rasterd-loader model|image|asset|png ARGUMENT... (rasterctl runs this)\n", stderr);
         return 2;
     }
     if (fflush(stdout) != 0)

@@ -14,8 +14,9 @@
 static const struct turn {
     bool mirror_x, mirror_y, transpose;
 } turns[] = {
-    [2] = {true, false, false}, [3] = {true, true, false}, [4] = {false, true, false}, [5] = {false, false, true},
-    [6] = {false, true, true},  [7] = {true, true, true},  [8] = {true, false, true},
+    [2] = {true, false, false}, [3] = {true, true, false}, [4] = {false, true, false},
+    [5] = {false, false, true}, [6] = {false, true, true}, [7] = {true, true, true},
+    [8] = {true, false, true},
 };
 
 static void check_size(const struct source *source, int64_t width, int64_t height)
@@ -39,7 +40,8 @@ void raster_init(struct raster *raster, const struct source *source, struct choo
 {
     check_size(source, width, height);
     struct turn turn = turns[orientation];
-    struct outline outline = {(double)(turn.transpose ? height : width), (double)(turn.transpose ? width : height)};
+    struct outline outline = {(double)(turn.transpose ? height : width),
+                              (double)(turn.transpose ? width : height)};
     struct window window = chooser.choose(chooser.context, outline);
     struct span across = {window.x, window.width, (int)outline.width, window.columns};
     struct span down = {window.y, window.height, (int)outline.height, window.rows};
@@ -83,7 +85,8 @@ void raster_reduce(struct raster *raster, double width, double height)
 void raster_add(struct raster *raster, const uint8_t *row)
 {
     if (!raster->scaler)
-        raster->scaler = scaler_create(raster->label, raster->x, raster->y, raster->nearest, raster->destination);
+        raster->scaler =
+            scaler_create(raster->label, raster->x, raster->y, raster->nearest, raster->destination);
     scaler_add(raster->scaler, row);
 }
 

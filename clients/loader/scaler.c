@@ -115,7 +115,8 @@ static void filter_row(struct scaler *scaler, const uint8_t *row)
     color *wide = scaler->wide;
     for (size_t x = filter.first[0], end = filter.first[filter.count - 1] + filter.taps; x < end; x++) {
         const uint8_t *pixel = row + x * 4;
-        wide[x] = __builtin_convertvector((channels){pixel[0], pixel[1], pixel[2], 1}, color) * (float)pixel[3];
+        wide[x] =
+            __builtin_convertvector((channels){pixel[0], pixel[1], pixel[2], 1}, color) * (float)pixel[3];
     }
     const float *weight = filter.weights;
     for (int x = 0; x < filter.count; x++) {
@@ -138,7 +139,8 @@ static void end_row(struct scaler *scaler, int y)
     color *sums = sums_of(scaler, y);
     for (int x = 0, count = scaler->x.count; x < count; x++) {
         float inverse = sums[x][3] >= 0.5F ? 1 / sums[x][3] : 0;
-        channels value = __builtin_convertvector(sums[x] * (color){inverse, inverse, inverse, 1} + 0.5F, channels);
+        channels value =
+            __builtin_convertvector(sums[x] * (color){inverse, inverse, inverse, 1} + 0.5F, channels);
         value = (value & (value > 0)) | (value > 255); /* the filter overshoots either way */
         uint8_t bytes[4] = {(uint8_t)value[0], (uint8_t)value[1], (uint8_t)value[2], (uint8_t)value[3]};
         memcpy(pixel_at(&destination, x, y), bytes, 4);

@@ -4,5 +4,14 @@
 /* Writes the commands that a `model` command stands for to standard output, in the binary encoding. */
 void model_main(int count, char **words);
 
+/*
+ * `image FILE [KEY=VALUE]... VIEW` does the same, with placement keys only. VIEW is eight numbers in one
+ * word: the layer's width and height, or 0 and 0, and the transform's matrix.
+ */
+void image_main(int count, char **words);
+
+/* `asset NAME [w= h=] FILE` does the same. */
+void asset_main(int count, char **words);
+
 /* `png WIDTH HEIGHT` turns raw RGB on standard input into a PNG on standard output. */
 void screenshot_main(int count, char **words);

@@ -23,7 +23,8 @@ struct page {
 
 static _Noreturn void fail_with(const struct source *source, GError *error)
 {
-    fail(source->label, "the %s file is truncated or not valid: %s", source->format, g_strstrip(error->message));
+    fail(source->label, "the %s file is truncated or not valid: %s", source->format,
+         g_strstrip(error->message));
 }
 
 static RsvgHandle *parse(struct source *source)
@@ -125,12 +126,13 @@ struct picture svg_render(struct source *source, struct chooser chooser)
     struct page page = find_page(source, handle);
     if (!isnormal(page.shown.width) || !isnormal(page.shown.height))
         fail(source->label, "the SVG's width or height is 0");
-    struct window window = chooser.choose(chooser.context, (struct outline){page.shown.width, page.shown.height, true});
+    struct window window =
+        chooser.choose(chooser.context, (struct outline){page.shown.width, page.shown.height, true});
 
     struct picture picture = {window.columns, window.rows};
     picture.pixels = allocate(source->label, (size_t)window.columns * window.rows, 4);
-    cairo_surface_t *surface = cairo_image_surface_create_for_data(picture.pixels, CAIRO_FORMAT_ARGB32,
-                                                                   window.columns, window.rows, window.columns * 4);
+    cairo_surface_t *surface = cairo_image_surface_create_for_data(
+        picture.pixels, CAIRO_FORMAT_ARGB32, window.columns, window.rows, window.columns * 4);
     cairo_t *cairo = cairo_create(surface);
     cairo_scale(cairo, window.columns / window.width, window.rows / window.height);
     cairo_translate(cairo, -page.shown.x - window.x, -page.shown.y - window.y);

@@ -31,6 +31,10 @@ enum status execute(struct session *session, const struct command *command)
     const struct verb *verb = command->verb;
     if (verb->kind == VERB_MODEL)
         return model_execute(session, command);
+    if (verb->kind == VERB_IMAGE)
+        return image_execute(session, command);
+    if (verb->kind == VERB_ASSET && command->asset.file)
+        return asset_execute(session, command);
     if (session->options->print)
         return verb->flags & VERB_FLAG_CHUNKED ? print_upload(session, command)
                                                : session_send(session, command);

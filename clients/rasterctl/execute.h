@@ -9,7 +9,9 @@ enum status execute(struct session *session, const struct command *command);
 /* Selects $RASTERD_LAYER, if it is set. */
 enum status execute_default_layer(struct session *session);
 
+enum status asset_execute(struct session *session, const struct command *command);
 enum status doctor_execute(struct session *session);
 enum status events_execute(struct session *session, const struct command *command);
+enum status image_execute(struct session *session, const struct command *command);
 enum status model_execute(struct session *session, const struct command *command);
 enum status screenshot_execute(struct session *session, const struct command *command);

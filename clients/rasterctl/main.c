@@ -54,6 +54,8 @@ static enum status execute_in_default_layer(struct session *session, struct comm
     struct rasterd_target *target = (struct rasterd_target *)command_target(command);
     if (target && !target->layer)
         target->layer = session->options->layer;
+    if (command->verb->kind == VERB_MEASURE && !command->measure.layer)
+        command->measure.layer = session->options->layer;
     if (!session->options->layer || !uses_selected_scene(command))
         return execute(session, command);
 

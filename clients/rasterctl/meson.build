@@ -7,7 +7,8 @@ libexec_from_bin = run_command(
 
 rasterctl = executable('rasterctl',
   'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'help.c', 'input.c',
-  'loader.c', 'main.c', 'model.c', 'options.c', 'screenshot.c', 'script.c', 'session.c',
+  'image.c', 'loader.c', 'main.c', 'options.c', 'screenshot.c', 'script.c', 'session.c', 'tracker.c',
+  'uploads.c',
   c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
   dependencies: librasterd_internal_dep,
   install: true,

@@ -35,6 +35,7 @@ static void hang_up(struct rasterd *connection)
 void session_finish(struct session *session)
 {
     hang_up(session->connection);
+    tracker_finish(&session->tracker);
     buffer_finish(&session->lines);
     buffer_finish(&session->text);
 }
@@ -253,6 +254,7 @@ void session_mark_settled(struct session *session)
 {
     session->settled = rasterd_last_command(session->connection);
     session->lines.length = 0;
+    tracker_settle(&session->tracker);
 }
 
 enum status session_settle(struct session *session)
@@ -288,6 +290,8 @@ enum status session_send(struct session *session, const struct command *command)
         status = session->options->print ? print_command(session, command) : transmit(session, command);
     if (status)
         return status;
+    if (!tracker_note(&session->tracker, command, session->transaction_depth))
+        return fail(session->failure, STATUS_REFUSED, "out of memory");
 
     enum verb_kind kind = command->verb->kind;
     if (kind == VERB_BEGIN && session->transaction_depth++ == 0)

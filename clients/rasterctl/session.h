@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/rasterctl/options.h"
+#include "clients/rasterctl/tracker.h"
 #include "lib/internal.h"
 
 struct session {
@@ -15,6 +16,7 @@ struct session {
 
     uint64_t transaction_depth;
     uint64_t transaction_line; /* of the outermost `begin` */
+    struct tracker tracker;
 
     uint64_t settled;    /* the number of the last command known to have succeeded */
     struct buffer lines; /* for each command since then, its line in the script as a uint64_t */

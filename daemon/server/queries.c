@@ -134,7 +134,7 @@ bool queries_answer(struct batch *batch)
     case VERB_SCREENSHOT:
         return answer_screenshot(batch);
     case VERB_INFO:
-        report_info(batch->connection);
+        report_info(batch->connection, batch->query.command->info.layer);
         return true;
     case VERB_LIST:
         report_layers(batch->connection, batch->owner);

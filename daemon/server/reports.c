@@ -9,9 +9,31 @@
 #include "model/asset.h"
 #include "model/hit.h"
 #include "output/format.h"
+#include "protocol/limits.h"
 #include "render/layout.h"
 
-void report_info(struct connection *connection)
+static struct rasterd_length length_of(struct measure measure)
+{
+    return measure.percent ? RASTERD_PERCENT(measure.value) : RASTERD_PX(measure.value);
+}
+
+static void report_extents(struct connection *connection, const char *path)
+{
+    char start[LIMIT_NAME_BYTES + 1];
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        (void)snprintf(start, sizeof start, "%.*s", (int)(end - path), path);
+        const struct layer *layer = table_get(&connection->owner->layers, start);
+        if (!layer || !layer->now.exists)
+            return;
+        const struct layer_state *state = &layer->now;
+        CONNECTION_SEND(connection, extent, .name = start, .w = length_of(state->keys.w),
+                        .h = length_of(state->keys.h), .screen_w = {!layer->parent, state->made_for.width},
+                        .screen_h = {!layer->parent, state->made_for.height});
+    }
+}
+
+void report_info(struct connection *connection, const char *layer)
 {
     struct server *server = connection->server;
     struct outputs *outputs = compositor_outputs(server->compositor);
@@ -31,6 +53,8 @@ void report_info(struct connection *connection)
                         .format = output->format->name, .rotate = RASTERD_INTEGER(output->rotation),
                         .x = {placed, -screen.x0}, .y = {placed, -screen.y0});
     }
+    if (layer)
+        report_extents(connection, layer);
     CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,
                     .threads = RASTERD_INTEGER(server->settings.threads),
                     .simd = isa_name(server->settings.isa));

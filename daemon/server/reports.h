@@ -3,7 +3,8 @@
 
 #include "server/connection.h"
 
-void report_info(struct connection *connection);
+/* `layer` may be NULL. */
+void report_info(struct connection *connection, const char *layer);
 void report_layers(struct connection *connection, const struct owner *owner);
 void report_assets(struct connection *connection, const struct owner *owner);
 void report_stats(struct connection *connection);

@@ -1,3 +1,5 @@
+#include "clients/rasterctl/uploads.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -15,46 +17,46 @@ static char *join_pair(const struct message_pair *pair, struct arena *arena)
 }
 
 /* The loader's argv, or NULL. A command has the grammar of a reply, so that parser unquotes its keys. */
-static char **loader_arguments(const struct command *command, struct arena *arena)
+static char **loader_arguments(const struct upload *upload, struct arena *arena)
 {
-    struct command keys = {.verb = command->verb, .model = command->model};
-    keys.model.file = "-";
-
     struct buffer line = {0};
     struct message parsed;
-    int result = text_write(&line, &keys);
+    int result = text_write(&line, upload->keys);
     if (result == 0)
         result = message_parse(line.data, line.length - 1, arena, &parsed);
     buffer_finish(&line);
 
-    char **argv = result == 0 ? arena_alloc(arena, (parsed.pair_count + 4) * sizeof(*argv)) : NULL;
+    char **argv = result == 0 ? arena_alloc(arena, (parsed.pair_count + 5) * sizeof(*argv)) : NULL;
     if (!argv)
         return NULL;
     char **next = argv + 1;
-    *next++ = "model";
-    *next++ = (char *)command->model.file;
+    *next++ = (char *)upload->keys->verb->name;
+    *next++ = (char *)upload->subject;
     for (size_t i = 0; i < parsed.pair_count; i++)
         if (!(*next++ = join_pair(&parsed.pairs[i], arena)))
             return NULL;
+    *next++ = (char *)upload->last_word;
     *next = NULL;
     return argv;
 }
 
 /* The transaction opens with the first command, so a file that can't be read needs no daemon to say so. */
-static enum status forward(struct session *session, struct input *input)
+static enum status forward(struct session *session, struct input *input, const struct upload *upload)
 {
     struct command *command;
     enum status status;
     while (!(status = input_next(input, session, &command)) && command) {
         if (!session->transaction_depth && (status = session_send_verb(session, VERB_BEGIN)))
             break;
+        if (upload->more_keys && !command_has_more(command))
+            command_share_keys(command, upload->more_keys);
         if ((status = session_send(session, command)))
             break;
     }
     return status;
 }
 
-static enum status load(struct session *session, char **argv)
+static enum status load(struct session *session, char **argv, const struct upload *upload)
 {
     struct loader loader;
     enum status status = loader_start(&loader, argv, STDIN_FILENO, session->failure);
@@ -64,7 +66,7 @@ static enum status load(struct session *session, char **argv)
     struct input input;
     input_init(&input, READER_SOCKET, loader.output);
     input.reader.stream.encoding = ENCODING_BINARY; /* it sends no greeting */
-    status = forward(session, &input);
+    status = forward(session, &input, upload);
     if (!input.ended)
         loader_cancel(&loader);
     else if (loader_wait(&loader, session->failure))
@@ -73,15 +75,23 @@ static enum status load(struct session *session, char **argv)
     return status;
 }
 
-enum status model_execute(struct session *session, const struct command *command)
+enum status upload_through_loader(struct session *session, const struct upload *upload)
 {
     bool enclosed = session->transaction_depth > 0;
     struct arena arena = {0};
-    char **argv = loader_arguments(command, &arena);
-    enum status status = argv ? load(session, argv) : fail(session->failure, STATUS_REFUSED, "out of memory");
+    char **argv = loader_arguments(upload, &arena);
+    enum status status =
+        argv ? load(session, argv, upload) : fail(session->failure, STATUS_REFUSED, "out of memory");
     arena_finish(&arena);
 
     if (!status && !enclosed && session->transaction_depth)
         status = session_send_verb(session, VERB_COMMIT);
     return status;
+}
+
+enum status model_execute(struct session *session, const struct command *command)
+{
+    struct command keys = {.verb = command->verb, .model = command->model};
+    keys.model.file = "-";
+    return upload_through_loader(session, &(struct upload){&keys, command->model.file});
 }

@@ -69,7 +69,8 @@ def test_another_prefix_and_libexecdir(daemon, tmp_path):
     run("meson", "setup", build, ROOT, "--buildtype=plain", "--prefix=/opt/kiosk", "--bindir=tools/bin",
         "--libexecdir=lib/helpers")
     run("ninja", "-C", build, program("rasterctl").relative_to(BUILD))
-    for source in build / program("rasterctl").relative_to(BUILD), program("rasterd-loader"):
+    loaders = program("rasterd-loader"), program("rasterd-model-loader")
+    for source in build / program("rasterctl").relative_to(BUILD), *loaders:
         target = inside(tmp_path, destination(build, source.name))
         target.parent.mkdir(parents=True)
         shutil.copy(source, target)

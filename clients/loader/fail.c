@@ -1,10 +1,12 @@
 #include "clients/loader/fail.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void fail(const char *subject, const char *format, ...)
 {
@@ -22,6 +24,12 @@ void fail(const char *subject, const char *format, ...)
     }
     fprintf(stderr, "%s\n", line);
     _Exit(1);
+}
+
+void fail_unless_flushed(void)
+{
+    if (fflush(stdout) != 0)
+        fail("cannot write", "%s", strerror(errno));
 }
 
 void *allocate(const char *subject, size_t count, size_t size)

@@ -7,18 +7,36 @@ loader_svg = shared_module('rasterd-loader-svg', 'svg.c',
   install_dir: get_option('libexecdir'),
 )
 
-executable('rasterd-loader',
-  'emit.c', 'fail.c', 'main.c', 'screenshot.c',
-  'decode_bmp.c', 'decode_gif.c', 'decode_jpeg.c', 'decode_png.c', 'decode_svg.c', 'decode_webp.c', 'exif.c',
-  'framing.c', 'image.c', 'picture.c', 'raster.c', 'scaler.c', 'source.c',
-  'model.c', 'model_file.c', 'model_import.c', 'model_material.c', 'model_ply.c', 'model_surface.c',
+loader_libraries = [
+  protocol_dep, cc.find_library('gif'), dependency('dl'), dependency('libjpeg'), dependency('libpng'),
+  dependency('libwebp'), dependency('libwebpdemux'),
+]
+
+loader_lib = static_library('loader',
+  'decode_bmp.c', 'decode_gif.c', 'decode_jpeg.c', 'decode_png.c', 'decode_svg.c', 'decode_webp.c', 'emit.c',
+  'exif.c', 'fail.c', 'picture.c', 'raster.c', 'scaler.c', 'source.c',
   implicit_include_directories: false,
-  dependencies: [
-    protocol_dep, cc.find_library('gif'), dependency('assimp'), dependency('dl'), dependency('libjpeg'),
-    dependency('libpng'), dependency('libwebp'), dependency('libwebpdemux'),
-  ],
-  export_dynamic: true,
-  link_depends: loader_svg,
-  install: true,
-  install_dir: get_option('libexecdir'),
+  dependencies: loader_libraries,
+)
+
+loader_program = {
+  'implicit_include_directories': false,
+  'link_with': loader_lib,
+  'link_depends': loader_svg,
+  'export_dynamic': true, # for the SVG module
+  'install': true,
+  'install_dir': get_option('libexecdir'),
+}
+
+executable('rasterd-loader',
+  'framing.c', 'image.c', 'main.c', 'screenshot.c',
+  dependencies: loader_libraries,
+  kwargs: loader_program,
+)
+
+executable('rasterd-model-loader',
+  'model.c', 'model_file.c', 'model_import.c', 'model_main.c', 'model_material.c', 'model_ply.c',
+  'model_surface.c',
+  dependencies: [loader_libraries, dependency('assimp')],
+  kwargs: loader_program,
 )

@@ -11,23 +11,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LOADER_NAME "rasterd-loader"
-
-static enum status find_loader(char *path, size_t size, struct failure *failure)
+static enum status find_loader(const char *name, char *path, size_t size, struct failure *failure)
 {
     char folder[PATH_MAX] = "";
     if (readlink("/proc/self/exe", folder, sizeof(folder) - 1) < 0)
-        return fail(failure, STATUS_REFUSED, "can't find " LOADER_NAME ": /proc/self/exe: %s",
-                    strerror(errno));
+        return fail(failure, STATUS_REFUSED, "can't find %s: /proc/self/exe: %s", name, strerror(errno));
     *strrchr(folder, '/') = '\0';
 
     static const char *const places[] = {LIBEXEC_FROM_BIN, "../loader" /* in the build tree */};
     for (size_t i = 0; i < sizeof(places) / sizeof(*places); i++)
-        if ((size_t)snprintf(path, size, "%s/%s/" LOADER_NAME, folder, places[i]) < size &&
-            !access(path, F_OK))
+        if ((size_t)snprintf(path, size, "%s/%s/%s", folder, places[i], name) < size && !access(path, F_OK))
             return STATUS_OK;
-    return fail(failure, STATUS_REFUSED, "this needs %s/%s/" LOADER_NAME ", which is not installed", folder,
-                LIBEXEC_FROM_BIN);
+    return fail(failure, STATUS_REFUSED, "this needs %s/%s/%s, which is not installed", folder,
+                LIBEXEC_FROM_BIN, name);
 }
 
 /* `streams` become its standard input, output and error. */
@@ -56,18 +52,18 @@ static void close_streams(struct loader *loader)
 enum status loader_start(struct loader *loader, char **argv, int input, struct failure *failure)
 {
     char path[PATH_MAX];
-    enum status status = find_loader(path, sizeof(path), failure);
+    enum status status = find_loader(argv[0], path, sizeof(path), failure);
     if (status)
         return status;
 
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail(failure, STATUS_REFUSED, "can't start %s: %s", path, strerror(errno));
-    *loader = (struct loader){.output = ends[0], .errors = memfd_create("errors", MFD_CLOEXEC)};
+    *loader =
+        (struct loader){.name = argv[0], .output = ends[0], .errors = memfd_create("errors", MFD_CLOEXEC)};
 
     /* Whoever started us may have it ignored, and then there would be no exit status to wait for. */
     signal(SIGCHLD, SIG_DFL);
-    argv[0] = LOADER_NAME;
     int result = loader->errors < 0
                      ? -errno
                      : spawn(&loader->pid, path, argv, (int[]){input, ends[1], loader->errors});
@@ -99,10 +95,10 @@ enum status loader_wait(struct loader *loader, struct failure *failure)
 
     fputs(said, stderr);
     if (WIFSIGNALED(how))
-        return fail(failure, STATUS_REFUSED, LOADER_NAME " was ended by a signal: %s",
+        return fail(failure, STATUS_REFUSED, "%s was ended by a signal: %s", loader->name,
                     strsignal(WTERMSIG(how)));
     if (WEXITSTATUS(how))
-        return fail(failure, STATUS_REFUSED, LOADER_NAME " failed with status %d", WEXITSTATUS(how));
+        return fail(failure, STATUS_REFUSED, "%s failed with status %d", loader->name, WEXITSTATUS(how));
     return STATUS_OK;
 }
 

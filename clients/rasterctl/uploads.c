@@ -29,7 +29,8 @@ static char **loader_arguments(const struct upload *upload, struct arena *arena)
     char **argv = result == 0 ? arena_alloc(arena, (parsed.pair_count + 5) * sizeof(*argv)) : NULL;
     if (!argv)
         return NULL;
-    char **next = argv + 1;
+    char **next = argv;
+    *next++ = upload->keys->verb->kind == VERB_MODEL ? MODEL_LOADER : IMAGE_LOADER;
     *next++ = (char *)upload->keys->verb->name;
     *next++ = (char *)upload->subject;
     for (size_t i = 0; i < parsed.pair_count; i++)

@@ -20,6 +20,7 @@ void child_start(struct child *child, const char *program, int width, int height
         err(1, "%s", child->folder);
     char output[32], count[16];
     snprintf(child->socket, sizeof child->socket, "%s/socket", child->folder);
+    snprintf(child->log, sizeof child->log, "%s/log", child->folder);
     snprintf(output, sizeof output, "headless:%dx%d", width, height);
     snprintf(count, sizeof count, "%d", threads);
     const char *simd = isa_name(isa);
@@ -28,14 +29,17 @@ void child_start(struct child *child, const char *program, int width, int height
         err(1, "fork");
     if (child->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
+        if (!freopen(child->log, "w", stderr))
+            _exit(1);
         execl(program, program, "--config", "/dev/null", "--output", output, "--threads", count, "--simd",
               simd, "--socket", child->socket, NULL);
         warn("%s", program);
+        fflush(stderr);
         _exit(1);
     }
     int error = rasterd_connect(&child->connection, child->socket, 5000);
     if (error)
-        errx(1, "%s does not answer: %s", program, strerror(-error));
+        errx(1, "%s does not answer: %s; see %s", program, strerror(-error), child->log);
     rasterd_set_timeout(child->connection, PATIENCE_MS);
 }
 
@@ -45,13 +49,14 @@ void child_stop(struct child *child)
     kill(child->pid, SIGTERM);
     waitpid(child->pid, NULL, 0);
     unlink(child->socket);
+    unlink(child->log);
     rmdir(child->folder);
 }
 
 void child_check(const struct child *child, int result)
 {
     if (result < 0)
-        errx(1, "rasterd: %s", rasterd_error(child->connection));
+        errx(1, "rasterd: %s; see %s", rasterd_error(child->connection), child->log);
 }
 
 uint32_t *child_screenshot(struct child *child)

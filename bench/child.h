@@ -8,7 +8,7 @@
 
 struct child {
     int width, height;
-    char folder[32], socket[48];
+    char folder[32], socket[48], log[48];
     pid_t pid;
     struct rasterd *connection;
 };

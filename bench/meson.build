@@ -14,5 +14,5 @@ llvmpipe_dep = declare_dependency(
 executable('rasterd-bench',
   'child.c', 'main.c', 'remote.c', 'scenes.c',
   '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/rows.c', '2d/workload.c',
-  dependencies: [llvmpipe_dep, librasterd_dep, draw_dep, dependency('pangocairo', include_type: 'system')],
+  dependencies: [llvmpipe_dep, librasterd_dep, server_dep, dependency('pangocairo', include_type: 'system')],
 )

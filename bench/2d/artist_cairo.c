@@ -137,9 +137,25 @@ static void peer_clear(struct artist *artist)
     cairo_paint(cairo);
 }
 
+/* cairo 1.16 moves each glyph to a whole pixel and rasterd doesn't, so text is compared with its outlines. */
+static void outline_text(struct peer *peer)
+{
+    peer_clear(&peer->artist);
+    for (int i = 0; i < peer->workload->count; i++) {
+        const struct item *item = &peer->workload->items[i];
+        cairo_set_source_rgb(peer->cairo, item->colors[0][0], item->colors[0][1], item->colors[0][2]);
+        cairo_move_to(peer->cairo, item->x, item->y);
+        pango_cairo_layout_line_path(peer->cairo, lay_out(peer, item));
+        cairo_fill(peer->cairo);
+    }
+    cairo_surface_flush(peer->surface);
+}
+
 static uint32_t *peer_read(struct artist *artist)
 {
     struct peer *peer = container_of(artist, struct peer, artist);
+    if (peer->workload->row == ROW_TEXT)
+        outline_text(peer);
     uint32_t *pixels = allocate(SCREEN_PIXELS, sizeof *pixels);
     return memcpy(pixels, cairo_image_surface_get_data(peer->surface), SCREEN_PIXELS * sizeof *pixels);
 }
@@ -165,7 +181,9 @@ static void choose_font(struct peer *peer)
 
     cairo_font_options_t *options = cairo_font_options_create();
     cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
-    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
+    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
+    cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
+    pango_context_set_round_glyph_positions(pango_layout_get_context(peer->layout), FALSE);
     pango_cairo_context_set_font_options(pango_layout_get_context(peer->layout), options);
     cairo_font_options_destroy(options);
 }

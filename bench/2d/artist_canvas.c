@@ -5,6 +5,7 @@
 
 #include "draw/gradient.h"
 #include "draw/sampler.h"
+#include "server/lettering_glyphs.h"
 #include "shapes.h"
 #include "workload.h"
 
@@ -16,6 +17,8 @@ struct local {
     struct budget budget;
     struct image *image;
     struct sheet *background, *sheet;
+    struct fonts *fonts;
+    struct text_layout *layouts; /* one for each item of text */
 };
 
 static void trace_polygon(const void *data, struct pen *pen)
@@ -56,6 +59,14 @@ static int draw_image(struct local *local, struct canvas *canvas, const struct i
     return error ? error : canvas_rect(canvas, square, 0, style);
 }
 
+static int draw_text(struct local *local, struct canvas *canvas, const struct item *item,
+                     const struct style *style, struct work *work)
+{
+    const struct text_layout *layout = &local->layouts[item - local->workload->items];
+    return lettering_paint(canvas, layout, (struct point){item->x, item->y - layout->baseline}, style,
+                           &local->budget, work);
+}
+
 static int draw_item(struct local *local, struct canvas *canvas, const struct item *item, struct style *style,
                      struct work *work)
 {
@@ -79,6 +90,8 @@ static int draw_item(struct local *local, struct canvas *canvas, const struct it
         return canvas_path(canvas, (struct path){trace_polygon, points}, style);
     case ROW_GRADIENT:
         return draw_gradient(canvas, item, square, style);
+    case ROW_TEXT:
+        return draw_text(local, canvas, item, style, work);
     default:
         return draw_image(local, canvas, item, style, work);
     }
@@ -119,6 +132,25 @@ static int prepare(void *data, struct work *work)
     return canvas_finish(&canvas, &local->background);
 }
 
+static int shape_runs(void *data, struct work *work)
+{
+    struct local *local = data;
+    const struct workload *workload = local->workload;
+    struct text_style style = {.family = TEXT_FONT,
+                               .size = workload->size,
+                               .weight = 400,
+                               .spacing = 1,
+                               .width = INFINITY,
+                               .height = INFINITY};
+    local->fonts = fonts_create(NULL, NULL);
+    local->layouts = allocate((size_t)workload->count, sizeof *local->layouts);
+    int error = local->fonts ? 0 : -ENOMEM;
+    for (int i = 0; i < workload->count && !error; i++)
+        error = text_layout_init(&local->layouts[i], local->fonts, workload->items[i].text, &style,
+                                 &local->budget, work);
+    return error;
+}
+
 static void run(struct local *local, int (*job)(void *data, struct work *work))
 {
     int error = pool_run(local->pool, job, local);
@@ -154,6 +186,10 @@ static void local_destroy(struct artist *artist)
     sheet_unref(local->sheet);
     sheet_unref(local->background);
     image_unref(local->image);
+    for (int i = 0; local->layouts && i < local->workload->count; i++)
+        text_layout_finish(&local->layouts[i]);
+    free(local->layouts);
+    fonts_destroy(local->fonts);
     if (local->budget.used)
         errx(1, "%zu bytes were never freed", (size_t)local->budget.used);
     pool_destroy(local->pool);
@@ -169,5 +205,7 @@ struct artist *artist_canvas(const struct workload *workload, enum isa isa)
         errx(1, "cannot start a thread");
     budget_init(&local->budget, NULL, SIZE_MAX);
     run(local, prepare);
+    if (workload->row == ROW_TEXT)
+        run(local, shape_runs);
     return &local->artist;
 }

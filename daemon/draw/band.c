@@ -2,6 +2,8 @@
 
 #include "draw/painter.h"
 
+#define OPS_AHEAD 4
+
 struct column {
     struct target target;
     /* Where grouped operations gather. Between groups it is flat and transparent. */
@@ -182,6 +184,14 @@ static int draw_op(struct band *band, const struct op *op)
     return error;
 }
 
+/* A row's operations are scattered over the batch, where the processor can't guess the next. */
+static void prefetch_op(const struct op *op)
+{
+    __builtin_prefetch(op);
+    __builtin_prefetch((const char *)op + sizeof *op / 2);
+    __builtin_prefetch((const char *)(op + 1) - 1);
+}
+
 int band_render(struct band *band, int row, const uint32_t *listed, size_t count, struct work *work)
 {
     band->painter.row = row;
@@ -190,8 +200,12 @@ int band_render(struct band *band, int row, const uint32_t *listed, size_t count
         target_init(&column_at(band, column)->target, sheet_cell(band->sheet, column, row));
 
     int error = 0;
-    for (size_t i = 0; i < count && !error; i++)
-        error = draw_op(band, &band->batch->ops[listed[i]]);
+    const struct op *ops = band->batch->ops;
+    for (size_t i = 0; i < count && !error; i++) {
+        if (i + OPS_AHEAD < count)
+            prefetch_op(&ops[listed[i + OPS_AHEAD]]);
+        error = draw_op(band, &ops[listed[i]]);
+    }
 
     for (int column = band->tiles.x0; column < band->tiles.x1 && !error; column++) {
         struct target *target = &column_at(band, column)->target;

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "pictures")
+pytest.register_assert_rewrite("drawings", "harness", "pictures")
 
 import harness  # noqa: E402
 from vm.machine import QEMU, Machine  # noqa: E402

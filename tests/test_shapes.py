@@ -7,147 +7,9 @@ import cairo
 import numpy as np
 import pytest
 
-from pictures import pixel, psnr
-
-WIDTH, HEIGHT = 320, 240
-
-# cairo samples 15 rows in a pixel, which is worth 17 levels along a nearly level edge.
-EDGE_TOLERANCE = 20
-# Where edges cross within a pixel, adding areas differs from sampling, so a few pixels may be further off.
-CROSSING_SHARE = 0.003
-MIN_PSNR = 42
-
-
-def show(daemon, *lines):
-    daemon.draw("clear", *lines)
-    return daemon.screenshot()
-
-
-def coverage(daemon, *lines):
-    """What white shapes leave on black, from 0 to 255."""
-    return show(daemon, *lines)[:, :, 0].astype(int)
-
-
-def oracle(*steps):
-    """What STEPS draw with cairo, on black and with SVG's defaults."""
-    surface = cairo.ImageSurface(cairo.FORMAT_RGB24, WIDTH, HEIGHT)
-    context = cairo.Context(surface)
-    context.set_tolerance(0.005)
-    context.set_miter_limit(4)
-    context.set_source_rgb(1, 1, 1)
-    for step in steps:
-        step(context)
-    surface.flush()
-    return np.array(surface.get_data()).reshape(HEIGHT, WIDTH, 4)[:, :, 2::-1]
-
-
-def assert_like(picture, expected, line, crossings=False):
-    error = np.abs(picture.astype(int) - expected).max(axis=2)
-    assert np.mean(error > EDGE_TOLERANCE) <= (CROSSING_SHARE if crossings else 0), (error.max(), line)
-    assert psnr(picture, expected) >= MIN_PSNR, line
-
-
-def words(*numbers):
-    return " ".join(map(str, numbers))
-
-
-def place(rng):
-    return rng.uniform(-20, WIDTH + 20), rng.uniform(-20, HEIGHT + 20)
-
-
-# Each of these gives a random command, and a function that traces the same shape for cairo.
-
-def random_rect(rng):
-    box = (*place(rng), rng.uniform(0.2, 200), rng.uniform(0.2, 200))
-    return f"rect {words(*box)}", lambda context: context.rectangle(*box)
-
-
-def random_rounded_rect(rng):
-    x, y, w, h = *place(rng), rng.uniform(30, 200), rng.uniform(30, 200)
-    asked = rng.uniform(0.5, 9) ** 2
-    r = min(asked, w / 2, h / 2)
-
-    def trace(context):
-        centres = [(x + w - r, y + h - r), (x + r, y + h - r), (x + r, y + r), (x + w - r, y + r)]
-        for quarter, centre in enumerate(centres):
-            context.arc(*centre, r, quarter * math.pi / 2, (quarter + 1) * math.pi / 2)
-        context.close_path()
-    return f"rect {words(x, y, w, h)} radius={asked}", trace
-
-
-def random_circle(rng):
-    circle = (*place(rng), rng.uniform(2.5, 12) ** 2)
-
-    def trace(context):
-        context.arc(*circle, 0, 2 * math.pi)
-        context.close_path()
-    return f"circle {words(*circle)}", trace
-
-
-def random_line(rng):
-    start, end = place(rng), place(rng)
-    return f"line {words(*start, *end)}", lambda context: (context.move_to(*start), context.line_to(*end))
-
-
-def random_polygon(rng):
-    corners = [place(rng) for _ in range(rng.randint(3, 9))]
-
-    def trace(context):
-        for corner in corners:
-            context.line_to(*corner)
-        context.close_path()
-    return 'polygon "' + " ".join(f"{x},{y}" for x, y in corners) + '"', trace
-
-
-def random_arc(rng, start):
-    """Chooses the ellipse and the angles, so that cairo needs no conversion from SVG's end points."""
-    rx, ry, tilt = rng.uniform(30, 90), rng.uniform(30, 90), rng.uniform(0, 360)
-    first, sweep = rng.uniform(0, 2 * math.pi), rng.uniform(0.3, 6) * rng.choice([-1, 1])
-    ellipse = cairo.Matrix.init_rotate(math.radians(tilt))
-    ellipse.scale(rx, ry)
-    ellipse.x0, ellipse.y0 = np.subtract(start, ellipse.transform_point(math.cos(first), math.sin(first)))
-    end = ellipse.transform_point(math.cos(first + sweep), math.sin(first + sweep))
-
-    def trace(context):
-        context.save()
-        context.transform(ellipse)
-        (context.arc if sweep > 0 else context.arc_negative)(0, 0, 1, first, first + sweep)
-        context.restore()
-    return "A" + words(rx, ry, tilt, int(abs(sweep) > math.pi), int(sweep > 0), *end), trace, end
-
-
-def random_segment(rng, start):
-    a, b, end = place(rng), place(rng), place(rng)
-    kind = rng.choice("LQCA")
-    if kind == "L":
-        return "L" + words(*end), lambda context: context.line_to(*end), end
-    if kind == "C":
-        return "C" + words(*a, *b, *end), lambda context: context.curve_to(*a, *b, *end), end
-    if kind == "Q":
-        controls = [(p + 2 * c) / 3 for point in (start, end) for p, c in zip(point, a)]
-        return "Q" + words(*a, *end), lambda context: context.curve_to(*controls, *end), end
-    return random_arc(rng, start)
-
-
-def random_path(rng):
-    data, steps = [], []
-    for _ in range(rng.randint(1, 2)):
-        at = place(rng)
-        data.append("M" + words(*at))
-        steps.append(lambda context, start=at: context.move_to(*start))
-        for _ in range(rng.randint(2, 3)):
-            text, step, at = random_segment(rng, at)
-            data.append(text)
-            steps.append(step)
-        if rng.random() < 0.5:
-            data.append("Z")
-            steps.append(cairo.Context.close_path)
-    return f'path "{" ".join(data)}"', lambda context: [step(context) for step in steps]
-
-
-SIMPLE = [random_rect, random_rounded_rect, random_circle]
-CROSSING = [random_polygon, random_path]
-RULES = {"nonzero": cairo.FILL_RULE_WINDING, "evenodd": cairo.FILL_RULE_EVEN_ODD}
+from drawings import (CROSSING, HEIGHT, RULES, SIMPLE, WIDTH, assert_like, box_coverage, coverage, levels,
+                      oracle, random_line, random_transform, show)
+from pictures import pixel
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -168,6 +30,23 @@ def test_strokes_match_cairo(daemon, shape):
         line += f" stroke=white width={width} rule=evenodd"
         expected = oracle(trace, lambda context: context.set_line_width(width), cairo.Context.stroke)
         assert_like(show(daemon, line), expected, line, shape in CROSSING)
+
+
+@pytest.mark.parametrize("shape", SIMPLE + CROSSING)
+def test_transformed_fills_match_cairo(daemon, shape):
+    rng = random.Random(shape.__name__)
+    for _ in range(20):
+        (line, trace), (key, transform) = shape(rng), random_transform(rng)
+        assert_like(show(daemon, f"{line} {key}"), oracle(transform, trace, cairo.Context.fill), (line, key),
+                    shape in CROSSING)
+
+
+def test_pushed_transforms_multiply(daemon):
+    shape = "rect 0 0 20 10 radius=3 stroke=red fill=blue"
+    nested = show(daemon, "push transform=translate(100,50)", "push transform=scale(4,2)",
+                  f"{shape} transform=rotate(30)", "pop", "point 5 5", "pop", "point 5 5")
+    assert np.array_equal(nested, show(daemon, f'{shape} transform="translate(100,50) scale(4,2) rotate(30)"',
+                                       "point 105 55", "point 5 5"))
 
 
 def random_styled(rng):
@@ -210,17 +89,6 @@ def test_instruction_sets_threads_and_batching_change_no_bit(start_daemon):
         plain.draw(line)
     fast = start_daemon(WIDTH, HEIGHT, "--threads", "4")
     assert np.array_equal(show(fast, "begin", *lines, "commit"), plain.screenshot())
-
-
-def box_coverage(x0, y0, x1, y1):
-    def along(size, low, high):
-        edges = np.arange(size)
-        return np.clip(np.minimum(edges + 1, high) - np.maximum(edges, low), 0, 1)
-    return np.outer(along(HEIGHT, y0, y1), along(WIDTH, x0, x1))
-
-
-def levels(area):
-    return np.floor(area * 255 + 0.5)
 
 
 @pytest.mark.parametrize("line", [
@@ -303,6 +171,17 @@ def test_opacity_fades_fill_and_stroke_as_one(daemon):
     ('polygon "50%,0 100%,50% 7,100%"', 'polygon "160,0 320,120 7,240"'),
     ('path "M0 0 Q100% 0 50% 100%"', 'path "M0 0 Q320 0 160 240"'),
     ("circle 99 99 90 clip=rect(25%,25%,25%,25%)", "circle 99 99 90 clip=rect(80,60,80,60)"),
+    ("ellipse 50% 50% 25% 25%", "ellipse 160 120 80 60"),
+    ("ellipse 99 99 40 40", "circle 99 99 40"),
+    ("circle 10 10 4 transform=scale(8)", "circle 80 80 32"),
+    ("rect 10 -90 50 70 radius=9 transform=rotate(90)", "rect 20 10 70 50 radius=9"),
+    ("line 0 9 300 9 dash=5%,10% dashoffset=2.5%", "line 0 9 300 9 dash=12,24 dashoffset=6"),
+    ("arc 99 99 50 270 90", "arc 99 99 50 -90 90"),
+    ("arc 99 99 50 0 9999", "arc 99 99 50 0 360"),
+    ("point 10 20", "rect 10 20 1 1"),
+    ("point 10.5 20.5 fill=red", "rect 10 20 1 1 fill=red"),
+    ("point 50 50 width=12", "circle 50 50 6"),
+    ("point 50 50 width=12 cap=square", "rect 44 44 12 12"),
     ("rect 10 10 200 40 radius=999", "rect 10 10 200 40 radius=20"),
 ])
 def test_forms_that_mean_the_same(daemon, relative, absolute):
@@ -345,6 +224,11 @@ def test_pushed_styles_are_inherited_until_their_pop(daemon):
     'polygon "5,5 50,50 5,5"',
     'path "M5 5 Z M9 9 C9 9 9 9 9 9" stroke=white',
     "circle -1e9 1e9 1e9",
+    "ellipse 50 50 0 20 stroke=white",
+    "arc 50 50 20 30 30",
+    "circle 50 50 40 stroke=white transform=scale(0)",
+    "circle 50 50 40 stroke=white transform=matrix(1,1,1,1,0,0)",
+    'circle 0 0 40 transform="' + "scale(1e9) " * 40 + '"',
 ])
 def test_shapes_that_show_nothing(daemon, line):
     assert not show(daemon, line).any()

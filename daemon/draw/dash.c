@@ -103,9 +103,9 @@ static void cut(struct dasher *dasher, const struct piece *piece, double length,
     }
 
     /* The count also ends this where the length is too great for a dash to add to it. */
-    double done = 0, end = length - SLACK * dasher->pen.outline->tolerance;
+    double slack = SLACK * dasher->pen.outline->tolerance, done = 0, end = length - slack;
     for (int left = (int)steps + 8 * rhythm->count; left > 0 && done + dasher->remaining < end; left--) {
-        if (dasher->index % 2 == 0 && (dasher->remaining > 0 || length_of(rhythm, dasher->index) == 0))
+        if (dasher->index % 2 == 0 && (dasher->remaining > slack || done > 0 || length_of(rhythm, dasher->index) == 0))
             stroke_part(dasher, piece, done / length, (done + dasher->remaining) / length);
         stroker_gap(&dasher->stroker);
         done += dasher->remaining;

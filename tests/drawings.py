@@ -42,7 +42,7 @@ def oracle(*steps):
 def assert_like(picture, expected, line, crossings=False):
     error = np.abs(picture.astype(int) - expected).max(axis=2)
     assert np.mean(error > EDGE_TOLERANCE) <= (CROSSING_SHARE if crossings else 0), (error.max(), line)
-    assert psnr(picture, expected) >= MIN_PSNR, line
+    assert psnr(picture, expected) >= MIN_PSNR, (psnr(picture, expected), line)
 
 
 def words(*numbers):

@@ -131,8 +131,7 @@ def test_a_curve_that_doubles_back_is_round_where_it_turns(daemon, reach):
     start = 200 - reach / 2
     picture = coverage(daemon, f'path "M{start} 120 q{reach} 0 0 1e-6" stroke=white width=40')
     expected = coverage(daemon, "rect 0 100 220 40 radius=20")
-    # The pen may sweep the rim twice, and then its area counts twice.
-    assert np.all(((picture >= expected - 8) & (picture <= 2 * expected + 8))[:, 205:])
+    assert np.abs(picture - expected)[:, 205:].max() <= 10
     assert (picture[101:139, 160:200] == 255).all()
 
 

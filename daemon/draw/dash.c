@@ -1,5 +1,7 @@
 #include "draw/dash.h"
 
+#include "draw/unite.h"
+
 /* Errors in length add up along a path, so it is measured this much more finely than it is drawn. */
 #define LENGTH_PRECISION 0.01
 /* A dash that begins within this share of the tolerance of a segment's end begins at that end. */
@@ -105,7 +107,8 @@ static void cut(struct dasher *dasher, const struct piece *piece, double length,
     /* The count also ends this where the length is too great for a dash to add to it. */
     double slack = SLACK * dasher->pen.outline->tolerance, done = 0, end = length - slack;
     for (int left = (int)steps + 8 * rhythm->count; left > 0 && done + dasher->remaining < end; left--) {
-        if (dasher->index % 2 == 0 && (dasher->remaining > slack || done > 0 || length_of(rhythm, dasher->index) == 0))
+        if (dasher->index % 2 == 0 &&
+            (dasher->remaining > slack || done > 0 || length_of(rhythm, dasher->index) == 0))
             stroke_part(dasher, piece, done / length, (done + dasher->remaining) / length);
         stroker_gap(&dasher->stroker);
         done += dasher->remaining;
@@ -123,6 +126,17 @@ static void cut(struct dasher *dasher, const struct piece *piece, double length,
     dasher->remaining = max_double(dasher->remaining - (length - done), 0);
 }
 
+static struct range shown_of_line(const struct dasher *dasher, struct point from, struct point to,
+                                  double length)
+{
+    double half_width = dasher->stroker.half_width;
+    double caps = dasher->stroker.nib.cap == CAP_BUTT ? 0 : half_width / length;
+    struct range abreast = outline_abreast(dasher->pen.outline, from, to);
+    struct range near = outline_near(dasher->pen.outline, from, to, half_width * M_SQRT2);
+    return (struct range){max_double(abreast.low - caps, near.low),
+                          min_double(abreast.high + caps, near.high)};
+}
+
 static void dash_line(struct pen *pen, struct point from, struct point to)
 {
     struct dasher *dasher = (struct dasher *)pen;
@@ -132,8 +146,7 @@ static void dash_line(struct pen *pen, struct point from, struct point to)
     } else if (length > SLACK * pen->outline->tolerance) {
         dasher->moved = true;
         dasher->curve = NULL;
-        cut(dasher, &(struct piece){0, 1, from, to}, length,
-            outline_shows(pen->outline, from, to, dasher->stroker.half_width));
+        cut(dasher, &(struct piece){0, 1, from, to}, length, shown_of_line(dasher, from, to, length));
     }
 }
 
@@ -145,7 +158,9 @@ static void dash_piece(void *data, const struct piece *piece)
         curve_length(dasher->curve, piece->start, piece->end, LENGTH_PRECISION * outline->tolerance);
     if (outline_spend(outline, 1000) && length > SLACK * outline->tolerance) {
         dasher->moved = true;
-        cut(dasher, piece, length, piece->hidden ? (struct range){1, 0} : (struct range){0, 1});
+        double margin = dasher->stroker.half_width * M_SQRT2 + 2 * outline->tolerance;
+        cut(dasher, piece, length,
+            piece->hidden ? (struct range){1, 0} : outline_near(outline, piece->from, piece->to, margin));
     }
 }
 
@@ -175,4 +190,6 @@ void path_stroke(struct path path, struct outline *outline, struct nib nib, cons
     stroker_init(&dasher.stroker, outline, nib);
     restart(&dasher);
     path_trace(path, &dasher.pen);
+    if (!outline->aliased)
+        outline_unite(outline);
 }

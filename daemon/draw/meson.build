@@ -13,7 +13,7 @@ draw_dep = declare_dependency(
     'sampler.c',
     'target.c',
     'gradient.c', 'paint.c', 'painter.c',
-    'clip.c', 'dash.c', 'figures.c', 'flood.c', 'plot.c',
+    'clip.c', 'dash.c', 'figures.c', 'flood.c', 'plot.c', 'unite.c',
     'imprints.c',
     link_whole: draw_kernels,
     dependencies: pixel_dep,

@@ -30,9 +30,8 @@ bool outline_spend(struct outline *outline, int effort)
     return !outline->error;
 }
 
-static void add_edge(struct outline *outline, struct point from, struct point to)
+void outline_add_edge(struct outline *outline, struct edge edge)
 {
-    struct edge edge = {fixed_from(from.x), fixed_from(from.y), fixed_from(to.x), fixed_from(to.y)};
     if (edge.y0 == edge.y1)
         return;
     if (outline->count == outline->capacity && !outline->error)
@@ -47,6 +46,12 @@ static void add_edge(struct outline *outline, struct point from, struct point to
     bounds->y0 = min_int(bounds->y0, min_int(edge.y0, edge.y1));
     bounds->x1 = max_int(bounds->x1, max_int(edge.x0, edge.x1));
     bounds->y1 = max_int(bounds->y1, max_int(edge.y0, edge.y1));
+}
+
+static void add_edge(struct outline *outline, struct point from, struct point to)
+{
+    outline_add_edge(
+        outline, (struct edge){fixed_from(from.x), fixed_from(from.y), fixed_from(to.x), fixed_from(to.y)});
 }
 
 static bool in_view(struct rect view, struct point point)
@@ -119,11 +124,26 @@ bool outline_hides(const struct outline *outline, struct point from, struct poin
     return line.x1 < view.x0 || line.x0 > view.x1 || line.y1 < view.y0 || line.y0 > view.y1;
 }
 
-struct range outline_shows(const struct outline *outline, struct point from, struct point to,
-                           double half_width)
+struct range outline_near(const struct outline *outline, struct point from, struct point to, double margin)
 {
     return line_within(outline_place(outline, from), outline_place(outline, to),
-                       view_with_margin(outline, half_width * M_SQRT2));
+                       view_with_margin(outline, margin));
+}
+
+struct range outline_abreast(const struct outline *outline, struct point from, struct point to)
+{
+    struct point along = point_subtract(to, from), across = {-along.y, along.x};
+    if (outline->transform) {
+        along = matrix_apply_linear(outline->transform, along);
+        across = matrix_apply_linear(outline->transform, across);
+    }
+    struct rect view = outline->view;
+    struct point middle = {(view.x0 + view.x1) / 2, (view.y0 + view.y1) / 2};
+    double area = point_cross(along, across);
+    double t = point_cross(point_subtract(middle, outline_place(outline, from)), across) / area;
+    double reach =
+        ((view.x1 - middle.x) * fabs(across.y) + (view.y1 - middle.y) * fabs(across.x)) / fabs(area);
+    return (struct range){t - reach, t + reach};
 }
 
 void outline_flatten(struct outline *outline, const struct curve *curve, double margin,

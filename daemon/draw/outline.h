@@ -40,6 +40,9 @@ struct piece {
     bool hidden;
 };
 
+/* For an edge that is already on the sheet. A horizontal one is dropped. */
+void outline_add_edge(struct outline *outline, struct edge edge);
+
 /* `transform` may be NULL. All that follows is in the coordinates that it starts from. */
 void outline_begin(struct outline *outline, const struct matrix *transform, bool aliased);
 void outline_line(struct outline *outline, struct point from, struct point to);
@@ -63,9 +66,10 @@ static inline struct point outline_place(const struct outline *outline, struct p
     return outline->transform ? matrix_apply(outline->transform, point) : point;
 }
 
-/* The part of a line, from 0 to 1, whose stroke or caps may be visible. */
-struct range outline_shows(const struct outline *outline, struct point from, struct point to,
-                           double half_width);
+/* The part of a line, from 0 to 1, that may lie within `margin` of the sheet. */
+struct range outline_near(const struct outline *outline, struct point from, struct point to, double margin);
+/* The part of a line or its extension whose perpendiculars meet the sheet. It must have a length. */
+struct range outline_abreast(const struct outline *outline, struct point from, struct point to);
 /* Whether all within `margin` of a line is out of sight, so that any way between its ends there will do. */
 bool outline_hides(const struct outline *outline, struct point from, struct point to, double margin);
 /* Counts work toward the next yield, and says whether to go on. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "draw/canvas.h"
+#include "draw/clip.h"
 #include "random.h"
 
 #include <cmocka.h>
@@ -143,15 +143,38 @@ static void draw_random_shape(struct canvas *canvas, struct style style, uint32_
     struct rect rect = random_rect(seed);
     struct point a = random_point(seed), b = random_point(seed);
     double radius = pow(random_between(seed, 0, 10), 2);
-    int kind = random_below(seed, 5);
+    int kind = random_below(seed, 8);
     if (kind < 2)
         canvas_rect(canvas, rect, kind * radius, &style);
     else if (kind == 2)
         canvas_circle(canvas, a, radius, &style);
     else if (kind == 3)
         canvas_line(canvas, a, b, &style);
+    else if (kind == 4)
+        canvas_ellipse(canvas, a, b, &style);
+    else if (kind == 5)
+        canvas_point(canvas, a, &style);
     else
         canvas_path(canvas, (struct path){trace_random, seed}, &style);
+}
+
+/* Mostly near 1, and now and then very small or large. */
+static double random_factor(uint32_t *seed)
+{
+    return random_below(seed, 8) ? random_between(seed, -2, 2) : pow(10, random_between(seed, -13, 13));
+}
+
+static struct matrix random_transform(uint32_t *seed)
+{
+    struct point origin = random_point(seed);
+    struct matrix m = {.e = origin.x, .f = origin.y};
+    m.a = random_factor(seed);
+    m.d = random_below(seed, 2) ? m.a : random_factor(seed);
+    if (random_below(seed, 2)) {
+        m.b = random_factor(seed);
+        m.c = random_below(seed, 2) ? -m.b : random_factor(seed);
+    }
+    return m;
 }
 
 static void draw_random(struct canvas *canvas, const struct picture *picture)
@@ -165,7 +188,25 @@ static void draw_random(struct canvas *canvas, const struct picture *picture)
         style.even_odd = random_below(&seed, 2);
         if (random_below(&seed, 3) == 0)
             style.clip = random_rect(&seed);
+        style.cap = (enum cap)random_below(&seed, 3);
+        style.join = (enum join)random_below(&seed, 3);
+        style.aliased = random_below(&seed, 4) == 0;
+        if (random_below(&seed, 3) == 0)
+            style.transform = random_transform(&seed);
+        double dashes[3];
+        for (size_t j = 0; j < ARRAY_LENGTH(dashes); j++)
+            dashes[j] = 10 * fabs(random_factor(&seed));
+        if (random_below(&seed, 3) == 0)
+            style.dashes = (struct dashes){dashes, 1 + random_below(&seed, 3), 10 * random_factor(&seed)};
+
+        struct clip *clips[2] = {NULL};
+        if (random_below(&seed, 4) == 0)
+            clips[0] = clip_to_path(canvas, (struct path){trace_random, &seed}, style.even_odd, &style);
+        if (random_below(&seed, 4) == 0)
+            clips[1] = clip_to_rect(canvas, random_rect(&seed), &style);
         draw_random_shape(canvas, style, &seed);
+        clip_release(canvas, clips[1]);
+        clip_release(canvas, clips[0]);
     }
 }
 
@@ -445,6 +486,34 @@ static void huge_curves_need_few_edges(void **state)
     }
 }
 
+/* With sanitizers, this finds what overflows. */
+static void wild_styles_fit_a_small_budget(void **state)
+{
+    struct rig *rig = *state;
+    rig->budget.limit = 64 << 20;
+    for (uint32_t seed = 1; seed <= 300; seed++)
+        sheet_unref(render(
+            rig, (struct picture){draw_random, .seed = seed * 104729, .count = 10, .isa = isa_best()}));
+}
+
+static void huge_dashed_curves_need_few_edges(void **state)
+{
+    struct rig *rig = *state;
+    rig->budget.limit = 1 << 20;
+    for (int i = 0; i < 4; i++) {
+        struct style style = STYLE_DEFAULT;
+        style.stroke = WHITE;
+        style.aliased = i % 2;
+        style.dashes = (struct dashes){(const double[]){i < 2 ? 3 : 1e-6}, 1};
+        struct sheet *sheet = render(rig, (struct picture){draw_huge, .style = style});
+        int painted = 0;
+        for (int x = 0; x < WIDTH; x++)
+            painted += sheet_pixel(sheet, x, 100) != 0;
+        assert_true(painted >= WIDTH / 3);
+        sheet_unref(sheet);
+    }
+}
+
 static int set_up(void **state)
 {
     struct rig *rig = *state = malloc(sizeof *rig);
@@ -480,6 +549,8 @@ int main(void)
         TEST(cancelling_at_any_yield_unwinds),
         TEST(a_small_shape_costs_only_its_tiles),
         TEST(huge_curves_need_few_edges),
+        TEST(huge_dashed_curves_need_few_edges),
+        TEST(wild_styles_fit_a_small_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -124,12 +124,13 @@ def exact_stroke(trace, width):
 
 
 @pytest.mark.parametrize("width", [0.5, 1, 3])
-@pytest.mark.parametrize("kind", ["retraced", "chart", "noise"])
+@pytest.mark.parametrize("kind", ["retraced", "chart", "wild", "noise"])
 def test_a_stroke_that_overlaps_itself_is_no_bolder(daemon, kind, width):
     rng = random.Random(kind)
     points = {
         "retraced": [(20, 30.3), (300, 200), (20, 30.3), (300, 200)],
         "chart": [(x, 120 + 50 * math.sin(x / 30) + rng.gauss(0, 3)) for x in range(10, 310)],
+        "wild": [(x / 4, rng.gauss(120, 25)) for x in range(40, 1240)],
         "noise": [(x / 10, 120 + 50 * math.sin(x / 300) + rng.gauss(0, 0.3)) for x in range(100, 3100)],
     }[kind]
     expected = exact_stroke(lambda context: [context.line_to(*point) for point in points], width)

@@ -6,6 +6,8 @@
 #define LENGTH_PRECISION 0.01
 /* A dash that begins within this share of the tolerance of a segment's end begins at that end. */
 #define SLACK 1e-7
+/* In tolerances, on either side of the path. */
+#define SURVEYED_WIDTH 1e4
 
 /* Belongs to the recording thread. */
 struct dasher {
@@ -90,6 +92,11 @@ static void stroke_part(struct dasher *dasher, const struct piece *piece, double
                      high < 1 ? point_between(piece->from, piece->to, high) : piece->to);
 }
 
+static double steps_within(const struct rhythm *rhythm, double length, struct range part)
+{
+    return max_double(part.high - part.low, 0) * length / rhythm->period * rhythm->count;
+}
+
 /*
  * Cuts a piece of the path, of which the part `shown` may be visible. Elsewhere whole periods are skipped,
  * but never the dashes at its ends, whose joins may reach far.
@@ -97,7 +104,7 @@ static void stroke_part(struct dasher *dasher, const struct piece *piece, double
 static void cut(struct dasher *dasher, const struct piece *piece, double length, struct range shown)
 {
     const struct rhythm *rhythm = dasher->rhythm;
-    double steps = max_double(shown.high - shown.low, 0) * length / rhythm->period * rhythm->count;
+    double steps = steps_within(rhythm, length, shown);
     dasher->steps_left -= steps;
     if (dasher->steps_left < 0) {
         stroke_part(dasher, piece, 0, 1);
@@ -164,11 +171,34 @@ static void dash_piece(void *data, const struct piece *piece)
     }
 }
 
+static void survey_piece(void *data, const struct piece *piece)
+{
+    struct dasher *dasher = data;
+    struct range near = outline_near(dasher->pen.outline, piece->from, piece->to, dasher->stroker.half_width);
+    dasher->steps_left -= steps_within(dasher->rhythm, point_distance(piece->from, piece->to), near);
+}
+
+/* A very wide stroke brings much of a curve near the sheet. A rough look tells whether that is too much. */
+static bool can_afford(const struct dasher *dasher, const struct curve *curve)
+{
+    struct outline *outline = dasher->pen.outline;
+    struct dasher trial = *dasher;
+    double tolerance = outline->tolerance, half_width = dasher->stroker.half_width;
+    if (half_width > SURVEYED_WIDTH * tolerance) {
+        outline->tolerance = half_width / 8;
+        outline_flatten(outline, curve, half_width, survey_piece, &trial);
+        outline->tolerance = tolerance;
+    }
+    return trial.steps_left >= 0;
+}
+
 static void dash_curve(struct pen *pen, const struct curve *curve)
 {
     struct dasher *dasher = (struct dasher *)pen;
     dasher->curve = curve;
-    if (dasher->rhythm->count)
+    if (dasher->rhythm->count && !can_afford(dasher, curve))
+        dasher->steps_left = -1;
+    if (dasher->rhythm->count && dasher->steps_left >= 0)
         outline_flatten(pen->outline, curve, dasher->stroker.half_width * M_SQRT2, dash_piece, dasher);
     else
         dasher->moved |= stroker_curve(&dasher->stroker, curve, 0, 1);

@@ -6,7 +6,7 @@
 
 #define DASH_MAX_LENGTHS 64
 /* When a stroke has had this many dashes and gaps near the sheet, the rest of it is solid. */
-#define DASH_MAX_STEPS 500000
+#define DASH_MAX_STEPS 200000
 
 struct dashes {
     const double *lengths; /* of dashes and gaps in turn; an odd number of them is taken twice */

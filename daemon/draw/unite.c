@@ -1,6 +1,9 @@
 /*
  * A line sweeps down the shape, stopping where edges begin, end or cross. Between two stops the edges keep
  * their order, and those at which the winding leaves or reaches zero are the border.
+ *
+ * Each stop costs as much as the edges that the line crosses, so a large shape is swept in upright strips,
+ * from left to right. Each strip hands the next the winding along the side that they share.
  */
 #include "draw/unite.h"
 
@@ -11,15 +14,25 @@
 
 /* Crossings that follow one another more closely than this share a stop. */
 #define MIN_STRIDE (FIXED_ONE / 16)
+#define STRIP_EDGES 64
+#define MIN_STRIP_WIDTH (4 * FIXED_ONE)
 
 /* An edge from the top down, in fixed point. */
 struct strand {
-    int top, bottom, top_x;
+    int top, bottom;
     int sign;
-    double slope;
+    double top_x, slope;
     double x;  /* on the sweep line */
     int role;  /* 1 where the inside begins, -1 where it ends, else 0 */
     int since; /* the y from which it has had that role */
+};
+
+/* The winding down the side of a strip. It is 0 above the first change and from the last one on. */
+struct profile {
+    struct change {
+        int y, winding;
+    } * changes;
+    size_t count; /* at most two for each edge */
 };
 
 /* Belongs to the recording thread. */
@@ -29,6 +42,7 @@ struct sweep {
      */
     struct strand *strands;
     size_t active, waiting, count;
+    struct profile left, right;
     int steps;
 };
 
@@ -38,7 +52,7 @@ static int compare_tops(const void *first, const void *second)
     if (a->top != b->top)
         return a->top - b->top;
     if (a->top_x != b->top_x)
-        return a->top_x - b->top_x;
+        return a->top_x > b->top_x ? 1 : -1;
     return a->slope != b->slope ? (a->slope > b->slope ? 1 : -1) : b->sign - a->sign;
 }
 
@@ -109,10 +123,9 @@ static bool sort_at(struct sweep *sweep, double y)
 }
 
 /* Gives the strands their roles from y on. Returns how far below their last sorting two first cross. */
-static double assign_roles(struct sweep *sweep, int y)
+static double assign_roles(struct sweep *sweep, int y, int winding)
 {
     double clear = INT_MAX;
-    int winding = 0;
     for (size_t i = 0; i < sweep->active; i++) {
         struct strand *strand = &sweep->strands[i];
         set_role(sweep->outline, strand, (winding == 0) - (winding + strand->sign == 0), y);
@@ -121,18 +134,72 @@ static double assign_roles(struct sweep *sweep, int y)
         if (gap < clear * closing)
             clear = gap / closing;
     }
+
+    struct profile *right = &sweep->right;
+    if (winding != (right->count ? right->changes[right->count - 1].winding : 0))
+        right->changes[right->count++] = (struct change){y, winding};
     return clear;
 }
 
-/* Adds the border after the outline's edges, and says whether it is whole. */
-static bool run(struct sweep *sweep)
+static bool sweep_strip(struct sweep *sweep)
 {
-    for (int y = sweep->strands[0].top, next; (next = turn_over(sweep, y)) != INT_MAX;) {
+    const struct change *change = sweep->left.changes, *end = change + sweep->left.count;
+    int winding = 0;
+    for (int y = 0; y != INT_MAX;) {
+        if (change < end && change->y == y)
+            winding = change++->winding;
+        int next = min_int(turn_over(sweep, y), change < end ? change->y : INT_MAX);
         int least = min_int(y + MIN_STRIDE, next);
         double middle = (y + least) / 2.0;
         if (!sort_at(sweep, middle))
             return false;
-        y = (int)clamp_double(middle + assign_roles(sweep, y), least, next);
+        y = (int)clamp_double(middle + assign_roles(sweep, y, winding), least, next);
+    }
+    return true;
+}
+
+/* Where the edge reaches x, or else its nearer end. It must not be upright. */
+static int y_at(struct edge edge, int x)
+{
+    double share = clamp_double((double)(x - edge.x0) / (edge.x1 - edge.x0), 0, 1);
+    return edge.y0 + (int)(share * (edge.y1 - edge.y0) + 0.5);
+}
+
+/* Takes the parts of the edges from `left` up to `right`. */
+static void gather(struct sweep *sweep, const struct edge *edges, size_t count, int left, int right)
+{
+    sweep->waiting = sweep->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct edge edge = edges[i];
+        if (max_int(edge.x0, edge.x1) < left || min_int(edge.x0, edge.x1) >= right)
+            continue;
+        int sign = edge.y0 < edge.y1 ? 1 : -1;
+        if (sign < 0)
+            edge = (struct edge){edge.x1, edge.y1, edge.x0, edge.y0};
+        bool upright = edge.x0 == edge.x1;
+        int first = upright ? edge.y0 : y_at(edge, left), second = upright ? edge.y1 : y_at(edge, right);
+        int top = min_int(first, second), bottom = max_int(first, second);
+        double slope = (double)(edge.x1 - edge.x0) / (edge.y1 - edge.y0);
+        if (top < bottom)
+            sweep->strands[sweep->count++] =
+                (struct strand){top, bottom, sign, edge.x0 + slope * (top - edge.y0), slope};
+    }
+    qsort(sweep->strands, sweep->count, sizeof *sweep->strands, compare_tops);
+}
+
+/* Adds the border after the shape's `count` edges, and says whether it is whole. */
+static bool add_border(struct sweep *sweep, size_t count)
+{
+    struct outline *outline = sweep->outline;
+    struct box bounds = outline->bounds;
+    int width = max_int(box_width(bounds) / (int)(count / STRIP_EDGES + 1) + 1, MIN_STRIP_WIDTH);
+    for (int left = bounds.x0; left <= bounds.x1; left += width) {
+        gather(sweep, outline->edges + outline->first, count, left, left + width);
+        if (!spend(sweep, count / 8 + 16 * sweep->count) || !sweep_strip(sweep))
+            return false;
+        struct profile spare = {sweep->left.changes};
+        sweep->left = sweep->right;
+        sweep->right = spare;
     }
     return true;
 }
@@ -143,20 +210,15 @@ void outline_unite(struct outline *outline)
     /* Four edges are at most one straight piece. */
     if (count <= 4 || count > UNITE_MAX_EDGES || outline->error)
         return;
-    struct strand *strands = budget_alloc_array(outline->budget, count, sizeof *strands);
+    struct strand *strands =
+        budget_alloc_array(outline->budget, count, sizeof *strands + 4 * sizeof(struct change));
     if (!strands) {
         outline->error = -ENOMEM;
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        struct edge edge = outline->edges[outline->first + i];
-        double slope = (double)(edge.x1 - edge.x0) / (edge.y1 - edge.y0);
-        strands[i] = edge.y0 < edge.y1 ? (struct strand){edge.y0, edge.y1, edge.x0, 1, slope}
-                                       : (struct strand){edge.y1, edge.y0, edge.x1, -1, slope};
-    }
-    qsort(strands, count, sizeof *strands, compare_tops);
-
-    if (run(&(struct sweep){outline, strands, .count = count})) {
+    struct change *changes = (struct change *)(strands + count);
+    struct sweep sweep = {outline, strands, .left = {changes}, .right = {changes + 2 * count}};
+    if (add_border(&sweep, count)) {
         memmove(outline->edges + outline->first, outline->edges + end,
                 (outline->count - end) * sizeof(struct edge));
         outline->count -= count;

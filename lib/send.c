@@ -46,14 +46,14 @@ static int drop_if_orphan(struct rasterd *connection, const struct command *comm
     return -ECONNRESET;
 }
 
-static int encode(struct outbox *outbox, const struct command *command, bool in_memfd)
+static int encode(struct outbox *outbox, const struct command *command, uint64_t given, bool in_memfd)
 {
     if (!in_memfd)
-        return binary_encode(&outbox->bytes, command, false);
+        return binary_encode_given(&outbox->bytes, command, given, false);
     int memfd = upload_create(command);
     if (memfd < 0)
         return memfd;
-    int result = binary_encode(&outbox->bytes, command, true);
+    int result = binary_encode_given(&outbox->bytes, command, given, true);
     if (result < 0)
         close(memfd);
     else
@@ -74,11 +74,11 @@ static int expect_answer(struct rasterd *connection, enum verb_kind kind, bool b
     return buffer_settle(requests, start);
 }
 
-static int append(struct rasterd *connection, const struct command *command, bool blocking)
+static int append(struct rasterd *connection, const struct command *command, uint64_t given, bool blocking)
 {
     enum verb_kind kind = command->verb->kind;
-    bool more = command_has_more(command);
-    bool in_memfd = !more && !connection->standing.in_upload && upload_size(command) >= MEMFD_BYTES;
+    bool in_memfd = command->verb->flags & VERB_FLAG_CHUNKED && !command_has_more(command) &&
+                    !connection->standing.in_upload && upload_size(command) >= MEMFD_BYTES;
     int result = make_room(connection, in_memfd);
     if (result == 0)
         result = drop_if_orphan(connection, command);
@@ -88,7 +88,7 @@ static int append(struct rasterd *connection, const struct command *command, boo
     size_t requests = connection->inbox.requests.length;
     result = expect_answer(connection, kind, blocking);
     if (result == 0)
-        result = encode(&connection->outbox, command, in_memfd);
+        result = encode(&connection->outbox, command, given, in_memfd);
     if (result < 0) {
         connection->inbox.requests.length = requests;
         return connection_fail(connection, result);
@@ -123,17 +123,22 @@ static int lose_command(struct rasterd *connection, const struct verb *verb, boo
     return error;
 }
 
-int connection_queue(struct rasterd *connection, const struct command *command, bool blocking)
+static int queue(struct rasterd *connection, const struct command *command, uint64_t given, bool blocking)
 {
     if (command->verb->kind == VERB_COMMIT && connection->standing.transaction_failed &&
         !connection->standing.transaction_lost) {
-        int result = append(connection, &(struct command){.verb = &verbs[VERB_ABORT]}, false);
+        int result = append(connection, &(struct command){.verb = &verbs[VERB_ABORT]}, 0, false);
         return result < 0 ? result
                           : refuse(&connection->error, "commit: the transaction is discarded, because one of "
                                                        "its commands could not be sent");
     }
-    int result = append(connection, command, blocking);
+    int result = append(connection, command, given, blocking);
     return result < 0 ? lose_command(connection, command->verb, command_has_more(command), result) : 0;
+}
+
+int connection_queue(struct rasterd *connection, const struct command *command, bool blocking)
+{
+    return queue(connection, command, command_given_fields(command), blocking);
 }
 
 int connection_send_command(struct rasterd *connection, const struct command *command)
@@ -143,7 +148,7 @@ int connection_send_command(struct rasterd *connection, const struct command *co
 
 /* Copies the given members of the caller's struct, which may be older or newer than ours. */
 static int gather(struct command *command, const char *arguments, const struct rasterd_member *members,
-                  size_t count, struct refusal *refusal)
+                  size_t count, uint64_t *given, struct refusal *refusal)
 {
     for (const struct rasterd_member *member = members; member != members + count; member++) {
         if (!value_given(member->type, arguments + member->offset))
@@ -152,7 +157,8 @@ static int gather(struct command *command, const char *arguments, const struct r
         if (!field || field->type != member->type)
             return refuse(refusal, "%s: the key with id 0x%08x needs a newer librasterd", command->verb->name,
                           member->key);
-        memcpy(command_slot(command, field), arguments + member->offset, value_size(field->type));
+        value_copy(field->type, command_slot(command, field), arguments + member->offset);
+        *given |= field_bit(command->verb, field);
     }
     return 0;
 }
@@ -168,9 +174,10 @@ int rasterd_send(struct rasterd *connection, uint32_t verb, const void *argument
         return lose_command(connection, NULL, false, -EINVAL);
     }
     memset((char *)&command + offsetof(struct command, arguments), 0, command.verb->size);
-    if (arguments && gather(&command, arguments, members, member_count, &connection->error) < 0)
+    uint64_t given = 0;
+    if (arguments && gather(&command, arguments, members, member_count, &given, &connection->error) < 0)
         return lose_command(connection, command.verb, command_has_more(&command), -EINVAL);
-    return connection_queue(connection, &command, false);
+    return queue(connection, &command, given, false);
 }
 
 static int parse_line(struct rasterd *connection, struct scan line, struct command **command)

@@ -1,6 +1,8 @@
 /* Commands as binary messages. docs/protocol.md gives the layout. */
 #pragma once
 
+#include <string.h>
+
 #include "protocol/command.h"
 
 /* A binary connection starts with these bytes, the last being the version. */
@@ -17,7 +19,13 @@ struct binary_header {
 };
 
 /* Reads BINARY_HEADER_SIZE bytes. */
-struct binary_header binary_header_read(const char *message);
+static inline struct binary_header binary_header_read(const char *message)
+{
+    struct binary_header header = {.flags = (uint8_t)message[8]};
+    memcpy(&header.size, message, sizeof(header.size));
+    memcpy(&header.verb, message + 4, sizeof(header.verb));
+    return header;
+}
 
 /*
  * Decodes and validates one whole message. Gives 0 and a command in the arena; or -EINVAL or -ENOMEM with the
@@ -35,3 +43,5 @@ const char *binary_peek_name(const char *message, size_t size, struct arena *are
  * limit; after an error the buffer is as it was.
  */
 int binary_encode(struct buffer *buffer, const struct command *command, bool in_memfd);
+/* The same, for a caller who has command_given_fields at hand. Keys that are not given then cost nothing. */
+int binary_encode_given(struct buffer *buffer, const struct command *command, uint64_t given, bool in_memfd);

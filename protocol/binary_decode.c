@@ -245,6 +245,50 @@ static int decode_field(struct decoder *decoder, uint64_t *given)
     return result < 0 ? result : field_validate(decoder->command, field, decoder->refusal);
 }
 
+/*
+ * Most commands are a few lengths and a colour. This takes such a key in one step, if it is whole, new and
+ * strictly within its range. It leaves anything else to decode_field, which has the words for it.
+ */
+static inline bool decode_plain(struct scan *rest, struct command *command, uint64_t *given)
+{
+    enum { KEY = sizeof(uint32_t), LENGTH = KEY + 1 + sizeof(double), COLOR = KEY + 1 + 4 * sizeof(float) };
+    if (scan_length(*rest) < LENGTH)
+        return false;
+    uint32_t id;
+    memcpy(&id, rest->at, KEY);
+    const struct field *field = field_by_id(command->verb, id);
+    if (!field || *given & field_bit(command->verb, field))
+        return false;
+    uint8_t code = (uint8_t)rest->at[KEY];
+    if (field->type == RASTERD_TYPE_LENGTH && (code == RASTERD_UNIT_PIXELS || code == RASTERD_UNIT_PERCENT)) {
+        double value;
+        memcpy(&value, rest->at + KEY + 1, sizeof(value));
+        if (!(value > field->min && value < field->max))
+            return false;
+        *(struct rasterd_length *)command_slot(command, field) = (struct rasterd_length){code, value};
+        rest->at += LENGTH;
+    } else if (field->type == RASTERD_TYPE_PAINT && code == RASTERD_PAINT_COLOR &&
+               scan_length(*rest) >= COLOR) {
+        /* As whole numbers, the floats from 0 to 1 are those up to the bits of 1. */
+        const uint32_t one = 0x3f800000;
+        union {
+            uint32_t bits[4];
+            float values[4];
+        } c;
+        memcpy(&c, rest->at + KEY + 1, sizeof(c));
+        if (c.bits[0] > one || c.bits[1] > one || c.bits[2] > one || c.bits[3] > one)
+            return false;
+        struct rasterd_paint *paint = command_slot(command, field);
+        paint->kind = RASTERD_PAINT_COLOR;
+        paint->color = RASTERD_RGBA(c.values[0], c.values[1], c.values[2], c.values[3]);
+        rest->at += COLOR;
+    } else {
+        return false;
+    }
+    *given |= field_bit(command->verb, field);
+    return true;
+}
+
 static int decode(struct decoder *decoder, struct binary_header header)
 {
     const struct verb *verb = verb_by_id(header.verb);
@@ -261,19 +305,12 @@ static int decode(struct decoder *decoder, struct binary_header header)
 
     uint64_t given = 0;
     while (!scan_done(decoder->rest)) {
-        int result = decode_field(decoder, &given);
+        int result =
+            decode_plain(&decoder->rest, decoder->command, &given) ? 0 : decode_field(decoder, &given);
         if (result < 0)
             return result;
     }
     return command_validate_whole(decoder->command, given, decoder->refusal);
-}
-
-struct binary_header binary_header_read(const char *message)
-{
-    struct binary_header header = {.flags = (uint8_t)message[8]};
-    memcpy(&header.size, message, sizeof(header.size));
-    memcpy(&header.verb, message + 4, sizeof(header.verb));
-    return header;
 }
 
 int binary_decode(const char *message, size_t size, struct arena *arena, struct command **command,

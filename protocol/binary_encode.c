@@ -189,21 +189,19 @@ static char *put_value(char *at, const struct command *command, const struct fie
 }
 
 /* Gives false if a value alone is past the limit. */
-static bool append_fields(struct buffer *buffer, const struct command *command, bool in_memfd)
+static bool append_fields(struct buffer *buffer, const struct command *command, uint64_t given, bool in_memfd)
 {
     uint64_t memfd_offset = 0;
-    for (size_t i = 0; i < command->verb->field_count; i++) {
-        const struct field *field = &command->verb->fields[i];
-        if (!value_given(field->type, command_value(command, field)) || field->flags & FIELD_LOCAL)
-            continue;
-        size_t contents = contents_size(command, field, in_memfd);
+    for (; given && !buffer->failed; given &= given - 1) {
+        const struct field *field = &command->verb->fields[__builtin_ctzll(given)];
+        size_t contents = field->type < RASTERD_TYPE_PAINT ? 0 : contents_size(command, field, in_memfd);
         if (contents > LIMIT_MESSAGE_BYTES)
             return false;
-        char *at = buffer_reserve(buffer, FIXED_SIZE + contents);
-        if (!at)
+        if (buffer->capacity - buffer->length < FIXED_SIZE + contents &&
+            !buffer_reserve(buffer, FIXED_SIZE + contents))
             break;
-        at = put_value(PUT(at, uint32_t, field->id), command, field, contents,
-                       in_memfd ? &memfd_offset : NULL);
+        char *at = PUT(buffer->data + buffer->length, uint32_t, field->id);
+        at = put_value(at, command, field, contents, in_memfd ? &memfd_offset : NULL);
         buffer->length = (size_t)(at - buffer->data);
     }
     return true;
@@ -211,10 +209,15 @@ static bool append_fields(struct buffer *buffer, const struct command *command, 
 
 int binary_encode(struct buffer *buffer, const struct command *command, bool in_memfd)
 {
+    return binary_encode_given(buffer, command, command_given_fields(command), in_memfd);
+}
+
+int binary_encode_given(struct buffer *buffer, const struct command *command, uint64_t given, bool in_memfd)
+{
     size_t start = buffer->length;
     if (buffer_reserve(buffer, BINARY_HEADER_SIZE))
         buffer->length += BINARY_HEADER_SIZE;
-    bool fits = append_fields(buffer, command, in_memfd);
+    bool fits = append_fields(buffer, command, given & ~command->verb->local, in_memfd);
     if (buffer_settle(buffer, start) < 0)
         return -ENOMEM;
     if (!fits || buffer->length - start > LIMIT_MESSAGE_BYTES) {

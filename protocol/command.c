@@ -149,6 +149,14 @@ bool command_given(const struct command *command, const struct field *field)
     return value_given(field->type, command_value(command, field));
 }
 
+uint64_t command_given_fields(const struct command *command)
+{
+    uint64_t given = 0;
+    for (size_t i = 0; i < command->verb->field_count; i++)
+        given |= (uint64_t)command_given(command, &command->verb->fields[i]) << i;
+    return given;
+}
+
 bool command_has_more(const struct command *command)
 {
     if (!(command->verb->flags & VERB_FLAG_CHUNKED))

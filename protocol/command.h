@@ -36,6 +36,8 @@ struct command *command_copy(const struct command *command, struct arena *arena)
 void command_share_keys(struct command *to, const struct command *from);
 
 bool command_given(const struct command *command, const struct field *field);
+/* A bit for each field that is given, by index. */
+uint64_t command_given_fields(const struct command *command);
 /* Whether it is a chunk with `more=on`. */
 bool command_has_more(const struct command *command);
 

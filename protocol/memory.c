@@ -110,11 +110,6 @@ char *arena_string(struct arena *arena, const char *text, size_t length)
     return copy;
 }
 
-struct arena_mark arena_mark(const struct arena *arena)
-{
-    return (struct arena_mark){arena->blocks, arena->next, arena->end};
-}
-
 void arena_rewind(struct arena *arena, struct arena_mark mark)
 {
     while (arena->blocks != mark.blocks) {

@@ -41,7 +41,11 @@ void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_string(struct arena *arena, const char *text, size_t length);
 
 /* Rewinding frees what was allocated since the mark. */
-struct arena_mark arena_mark(const struct arena *arena);
+static inline struct arena_mark arena_mark(const struct arena *arena)
+{
+    return (struct arena_mark){arena->blocks, arena->next, arena->end};
+}
+
 void arena_rewind(struct arena *arena, struct arena_mark mark);
 
 /* Growing bytes, with no terminating NUL. Once an append has failed, later ones do nothing. */

@@ -27,14 +27,6 @@ const struct verb *verb_by_name(const char *name, size_t length)
     return verb && scan_equals((struct scan){name, name + length}, verb->name) ? verb : NULL;
 }
 
-const struct field *field_by_id(const struct verb *verb, uint32_t id)
-{
-    for (uint32_t slot = id % VERB_SLOTS; verb->slots[slot]; slot = (slot + 1) % VERB_SLOTS)
-        if (verb->fields[verb->slots[slot] - 1].id == id)
-            return &verb->fields[verb->slots[slot] - 1];
-    return NULL;
-}
-
 const struct field *field_by_name(const struct verb *verb, const char *name, size_t length)
 {
     const struct field *field = field_by_id(verb, schema_id(name, length));

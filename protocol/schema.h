@@ -85,8 +85,15 @@ uint32_t schema_id(const char *name, size_t length);
 /* These give NULL if there is none. Names match in any letter case. */
 const struct verb *verb_by_id(uint32_t id);
 const struct verb *verb_by_name(const char *name, size_t length);
-const struct field *field_by_id(const struct verb *verb, uint32_t id);
 const struct field *field_by_name(const struct verb *verb, const char *name, size_t length);
+
+static inline const struct field *field_by_id(const struct verb *verb, uint32_t id)
+{
+    for (uint32_t slot = id % VERB_SLOTS; verb->slots[slot]; slot = (slot + 1) % VERB_SLOTS)
+        if (verb->fields[verb->slots[slot] - 1].id == id)
+            return &verb->fields[verb->slots[slot] - 1];
+    return NULL;
+}
 
 struct refusal;
 

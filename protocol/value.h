@@ -21,6 +21,15 @@ static inline bool value_given(enum rasterd_type type, const void *value)
 
 size_t value_size(enum rasterd_type type);
 
+/* Shallow. Most values are lengths, which are spared a call. */
+static inline void value_copy(enum rasterd_type type, void *to, const void *from)
+{
+    if (type == RASTERD_TYPE_LENGTH)
+        memcpy(to, from, sizeof(struct rasterd_length));
+    else
+        memcpy(to, from, value_size(type));
+}
+
 /* The bytes of a mesh's float or index. Most code treats those and pixels alike, as arrays. */
 enum { ARRAY_ELEMENT = 4 };
 

@@ -35,17 +35,18 @@ static void claim(struct batch *batch, const char *name, bool changes)
         claims_add_asset(&batch->claims, &batch->connection->owner->quota, name, changes);
 }
 
-void asset_verbs_claim(struct batch *batch, const struct request *request)
+bool asset_verbs_claim(struct batch *batch, const struct request *request)
 {
     const struct command *command = request->command;
     if (asset_verbs_handle(command)) {
         claim(batch, command->verb->kind == VERB_ASSET ? command->asset.name : command->remove.name, true);
-        return;
+        return true;
     }
     struct wanted wanted = wanted_by(request);
     claim(batch, wanted.image, false);
     claim(batch, wanted.fill, false);
     claim(batch, wanted.stroke, false);
+    return wanted.image || wanted.fill || wanted.stroke;
 }
 
 /* `key` says where the name was given, and may be empty. */

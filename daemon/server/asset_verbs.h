@@ -6,8 +6,8 @@
 /* Whether it is `asset`, or `remove` of one. */
 bool asset_verbs_handle(const struct command *command);
 
-/* Claims the assets that a request changes or draws with. */
-void asset_verbs_claim(struct batch *batch, const struct request *request);
+/* Claims the assets that a request changes or draws with, and tells whether there are any. */
+bool asset_verbs_claim(struct batch *batch, const struct request *request);
 
 /* These give 0, an error of the draft, or -EINVAL with the refusal filled in. */
 int asset_verbs_apply(struct draft *draft, const struct request *request, struct refusal *refusal);

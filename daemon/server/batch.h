@@ -28,6 +28,7 @@ struct request {
     struct push_frame *frame;
     struct mesh_upload *upload;
     struct image *image; /* of an `asset` or `bitmap` */
+    bool plain; /* a drawing that has no image or pattern and replaces nothing; planning needn't read it */
 };
 
 enum batch_stage {

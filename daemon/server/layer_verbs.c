@@ -128,7 +128,9 @@ static int claim_drawing(struct batch *batch, struct request *request, const cha
         claim(batch, path, CLAIM_SUBTREE);
     else if (!claimed)
         claim(batch, path, CLAIM_LAYER);
-    asset_verbs_claim(batch, request);
+    enum verb_kind kind = request->command->verb->kind;
+    request->plain =
+        !asset_verbs_claim(batch, request) && !target->id && kind != VERB_CLEAR && kind != VERB_BITMAP;
     return 0;
 }
 
@@ -312,6 +314,12 @@ int layer_verbs_apply(struct plan *plan, const struct request *request, struct r
 {
     const struct command *command = request->command;
     int error;
+    if (request->plain && plan->path == request->layer) {
+        error =
+            draft_mark(plan->change, &(struct mark){command, request->frame ? &request->frame->pushed : NULL,
+                                                    .size = plan->size});
+        return error ? refuse_failure(refusal, plan->draft->owner, error) : 0;
+    }
     if (!(command->verb->flags & VERB_FLAG_DRAWS))
         plan->path = NULL;
     if (command->verb->flags & VERB_FLAG_DRAWS)

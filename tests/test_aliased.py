@@ -98,7 +98,8 @@ def test_lines_are_bresenhams(daemon):
     rng = random.Random(1)
     short = [(50, 50, 50 + dx, 50 + dy) for dx in range(-4, 5) for dy in range(-4, 5)]
     for ends in short + [(*spot(rng, reach), *spot(rng, reach)) for reach in [0, 60, 2000] * 30]:
-        assert np.array_equal(coverage(daemon, f"line {words(*ends)} aa=off"), picture_of(bresenham(*ends))), ends
+        picture = coverage(daemon, f"line {words(*ends)} aa=off")
+        assert np.array_equal(picture, picture_of(bresenham(*ends))), ends
 
 
 def test_a_point_stands_for_the_pixel_it_lies_in(daemon):
@@ -191,7 +192,7 @@ def test_polygons_are_filled_by_scan_lines(daemon, rule, step):
 def test_shared_edges_neither_overlap_nor_gap(daemon, reach, keys):
     rng = random.Random(reach)
     angles = [(i + rng.choice([0, rng.random()])) * math.pi / 12 for i in range(24)]
-    rim = [(160.5 + round(reach * math.cos(angle)), 120.5 + round(reach * math.sin(angle))) for angle in angles]
+    rim = [(160.5 + round(reach * math.cos(a)), 120.5 + round(reach * math.sin(a))) for a in angles]
     fan = [rng.sample([(160.5, 120.5), a, b], 3) for a, b in zip(rim, rim[1:] + rim[:1])]
     lines = [f"polygon {listed(corners)} fill=#ffffff80 aa=off {keys}" for corners in fan]
     assert (coverage(daemon, *lines) == 128).all()

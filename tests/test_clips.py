@@ -6,8 +6,8 @@ import cairo
 import numpy as np
 import pytest
 
-from drawings import (CROSSING, RULES, SIMPLE, assert_like, box_coverage, coverage, levels, oracle, random_path,
-                      random_transform, show, words)
+from drawings import (CROSSING, RULES, SIMPLE, assert_like, box_coverage, coverage, levels, oracle,
+                      random_path, random_transform, show, words)
 
 RING = 'clip="M20 20 H220 V220 H20 Z M70 70 H170 V170 H70 Z"'
 
@@ -40,7 +40,8 @@ def test_nested_clips_match_cairo(daemon, depth):
         lines = [*(f"push {key}" for key in keys[:-1]), "rect -1e4 -1e4 2e4 2e4 fill=#0000ff",
                  f"{line} fill=#ffff00 {keys[-1]}", *["pop"] * depth]
         expected = oracle(*clips[:-1], lambda context: context.set_source_rgb(0, 0, 1), cairo.Context.paint,
-                          clips[-1], trace, lambda context: context.set_source_rgb(1, 1, 0), cairo.Context.fill)
+                          clips[-1], trace, lambda context: context.set_source_rgb(1, 1, 0),
+                          cairo.Context.fill)
         assert_like(show(daemon, *lines), expected, lines, crossings=True)
 
 
@@ -67,9 +68,10 @@ def test_a_pushed_clip_is_not_moved_by_later_transforms(daemon):
 
 
 def test_pop_restores_the_outer_clip(daemon):
-    picture = coverage(daemon, f"push {RING} cliprule=evenodd", 'push clip="M0 0 h1 v1"', "circle 0 0 999", "pop",
-                       "rect 0 0 100% 100", "pop", "rect 100 100 10 10")
-    expected = box_coverage(20, 20, 220, 100) - box_coverage(70, 70, 170, 100) + box_coverage(100, 100, 110, 110)
+    picture = coverage(daemon, f"push {RING} cliprule=evenodd", 'push clip="M0 0 h1 v1"',
+                       "circle 0 0 999", "pop", "rect 0 0 100% 100", "pop", "rect 100 100 10 10")
+    expected = box_coverage(20, 20, 220, 100) - box_coverage(70, 70, 170, 100)
+    expected += box_coverage(100, 100, 110, 110)
     assert np.array_equal(picture, levels(expected))
 
 

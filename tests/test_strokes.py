@@ -81,8 +81,9 @@ def test_strokes_that_are_simple_shapes(daemon, line, same):
 
 
 def test_a_dash_over_the_start_of_a_closed_path_is_joined(daemon):
-    assert coverage(daemon, "rect 50 50 100 100 stroke=white width=20 dash=60,40 dashoffset=30")[42, 42] == 255
-    assert coverage(daemon, "rect 50 50 100 100 stroke=white width=20 dash=60,40")[42, 42] == 0
+    line = "rect 50 50 100 100 stroke=white width=20 dash=60,40"
+    assert coverage(daemon, f"{line} dashoffset=30")[42, 42] == 255
+    assert coverage(daemon, line)[42, 42] == 0
 
 
 def test_each_subpath_starts_the_pattern_again(daemon):
@@ -92,7 +93,8 @@ def test_each_subpath_starts_the_pattern_again(daemon):
 
 @pytest.mark.parametrize("huge, small", [
     ("line -1e9 50 1e9 50 width=6 dash=12,8", "line 0 50 400 50 width=6 dash=12,8"),
-    ("line -6e8 -8e8 6e8 8e8 width=6 dash=12,8 cap=round", "line -60 -80 600 800 width=6 dash=12,8 cap=round"),
+    ("line -6e8 -8e8 6e8 8e8 width=6 dash=12,8 cap=round",
+     "line -60 -80 600 800 width=6 dash=12,8 cap=round"),
     ("line -1e9 50 1e9 50 width=1e9 dash=12,8", "line 0 50 400 50 width=999 dash=12,8"),
     ("line 0 50 400 50 width=6 dash=12,8 dashoffset=1e9", "line 0 50 400 50 width=6 dash=12,8"),
     ('polyline "0,-1e9 0,50 400,50" width=6 dash=12,8 clip=rect(9,0,400,99)',

@@ -33,7 +33,8 @@ def commands(element):
 def librsvg(root, size):
     root.set("width", str(size))
     root.set("height", str(size))
-    result = harness.run("rsvg-convert", "--background-color=white", input=ElementTree.tostring(root), text=False)
+    svg = ElementTree.tostring(root)
+    result = harness.run("rsvg-convert", "--background-color=white", input=svg, text=False)
     return read_png(io.BytesIO(result.stdout))
 
 

@@ -12,7 +12,10 @@
 #include "text/fonts.h"
 #include "text/typeface.h"
 
-#define PIECE_BYTES 1024
+/* A piece is a few lines long, within these bounds. */
+#define PIECE_BYTES_PER_EM 24
+#define MIN_PIECE_BYTES 128
+#define MAX_PIECE_BYTES 1024
 #define ELLIPSIS_PIECE_BYTES 4096
 #define ELLIPSIS "\u2026"
 #define SOFT_HYPHEN "\u00ad"
@@ -169,7 +172,8 @@ static int add_line(struct lines *lines, struct paragraph *paragraph, const Pang
 
 static int add_piece(struct lines *lines, struct paragraph *paragraph)
 {
-    const char *end = piece_end(paragraph, PIECE_BYTES);
+    double bytes = fmin(fmax(paragraph->room.width * PIECE_BYTES_PER_EM, MIN_PIECE_BYTES), MAX_PIECE_BYTES);
+    const char *end = piece_end(paragraph, (int)bytes);
     PangoLayout *pango = prepare(lines, paragraph, paragraph->at, (int)(end - paragraph->at));
     for (const GSList *link = pango_layout_get_lines_readonly(pango); link; link = link->next) {
         const PangoLayoutLine *shaped = link->data;

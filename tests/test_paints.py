@@ -69,7 +69,8 @@ def written(stops):
 def random_paint(rng):
     """Its text, and the same for cairo."""
     kind = rng.choice(["color", "linear", "radial"])
-    x, y, reach, angle = rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT), rng.uniform(60, 300), rng.uniform(0, 7)
+    x, y = rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT)
+    reach, angle = rng.uniform(60, 300), rng.uniform(0, 7)
     if kind == "color":
         name, rgba = random_color(rng)
         return name, cairo.SolidPattern(*rgba)
@@ -124,12 +125,14 @@ def test_random_paints_blend_as_in_cairo(daemon, blend):
             context.rectangle(*box)
             context.fill()
 
-        assert_close(on_black_and_white(daemon, *lines), oracle(draw), PAINT_TOLERANCE + 1, lines, SHARP_SHARE)
+        picture = on_black_and_white(daemon, *lines)
+        assert_close(picture, oracle(draw), PAINT_TOLERANCE + 1, lines, SHARP_SHARE)
 
 
 @pytest.mark.parametrize("blend", OPERATORS)
 def test_a_faded_fill_and_stroke_blend_as_one_picture(daemon, blend):
-    lines = f"{WHOLE} fill=#c08040c0", f"rect 20 20 200 180 fill=teal stroke=gold width=10 opacity=0.6 blend={blend}"
+    lines = (f"{WHOLE} fill=#c08040c0",
+             f"rect 20 20 200 180 fill=teal stroke=gold width=10 opacity=0.6 blend={blend}")
 
     def draw(context):
         context.set_source_rgba(0xc0 / 255, 0x80 / 255, 0x40 / 255, 0xc0 / 255)
@@ -163,7 +166,8 @@ def test_random_conic_gradients_match_the_formula(daemon):
     rng = random.Random(2)
     ys, xs = np.mgrid[:HEIGHT, :WIDTH] + 0.5
     for _ in range(15):
-        cx, cy, angle = rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT), rng.choice([0, -90, rng.uniform(-999, 999)])
+        cx, cy = rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT)
+        angle = rng.choice([0, -90, rng.uniform(-999, 999)])
         stops, matrix = random_stops(rng), rng.choice([cairo.Matrix(), random_matrix(rng)])
         line = (f"rect -1e4 -1e4 2e4 2e4 fill=conic({commas(cx, cy, angle)},{written(stops)}) "
                 f"transform=matrix({commas(*matrix)})")
@@ -246,8 +250,8 @@ def flooded(picture, x, y, tolerance=0):
 def spiral(rng):
     for k in range(1, HEIGHT // 2 - 2, 2):
         w, h = WIDTH - 2 * k, HEIGHT - 2 * k
-        yield from [f"rect {k - 2} {k} {w + 2} 1", f"rect {k + w - 1} {k} 1 {h}", f"rect {k} {k + h - 1} {w} 1",
-                    f"rect {k} {k + 2} 1 {h - 2}"]
+        yield from [f"rect {k - 2} {k} {w + 2} 1", f"rect {k + w - 1} {k} 1 {h}",
+                    f"rect {k} {k + h - 1} {w} 1", f"rect {k} {k + 2} 1 {h - 2}"]
 
 
 def maze(rng):
@@ -284,11 +288,13 @@ def test_flood_matches_the_textbook(daemon, walls):
     seeds = [(0, 0, 0), (WIDTH - 1, HEIGHT - 1, 255), (130, 5, 19), (130, 5, 20)]
     for x, y, tolerance in seeds + [(rng.randrange(WIDTH), rng.randrange(HEIGHT), t) for t in (0, 1, 50)]:
         after = show(daemon, *lines, f"flood {x + 0.9} {y} tolerance={tolerance} fill=#ff00ff")
-        assert np.array_equal(after, np.where(flooded(before, x, y, tolerance)[:, :, None], [255, 0, 255], before))
+        area = flooded(before, x, y, tolerance)
+        assert np.array_equal(after, np.where(area[:, :, None], [255, 0, 255], before))
 
 
-@pytest.mark.parametrize("keys", ["", "fill=radial(99,99,99,red,#0000ff80) opacity=0.7", "fill=gold blend=multiply",
-                                  "blend=erase", "fill=red clip='M0 0 L300 50 L20 200z'", "fill=teal"])
+@pytest.mark.parametrize("keys", ["", "fill=radial(99,99,99,red,#0000ff80) opacity=0.7", "fill=teal",
+                                  "fill=gold blend=multiply", "blend=erase",
+                                  "fill=red clip='M0 0 L300 50 L20 200z'"])
 def test_flood_paints_as_a_shape_does(daemon, keys):
     room = "rect 30 20 200 180"
     assert np.array_equal(show(daemon, f"{room} fill=teal", f"flood 50% 50% {keys}"),

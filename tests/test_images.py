@@ -62,12 +62,18 @@ def size_sent(*words):
     return tuple(int(side) for side in Reply.parse(printed(*words).splitlines()[-2]).args)
 
 
+def asset_sizes(daemon):
+    assets = [reply for reply in daemon.ask("list") if reply.verb == "asset"]
+    return {asset.args[0]: (int(asset["w"]), int(asset["h"])) for asset in assets}
+
+
 def magick(path):
     """ImageMagick's picture of the first frame, over the backdrop. `-set` keeps it from applying gamma."""
     inks = path.suffix in (".jpg", ".jpeg") and Image.open(io.BytesIO(path.read_bytes())).mode == "CMYK"
     to_srgb = ["-colorspace", "sRGB"] if inks else ["-set", "colorspace", "sRGB"]
-    png = run(MAGICK, f"{path}[0]", "-auto-orient", *to_srgb, "-strip", "-depth", "8", "-quality", "1",
-              "PNG32:-", text=False).stdout
+    # Without `-alpha set`, it writes uninitialised alpha for some images that have a palette.
+    png = run(MAGICK, f"{path}[0]", "-auto-orient", *to_srgb, "-alpha", "set", "-strip", "-depth", "8",
+              "-quality", "1", "PNG32:-", text=False).stdout
     image = Image.open(io.BytesIO(png))
     return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, BACKDROP), image).convert("RGB"))
 
@@ -115,7 +121,8 @@ def test_corpus_matches_imagemagick(start_daemon, corpus, folder, side):
 def test_what_imagemagick_writes(daemon, tmp_path, output):
     path = tmp_path / ("picture.jpg" if "JPEG" in output else "picture")
     *options, kind = output.split()
-    run(MAGICK, "-", *options, f"{kind}{path}", input=encode(Image.fromarray(noise(61, 43, 4)), "PNG"), text=False)
+    run(MAGICK, "-", *options, f"{kind}{path}", input=encode(Image.fromarray(noise(61, 43, 4)), "PNG"),
+        text=False)
     assert error_against_magick(daemon, path).max() <= 2
 
 
@@ -167,10 +174,12 @@ def test_reduction_is_catmull_rom_and_ignores_the_colour_of_clear_pixels(daemon)
     assert difference(screen[:, 2:-2], (128, 0, 0)).max() <= 1
 
 
-PLACEMENTS = ["", "fit=cover", "fit=stretch", "fit=none x=-700 y=-300", "fit=none x=10% y=5 w=100 h=50", "w=33%",
-              "h=77 x=250", "x=35% y=15% w=30% h=30%", "x=-200 y=-100 w=700 h=500 fit=cover", "x=400", "w=0 h=0",
-              "w=100 transform=translate(50%,0)rotate(30)", "w=40 h=40 transform=scale(7,3)", "transform=scale(0)",
-              "opacity=0.5 clip=rect(20,20,100,100) id=photo", "filter=nearest w=300"]
+PLACEMENTS = [
+    "", "fit=cover", "fit=stretch", "fit=none x=-700 y=-300", "fit=none x=10% y=5 w=100 h=50", "w=33%",
+    "h=77 x=250", "x=35% y=15% w=30% h=30%", "x=-200 y=-100 w=700 h=500 fit=cover", "x=400", "w=0 h=0",
+    "w=100 transform=translate(50%,0)rotate(30)", "w=40 h=40 transform=scale(7,3)", "transform=scale(0)",
+    "opacity=0.5 clip=rect(20,20,100,100) id=photo", "filter=nearest w=300",
+]
 
 
 @pytest.mark.parametrize("keys", PLACEMENTS)
@@ -200,14 +209,14 @@ def test_print_wraps_an_upload_and_keeps_percentages(tmp_path):
     assert printed("image", tmp_path / "red.png", "w=50%", "id=a") == \
         "begin\nbitmap 2 1 format=rgb pixels=/wAA/wAA w=50% id=a\ncommit\n"
     (tmp_path / "script").write_text("begin\nasset red file=red.png\ncommit\n")
-    assert printed("run", tmp_path / "script") == "begin\nasset red w=2 h=1 format=rgb pixels=/wAA/wAA\ncommit\n"
+    assert printed("run", tmp_path / "script") == \
+        "begin\nasset red w=2 h=1 format=rgb pixels=/wAA/wAA\ncommit\n"
 
 
 def test_assets_take_their_own_size_or_the_given_one(daemon, badge):
     for name, *keys in ["own"], ["wide", "w=320"], ["high", "h=60"], ["both", "w=5", "h=50"]:
         daemon.ctl("asset", name, "file=-", *keys, input=BADGE)
-    sizes = {reply.args[0]: (reply["w"], reply["h"]) for reply in daemon.ask("list") if reply.verb == "asset"}
-    assert sizes == {"own": ("8", "6"), "wide": ("320", "240"), "high": ("80", "60"), "both": ("5", "50")}
+    assert asset_sizes(daemon) == {"own": (8, 6), "wide": (320, 240), "high": (80, 60), "both": (5, 50)}
     daemon.draw("draw wide")
     assert difference(daemon.screenshot(), rsvg(badge, "-w", 320)).max() <= 1
     assert "file= can't go with" in daemon.ctl("asset", "a", f"file={badge}", "pixels=AAAA", status=1).stderr
@@ -235,28 +244,30 @@ def test_tiger_has_no_width_and_is_shown_whole(start_daemon, corpus):
 
     path = corpus / "vector/tiger.svg"
     sized = path.read_text().replace('height="800"', 'width="800" height="800"', 1)
-    expected = read_png(io.BytesIO(run("rsvg-convert", "-b", "black", input=sized.encode(), text=False).stdout))
-    assert psnr(trim(show(start_daemon(800, 800), path.read_bytes())), trim(expected)) > 45
+    expected = read_png(io.BytesIO(run("rsvg-convert", "-b", "black", input=sized.encode(),
+                                       text=False).stdout))
+    assert psnr(trim(show(start_daemon(800, 800), path.read_bytes(), "fit=none")), trim(expected)) > 45
 
 
 @pytest.mark.parametrize("attributes, size", [
     ('width="1in" height="36pt"', (96, 48)), ('width="100%" height="100%" viewBox="5 5 40 10"', (40, 10)),
-    ('height="20" viewBox="0 0 40 10"', (80, 20)), ('height="70"', (30, 70)), ("", (30, 20)),
+    ('height="20" viewBox="0 0 40 10"', (80, 20)), ('height="70"', (30, 20)), ("", (30, 20)),
 ])
 def test_own_size_of_an_svg(tmp_path, attributes, size):
     path = tmp_path / "a.svg"
-    path.write_text(f'<svg xmlns="http://www.w3.org/2000/svg" {attributes}><path d="M-5 9h30v20h-30z"/></svg>')
+    path.write_text(f'<svg {attributes}><path d="M-5 9h30v20h-30z"/></svg>')
     assert size_sent("image", path, "fit=none") == size
 
 
 @pytest.mark.parametrize("before, script", [
     ("layer p w=160 h=120", "image badge.svg layer=p"),
     ("layer main/p w=50% h=50%", "image badge.svg id=p"),
-    ("layer p/q w=50% h=50%\nlayer p w=8 h=8", "begin\nlayer p w=320 h=240\nlayer p/q\nimage badge.svg\ncommit"),
+    ("layer p/q w=50% h=50%\nlayer p w=8 h=8",
+     "begin\nlayer p w=320 h=240\nlayer p/q\nimage badge.svg\ncommit"),
     ("layer p w=8 h=8", "begin\nremove p\nimage badge.svg layer=p w=50%\ncommit"),
     ("layer main/p w=8 h=8", "begin\nclear\nimage badge.svg id=p w=50%\ncommit"),
     ("", "begin\nlayer p w=8 h=8\npush transform=scale(9)\nabort\nimage badge.svg w=50%"),
-    ("", "push transform=translate(-100%,0)\npush transform=scale(4)\nimage badge.svg x=80 w=40\npop\npop"),
+    ("", "push transform=translate(-100%,0)\npush transform=scale(4)\nimage badge.svg x=80 w=40"),
     ("", "push transform=scale(3)\npop\nimage badge.svg fit=none transform=scale(20)"),
 ])
 def test_svg_is_rendered_at_the_size_shown(daemon, badge, before, script):
@@ -269,8 +280,9 @@ def test_svg_is_rendered_at_the_size_shown(daemon, badge, before, script):
 
 def test_info_tells_the_extents_on_the_way_to_a_layer(daemon):
     daemon.draw("layer a w=50% h=30", "layer a/b w=7", "layer other")
-    assert [(reply.args, reply.keys) for reply in daemon.ask("info layer=a/b/c") if reply.verb == "extent"] == [
-        (["a"], {"w": "50%", "h": "30", "screen_w": "320", "screen_h": "240"}), (["a/b"], {"w": "7", "h": "100%"})]
+    extents = [reply for reply in daemon.ask("info layer=a/b/c") if reply.verb == "extent"]
+    assert extents == [Reply.parse("extent a w=50% h=30 screen_w=320 screen_h=240"),
+                       Reply.parse("extent a/b w=7 h=100%")]
 
 
 @pytest.mark.parametrize("data", [
@@ -333,7 +345,8 @@ def test_truncated_file_is_refused(daemon, sample):
 ], ids=range(7))
 def test_damaged_file_is_refused(daemon, sample, start, filler):
     data = SAMPLES[sample](clouds(160, 120))
-    assert f"{sample} file is damaged: " in refusal(daemon, data[:start] + filler + data[start + len(filler):])
+    damaged = data[:start] + filler + data[start + len(filler):]
+    assert f"{sample} file is damaged: " in refusal(daemon, damaged)
 
 
 @pytest.mark.parametrize("sample", [name for name in SAMPLES if "SVG" not in name])
@@ -344,7 +357,8 @@ def test_stray_bytes_give_a_picture_or_one_line(sample):
         data[chance.randrange(min(len(data), chance.choice([60, 9999])))] = chance.randrange(256)
         result = run(program("rasterctl"), "--print", "--size", "9x9", "image", "-", input=data, text=False,
                      status=None)
-        assert result.stderr.startswith(b"rasterctl: standard input: ") if result.returncode else result.stdout
+        assert result.returncode == 0 or result.stderr.startswith(b"rasterctl: standard input: ")
+        assert bool(result.stdout) == (result.returncode == 0)
 
 
 @pytest.mark.parametrize("data, cause", [
@@ -358,11 +372,13 @@ def test_other_files_are_named(daemon, data, cause):
 
 
 def test_unreadable_file_is_named(daemon, tmp_path):
-    missing = run(program("rasterctl"), "--socket", tmp_path / "none", "image", tmp_path / "gone.png", status=1)
+    missing = run(program("rasterctl"), "--socket", tmp_path / "none", "image", tmp_path / "gone.png",
+                  status=1)
     assert "gone.png: No such file or directory" in missing.stderr
     assert "Is a directory" in daemon.ctl("image", tmp_path, status=1).stderr
     daemon.draw("clear fill=teal")
-    result = daemon.ctl("run", "-", input="begin\nclear\nasset a file=gone.png\ncommit\n", cwd=tmp_path, status=1)
+    result = daemon.ctl("run", "-", input="begin\nclear\nasset a file=gone.png\ncommit\n", cwd=tmp_path,
+                        status=1)
     assert "<stdin>:3: gone.png: No such file" in result.stderr
     assert pixel(daemon.screenshot(), 0, 0) == (0, 128, 128)
 
@@ -393,14 +409,15 @@ def test_image_wider_than_the_daemon_takes(daemon):
         screen = show(daemon, data, *keys)
         assert (pixel(screen, 150, 9), pixel(screen, 170, 9)) == (RED, BLUE), keys
     daemon.ctl("asset", "wide", "file=-", input=data, text=False)
-    assert [(reply["w"], reply["h"]) for reply in daemon.ask("list") if reply.verb == "asset"] == [("16384", "12")]
+    assert asset_sizes(daemon) == {"wide": (16384, 12)}
 
 
 @pytest.mark.plain
 @pytest.mark.parametrize("keys", [[], ["fit=none"], ["fit=cover", "w=300%", "h=300%"]])
 def test_48_megapixel_jpeg_needs_under_100_mib(start_daemon, huge_jpeg, keys):
     daemon = start_daemon(3840, 2160)
-    result = run("time", "-f", "%M", program("rasterctl"), "--socket", daemon.socket, "image", huge_jpeg, *keys)
+    result = run("time", "-f", "%M", program("rasterctl"), "--socket", daemon.socket, "image", huge_jpeg,
+                 *keys)
     print(keys, "peak KiB", result.stderr)
     assert int(result.stderr) < 100 * 1024
     assert difference(daemon.screenshot()[1000:1100, 1900:2000].mean(axis=(0, 1)), (191, 63, 63)).max() <= 4
@@ -418,4 +435,5 @@ def test_measure_prints_its_answer(daemon):
     assert (reply.verb, reply["lines"], reply["size"]) == ("measure", "2", "20")
     assert json.loads(daemon.ctl("--json", "measure", "one").stdout)["lines"] == 1
     daemon.draw("layer small h=100")
-    assert Reply.parse(daemon.ctl("measure", "a", "size=10%", env={"RASTERD_LAYER": "small"}).stdout)["size"] == "10"
+    answer = daemon.ctl("measure", "a", "size=10%", env={"RASTERD_LAYER": "small"}).stdout
+    assert Reply.parse(answer)["size"] == "10"

@@ -53,7 +53,8 @@ def test_moved_programs_find_each_other(installed, start_daemon, tmp_path):
 
 def test_moved_loader_finds_its_svg_module(installed):
     svg = '<svg width="1" height="1"><rect width="1" height="1" fill="red"/></svg>'
-    assert "pixels=/wAA " in run(installed("rasterctl"), "--print", "image", "-", "fit=none", input=svg).stdout
+    assert "pixels=/wAA " in run(installed("rasterctl"), "--print", "image", "-", "fit=none",
+                                 input=svg).stdout
 
 
 def test_missing_loader_is_named(installed, daemon, tmp_path):

@@ -11,5 +11,5 @@ struct framing {
     struct rasterd_placement keys;
 };
 
-/* A chooser's function. Where the keys would put its window in the wrong place, it changes them. */
-struct window framing_choose(void *framing, struct outline outline);
+/* A chooser's function, for a framing. Where the keys would misplace its window, it changes them. */
+struct window framing_choose(void *context, struct outline outline);

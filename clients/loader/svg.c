@@ -69,7 +69,7 @@ static double in_pixels(RsvgLength length)
     return length.unit < G_N_ELEMENTS(units) ? length.length * units[length.unit] : 0;
 }
 
-/* Along an axis without a size, the image reaches as far as the drawing does. */
+/* An image that has no shape of its own takes that of its drawing. */
 static struct page page_of_ink(const struct source *source, RsvgHandle *handle, double width, double height)
 {
     RsvgRectangle viewport = {0, 0, width > 0 ? width : DEFAULT_WIDTH, height > 0 ? height : DEFAULT_HEIGHT};
@@ -77,12 +77,10 @@ static struct page page_of_ink(const struct source *source, RsvgHandle *handle, 
     GError *error = NULL;
     if (!rsvg_handle_get_geometry_for_layer(handle, NULL, &viewport, &ink, NULL, &error))
         fail_with(source, error);
-    if (width <= 0 && ink.width > 0) {
+    if (ink.width > 0 && ink.height > 0) {
         shown.x = floor(ink.x);
-        shown.width = ceil(ink.x + ink.width) - shown.x;
-    }
-    if (height <= 0 && ink.height > 0) {
         shown.y = floor(ink.y);
+        shown.width = ceil(ink.x + ink.width) - shown.x;
         shown.height = ceil(ink.y + ink.height) - shown.y;
     }
     return (struct page){viewport, shown};

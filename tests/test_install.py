@@ -73,7 +73,7 @@ def test_another_prefix_and_libexecdir(daemon, tmp_path):
     loaders = program("rasterd-loader"), program("rasterd-model-loader")
     for source in build / program("rasterctl").relative_to(BUILD), *loaders:
         target = inside(tmp_path, destination(build, source.name))
-        target.parent.mkdir(parents=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, target)
     check_model_and_screenshot(tmp_path / "opt/kiosk/tools/bin/rasterctl", daemon, tmp_path)
 

@@ -60,6 +60,15 @@ static const char *piece_end(const struct paragraph *paragraph, int bytes)
     return end;
 }
 
+static PangoAttrList *attributes_of(const struct text_style *style)
+{
+    PangoAttrList *attributes = pango_attr_list_new();
+    if (style->digits)
+        pango_attr_list_insert(attributes,
+                               pango_attr_font_features_new(style->digits == TEXT_TABULAR ? "tnum" : "pnum"));
+    return attributes;
+}
+
 static PangoLayout *prepare(struct lines *lines, const struct paragraph *paragraph, const char *text,
                             int length)
 {
@@ -77,10 +86,7 @@ static PangoLayout *prepare(struct lines *lines, const struct paragraph *paragra
     pango_layout_set_indent(
         pango, bounded && paragraph->continues ? units(lines->items[lines->count - 1].width) : 0);
 
-    PangoAttrList *attributes = pango_attr_list_new();
-    if (lines->style->digits)
-        pango_attr_list_insert(
-            attributes, pango_attr_font_features_new(lines->style->digits == TEXT_TABULAR ? "tnum" : "pnum"));
+    PangoAttrList *attributes = attributes_of(lines->style);
     /* A hyphen in a broken code or address would be taken for part of it. */
     if (bounded && !memmem(text, (size_t)length, SOFT_HYPHEN, strlen(SOFT_HYPHEN)))
         pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
@@ -137,21 +143,22 @@ static int add_run(struct lines *lines, struct line *line, const PangoGlyphItem 
     return 0;
 }
 
-static int add_line(struct lines *lines, struct paragraph *paragraph, const PangoLayoutLine *shaped)
+/* The runs go from left to right, and begin at `start` in `text`, which is what is left of the paragraph. */
+static int add_line(struct lines *lines, struct paragraph *paragraph, const GSList *runs, const char *text,
+                    int start)
 {
     if (!paragraph->continues) {
         if (budget_reserve(lines->budget, &lines->items, &lines->capacity, lines->count + 1,
                            sizeof *lines->items) < 0)
             return -ENOMEM;
-        lines->items[lines->count++] =
-            (struct line){lines->layout->count, paragraph->at + shaped->start_index,
-                          .right_to_left = paragraph->right_to_left};
+        lines->items[lines->count++] = (struct line){lines->layout->count, paragraph->at + start,
+                                                     .right_to_left = paragraph->right_to_left};
     }
     paragraph->continues = false;
 
     struct line *line = &lines->items[lines->count - 1];
     double width = 0;
-    for (const GSList *run = shaped->runs; run; run = run->next)
+    for (const GSList *run = runs; run; run = run->next)
         width += (double)pango_glyph_string_get_width(((PangoGlyphItem *)run->data)->glyphs) / EM;
     if (line->right_to_left)
         line->left -= width;
@@ -159,8 +166,8 @@ static int add_line(struct lines *lines, struct paragraph *paragraph, const Pang
     line->width += width;
 
     int error = 0;
-    for (const GSList *run = shaped->runs; run && !error; run = run->next)
-        error = add_run(lines, line, run->data, pango_layout_get_text(shaped->layout), &x);
+    for (const GSList *run = runs; run && !error; run = run->next)
+        error = add_run(lines, line, run->data, text, &x);
     if (line->ascent + line->descent == 0)
         make_room_for(line, catalog_primary(lines->layout->catalog));
     line->baseline = lines->count == 1
@@ -170,10 +177,49 @@ static int add_line(struct lines *lines, struct paragraph *paragraph, const Pang
     return error;
 }
 
+static void free_run(void *data)
+{
+    PangoGlyphItem *run = data;
+    pango_item_free(run->item);
+    pango_glyph_string_free(run->glyphs);
+    g_free(run);
+}
+
+/* Half of what a PangoLayout does is to find where lines could break, which text without a width can skip. */
+static int add_unbroken(struct lines *lines, struct paragraph *paragraph, const char *end)
+{
+    const char *text = paragraph->at;
+    int length = (int)(end - text);
+    PangoLayout *pango = catalog_select(lines->layout->catalog, lines->style, lines->han_language);
+    PangoAttrList *attributes = attributes_of(lines->style);
+    GList *items = pango_itemize_with_base_dir(
+        pango_layout_get_context(pango), paragraph->right_to_left ? PANGO_DIRECTION_RTL : PANGO_DIRECTION_LTR,
+        text, 0, length, attributes, NULL);
+    GList *visual = pango_reorder_items(items);
+    GSList *runs = NULL;
+    for (const GList *link = g_list_last(visual); link; link = link->prev) {
+        PangoItem *item = link->data;
+        PangoGlyphString *glyphs = pango_glyph_string_new();
+        pango_shape_with_flags(text + item->offset, item->length, text, length, &item->analysis, glyphs,
+                               PANGO_SHAPE_NONE);
+        runs = g_slist_prepend(runs, g_memdup2(&(PangoGlyphItem){item, glyphs}, sizeof(PangoGlyphItem)));
+    }
+    int error = add_line(lines, paragraph, runs, text, 0);
+    g_slist_free_full(runs, free_run);
+    g_list_free(visual);
+    g_list_free(items);
+    pango_attr_list_unref(attributes);
+    paragraph->at = end;
+    paragraph->continues = true;
+    return error;
+}
+
 static int add_piece(struct lines *lines, struct paragraph *paragraph)
 {
     double bytes = fmin(fmax(paragraph->room.width * PIECE_BYTES_PER_EM, MIN_PIECE_BYTES), MAX_PIECE_BYTES);
     const char *end = piece_end(paragraph, (int)bytes);
+    if (!isfinite(paragraph->room.width) && !memchr(paragraph->at, '\t', (size_t)(end - paragraph->at)))
+        return add_unbroken(lines, paragraph, end);
     PangoLayout *pango = prepare(lines, paragraph, paragraph->at, (int)(end - paragraph->at));
     for (const GSList *link = pango_layout_get_lines_readonly(pango); link; link = link->next) {
         const PangoLayoutLine *shaped = link->data;
@@ -181,7 +227,7 @@ static int add_piece(struct lines *lines, struct paragraph *paragraph)
             paragraph->at += shaped->start_index;
             return 0;
         }
-        int error = add_line(lines, paragraph, shaped);
+        int error = add_line(lines, paragraph, shaped->runs, paragraph->at, shaped->start_index);
         if (error)
             return error;
     }
@@ -201,7 +247,7 @@ static int add_shortened(struct lines *lines, struct paragraph *paragraph, bool 
     PangoLayout *pango = prepare(lines, paragraph, text, (int)(text_end - text));
     pango_layout_set_ellipsize(pango, PANGO_ELLIPSIZE_END);
     pango_layout_set_justify(pango, FALSE);
-    int error = add_line(lines, paragraph, pango_layout_get_line_readonly(pango, 0));
+    int error = add_line(lines, paragraph, pango_layout_get_line_readonly(pango, 0)->runs, text, 0);
     paragraph->at = paragraph->end;
     return error;
 }

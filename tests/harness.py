@@ -201,7 +201,13 @@ class Daemon:
         return (self.folder / "log").read_text(errors="replace")
 
     def open_fds(self):
-        return os.listdir(f"/proc/{self.process.pid}/fd")
+        """What each descriptor stands for, but for two packs, which checkpoints open when they like."""
+        targets = []
+        for link in Path(f"/proc/{self.process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                targets.append(os.readlink(link))
+        packs = [target for target in targets if "/pack-" in target]
+        return [target for target in targets if target not in packs] + packs[2:]
 
     def connect(self):
         """A new connection, which is closed with the daemon at the latest."""

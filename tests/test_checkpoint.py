@@ -63,6 +63,7 @@ SCENE = [
     'mesh tri positions="-1,0,0 1,0,0 0,1.5,0"',
     "node only mesh=tri",
 ]
+ASSET = "asset dots w=2 h=1 format=rgba pixels=/wAA/wD/AIA="
 # Each of these shows whether something that the first picture hides was kept.
 LATER = [
     ["camera scene=view", "camera scene=framed"],
@@ -209,17 +210,17 @@ def test_a_damaged_asset_is_lost_alone(kiosk):
 
 @pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.glob("*/") if path.is_dir()))
 def test_what_an_earlier_release_stored_still_opens(kiosk, daemon, sample):
-    """Each sample is the state directory after root has sent LAYERS and SCENE. Never change one."""
+    """Each sample is the state directory after root has sent LAYERS, SCENE and ASSET. Never change one."""
     shutil.copytree(SAMPLES / sample, kiosk.state)
     restored = kiosk.start()
     assert not kiosk.problems()
-    daemon.draw(*LAYERS, *SCENE)
+    daemon.draw(*LAYERS, *SCENE, ASSET)
     assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
     names = [reply.args for reply in restored.ask("list user=0")]
     assert names == [reply.args for reply in daemon.ask("list")]
     if os.geteuid() == 0:
         for each in restored, daemon:
-            each.draw(*LATER[1])
+            each.draw(*LATER[1], "layer top z=9", "draw dots w=100")
         assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
 
 

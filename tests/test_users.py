@@ -40,7 +40,17 @@ def test_two_users_can_have_the_same_names(daemon, connect_as):
     assert [pixel(daemon.screenshot(), x, 5) for x in (5, 15)] == [(255, 0, 0), (0, 0, 0)]
 
 
-@pytest.mark.parametrize("line", ["screenshot", "list user=root", "reset user=0", "remove main user=root"])
+def test_two_users_have_assets_of_their_own(daemon, connect_as):
+    one, other = connect_as(61001), connect_as(61002)
+    one.draw("asset dot w=1 h=1 format=rgb pixels=/wAA")
+    assert "dot" in other.refused("draw dot") and not other.ask("list")
+    other.draw("asset dot w=1 h=1 format=rgb pixels=AP8A", "draw dot x=10 w=9")
+    one.draw("draw dot w=9")
+    assert [pixel(daemon.screenshot(), x, 5) for x in (5, 15)] == [(255, 0, 0), (0, 255, 0)]
+
+
+@pytest.mark.parametrize("line", ["screenshot", "power off", "brightness 1", "list user=root",
+                                  "reset user=0", "remove main user=root"])
 def test_an_ordinary_user_is_refused_what_is_for_administrators(daemon, connect_as, line):
     daemon.draw("clear fill=red")
     assert "administrators" in connect_as(61001).refused(line)

@@ -157,6 +157,15 @@ def test_the_monitor_shows_the_bunny(corpus, payload, guest, card):
     write_png(guest.folder / f"bunny-{card}.png", picture)
 
 
+def test_text_and_images_work_within_the_sandbox(payload, guest):
+    write_png(payload / "teal.png", np.full((8, 8, 3), (0, 128, 128), np.uint8))
+    activate(guest, "virtio")
+    guest.draw("image /payload/teal.png fit=cover", "text 50% 50% I size=400 anchor=center fill=red")
+    picture = shown_picture(guest, "virtio")
+    assert [pixel(picture, x, HEIGHT // 2) for x in (600, 683)] == [(0, 128, 128), (255, 0, 0)]
+    assert not guest.run("rasterctl --json doctor | grep problem", status=None)
+
+
 def test_every_card_gets_a_picture(guest):
     assert len(activate(guest, *CARDS)) == 2
     guest.draw("clear fill=navy")

@@ -1,6 +1,7 @@
 """The units and the console on a real kernel. The tests share one boot, and the first looks at that boot."""
 
 import re
+import time
 
 import pytest
 
@@ -160,6 +161,7 @@ def test_the_console_stays_hidden_through_restart_crash_and_watchdog(guest):
                     "do echo noise >/dev/tty1; sleep 0.3; done")
         while guest.busy():
             assert shows(guest, PICTURE), blow
+            time.sleep(1 / 60)  # a screendump stops the guest
         guest.finish()
     assert "Watchdog timeout" in guest.run("journalctl --sync; journalctl --unit rasterd --output cat")
     assert unit(guest, "InvocationID", "rasterd-console") == taken

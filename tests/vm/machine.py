@@ -38,8 +38,6 @@ def write_initramfs(kernel, folder):
     shutil.copy(shutil.which("busybox"), root)
     shutil.copy("/etc/ld.so.cache", root / "etc")
     shutil.copy("/etc/os-release", root / "etc")
-    if Path("/etc/fonts").is_dir():
-        shutil.copytree("/etc/fonts", root / "etc/fonts", symlinks=True)
     modules = kernel.modules("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
     for position, module in enumerate(modules):
         (root / f"{position:02}.ko").write_bytes(module)

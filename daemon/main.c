@@ -35,6 +35,8 @@ static void prepare_process(void)
      */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    /* Jobs land on any thread, and an arena for each would in time hold a copy of every cache. */
+    mallopt(M_ARENA_MAX, 1);
 #endif
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

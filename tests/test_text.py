@@ -362,7 +362,7 @@ def test_no_font_is_opened_before_there_is_text(daemon):
 @pytest.mark.plain
 def test_memory_stays_bounded_as_sizes_fonts_and_languages_change(start_daemon):
     # Each thread's arena would grow to hold the caches once.
-    daemon = start_daemon(env={"MALLOC_ARENA_MAX": "1"})
+    daemon = start_daemon()
 
     def churn(first):
         daemon.draw(*(f"text 0 0 'Aé {i} {chr(0x4e00 + i)}' size={8 + i % 997 / 9} font=f{i // 3} lang=x{i}"

@@ -7,14 +7,17 @@ struct edges {
     double x0, y0, x1, y1;
 };
 
-/* All edges lie on whole pixels, so that a picture placed by percentages stays sharp. */
+/*
+ * All edges lie on whole pixels, so that a picture placed by percentages stays sharp. Under a transform that
+ * enlarges, they lie on a grid as much finer, so that rounding moves none by more than half a pixel as shown.
+ */
 struct placement {
     struct edges whole; /* the whole picture */
     struct edges shown; /* the part of that within the box, which may be empty */
 };
 
-struct placement placement_resolve(const struct rasterd_placement *keys, double layer_width,
-                                   double layer_height, double width, double height);
+struct placement placement_resolve(const struct rasterd_placement *keys, const double matrix[6],
+                                   double layer_width, double layer_height, double width, double height);
 
 struct edges edges_intersect(struct edges a, struct edges b);
 

@@ -204,6 +204,17 @@ def test_only_what_is_shown_is_sent(tmp_path, keys, size):
     assert size_sent("--size", "320x240", "image", tmp_path / "photo.bmp", *keys.split()) == size
 
 
+@pytest.mark.parametrize("small, large", [
+    ("x=0.25 y=0.5 w=1.5 h=1.25 transform=scale(100)", "x=25 y=50 w=150 h=125"),
+    ("x=1 y=1 w=10 transform=scale(15)", "x=15 y=15 w=150"),
+    ("x=0.5 y=1.5 w=9 h=9.5 fit=stretch transform=scale(20,4)", "x=10 y=6 w=180 h=38 fit=stretch"),
+    ("x=-0.5 w=3 h=3 fit=cover transform=scale(50)", "x=-25 w=150 h=150 fit=cover"),
+])
+def test_enlarging_transform_does_not_enlarge_the_rounding(daemon, small, large):
+    data = encode(clouds(400, 230), "PNG")
+    assert np.array_equal(show(daemon, data, *small.split()), show(daemon, data, *large.split()))
+
+
 def test_print_wraps_an_upload_and_keeps_percentages(tmp_path):
     Image.new("RGB", (2, 1), RED).save(tmp_path / "red.png")
     assert printed("image", tmp_path / "red.png", "w=50%", "id=a") == \

@@ -84,8 +84,8 @@ static void stretch_over(struct rasterd_placement *keys, struct edges place)
 static struct window choose_seen(struct framing *framing, struct outline outline)
 {
     struct rasterd_placement *keys = &framing->keys;
-    struct placement place =
-        placement_resolve(keys, framing->width, framing->height, outline.width, outline.height);
+    struct placement place = placement_resolve(keys, framing->matrix, framing->width, framing->height,
+                                               outline.width, outline.height);
     struct edges seen = edges_intersect(place.shown, in_view(framing));
     if (edges_empty(seen)) {
         stretch_over(keys, (struct edges){0});
@@ -97,7 +97,8 @@ static struct window choose_seen(struct framing *framing, struct outline outline
         return window_whole(outline, outline.width, outline.height);
 
     struct edges lands =
-        placement_resolve(keys, framing->width, framing->height, window.columns, window.rows).whole;
+        placement_resolve(keys, framing->matrix, framing->width, framing->height, window.columns, window.rows)
+            .whole;
     if (lands.x0 != seen.x0 || lands.y0 != seen.y0 || lands.x1 != seen.x1 || lands.y1 != seen.y1)
         stretch_over(keys, seen);
     return window;
@@ -112,7 +113,7 @@ static struct window choose_for_any_layer(const struct framing *framing, struct 
         return window_whole(outline, outline.width, outline.height);
     }
     const double *m = framing->matrix, zoom = outline.vector ? 1 : 2;
-    struct edges whole = placement_resolve(&framing->keys, zoom * GUESSED_WIDTH, zoom * GUESSED_HEIGHT,
+    struct edges whole = placement_resolve(&framing->keys, m, zoom * GUESSED_WIDTH, zoom * GUESSED_HEIGHT,
                                            outline.width, outline.height)
                              .whole;
     double scale = fmax((whole.x1 - whole.x0) * hypot(m[0], m[1]) / outline.width,

@@ -301,6 +301,10 @@ def test_flood_paints_as_a_shape_does(daemon, keys):
                           show(daemon, f"{room} fill=teal", f"{room} {keys}"))
 
 
+def test_flood_is_white_whatever_stroke_is_pushed(daemon):
+    assert (show(daemon, "push stroke=red", "flood 9 9", "pop") == 255).all()
+
+
 def test_flood_sees_alpha_and_only_its_own_layer(daemon):
     daemon.draw("rect 50 0 9 100% layer=other")
     picture = show(daemon, "rect 200 0 9 100% fill=black", "flood 0 0 fill=red")

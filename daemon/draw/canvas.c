@@ -34,11 +34,6 @@ void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memo
     return keepsake->memory;
 }
 
-void canvas_pin(struct canvas *canvas, bool on)
-{
-    canvas->pinned = on ? canvas->keepsakes : NULL;
-}
-
 static void drop_keepsakes(struct canvas *canvas)
 {
     for (struct keepsake *keepsake; (keepsake = canvas->keepsakes) != canvas->pinned;) {
@@ -48,6 +43,7 @@ static void drop_keepsakes(struct canvas *canvas)
         budget_free(keepsake);
     }
     canvas->kept_bytes = 0;
+    canvas->overdue = canvas->pinned != NULL;
 }
 
 static void render(struct canvas *canvas)
@@ -67,6 +63,23 @@ static void render(struct canvas *canvas)
         outline->error = batch_render(batch, sheet, canvas->isa, outline->meter.work);
     *batch = (struct batch){.ops = batch->ops, .capacity = batch->capacity};
     outline->count = 0;
+}
+
+void canvas_settle(struct canvas *canvas)
+{
+    bool due = canvas->batch.count >= BATCH_OPS || canvas->outline.count >= BATCH_EDGES ||
+               canvas->kept_bytes >= BATCH_KEPT_BYTES || (canvas->overdue && !canvas->pinned);
+    if (due && !canvas->outline.error) {
+        render(canvas);
+        drop_keepsakes(canvas);
+    }
+}
+
+void canvas_pin(struct canvas *canvas, bool on)
+{
+    canvas->pinned = on ? canvas->keepsakes : NULL;
+    if (!on)
+        canvas_settle(canvas);
 }
 
 void canvas_fail(struct canvas *canvas, int error)
@@ -239,12 +252,8 @@ int drawing_end(struct drawing *drawing)
             op->group_opacity = drawing->opacity;
     }
     canvas->batch.bounds = box_union(canvas->batch.bounds, drawing->bounds);
-    if (outline_spend(&canvas->outline, 200) &&
-        (canvas->batch.count >= BATCH_OPS || canvas->outline.count >= BATCH_EDGES ||
-         canvas->kept_bytes >= BATCH_KEPT_BYTES)) {
-        render(canvas);
-        drop_keepsakes(canvas);
-    }
+    if (outline_spend(&canvas->outline, 200))
+        canvas_settle(canvas);
     return canvas->outline.error;
 }
 

@@ -43,6 +43,7 @@ struct canvas {
     struct keepsake *keepsakes;
     size_t kept_bytes;
     const struct keepsake *pinned; /* it and those older outlast a batch */
+    bool overdue;                  /* some did, and go once they are no longer pinned */
 };
 
 /* `base` may be NULL or of another size, and must last until canvas_finish, which must always follow. */
@@ -63,6 +64,8 @@ int canvas_picture(struct canvas *canvas, const struct sheet **sheet);
 void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held);
 /* While it is on, what was kept before lasts, so that one style can serve for several shapes. */
 void canvas_pin(struct canvas *canvas, bool on);
+/* Renders a full batch and drops what was kept. Each shape ends with it; so must one that was left out. */
+void canvas_settle(struct canvas *canvas);
 
 /*
  * These return 0, -ENOMEM or the error of work_yield, and after an error do nothing more. A rectangle or

@@ -106,7 +106,8 @@ int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sa
     int error = image_reduce(image, width, height, work, &shown);
     if (error)
         return error;
-    size_t held = shown == image ? 0 : (size_t)width * (size_t)height * sizeof(uint32_t);
+    size_t held =
+        shown == image && !sampling.fleeting ? 0 : (size_t)width * (size_t)height * sizeof(uint32_t);
     struct sampler *sampler = canvas_keep(canvas, sizeof *sampler, release, held);
     if (!sampler) {
         image_unref(shown);

@@ -208,9 +208,10 @@ static int draw_picture(const struct setting *setting, const struct glyph *glyph
     if (paint_visible(style.fill))
         style.opacity *= (style.fill.color >> 24) / 255.0;
     style.stroke = (struct paint){0};
-    int error = sampler_paint(setting->canvas, glyph->picture,
-                              (struct sampling){matrix_multiply(&style.transform, &onto_place)},
-                              setting->work, &style.fill);
+    int error =
+        sampler_paint(setting->canvas, glyph->picture,
+                      (struct sampling){matrix_multiply(&style.transform, &onto_place), .fleeting = true},
+                      setting->work, &style.fill);
     return error ? error : canvas_rect(setting->canvas, place, 0, &style);
 }
 

@@ -29,7 +29,7 @@ static int resolve_paints(struct pad *pad, const struct shape *shape, struct cho
     enum verb_kind kind = shape->command->verb->kind;
     if (!chosen->stroke && is_open(kind))
         style->stroke = kind == VERB_POINT && chosen->fill ? style->fill : WHITE;
-    else if (!chosen->stroke && !chosen->fill && !is_open(kind))
+    else if (!chosen->fill && (kind == VERB_FLOOD || (!chosen->stroke && !is_open(kind))))
         style->fill = WHITE;
     return error;
 }
@@ -98,6 +98,7 @@ static int draw_shape(struct pad *pad, const struct shape *shape, struct chosen 
     if (!error)
         error = draw_styled(pad, shape, &chosen.style);
     clip_release(&pad->canvas, chosen.clip);
+    canvas_settle(&pad->canvas);
     return error;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "draw/clip.h"
+#include "draw/sampler.h"
 #include "random.h"
 
 #include <cmocka.h>
@@ -514,6 +515,35 @@ static void huge_dashed_curves_need_few_edges(void **state)
     }
 }
 
+/* As texts do: each pins what its style needs, and draws a picture that only the canvas then holds. */
+static void draw_pinned(struct canvas *canvas, const struct picture *picture)
+{
+    for (int i = 0; i < 200; i++) {
+        struct style style = STYLE_DEFAULT;
+        struct image *image = image_create(picture->budget, 256, 256);
+        if (!image) {
+            canvas_fail(canvas, -ENOMEM);
+            return;
+        }
+        memset(image->pixels, 0xff, sizeof(uint32_t[256][256]));
+        canvas_pin(canvas, true);
+        sampler_paint(canvas, image, (struct sampling){MATRIX_IDENTITY, .fleeting = true}, NULL, &style.fill);
+        image_unref(image);
+        canvas_rect(canvas, (struct rect){i, 0, i + 1, 1}, 0, &style);
+        canvas_pin(canvas, false);
+    }
+}
+
+static void pinned_memory_does_not_pile_up(void **state)
+{
+    struct rig *rig = *state;
+    rig->budget.limit = 12 << 20;
+    struct sheet *sheet = render(rig, (struct picture){draw_pinned});
+    for (int x = 0; x < 200; x++)
+        assert_int_equal(sheet_pixel(sheet, x, 0), 0xffffffff);
+    sheet_unref(sheet);
+}
+
 static int set_up(void **state)
 {
     struct rig *rig = *state = malloc(sizeof *rig);
@@ -545,6 +575,7 @@ int main(void)
         TEST(covered_tiles_are_solid),
         TEST(untouched_tiles_stay_shared_and_opaque_ones_are_known),
         TEST(many_shapes_need_bounded_memory),
+        TEST(pinned_memory_does_not_pile_up),
         TEST(any_refused_allocation_unwinds),
         TEST(cancelling_at_any_yield_unwinds),
         TEST(a_small_shape_costs_only_its_tiles),

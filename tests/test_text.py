@@ -361,7 +361,6 @@ def test_no_font_is_opened_before_there_is_text(daemon):
 
 @pytest.mark.plain
 def test_memory_stays_bounded_as_sizes_fonts_and_languages_change(start_daemon):
-    # Each thread's arena would grow to hold the caches once.
     daemon = start_daemon()
 
     def churn(first):

@@ -83,7 +83,7 @@ static int find_edges(const FT_Bitmap *bitmap, bool bold, uint8_t *exits, int co
 static void follow_edges(uint8_t *exits, int columns, int x, int y, FT_Outline *outline)
 {
     for (int last = -1; exits[y * columns + x];) {
-        int way = __builtin_ctz(exits[y * columns + x]);
+        int way = __builtin_ctz(exits[y * columns + x]) & 3;
         exits[y * columns + x] &= (uint8_t) ~(1 << way);
         if (way != last)
             add_point(outline, x, -y);

@@ -7,6 +7,8 @@
 #include "base/budget.h"
 #include "base/pool.h"
 
+enum topology { TOPOLOGY_TRIANGLES, TOPOLOGY_LINES, TOPOLOGY_POINTS };
+
 /* Already validated: numbers are finite and indices in range. */
 struct mesh_arrays {
     size_t vertex_count, triangle_count;
@@ -15,6 +17,7 @@ struct mesh_arrays {
     const float *uvs;        /* u, v; may be NULL */
     const float *colors;     /* r, g, b, a from 0 to 1, multiplied into the material's; may be NULL */
     const uint32_t *indices; /* NULL for three vertices to a triangle */
+    enum topology topology;  /* for lines and points, triangle_count counts those, of 2 and 1 vertices */
 };
 
 struct mesh;

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "mesh/cluster.h"
+#include "mesh/pass.h"
 #include "mesh/slices.h"
 
 /* A shorter stretch is done before another thread has woken. */
@@ -33,7 +34,7 @@ static struct viewpoint find_viewpoint(const struct frame *frame, const struct p
     return (struct viewpoint){
         .eye = {vector_dot(rows[0], back), vector_dot(rows[1], back), vector_dot(rows[2], back)},
         .weight = frame->perspective ? placement->volume : 0,
-        .culls = !material->two_sided && placement->volume > 0};
+        .culls = !material->two_sided && !frame->depth_only && placement->volume > 0};
 }
 
 static bool faces_away(const struct cluster *cluster, const struct viewpoint *from)
@@ -136,6 +137,8 @@ static int cull_instance(const struct bins *bins, struct visit visit, size_t end
     const struct frame *frame = bins->frame;
     const struct instance *instance = &frame->view->instances[visit.instance];
     const struct mesh *mesh = instance->mesh;
+    if (material_pass(instance->material, frame->depth_only) == PASS_NONE)
+        return 0;
     struct placement placement;
     frame_place(frame, instance, &placement);
     if (mesh->cluster_count > 1 && box_empty(find_bins(frame, &placement, &mesh->bounds)))

@@ -30,6 +30,7 @@ struct frame {
     struct lamp *lamps;
     bool has_point_lamp;
     int bin_size, bin_columns, bin_rows;
+    bool depth_only;
 };
 
 /* An instance in view space. */

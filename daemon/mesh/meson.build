@@ -3,6 +3,7 @@ foreach name, flags : simd_variants
   mesh_kernels += static_library('mesh_' + name,
     'kernels/canvas.c', 'kernels/facets.c', 'kernels/large.c', 'kernels/lighting.c', 'kernels/pixels.c',
     'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
+    'kernels/layers.c',
     c_args: flags,
     include_directories: daemon_includes,
   )
@@ -10,6 +11,7 @@ endforeach
 
 mesh_lib = static_library('mesh',
   'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'view.c',
+  'depth.c',
   link_whole: mesh_kernels,
   dependencies: [base_dep, pixel_dep, libm],
 )

@@ -1,13 +1,23 @@
-/* The kernels' entry point: draws one bin into the cells of a sheet. */
+/* The kernels' entry points: they draw one bin into the cells of a sheet, or into a depth map. */
 #pragma once
 
 #include "mesh/bins.h"
+#include "mesh/depth.h"
 
+/* One thread's memory, from the bins' budget. The caller frees both parts. */
+struct scratch {
+    void *canvas; /* of canvas_size; it needs no initialization */
+    void *layers; /* NULL until draw_bin needs it */
+};
+
+/* Both functions give 0, -ENOMEM or the error of work_yield. */
 struct raster_kernels {
-    /* A canvas is one thread's scratch memory, aligned to 64 and needing no initialization. */
     size_t canvas_size;
-    /* The bin's cells must hold the background. 0, -ENOMEM or the error of work_yield. */
-    int (*draw_bin)(void *canvas, const struct bins *bins, int bin, struct sheet *sheet, struct work *work);
+    /* The bin's cells must hold the background. */
+    int (*draw_bin)(struct scratch *scratch, const struct bins *bins, int bin, struct sheet *sheet,
+                    struct work *work);
+    int (*draw_depths)(void *canvas, const struct bins *bins, int bin, const struct depth_map *map,
+                       struct work *work);
 };
 
 ISA_DECLARE(struct raster_kernels, raster_kernels);

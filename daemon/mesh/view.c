@@ -10,17 +10,18 @@ struct rendering {
     struct bins bins;
     struct sheet *sheet;
     int *busy; /* the bins that have visits */
-    void *canvases[POOL_MAX_WIDTH];
+    struct scratch scratches[POOL_MAX_WIDTH];
 };
 
 static int draw_bin(void *data, int index, int slot, struct work *work)
 {
     struct rendering *job = data;
-    if (!job->canvases[slot])
-        job->canvases[slot] = budget_alloc(job->bins.budget, job->kernels->canvas_size);
-    if (!job->canvases[slot])
+    struct scratch *scratch = &job->scratches[slot];
+    if (!scratch->canvas)
+        scratch->canvas = budget_alloc(job->bins.budget, job->kernels->canvas_size);
+    if (!scratch->canvas)
         return -ENOMEM;
-    return job->kernels->draw_bin(job->canvases[slot], &job->bins, job->busy[index], job->sheet, work);
+    return job->kernels->draw_bin(scratch, &job->bins, job->busy[index], job->sheet, work);
 }
 
 static bool has_visits(const struct bins *bins, int bin)
@@ -61,8 +62,10 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
     error = bins_init(&job.bins, &frame, budget, work);
     if (!error)
         error = draw_bins(&job, &frame, budget, work);
-    for (int slot = 0; slot < POOL_MAX_WIDTH; slot++)
-        budget_free(job.canvases[slot]);
+    for (int slot = 0; slot < POOL_MAX_WIDTH; slot++) {
+        budget_free(job.scratches[slot].canvas);
+        budget_free(job.scratches[slot].layers);
+    }
     budget_free(job.busy);
     bins_finish(&job.bins);
     frame_finish(&frame);

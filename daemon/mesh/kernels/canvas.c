@@ -2,7 +2,6 @@
 #include "mesh/kernels/canvas.h"
 
 #include "mesh/clip.h"
-#include "mesh/raster.h"
 
 #define CACHE_LINE 64
 /* The most facets that one cluster can make, and one that is written but not used. */
@@ -26,15 +25,18 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     canvas->facet_count = canvas->finish_count = 1;
     canvas->drawn = canvas->varied = false;
     canvas->lit = NULL;
+    canvas->blending = canvas->has_blended = false;
+    canvas->layers = NULL;
     canvas->work = work;
     canvas->effort = 0;
     canvas->error = 0;
 
     /* Starting at the far plane's depth clips to it exactly, at no cost. */
     const vf32 far = vf32_splat((float)frame_depth(frame, frame->far));
+    const vi32 word = frame->depth_only ? (vi32)far : (vi32){0};
     for (int i = 0, count = canvas->samples * canvas->plane_blocks; i < count; i++) {
         canvas->blocks[i].depth = far;
-        canvas->blocks[i].word = (vi32){0};
+        canvas->blocks[i].word = word;
     }
 }
 
@@ -56,6 +58,14 @@ static void note_finish(struct canvas *canvas, int first)
 static void draw_cluster(struct canvas *canvas, struct visit visit)
 {
     const struct instance *instance = &canvas->frame->view->instances[visit.instance];
+    const bool depth_only = canvas->frame->depth_only;
+    canvas->pass = material_pass(instance->material, depth_only);
+    if ((canvas->pass == PASS_BLENDED) != canvas->blending) {
+        canvas->has_blended = true;
+        canvas_spend(canvas, 1);
+        return;
+    }
+    canvas->two_sided = depth_only || instance->material->two_sided;
     if (canvas->facet_count + CLUSTER_FACETS > FACET_LIMIT)
         pixels_shade(canvas);
     if (canvas->error)
@@ -65,7 +75,9 @@ static void draw_cluster(struct canvas *canvas, struct visit visit)
     vertices_project(canvas, &instance->mesh->clusters[visit.cluster]);
     int before = canvas->facet_count;
     triangles_draw(canvas);
-    if (canvas->facet_count > before)
+    if (depth_only || canvas->blending)
+        canvas->facet_count = before; /* no sample waits for them */
+    else if (canvas->facet_count > before)
         note_finish(canvas, before);
 }
 
@@ -96,20 +108,42 @@ static void draw_visits(struct canvas *canvas, const struct visit *visits, size_
     }
 }
 
-static int draw_bin(void *memory, const struct bins *bins, int bin, struct sheet *sheet, struct work *work)
+static void draw_stretches(struct canvas *canvas, const struct bins *bins, int bin)
 {
-    struct canvas *canvas = memory;
-    begin(canvas, bins->frame, bin, work);
     for (int i = 0; i < bins->stretch_count; i++) {
         const struct stretch *stretch = &bins->stretches[i];
         size_t count = stretch_visit_count(stretch, bin);
         if (count)
             draw_visits(canvas, &stretch->visits[stretch->starts[bin]], count);
     }
+}
+
+static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, struct sheet *sheet,
+                    struct work *work)
+{
+    struct canvas *canvas = scratch->canvas;
+    begin(canvas, bins->frame, bin, work);
+    canvas->scratch = scratch;
+    canvas->budget = bins->budget;
+    draw_stretches(canvas, bins, bin);
     pixels_shade(canvas);
+    /* Lines go here. */
+    canvas->blending = true;
+    if (canvas->has_blended)
+        draw_stretches(canvas, bins, bin);
     if (canvas->error)
         return canvas->error;
     return canvas->drawn ? resolve_bin(canvas, sheet) : 0;
 }
 
-const struct raster_kernels SIMD_NAME(raster_kernels) = {sizeof(struct canvas), draw_bin};
+static int draw_depths(void *memory, const struct bins *bins, int bin, const struct depth_map *map,
+                       struct work *work)
+{
+    struct canvas *canvas = memory;
+    begin(canvas, bins->frame, bin, work);
+    draw_stretches(canvas, bins, bin);
+    resolve_depths(canvas, map);
+    return canvas->error;
+}
+
+const struct raster_kernels SIMD_NAME(raster_kernels) = {sizeof(struct canvas), draw_bin, draw_depths};

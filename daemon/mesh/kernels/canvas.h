@@ -4,12 +4,14 @@
  * Samples are kept in blocks of one vector: four pixels wide and SIMD_QUADS high, with a whole plane of
  * blocks for each sample position. A sample's word is 0 for the background, a facet's number while it waits
  * to be shaded, and afterwards its opaque colour, which is negative. Coordinates count from the centre of
- * the bin's first pixel.
+ * the bin's first pixel. In a depth map the word holds the bits of the second nearest depth.
  */
 #pragma once
 
 #include "mesh/cluster.h"
 #include "mesh/frame.h"
+#include "mesh/pass.h"
+#include "mesh/raster.h"
 #include "pixel/simd_float.h"
 
 #define BLOCK_WIDTH 4
@@ -82,6 +84,13 @@ struct canvas {
     const struct material *lit; /* of the waiting facets that are lit per pixel, if any */
     bool varied;                /* the waiting facets need more than `lit` to be shaded */
 
+    enum pass pass;             /* of the subject */
+    bool two_sided;             /* the subject's back faces are drawn */
+    bool blending, has_blended; /* it is the turn of the blended clusters; the bin has some */
+    struct layers *layers;      /* NULL until the bin has a translucent fragment */
+    struct scratch *scratch;
+    struct budget *budget;
+
     struct work *work;
     size_t effort;
     int error;
@@ -94,6 +103,7 @@ struct canvas {
 #define large_draw SIMD_NAME(large_draw)
 #define pixels_shade SIMD_NAME(pixels_shade)
 #define resolve_bin SIMD_NAME(resolve_bin)
+#define resolve_depths SIMD_NAME(resolve_depths)
 
 /* Makes an instance the subject. */
 void vertices_place(struct canvas *canvas, const struct instance *instance);
@@ -111,6 +121,7 @@ void large_draw(struct canvas *canvas, int triangle);
 void pixels_shade(struct canvas *canvas);
 /* Averages the shaded samples into the sheet. 0 or -ENOMEM. */
 int resolve_bin(const struct canvas *canvas, struct sheet *sheet);
+void resolve_depths(const struct canvas *canvas, const struct depth_map *map);
 
 /* Accounts for work, in units of about one vector's lighting, and yields now and then. */
 static inline void canvas_spend(struct canvas *canvas, size_t effort)

@@ -95,7 +95,7 @@ SIMD_INLINE bool enter_square(const struct shape *shape, int x, int y, struct sc
     return true;
 }
 
-static bool scan_large(struct canvas *canvas, const struct shape *shape)
+SIMD_INLINE bool scan_large(struct canvas *canvas, const struct shape *shape, enum scan_mode mode, int facet)
 {
     const struct scan lanes = scan_offset(shape, block_lane_x(), block_lane_y());
     struct sweep sweep;
@@ -116,7 +116,7 @@ static bool scan_large(struct canvas *canvas, const struct shape *shape)
                                               y / BLOCK_HEIGHT * canvas->row_blocks + x / BLOCK_WIDTH];
                 sweep.columns = min_int(box.x1 - x, SQUARE) / BLOCK_WIDTH;
                 sweep.rows = min_int(box.y1 - y, SQUARE) / BLOCK_HEIGHT;
-                won |= scan_blocks(canvas, &sweep, 1, vi32_splat(canvas->facet_count));
+                won |= scan_blocks(canvas, &sweep, 1, mode, vi32_splat(facet));
             }
     canvas_spend(canvas, 4 + box_width(box) * box_height(box) * samples / (16 * SIMD_LANES));
     return vi32_signs(won);
@@ -125,11 +125,10 @@ static bool scan_large(struct canvas *canvas, const struct shape *shape)
 /* Draws the whole of one of the patch's triangles, or a piece of it. */
 static void draw_piece(struct canvas *canvas, int triangle, const struct point p[3])
 {
-    const struct material *material = canvas->subject.instance->material;
     int64_t area =
         (int64_t)(p[1].x - p[0].x) * (p[2].y - p[0].y) - (int64_t)(p[2].x - p[0].x) * (p[1].y - p[0].y);
     bool back = (area > 0) != canvas->subject.placement.mirrored;
-    if (!area || (back && !material->two_sided))
+    if (!area || (back && !canvas->two_sided))
         return;
     struct shape shape;
     shape.pixels = find_pixels(canvas, p);
@@ -137,7 +136,11 @@ static void draw_piece(struct canvas *canvas, int triangle, const struct point p
         return;
     set_up(&shape, p, area);
     shape.slopes.back = vi32_splat(-back);
-    if (scan_large(canvas, &shape))
+    if (canvas->pass == PASS_DEPTH)
+        scan_large(canvas, &shape, SCAN_SOUND, 0);
+    else if (canvas->pass == PASS_HIDING)
+        scan_large(canvas, &shape, SCAN_TAKE, 0);
+    else if (canvas->pass == PASS_OPAQUE && scan_large(canvas, &shape, SCAN_TAKE, canvas->facet_count))
         facets_add_piece(canvas, triangle, &shape.slopes,
                          (const float *const[]){p[0].blend, p[1].blend, p[2].blend});
 }
@@ -173,7 +176,6 @@ static void draw_clipped(struct canvas *canvas, int triangle, const struct point
 
 void large_draw(struct canvas *canvas, int triangle)
 {
-
     struct point points[3];
     bool usable[3];
     for (int k = 0; k < 3; k++) {

@@ -38,11 +38,28 @@ struct sweep {
     struct scan samples[SAMPLE_LIMIT]; /* what each adds to the first, if several are scanned at once */
 };
 
-/*
- * Writes the depth and the facet's number where the triangle is strictly nearest.
- * Returns a vector with a negative lane if it won any sample.
- */
-SIMD_INLINE vi32 scan_blocks(const struct canvas *canvas, const struct sweep *sweep, int samples, vi32 facet)
+SIMD_INLINE vi32 scan_inside(struct scan at)
+{
+    return ~(at.edges[0] | at.edges[1] | at.edges[2]);
+}
+
+/* Keeps the two nearest depths, in a depth map's block. */
+SIMD_INLINE void block_sound(struct block *block, vi32 inside, vf32 depth)
+{
+    depth = vf32_select(inside, depth, vf32_splat(-INFINITY));
+    block->word = (vi32)vf32_max(vf32_min(block->depth, depth), (vf32)block->word);
+    block->depth = vf32_max(depth, block->depth);
+}
+
+enum scan_mode {
+    SCAN_TAKE,  /* writes the depth and the facet's number where the triangle is strictly nearest */
+    SCAN_TRY,   /* writes nothing */
+    SCAN_SOUND, /* for a depth map; it wins nothing */
+};
+
+/* Returns a vector with a negative lane if the triangle won any sample. */
+SIMD_INLINE vi32 scan_blocks(const struct canvas *canvas, const struct sweep *sweep, int samples,
+                             enum scan_mode mode, vi32 facet)
 {
     const ptrdiff_t row_blocks = canvas->row_blocks, plane = canvas->plane_blocks;
     struct block *top = sweep->first;
@@ -58,9 +75,15 @@ SIMD_INLINE vi32 scan_blocks(const struct canvas *canvas, const struct sweep *sw
             for (int sample = 0; sample < samples; sample++) {
                 struct scan at = sample ? scan_add(first, sweep->samples[sample]) : first;
                 struct block *block = &blocks[sample * plane];
-                vi32 wins = ~(at.edges[0] | at.edges[1] | at.edges[2]) & (at.depth > block->depth);
-                block->depth = vf32_select(wins, at.depth, block->depth);
-                block->word = vi32_select(wins, facet, block->word);
+                if (mode == SCAN_SOUND) {
+                    block_sound(block, scan_inside(at), at.depth);
+                    continue;
+                }
+                vi32 wins = scan_inside(at) & (at.depth > block->depth);
+                if (mode == SCAN_TAKE) {
+                    block->depth = vf32_select(wins, at.depth, block->depth);
+                    block->word = vi32_select(wins, facet, block->word);
+                }
                 won |= wins;
             }
             first = scan_add(first, sweep->down);

@@ -102,8 +102,7 @@ SIMD_INLINE struct scan scan_offset(const struct batch *batch, int lane, vi32 x,
     return offset;
 }
 
-SIMD_INLINE bool scan_small(struct canvas *canvas, const struct batch *batch, int lane, int facet,
-                            int samples)
+SIMD_INLINE struct sweep sweep_of(struct canvas *canvas, const struct batch *batch, int lane, int samples)
 {
     const int x = sample_x(samples, 0), y = sample_y(samples, 0);
     struct sweep sweep;
@@ -121,16 +120,18 @@ SIMD_INLINE bool scan_small(struct canvas *canvas, const struct batch *batch, in
     for (int sample = 1; sample < samples; sample++)
         sweep.samples[sample] = scan_offset(batch, lane, vi32_splat(sample_x(samples, sample) - x),
                                             vi32_splat(sample_y(samples, sample) - y));
-    return vi32_signs(scan_blocks(canvas, &sweep, samples, vi32_splat(facet)));
+    return sweep;
 }
 
 /* Returns the lanes that won a sample. They were given the next facet numbers in turn. */
-SIMD_INLINE unsigned scan_batch(struct canvas *canvas, const struct batch *batch, unsigned lanes, int samples)
+SIMD_INLINE unsigned scan_batch(struct canvas *canvas, const struct batch *batch, unsigned lanes, int samples,
+                                enum scan_mode mode)
 {
     unsigned winners = 0;
     for (int facet = canvas->facet_count; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
-        bool won = scan_small(canvas, batch, lane, facet, samples);
+        struct sweep sweep = sweep_of(canvas, batch, lane, samples);
+        bool won = vi32_signs(scan_blocks(canvas, &sweep, samples, mode, vi32_splat(facet)));
         winners |= (unsigned)won << lane;
         facet += won;
     }
@@ -141,19 +142,52 @@ SIMD_INLINE unsigned scan_batch(struct canvas *canvas, const struct batch *batch
 static __attribute__((noinline)) unsigned scan_one_sample(struct canvas *canvas, const struct batch *batch,
                                                           unsigned lanes)
 {
-    return scan_batch(canvas, batch, lanes, 1);
+    return scan_batch(canvas, batch, lanes, 1, SCAN_TAKE);
 }
 
 static __attribute__((noinline)) unsigned scan_all_samples(struct canvas *canvas, const struct batch *batch,
                                                            unsigned lanes)
 {
-    return scan_batch(canvas, batch, lanes, SAMPLE_LIMIT);
+    return scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_TAKE);
+}
+
+static __attribute__((noinline)) void scan_depths(struct canvas *canvas, const struct batch *batch,
+                                                  unsigned lanes)
+{
+    scan_batch(canvas, batch, lanes, 1, SCAN_SOUND);
+}
+
+static __attribute__((noinline)) void scan_hiding(struct canvas *canvas, const struct batch *batch,
+                                                  unsigned lanes)
+{
+    for (; lanes; lanes &= lanes - 1) {
+        if (canvas->samples == 1) {
+            struct sweep sweep = sweep_of(canvas, batch, __builtin_ctz(lanes), 1);
+            scan_blocks(canvas, &sweep, 1, SCAN_TAKE, (vi32){0});
+        } else {
+            struct sweep sweep = sweep_of(canvas, batch, __builtin_ctz(lanes), SAMPLE_LIMIT);
+            scan_blocks(canvas, &sweep, SAMPLE_LIMIT, SCAN_TAKE, (vi32){0});
+        }
+    }
+}
+
+SIMD_INLINE void draw_batch(struct canvas *canvas, const struct batch *batch, int first, unsigned lanes)
+{
+    if (canvas->pass == PASS_DEPTH) {
+        scan_depths(canvas, batch, lanes);
+    } else if (canvas->pass == PASS_HIDING) {
+        scan_hiding(canvas, batch, lanes);
+    } else if (canvas->pass == PASS_OPAQUE) {
+        unsigned winners = (canvas->samples == 1 ? scan_one_sample : scan_all_samples)(canvas, batch, lanes);
+        if (winners)
+            facets_add(canvas, first, &batch->slopes, winners);
+    }
 }
 
 void triangles_draw(struct canvas *canvas)
 {
     const int count = canvas->patch.cluster->triangle_count;
-    const vi32 two_sided = vi32_splat(canvas->subject.instance->material->two_sided ? -1 : 0);
+    const vi32 two_sided = vi32_splat(canvas->two_sided ? -1 : 0);
     const vi32 mirrored = vi32_splat(canvas->subject.placement.mirrored ? -1 : 0);
     for (int first = 0; first < count; first += SIMD_LANES) {
         struct corners c = gather_corners(&canvas->patch, first);
@@ -177,10 +211,7 @@ void triangles_draw(struct canvas *canvas)
             struct batch batch;
             batch.slopes.back = back;
             set_up(&batch, canvas, &c, area, across, down);
-            unsigned winners =
-                (canvas->samples == 1 ? scan_one_sample : scan_all_samples)(canvas, &batch, lanes);
-            if (winners)
-                facets_add(canvas, first, &batch.slopes, winners);
+            draw_batch(canvas, &batch, first, lanes);
         }
         for (; large; large &= large - 1)
             large_draw(canvas, first + __builtin_ctz(large));

@@ -197,6 +197,7 @@ void vertices_shade(struct canvas *canvas, bool back)
         light_vertices(canvas, back);
         break;
     case SHADING_PHONG:
+    case SHADING_PBR:
         for (int i = 0; canvas->subject.finish.tinted && i < patch->cluster->vertex_count; i += SIMD_LANES)
             store_attribute(&patch->tint[i], load_stream(patch->cluster, STREAM_COLOR, i));
         store_normals(canvas, back);

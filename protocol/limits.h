@@ -42,6 +42,12 @@
 #define LIMIT_MESH_VERTICES 48000000
 /* Lights in a scene */
 #define LIMIT_SCENE_LIGHTS 64
+/* Joints of a skin */
+#define LIMIT_JOINTS 4096
+/* Animation clips in and under a node */
+#define LIMIT_CLIPS 1024
+/* Morph targets of a mesh */
+#define LIMIT_MORPH_TARGETS 1024
 /* Layers of one user */
 #define LIMIT_USER_LAYERS 4096
 /* Assets of one user */

@@ -4,6 +4,7 @@ spec_inputs = files(
   'generator/c_code.py', 'generator/spec.py', 'limits.h',
   'spec/2d.toml', 'spec/3d.toml', 'spec/control.toml', 'spec/groups.toml', 'spec/layers.toml',
   'spec/messages.toml',
+  'spec/animation.toml',
 )
 
 subdir('include')

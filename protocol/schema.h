@@ -17,6 +17,7 @@ enum field_flag {
     FIELD_ABOVE = 1 << 6,    /* `min` itself is not allowed */
     FIELD_BELOW = 1 << 7,    /* `max` itself is not allowed */
     FIELD_HUNDREDS = 1 << 8, /* an integer whose words stand for 100, 200 and so on */
+    FIELD_BARE = 1 << 9,     /* a duration that is in seconds if it has no unit */
 };
 
 /* A positional argument or a key. */

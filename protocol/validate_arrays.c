@@ -57,9 +57,30 @@ static int check_array(const struct command *command, const struct field *field,
     if (field->type == RASTERD_TYPE_INDICES)
         return check_indices(array, positions, refusal);
     size_t vertices = command_value(command, field) == positions ? 0 : positions->count / 3;
-    if (check_per_vertex(field, array.count, vertices, refusal) < 0)
+    if (field->one_of && check_per_vertex(field, array.count, vertices, refusal) < 0)
         return -EINVAL;
     return check_floats(field, array, refusal);
+}
+
+static int check_times(const struct rasterd_floats *times, struct refusal *refusal)
+{
+    for (size_t i = 1; i < times->count; i++)
+        if (times->values[i] < times->values[i - 1])
+            return refuse(
+                refusal, "keyframes times=: they must rise, but %s follows %s (item %zu of the list)",
+                numeral_of_float(times->values[i]).text, numeral_of_float(times->values[i - 1]).text, i + 1);
+    return 0;
+}
+
+static int check_motion(const struct command *command, struct refusal *refusal)
+{
+    const struct verb *verb = command->verb;
+    for (size_t i = 0; i < verb->field_count; i++) {
+        const struct field *field = &verb->fields[i];
+        if (field_is_array(field) && check_floats(field, array_get(command, field), refusal) < 0)
+            return refuse_in_field(refusal, verb, field);
+    }
+    return verb->kind == VERB_KEYFRAMES ? check_times(&command->keyframes.times, refusal) : 0;
 }
 
 static int check_pixels(const struct command *command, struct refusal *refusal)
@@ -85,6 +106,8 @@ int command_validate_arrays(const struct command *command, struct refusal *refus
     const struct verb *verb = command->verb;
     if (upload_has_pixels(verb))
         return check_pixels(command, refusal);
+    if (verb->kind == VERB_KEYFRAMES || verb->kind == VERB_MORPH)
+        return check_motion(command, refusal);
     if (verb->kind != VERB_MESH)
         return 0;
     for (size_t i = 0; i < verb->field_count; i++)

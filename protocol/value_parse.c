@@ -61,7 +61,7 @@ static bool parse_integer(struct scan text, struct rasterd_integer *integer)
     return true;
 }
 
-static bool parse_duration(struct scan text, struct rasterd_duration *duration)
+static bool parse_duration(const struct field *field, struct scan text, struct rasterd_duration *duration)
 {
     double value;
     if (!scan_number(&text, &value))
@@ -72,7 +72,7 @@ static bool parse_duration(struct scan text, struct rasterd_duration *duration)
         value *= 60;
     else if (scan_equals(text, "h"))
         value *= 3600;
-    else if (!scan_equals(text, "s") && !(value == 0 && scan_done(text)))
+    else if (!scan_equals(text, "s") && !((value == 0 || field->flags & FIELD_BARE) && scan_done(text)))
         return false;
     *duration = RASTERD_SECONDS(value);
     return true;
@@ -273,7 +273,7 @@ static bool parse_simple(const struct field *field, struct scan text, void *valu
         *(struct rasterd_integer *)value = RASTERD_INTEGER(INT64_C(100) * word_number(field, text));
         return true;
     case RASTERD_TYPE_DURATION:
-        return parse_duration(text, value);
+        return parse_duration(field, text, value);
     case RASTERD_TYPE_SWITCH:
         return parse_switch(text, value);
     case RASTERD_TYPE_CHOICE:

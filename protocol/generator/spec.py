@@ -32,9 +32,9 @@ from typing import Any
 Table = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent.parent
-AREAS = ["layers", "2d", "3d", "control"]
+AREAS = ["layers", "2d", "3d", "animation", "control"]
 VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked"}
-FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds"}
+FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds", "bare"}
 FIELD_OPTIONS = FIELD_FLAGS | {
     "name", "type", "prose", "min", "max", "above", "below", "default", "words", "enum", "one_of",
     "per_vertex", "min_count", "needs", "optional", "since", "max_count", "allowed",
@@ -210,7 +210,8 @@ def describe(table: Table, bounds: dict[str, float]) -> str:
     elif bounds:
         phrases = {"min": "at least", "above": "above", "max": "at most", "below": "below"}
         text += ", " + " and ".join(f"{phrases[key]} {value:g}" for key, value in bounds.items())
-    extras = {"percent": "a percentage", "gray": "a number from 0 to 1", "uniform": "one for all three"}
+    extras = {"percent": "a percentage", "gray": "a number from 0 to 1", "uniform": "one for all three",
+              "bare": "a number of seconds"}
     return text + "".join(f", or {extra}" for flag, extra in extras.items() if table.get(flag))
 
 

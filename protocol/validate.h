@@ -11,9 +11,9 @@ int command_validate(const struct command *command, struct refusal *refusal);
 
 /*
  * Checks the arrays of a whole, loaded command, in time that grows with them: numbers are finite and in
- * range, and there are whole vertices and triangles. If positions are given, the other arrays given agree
- * with them and indices are in range. Agreement with arrays that are not given is left to the scene.
- * Pixels are as many as their size and format say.
+ * range, and there are whole vertices. If positions are given, the other arrays given agree
+ * with them and indices are in range. Agreement with the topology and with arrays that are not given is left
+ * to the scene. Pixels are as many as their size and format say.
  */
 int command_validate_arrays(const struct command *command, struct refusal *refusal);
 

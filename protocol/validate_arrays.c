@@ -35,8 +35,6 @@ static int check_per_vertex(const struct field *field, size_t count, size_t vert
 
 static int check_indices(struct array array, const struct rasterd_floats *positions, struct refusal *refusal)
 {
-    if (array.count % 3)
-        return refuse(refusal, "expected 3 for each triangle; got %zu", array.count);
     const uint32_t *indices = array.values;
     size_t vertices = positions->count / 3;
     for (size_t i = 0; positions->values && i < array.count; i++)

@@ -13,14 +13,27 @@ struct scene {
     size_t counts[SCENE_KIND_COUNT];
 };
 
-const struct material scene_default_material = {
-    .shading = SHADING_PHONG,
-    .color = {211 / 255.0F, 211 / 255.0F, 211 / 255.0F, 1},
-    .specular = 0.2F,
-    .shininess = 32,
+static const struct scene_settings default_settings = {
+    .ambient = {0.2F, 0.2F, 0.2F},
+    .samples = 4,
+    .environment = 1,
+    .exposure = 1,
+    .shadow_size = 2048,
 };
 
-static const struct scene_settings default_settings = {.ambient = {0.2F, 0.2F, 0.2F}, .samples = 4};
+static const struct scene_light default_light = {
+    .type = LIGHT_DIRECTIONAL,
+    .color = {1, 1, 1},
+    .intensity = 1,
+    .casts_shadows = true,
+    .angle = 30,
+};
+
+void scene_light_direction(const struct scene_light *light, double direction[3])
+{
+    for (int i = 0; i < 3; i++)
+        direction[i] = light->aim[i] - (light->aim_is_direction ? 0 : light->from[i]);
+}
 
 static struct scene_entry *object_copy(const struct scene_entry *entry, struct budget *budget)
 {
@@ -36,6 +49,8 @@ static struct scene_entry *object_copy(const struct scene_entry *entry, struct b
         scene_key_ref(copy->node.material);
     } else if (entry->key->kind == SCENE_MESH) {
         scene_geometry_ref(copy->geometry);
+    } else if (entry->key->kind == SCENE_MATERIAL) {
+        scene_material_ref_maps(&copy->material);
     }
     return &copy->entry;
 }
@@ -48,6 +63,8 @@ static void object_destroy(struct scene_entry *entry)
         scene_key_unref(object->node.material);
     } else if (entry->key->kind == SCENE_MESH) {
         scene_geometry_unref(object->geometry);
+    } else if (entry->key->kind == SCENE_MATERIAL) {
+        scene_material_unref_maps(&object->material);
     }
     scene_key_unref(entry->key);
     budget_free(object);
@@ -67,10 +84,10 @@ static struct scene_object *object_create(struct budget *budget, enum scene_kind
         return NULL;
     }
     if (kind == SCENE_NODE) {
-        object->node = (struct scene_node){.scale = {1, 1, 1}, .visible = true};
+        object->node = (struct scene_node){.scale = {1, 1, 1}, .quaternion = {0, 0, 0, 1}, .visible = true};
         object->height = 1;
     } else if (kind == SCENE_LIGHT) {
-        object->light = (struct scene_light){.type = LIGHT_DIRECTIONAL, .color = {1, 1, 1}, .intensity = 1};
+        object->light = default_light;
     } else if (kind == SCENE_MATERIAL) {
         object->material = scene_default_material;
     }

@@ -140,8 +140,12 @@ static void aim_from_eye(const struct scene_extent *extent, bool has_target, str
     complete_axes(camera->up, axes);
 }
 
-static void choose_planes(const struct scene_extent *extent, const double back[3], struct camera *camera)
+void scene_camera_enclose(const struct scene_extent *extent, const struct scene_axes *axes,
+                          struct camera *camera)
 {
+    if (camera->near > 0 && camera->far > 0)
+        return;
+    const double *back = axes->back;
     double eye = dot(camera->eye, back);
     double nearest = eye - reach(extent, 1, back);
     double farthest = eye + reach(extent, -1, back);
@@ -159,8 +163,8 @@ static double framing_fov(double aspect)
     return atan(tan(free_eye_fov * M_PI / 360) * fmin(1, 2 / aspect)) * 360 / M_PI;
 }
 
-void scene_camera_resolve(const struct scene_camera *wanted, const struct scene_extent *extent, double aspect,
-                          struct camera *camera, struct scene_axes *axes)
+void scene_camera_aim(const struct scene_camera *wanted, const struct scene_extent *extent, double aspect,
+                      struct camera *camera, struct scene_axes *axes)
 {
     *camera = wanted->given;
     if (camera->fov == 0)
@@ -175,6 +179,4 @@ void scene_camera_resolve(const struct scene_camera *wanted, const struct scene_
         frame_contents(extent, axes, aspect, wanted->has_target, camera);
     }
     memcpy(camera->up, axes->up, sizeof(camera->up));
-    if (camera->near == 0 || camera->far == 0)
-        choose_planes(extent, axes->back, camera);
 }

@@ -20,6 +20,9 @@ struct scene_axes {
     double right[3], up[3], back[3];
 };
 
-/* `aspect` is width over height. */
-void scene_camera_resolve(const struct scene_camera *wanted, const struct scene_extent *extent, double aspect,
-                          struct camera *camera, struct scene_axes *axes);
+/* Resolves all but `near` and `far`. `aspect` is width over height. */
+void scene_camera_aim(const struct scene_camera *wanted, const struct scene_extent *extent, double aspect,
+                      struct camera *camera, struct scene_axes *axes);
+/* Then resolves those. */
+void scene_camera_enclose(const struct scene_extent *extent, const struct scene_axes *axes,
+                          struct camera *camera);

@@ -34,12 +34,14 @@ void scene_array_unref(struct scene_array *array)
 }
 
 struct scene_geometry *scene_geometry_create(struct budget *budget,
-                                             struct scene_array *const arrays[SCENE_ARRAY_COUNT])
+                                             struct scene_array *const arrays[SCENE_ARRAY_COUNT],
+                                             enum topology topology)
 {
     struct scene_geometry *geometry = budget_zalloc(budget, 1, sizeof(*geometry));
     if (!geometry)
         return NULL;
     atomic_init(&geometry->refs, 1);
+    geometry->topology = topology;
     for (int i = 0; i < SCENE_ARRAY_COUNT; i++) {
         geometry->arrays[i] = arrays[i];
         if (arrays[i])
@@ -94,6 +96,17 @@ static int create_with_opaque_colors(struct mesh_arrays arrays, struct budget *b
     return error;
 }
 
+static int find_translucency(struct scene_geometry *geometry, const struct mesh_arrays *arrays,
+                             struct work *work)
+{
+    int error = 0;
+    for (size_t i = 0; i < arrays->vertex_count && !geometry->translucent && !error; i++) {
+        geometry->translucent = arrays->colors[4 * i + 3] < 1;
+        error = yield_at_times(work, i);
+    }
+    return error;
+}
+
 int scene_geometry_build_mesh(struct scene_geometry *geometry, struct budget *budget, struct work *work)
 {
     if (geometry->mesh)
@@ -103,17 +116,21 @@ int scene_geometry_build_mesh(struct scene_geometry *geometry, struct budget *bu
     size_t vertex_count = geometry->arrays[SCENE_POSITIONS]->count / 3;
     struct mesh_arrays arrays = {
         .vertex_count = vertex_count,
-        .triangle_count = (indices ? indices->count : vertex_count) / 3,
+        .triangle_count = (indices ? indices->count : vertex_count) / scene_corners(geometry->topology),
+        .topology = geometry->topology,
         .positions = values_of(geometry, SCENE_POSITIONS),
         .normals = values_of(geometry, SCENE_NORMALS),
         .uvs = values_of(geometry, SCENE_UVS),
         .colors = values_of(geometry, SCENE_COLORS),
         .indices = values_of(geometry, SCENE_INDICES),
     };
+    bool has_alpha = colors && colors->count == 4 * vertex_count;
+    int error = has_alpha ? find_translucency(geometry, &arrays, work) : 0;
+    if (error < 0)
+        return error;
     struct mesh *mesh = NULL;
-    int error = colors && colors->count == 3 * vertex_count
-                    ? create_with_opaque_colors(arrays, budget, work, &mesh)
-                    : mesh_create(&arrays, budget, work, &mesh);
+    error = colors && !has_alpha ? create_with_opaque_colors(arrays, budget, work, &mesh)
+                                 : mesh_create(&arrays, budget, work, &mesh);
     if (!error)
         geometry->mesh = mesh;
     return error;

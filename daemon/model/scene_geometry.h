@@ -29,12 +29,20 @@ struct scene_box {
 struct scene_geometry {
     atomic_size_t refs;
     struct scene_array *arrays[SCENE_ARRAY_COUNT]; /* they agree, and all but the positions may be NULL */
+    enum topology topology;
 
     /* Made when first needed, by the worker that renders the scene, and its alone. */
     struct mesh *mesh;
+    bool translucent;        /* a vertex colour is; known with the mesh */
     struct scene_box *cover; /* boxes that together hold every vertex, more snugly than one can */
     size_t cover_count;
 };
+
+/* The vertices of one triangle, line or point. */
+static inline size_t scene_corners(enum topology topology)
+{
+    return topology == TOPOLOGY_TRIANGLES ? 3 : topology == TOPOLOGY_LINES ? 2 : 1;
+}
 
 /* The values are left for the caller to fill in. */
 struct scene_array *scene_array_create(struct budget *budget, size_t count);
@@ -42,7 +50,8 @@ void scene_array_unref(struct scene_array *array);
 
 /* Takes references of its own to the arrays. */
 struct scene_geometry *scene_geometry_create(struct budget *budget,
-                                             struct scene_array *const arrays[SCENE_ARRAY_COUNT]);
+                                             struct scene_array *const arrays[SCENE_ARRAY_COUNT],
+                                             enum topology topology);
 /* These accept NULL. */
 struct scene_geometry *scene_geometry_ref(struct scene_geometry *geometry);
 void scene_geometry_unref(struct scene_geometry *geometry);

@@ -12,17 +12,24 @@
 #include "model/scene_camera.h"
 #include "model/scene_geometry.h"
 #include "model/scene_map.h"
+#include "model/scene_material.h"
 
 struct scene_settings {
     uint32_t background; /* premultiplied */
     float ambient[3];
     int samples;
+    float environment, exposure;
+    bool ground;
+    bool shadows, has_shadows, has_softness; /* until these are given, they follow the ground */
+    int shadow_size, cascades;
+    float softness;
     struct scene_camera camera;
 };
 
 struct scene_node {
     struct scene_key *mesh, *material; /* referenced; NULL, or of an object since removed, for none */
     double position[3], rotation[3], scale[3];
+    double quaternion[4]; /* x, y, z, w, of length 1 */
     bool visible;
     bool is_part; /* of its parent, whose material, if it has one, replaces this node's */
 };
@@ -31,6 +38,11 @@ struct scene_light {
     enum light_type type;
     double from[3];
     float color[3], intensity;
+    bool casts_shadows;
+
+    double aim[3]; /* a spot's target or direction */
+    bool aim_is_direction, has_inner;
+    float angle, inner;
 };
 
 struct scene_object {
@@ -41,12 +53,13 @@ struct scene_object {
     union {
         struct scene_node node;
         struct scene_light light;
-        struct material material;
+        struct scene_material material;
         struct scene_geometry *geometry; /* referenced */
     };
 };
 
-extern const struct material scene_default_material;
+/* The way that a spot shines, of any length. */
+void scene_light_direction(const struct scene_light *light, double direction[3]);
 
 struct budget *scene_budget(const struct scene *scene);
 const struct scene_settings *scene_settings(const struct scene *scene);

@@ -1,9 +1,11 @@
 #include "server/asset_verbs.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "model/asset.h"
 #include "server/connection.h"
+#include "server/scene_verbs_material.h"
 
 /* The names of a drawing's assets. Any may be NULL. */
 struct wanted {
@@ -49,6 +51,20 @@ bool asset_verbs_claim(struct batch *batch, const struct request *request)
     return wanted.image || wanted.fill || wanted.stroke;
 }
 
+/* NULL if the command names none. */
+static const char *map_asset(const struct command *command, enum map_kind kind)
+{
+    const char *name =
+        command->verb->kind == VERB_MATERIAL ? material_map_asset(&command->material, kind) : NULL;
+    return name && *name ? name : NULL;
+}
+
+void asset_verbs_claim_maps(struct batch *batch, const struct command *command)
+{
+    for (enum map_kind kind = 0; kind < MAP_COUNT; kind++)
+        claim(batch, map_asset(command, kind), false);
+}
+
 /* `key` says where the name was given, and may be empty. */
 static int refuse_unknown(const struct draft *draft, const struct command *command, const char *key,
                           const char *name, struct refusal *refusal)
@@ -87,5 +103,20 @@ int asset_verbs_resolve(const struct draft *draft, const struct request *request
         return refuse_unknown(draft, request->command, " fill", wanted.fill, refusal);
     if (wanted.stroke && !(mark->stroke = draft_asset(draft, wanted.stroke)))
         return refuse_unknown(draft, request->command, " stroke", wanted.stroke, refusal);
+    return 0;
+}
+
+int asset_verbs_resolve_maps(const struct draft *draft, const struct command *command,
+                             struct image *maps[MAP_COUNT], struct refusal *refusal)
+{
+    for (enum map_kind kind = 0; kind < MAP_COUNT; kind++) {
+        const char *name = map_asset(command, kind);
+        maps[kind] = name ? draft_asset(draft, name) : NULL;
+        if (name && !maps[kind]) {
+            char key[32];
+            (void)snprintf(key, sizeof key, " %s=", material_map_key(kind));
+            return refuse_unknown(draft, command, key, name, refusal);
+        }
+    }
     return 0;
 }

@@ -144,6 +144,7 @@ static void claim_scene(struct batch *batch, struct request *request, const char
     char child[JOINED_SIZE];
     (void)snprintf(child, sizeof child, "%s/scene", path);
     claim(batch, child, CLAIM_LAYER);
+    asset_verbs_claim_maps(batch, request->command);
 }
 
 int layer_verbs_claim(struct batch *batch, struct request *request, const char *selected,
@@ -260,8 +261,11 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
         !is_scene(plan->draft, path))
         return 0;
 
-    struct change *change;
-    int error = draft_open(plan->draft, path, &change);
+    struct scene_inputs inputs = {.upload = request->upload};
+    struct change *change = NULL;
+    int error = asset_verbs_resolve_maps(plan->draft, command, inputs.maps, refusal);
+    if (!error)
+        error = draft_open(plan->draft, path, &change);
     if (!error && command_layer_keys(command))
         error = set_keys(plan, change, command_layer_keys(command));
     if (error)
@@ -271,7 +275,7 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
     if (!scene)
         return -ENOMEM;
     size_t nodes = scene_node_count(scene);
-    error = scene_verbs_apply(scene, command, request->upload, refusal);
+    error = scene_verbs_apply(scene, command, &inputs, refusal);
     return error ? error : draft_count_nodes(plan->draft, nodes, scene_node_count(scene));
 }
 

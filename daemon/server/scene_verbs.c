@@ -1,13 +1,20 @@
 #include "server/scene_verbs.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "model/scene_objects.h"
+#include "model/scene_shapes.h"
 #include "protocol/command.h"
 #include "protocol/limits.h"
+#include "server/scene_verbs_keys.h"
+#include "server/scene_verbs_material.h"
 #include "server/scene_verbs_mesh.h"
+
+SAME_ORDER(RASTERD_LIGHT_TYPE_SPOT, LIGHT_SPOT);
+SAME_ORDER(RASTERD_TOPOLOGY_POINTS, TOPOLOGY_POINTS);
 
 /* Looking for the nearest name happens on the event loop. */
 enum { MAX_OBJECTS_SEARCHED = 8192 };
@@ -20,7 +27,7 @@ static const char *const kind_names[] = {
 };
 
 static int refuse_unknown(const struct scene *scene, enum scene_kind kind, const char *name,
-                          const char *label, struct refusal *refusal)
+                          const char *label, bool offer_shapes, struct refusal *refusal)
 {
     struct suggestion suggestion;
     suggestion_init(&suggestion, name, strlen(name));
@@ -29,6 +36,8 @@ static int refuse_unknown(const struct scene *scene, enum scene_kind kind, const
         if (object->entry.key->kind == kind)
             suggestion_offer(&suggestion, object->entry.key->name);
     }
+    for (size_t i = 0; offer_shapes && scene_shape_name(i); i++)
+        suggestion_offer(&suggestion, scene_shape_name(i));
     refuse(refusal, "%s: the scene has no %s \"%s\"", label, kind_names[kind],
            excerpt(name, strlen(name)).text);
     return refuse_suggest(refusal, &suggestion);
@@ -40,31 +49,7 @@ static int find_key(const struct scene *scene, enum scene_kind kind, const char 
 {
     const struct scene_object *object = scene_find(scene, kind, name);
     *key = object ? object->entry.key : NULL;
-    return object || !*name ? 0 : refuse_unknown(scene, kind, name, label, refusal);
-}
-
-/* The set_ functions do nothing if the key was not given. */
-static void set_vector(double to[3], struct rasterd_vector from)
-{
-    if (from.given)
-        memcpy(to, (double[3]){from.x, from.y, from.z}, 3 * sizeof(double));
-}
-
-static void set_rgb(float to[3], struct rasterd_color from)
-{
-    if (from.given)
-        memcpy(to, (float[3]){from.r, from.g, from.b}, 3 * sizeof(float));
-}
-
-static void set_switch(bool *to, enum rasterd_switch from)
-{
-    if (from)
-        *to = from == RASTERD_ON;
-}
-
-static double given_or(struct rasterd_number number, double otherwise)
-{
-    return number.given ? number.value : otherwise;
+    return object || !*name ? 0 : refuse_unknown(scene, kind, name, label, kind == SCENE_MESH, refusal);
 }
 
 static int set_reference(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,
@@ -119,8 +104,21 @@ static int apply_scene(struct scene *scene, const struct rasterd_scene *keys)
     if (keys->background.given)
         settings->background = premultiplied(keys->background);
     set_rgb(settings->ambient, keys->ambient);
-    if (keys->samples.given)
-        settings->samples = (int)keys->samples.value;
+    set_int(&settings->samples, keys->samples);
+    set_float(&settings->environment, keys->environment);
+    set_float(&settings->exposure, keys->exposure);
+
+    set_switch(&settings->ground, keys->ground);
+    if (keys->shadows) {
+        settings->has_shadows = true;
+        settings->shadows = keys->shadows == RASTERD_SHADOWS_MAP;
+    } else if (keys->ground == RASTERD_ON && !settings->shadows) {
+        settings->has_shadows = false;
+    }
+    set_int(&settings->shadow_size, keys->shadowsize);
+    set_int(&settings->cascades, keys->cascades);
+    set_float(&settings->softness, keys->softness);
+    settings->has_softness = settings->has_softness || keys->softness.given;
     return 0;
 }
 
@@ -153,6 +151,32 @@ static int apply_camera(struct scene *scene, const struct rasterd_camera *keys, 
     return 0;
 }
 
+static int set_spot(struct scene_light *light, const struct rasterd_light *keys, struct refusal *refusal)
+{
+    if (keys->target.given && keys->direction.given)
+        return refuse(refusal, "light: give target= or direction=, not both");
+    if (keys->target.given || keys->direction.given)
+        light->aim_is_direction = keys->direction.given;
+    set_vector(light->aim, keys->target);
+    set_vector(light->aim, keys->direction);
+    set_float(&light->angle, keys->angle);
+    set_float(&light->inner, keys->inner);
+    light->angle = fmaxf(light->angle, FLT_MIN);
+    light->has_inner = light->has_inner || keys->inner.given;
+
+    double direction[3];
+    scene_light_direction(light, direction);
+    if (light->aim_is_direction && is_zero(direction))
+        return refuse(refusal, "light direction=: 0,0,0 is not a direction");
+    if (light->type == LIGHT_SPOT && is_zero(direction))
+        return refuse(refusal, "light: a spot's from= and target= must differ, but both are %g,%g,%g",
+                      light->from[0], light->from[1], light->from[2]);
+    if (light->has_inner && light->inner > light->angle)
+        return refuse(refusal, "light: inner= (%g) must not be more than angle= (%g)", light->inner,
+                      light->angle);
+    return 0;
+}
+
 static int apply_light(struct scene *scene, const struct rasterd_light *keys, struct refusal *refusal)
 {
     if (!keys->from.given && !scene_find(scene, SCENE_LIGHT, keys->name))
@@ -165,35 +189,23 @@ static int apply_light(struct scene *scene, const struct rasterd_light *keys, st
 
     struct scene_light *light = &object->light;
     if (keys->type)
-        light->type = keys->type == RASTERD_LIGHT_TYPE_POINT ? LIGHT_POINT : LIGHT_DIRECTIONAL;
+        light->type = (enum light_type)(keys->type - 1);
     set_vector(light->from, keys->from);
     set_rgb(light->color, keys->color);
-    light->intensity = (float)given_or(keys->intensity, light->intensity);
+    set_float(&light->intensity, keys->intensity);
+    set_switch(&light->casts_shadows, keys->shadow);
     if (light->type == LIGHT_DIRECTIONAL && is_zero(light->from))
-        return refuse(refusal, "light from=: 0,0,0 is not a direction; only type=point can be there");
-    return 0;
+        return refuse(refusal, "light from=: 0,0,0 is not a direction; only type=point or spot can be there");
+    return set_spot(light, keys, refusal);
 }
 
-static int apply_material(struct scene *scene, const struct rasterd_material *keys, struct refusal *refusal)
+static int apply_material(struct scene *scene, const struct rasterd_material *keys,
+                          struct image *const images[MAP_COUNT], struct refusal *refusal)
 {
-    static const enum shading shadings[] = {
-        [RASTERD_SHADING_UNLIT] = SHADING_UNLIT,
-        [RASTERD_SHADING_FLAT] = SHADING_FLAT,
-        [RASTERD_SHADING_GOURAUD] = SHADING_GOURAUD,
-        [RASTERD_SHADING_PHONG] = SHADING_PHONG,
-    };
     struct scene_object *object = scene_edit(scene, SCENE_MATERIAL, keys->name);
     if (!object)
         return -ENOMEM;
-    struct material *material = &object->material;
-    if (keys->shading)
-        material->shading = shadings[keys->shading];
-    set_rgb(material->color, keys->color);
-    if (keys->color.given)
-        material->color[3] = keys->color.a;
-    material->specular = (float)given_or(keys->specular, material->specular);
-    material->shininess = (float)given_or(keys->shininess, material->shininess);
-    set_switch(&material->two_sided, keys->twosided);
+    material_keys_apply(&object->material, keys, images);
     return set_parent(scene, object, keys->owner, "material owner=", refusal);
 }
 
@@ -203,8 +215,43 @@ static int apply_mesh(struct scene *scene, const struct rasterd_mesh *keys, cons
     struct scene_object *object = scene_edit(scene, SCENE_MESH, keys->name);
     if (!object)
         return -ENOMEM;
-    int error = mesh_upload_apply(upload, scene_budget(scene), &object->geometry, refusal);
+    enum topology topology = object->geometry ? object->geometry->topology : TOPOLOGY_TRIANGLES;
+    if (keys->topology)
+        topology = (enum topology)(keys->topology - 1);
+    int error = mesh_upload_apply(upload, topology, scene_budget(scene), &object->geometry, refusal);
     return error < 0 ? error : set_parent(scene, object, keys->owner, "mesh owner=", refusal);
+}
+
+/* A built-in shape becomes a mesh like any other when it is first named. */
+static int provide_shape(struct scene *scene, const char *name)
+{
+    if (!name || scene_find(scene, SCENE_MESH, name))
+        return 0;
+    struct scene_geometry *geometry = NULL;
+    int error = scene_shape_create(name, scene_budget(scene), &geometry);
+    if (error < 0)
+        return error == -ENOENT ? 0 : error;
+    struct scene_object *object = scene_edit(scene, SCENE_MESH, name);
+    if (!object) {
+        scene_geometry_unref(geometry);
+        return -ENOMEM;
+    }
+    object->geometry = geometry;
+    return 0;
+}
+
+static int set_quaternion(double to[4], struct rasterd_points from, struct refusal *refusal)
+{
+    if (!from.values)
+        return 0;
+    if (from.count != 4 || (from.percent && memchr(from.percent, 1, from.count)))
+        return refuse(refusal, "node quaternion=: expected four plain numbers X,Y,Z,W");
+    double length = hypot(hypot(from.values[0], from.values[1]), hypot(from.values[2], from.values[3]));
+    if (length == 0)
+        return refuse(refusal, "node quaternion=: 0,0,0,0 is not a turn; 0,0,0,1 is none");
+    for (int i = 0; i < 4; i++)
+        to[i] = from.values[i] / length;
+    return 0;
 }
 
 static int apply_node(struct scene *scene, const struct rasterd_node *keys, struct refusal *refusal)
@@ -219,7 +266,11 @@ static int apply_node(struct scene *scene, const struct rasterd_node *keys, stru
     set_switch(&node->visible, keys->visible);
     set_switch(&node->is_part, keys->part);
 
-    int error = set_reference(scene, SCENE_MESH, keys->mesh, "node mesh=", &node->mesh, refusal);
+    int error = set_quaternion(node->quaternion, keys->quaternion, refusal);
+    if (!error)
+        error = provide_shape(scene, keys->mesh);
+    if (!error)
+        error = set_reference(scene, SCENE_MESH, keys->mesh, "node mesh=", &node->mesh, refusal);
     if (!error)
         error =
             set_reference(scene, SCENE_MATERIAL, keys->material, "node material=", &node->material, refusal);
@@ -239,10 +290,10 @@ static int apply_remove(struct scene *scene, const struct rasterd_remove *keys, 
         return scene_remove(scene, object->entry.key);
     if (keys->missing == RASTERD_MISSING_IGNORE)
         return 0;
-    return refuse_unknown(scene, kinds[keys->kind], keys->name, "remove", refusal);
+    return refuse_unknown(scene, kinds[keys->kind], keys->name, "remove", false, refusal);
 }
 
-int scene_verbs_apply(struct scene *scene, const struct command *command, const struct mesh_upload *upload,
+int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal)
 {
     switch (command->verb->kind) {
@@ -253,9 +304,9 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
     case VERB_LIGHT:
         return apply_light(scene, &command->light, refusal);
     case VERB_MATERIAL:
-        return apply_material(scene, &command->material, refusal);
+        return apply_material(scene, &command->material, inputs->maps, refusal);
     case VERB_MESH:
-        return apply_mesh(scene, &command->mesh, upload, refusal);
+        return apply_mesh(scene, &command->mesh, inputs->upload, refusal);
     case VERB_NODE:
         return apply_node(scene, &command->node, refusal);
     case VERB_REMOVE:

@@ -1,6 +1,7 @@
 /* What the 3D verbs do to a scene. Which scene is meant, and its layer keys, are the caller's business. */
 #pragma once
 
+#include "mesh/view.h"
 #include "model/scene.h"
 
 struct command;
@@ -14,10 +15,16 @@ int mesh_upload_create(const struct command *command, struct budget *budget, str
                        struct mesh_upload **upload, struct refusal *refusal);
 void mesh_upload_destroy(struct mesh_upload *upload);
 
+/* What a command needs besides its keys. All of it is lent. */
+struct scene_inputs {
+    const struct mesh_upload *upload;
+    struct image *maps[MAP_COUNT]; /* the assets that a `material` names */
+};
+
 /*
  * Applies `scene`, `camera`, `light`, `material`, `mesh`, `node`, or a `remove` of one of a scene's objects,
- * in time that does not grow with a mesh. The command and upload may be applied again to another copy.
+ * in time that does not grow with a mesh. The command and inputs may be applied again to another copy.
  * Returns 0, -ENOMEM, or -EINVAL with the refusal filled in; after an error the caller discards the scene.
  */
-int scene_verbs_apply(struct scene *scene, const struct command *command, const struct mesh_upload *upload,
+int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "protocol/command.h"
+#include "protocol/limits.h"
 
 enum { NUMBERS_PER_YIELD = 131072 };
 
@@ -107,13 +108,29 @@ static int check_arrays(struct scene_array *const arrays[], const struct mesh_up
                indices->largest_index, vertices - 1);
         return refuse_if_kept(refusal, upload->arrays[SCENE_INDICES], "indices");
     }
-    if (!indices && vertices % 3 != 0)
-        return refuse(refusal, "mesh positions=: without indices=, %zu vertices are not whole triangles",
-                      vertices);
     return 0;
 }
 
-int mesh_upload_apply(const struct mesh_upload *upload, struct budget *budget,
+static int check_topology(struct scene_array *const arrays[], enum topology topology, struct refusal *refusal)
+{
+    static const char *const nouns[] = {
+        [TOPOLOGY_TRIANGLES] = "triangle", [TOPOLOGY_LINES] = "line", [TOPOLOGY_POINTS] = "point"};
+    const struct scene_array *indices = arrays[SCENE_INDICES];
+    size_t count = indices ? indices->count : arrays[SCENE_POSITIONS]->count / 3;
+    size_t corners = scene_corners(topology);
+    if (count % corners != 0 && indices)
+        return refuse(refusal, "mesh indices=: expected %zu for each %s; got %zu", corners, nouns[topology],
+                      count);
+    if (count % corners != 0)
+        return refuse(refusal, "mesh positions=: without indices=, %zu vertices are not whole %ss", count,
+                      nouns[topology]);
+    if (count / corners > LIMIT_MESH_TRIANGLES)
+        return refuse(refusal, "mesh: %zu %ss are too many; the limit is %d", count / corners,
+                      nouns[topology], LIMIT_MESH_TRIANGLES);
+    return 0;
+}
+
+int mesh_upload_apply(const struct mesh_upload *upload, enum topology topology, struct budget *budget,
                       struct scene_geometry **geometry, struct refusal *refusal)
 {
     struct scene_array *arrays[SCENE_ARRAY_COUNT] = {0};
@@ -124,12 +141,13 @@ int mesh_upload_apply(const struct mesh_upload *upload, struct budget *budget,
             arrays[i] = upload->arrays[i]->count > 0 ? upload->arrays[i] : NULL;
     }
     int error = check_arrays(arrays, upload, refusal);
-    if (error < 0)
+    if (error < 0 || (error = check_topology(arrays, topology, refusal)) < 0)
         return error;
-    if (*geometry && memcmp(arrays, (*geometry)->arrays, sizeof(arrays)) == 0)
+    if (*geometry && (*geometry)->topology == topology &&
+        memcmp(arrays, (*geometry)->arrays, sizeof(arrays)) == 0)
         return 0;
 
-    struct scene_geometry *replacement = scene_geometry_create(budget, arrays);
+    struct scene_geometry *replacement = scene_geometry_create(budget, arrays, topology);
     if (!replacement)
         return -ENOMEM;
     scene_geometry_unref(*geometry);

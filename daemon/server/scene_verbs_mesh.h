@@ -8,5 +8,5 @@
  * Replaces a geometry, which is NULL for a new mesh, by one with the upload's arrays in place of its own.
  * Returns 0, -ENOMEM, or -EINVAL with the refusal filled in if the arrays would not agree.
  */
-int mesh_upload_apply(const struct mesh_upload *upload, struct budget *budget,
+int mesh_upload_apply(const struct mesh_upload *upload, enum topology topology, struct budget *budget,
                       struct scene_geometry **geometry, struct refusal *refusal);

@@ -1,6 +1,8 @@
 #include "server/checkpoint/assets.h"
 
 #include <errno.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "model/asset.h"
@@ -34,12 +36,40 @@ void asset_save(struct writer *root, const char *name, struct image *image)
     writer_add_blob(root, TAG_ASSET, &writer, NULL);
 }
 
+/* The same pixels may make pictures of different shapes. */
+struct loaded_image {
+    struct {
+        struct stamp pixels;
+        int width, height;
+    } key;
+    struct image *image; /* referenced */
+};
+
+static int compare_loaded(const void *a, const void *b)
+{
+    const struct loaded_image *first = a, *second = b;
+    return memcmp(&first->key, &second->key, sizeof first->key);
+}
+
+static void destroy_loaded(void *data)
+{
+    struct loaded_image *loaded = data;
+    image_unref(loaded->image);
+    free(loaded);
+}
+
+void loaded_images_finish(struct loaded_images *images)
+{
+    tdestroy(images->tree, destroy_loaded);
+    images->tree = NULL;
+}
+
 struct asset_loading {
     const struct source *source;
     struct buffer records, parts, part;
     struct arena arena;
-    struct image *image;
-    struct draft draft;
+    const char *name;
+    struct image *image; /* lent by the loaded images, once it is whole */
 };
 
 static int load_pixels(struct asset_loading *loading, const struct record *link)
@@ -57,35 +87,75 @@ static int load_pixels(struct asset_loading *loading, const struct record *link)
     return error ? error : at < size ? -EBADMSG : image_seal(loading->image, loading->source->work);
 }
 
-static int load(struct asset_loading *loading)
+static int find_or_load(struct asset_loading *loading, const struct record *link, struct loaded_image wanted)
+{
+    void **tree = &loading->source->images->tree;
+    struct loaded_image *const *found = tfind(&wanted, tree, compare_loaded);
+    if (found) {
+        loading->image = (*found)->image;
+        return 0;
+    }
+    struct loaded_image *loaded = malloc(sizeof *loaded);
+    if (!loaded)
+        return -ENOMEM;
+    loading->image = image_create(&loading->source->owner->budget, wanted.key.width, wanted.key.height);
+    *loaded = (struct loaded_image){wanted.key, loading->image};
+    int error = loading->image ? load_pixels(loading, link) : -ENOMEM;
+    if (!error && !tsearch(loaded, tree, compare_loaded))
+        error = -ENOMEM;
+    if (error)
+        destroy_loaded(loaded);
+    return error;
+}
+
+static int load(struct asset_loading *loading, const struct record *link)
 {
     struct record keys, pixels;
     struct command *command;
+    int error = record_get_records(loading->source, link, &loading->records);
+    if (error)
+        return error;
     if (!record_find(&loading->records, TAG_COMMAND, &keys) ||
         !record_find(&loading->records, TAG_IMAGE, &pixels))
         return -EBADMSG;
-    int error = record_command(&keys, &loading->arena, &command);
-    if (error)
+    if ((error = record_command(&keys, &loading->arena, &command)))
         return error;
     const struct rasterd_asset *asset = &command->asset;
     if (command->verb->kind != VERB_ASSET || !asset->w.given || !asset->h.given)
         return -EBADMSG;
-    loading->image = image_create(&loading->source->owner->budget, (int)asset->w.value, (int)asset->h.value);
-    error = loading->image ? load_pixels(loading, &pixels) : -ENOMEM;
-    return error ? error : draft_put_asset(&loading->draft, asset->name, loading->image);
+    loading->name = asset->name;
+    struct loaded_image wanted = {.key = {.width = (int)asset->w.value, .height = (int)asset->h.value}};
+    if (record_value(&pixels, &wanted.key.pixels, sizeof wanted.key.pixels) < 0 ||
+        wanted.key.pixels.uid != loading->source->owner->uid)
+        return -EBADMSG;
+    return find_or_load(loading, &pixels, wanted);
+}
+
+static void finish_loading(struct asset_loading *loading)
+{
+    arena_finish(&loading->arena);
+    buffer_finish(&loading->records);
+    buffer_finish(&loading->parts);
+    buffer_finish(&loading->part);
 }
 
 int asset_load(const struct source *source, const struct record *link, struct tree *tree)
 {
     struct asset_loading loading = {.source = source};
-    draft_init(&loading.draft, tree, source->owner);
-    int error = record_get_records(source, link, &loading.records);
-    if (!error && !(error = load(&loading)))
-        draft_commit(&loading.draft);
-    image_unref(loading.image);
-    arena_finish(&loading.arena);
-    buffer_finish(&loading.records);
-    buffer_finish(&loading.parts);
-    buffer_finish(&loading.part);
+    struct draft draft;
+    draft_init(&draft, tree, source->owner);
+    int error = load(&loading, link);
+    if (!error && !(error = draft_put_asset(&draft, loading.name, loading.image)))
+        draft_commit(&draft);
+    finish_loading(&loading);
+    return error;
+}
+
+int asset_load_image(const struct source *source, const struct record *link, struct image **image)
+{
+    struct asset_loading loading = {.source = source};
+    int error = load(&loading, link);
+    *image = error ? NULL : loading.image;
+    finish_loading(&loading);
     return error;
 }

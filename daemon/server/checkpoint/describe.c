@@ -1,5 +1,6 @@
 #include "server/checkpoint/describe.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "protocol/limits.h"
@@ -30,6 +31,16 @@ static struct rasterd_color color_of(const float rgb[3], float alpha)
     return RASTERD_RGBA(rgb[0], rgb[1], rgb[2], alpha);
 }
 
+static struct rasterd_number number_if(bool given, float number)
+{
+    return given ? number_of(number) : (struct rasterd_number){0};
+}
+
+static struct rasterd_color color_if(bool given, const float rgb[3], float alpha)
+{
+    return given ? color_of(rgb, alpha) : (struct rasterd_color){0};
+}
+
 static struct rasterd_color unpremultiplied(uint32_t pixel)
 {
     float alpha = (float)(pixel >> 24), rgb[3];
@@ -53,11 +64,19 @@ void describe_layer(const char *path, const struct layer_keys *keys, struct comm
 
 void describe_scene(const struct scene_settings *settings, struct command *command)
 {
+    enum rasterd_shadows shadows = settings->shadows ? RASTERD_SHADOWS_MAP : RASTERD_SHADOWS_OFF;
     *command = (struct command){.verb = &verbs[VERB_SCENE],
                                 .scene = {.name = ".",
                                           .background = unpremultiplied(settings->background),
                                           .ambient = color_of(settings->ambient, 1),
-                                          .samples = RASTERD_INTEGER(settings->samples)}};
+                                          .samples = RASTERD_INTEGER(settings->samples),
+                                          .shadows = settings->has_shadows ? shadows : 0,
+                                          .shadowsize = RASTERD_INTEGER(settings->shadow_size),
+                                          .cascades = RASTERD_INTEGER(settings->cascades),
+                                          .softness = number_if(settings->has_softness, settings->softness),
+                                          .ground = RASTERD_SWITCH(settings->ground),
+                                          .environment = number_of(settings->environment),
+                                          .exposure = number_of(settings->exposure)}};
 }
 
 void describe_camera(const struct scene_camera *camera, struct command *command)
@@ -74,33 +93,63 @@ void describe_camera(const struct scene_camera *camera, struct command *command)
                                            .ortho = unless_zero(given->ortho)}};
 }
 
+/* The words of these choices count from 1, in the order of the renderer's enums. */
 static struct rasterd_light light_keys(const char *name, const struct scene_light *light)
 {
-    static const enum rasterd_light_type types[] = {
-        [LIGHT_DIRECTIONAL] = RASTERD_LIGHT_TYPE_DIRECTIONAL,
-        [LIGHT_POINT] = RASTERD_LIGHT_TYPE_POINT,
-    };
     return (struct rasterd_light){.name = name,
                                   .from = vector_if(true, light->from),
-                                  .type = types[light->type],
+                                  .type = (enum rasterd_light_type)(light->type + 1),
                                   .color = color_of(light->color, 1),
-                                  .intensity = number_of(light->intensity)};
+                                  .intensity = number_of(light->intensity),
+                                  .target = vector_if(!light->aim_is_direction, light->aim),
+                                  .direction = vector_if(light->aim_is_direction, light->aim),
+                                  .angle = number_of(light->angle),
+                                  .inner = number_if(light->has_inner, light->inner),
+                                  .shadow = RASTERD_SWITCH(light->casts_shadows)};
 }
 
-static struct rasterd_material material_keys(const char *name, const struct material *material)
+static struct rasterd_material material_keys(const char *name, const struct scene_material *material)
 {
-    static const enum rasterd_shading shadings[] = {
-        [SHADING_UNLIT] = RASTERD_SHADING_UNLIT,
-        [SHADING_FLAT] = RASTERD_SHADING_FLAT,
-        [SHADING_GOURAUD] = RASTERD_SHADING_GOURAUD,
-        [SHADING_PHONG] = RASTERD_SHADING_PHONG,
-    };
-    return (struct rasterd_material){.name = name,
-                                     .shading = shadings[material->shading],
-                                     .color = color_of(material->color, material->color[3]),
-                                     .specular = number_of(material->specular),
-                                     .shininess = number_of(material->shininess),
-                                     .twosided = RASTERD_SWITCH(material->two_sided)};
+    const struct material *look = &material->resolved;
+    unsigned given = material->given;
+    return (struct rasterd_material){
+        .name = name,
+        .shading = (enum rasterd_shading)(look->shading + 1),
+        .color = color_if(given & SCENE_GIVEN_COLOR, look->color, look->color[3]),
+        .specular = number_of(look->specular),
+        .shininess = number_of(look->shininess),
+        .twosided = RASTERD_SWITCH(look->two_sided),
+        .metallic = number_if(given & SCENE_GIVEN_METALLIC, look->metallic),
+        .roughness = number_if(given & SCENE_GIVEN_ROUGHNESS, look->roughness),
+        .emissive = color_if(given & SCENE_GIVEN_EMISSIVE, look->emissive, 1),
+        .normalscale = number_of(look->normal_scale),
+        .occlusion = number_of(look->occlusion_strength),
+        .alpha = given & SCENE_GIVEN_ALPHA ? (enum rasterd_alpha)(RASTERD_ALPHA_OPAQUE + look->alpha) : 0,
+        .cutoff = number_of(look->alpha_cutoff),
+        .wireframe = (enum rasterd_wireframe)(look->wireframe + 1),
+        .edgeangle = number_of(look->edge_angle),
+        .edgecolor = color_if(given & SCENE_GIVEN_EDGE_COLOR, look->edge_color, look->edge_color[3]),
+        .linewidth = number_of(fmaxf(look->line_width, FLT_MIN))};
+}
+
+bool describe_map(const struct scene_object *object, enum map_kind kind, struct command *command)
+{
+    const struct map *map = &object->material.resolved.maps[kind];
+    const char *assets[MAP_COUNT] = {0};
+    assets[kind] = map->image ? "map" : NULL;
+    *command =
+        (struct command){&verbs[VERB_MATERIAL], .material = {.name = object->entry.key->name,
+                                                             .texture = assets[MAP_COLOR],
+                                                             .metalroughmap = assets[MAP_METAL_ROUGH],
+                                                             .normalmap = assets[MAP_NORMAL],
+                                                             .occlusionmap = assets[MAP_OCCLUSION],
+                                                             .emissivemap = assets[MAP_EMISSIVE],
+                                                             .maps = 1U << kind,
+                                                             .wrap = (enum rasterd_wrap)(map->wrap[0] + 1),
+                                                             .wrapv = (enum rasterd_wrap)(map->wrap[1] + 1),
+                                                             .filter = map->nearest ? RASTERD_FILTER_NEAREST
+                                                                                    : RASTERD_FILTER_SMOOTH}};
+    return map->image || map->nearest || map->wrap[0] != WRAP_REPEAT || map->wrap[1] != WRAP_REPEAT;
 }
 
 static const char *name_if_present(const struct scene *scene, const struct scene_key *key)
@@ -117,6 +166,7 @@ static struct rasterd_node node_keys(const struct scene *scene, const struct sce
                                  .parent = name_if_present(scene, object->parent),
                                  .position = vector_if(true, node->position),
                                  .rotation = vector_if(true, node->rotation),
+                                 .quaternion = {node->quaternion, 4},
                                  .scale = vector_if(true, node->scale),
                                  .visible = RASTERD_SWITCH(node->visible),
                                  .part = RASTERD_SWITCH(node->is_part)};
@@ -138,7 +188,9 @@ void describe_object(const struct scene *scene, const struct scene_object *objec
         break;
     case SCENE_MESH:
     case SCENE_KIND_COUNT:
-        *command = (struct command){&verbs[VERB_MESH], .mesh.name = name};
+        *command = (struct command){
+            &verbs[VERB_MESH],
+            .mesh = {.name = name, .topology = (enum rasterd_topology)(object->geometry->topology + 1)}};
         break;
     }
 }

@@ -16,3 +16,5 @@ void describe_camera(const struct scene_camera *camera, struct command *command)
 void describe_object(const struct scene *scene, const struct scene_object *object, struct command *command);
 /* For a mesh or material that has a parent. */
 void describe_ownership(const struct scene_object *object, struct command *command);
+/* Likewise one map of a material, whose image goes by any name. False if the map is as in a new material. */
+bool describe_map(const struct scene_object *object, enum map_kind kind, struct command *command);

@@ -59,6 +59,7 @@ struct source {
     struct store *store;
     struct owner *owner;
     struct work *work;
+    struct loaded_images *images;
 };
 
 struct record {

@@ -172,7 +172,8 @@ static int find_source(struct restoring *restoring, const struct record *link, s
     struct stamp name;
     if (record_value(link, &name, sizeof name) < 0)
         return -EBADMSG;
-    *source = (struct source){restoring->store, tree_owner(restoring->tree, name.uid), work};
+    *source =
+        (struct source){restoring->store, tree_owner(restoring->tree, name.uid), work, &restoring->images};
     return source->owner ? 0 : -ENOMEM;
 }
 
@@ -224,6 +225,7 @@ int restore_layers(void *data, struct work *work)
     for (struct record record = {0}; record_next(restoring->root, &record);)
         if (record.tag == TAG_ASSET)
             count_loss(restoring, &restoring->assets_lost, restore_asset(restoring, &record, work));
+    loaded_images_finish(&restoring->images);
     rehearse_frame(restoring);
     return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "base/pool.h"
 #include "pixel/isa.h"
+#include "server/checkpoint/assets.h"
 #include "server/checkpoint/snapshot.h"
 
 struct restoring {
@@ -11,6 +12,7 @@ struct restoring {
     struct tree *tree;
     enum isa isa;
     enum detail detail;
+    struct loaded_images images; /* empty before and after */
 
     size_t layers_lost, pictures_lost, scenes_lost, assets_lost;
     bool out_of_memory; /* that is why, for some of them */

@@ -5,6 +5,7 @@
 
 #include "protocol/validate.h"
 #include "protocol/value.h"
+#include "server/checkpoint/assets.h"
 #include "server/checkpoint/describe.h"
 #include "server/scene_verbs.h"
 
@@ -25,6 +26,18 @@ static void save_array(struct writer *writer, const char *key, struct scene_arra
         writer_add_bytes(&parts, TAG_PART, (const char *)array->values + at,
                          size - at < MAX_PART_BYTES ? size - at : MAX_PART_BYTES, NULL);
     writer_add_blob(writer, TAG_ARRAY, &parts, &array->stamp);
+}
+
+static void save_maps(struct writer *writer, const struct scene_object *material)
+{
+    for (enum map_kind kind = 0; kind < MAP_COUNT; kind++) {
+        struct image *image = material->material.resolved.maps[kind].image;
+        struct command command;
+        if (image)
+            asset_save(writer, "map", image);
+        if (describe_map(material, kind, &command))
+            writer_add_command(writer, &command);
+    }
 }
 
 /*
@@ -55,6 +68,8 @@ static void save_objects(struct writer *parts, const struct scene *scene, bool p
         for (int i = 0; kind == SCENE_MESH && !placing && i < SCENE_ARRAY_COUNT; i++)
             save_array(&part, array_keys[i], object->geometry->arrays[i]);
         writer_add_command(&part, &command);
+        if (kind == SCENE_MATERIAL && !placing)
+            save_maps(&part, object);
         end_object(parts, &part, object);
     }
     writer_add_blob(parts, TAG_PART, &part, NULL);
@@ -81,7 +96,8 @@ struct scene_loading {
     struct scene *scene;
     struct arena arena;
 
-    /* The arrays that stood before the next command. */
+    /* The image or arrays that stood before the next command. */
+    struct image *image;
     uint32_t keys[SCENE_ARRAY_COUNT];
     struct buffer arrays[SCENE_ARRAY_COUNT];
     size_t array_count;
@@ -140,8 +156,12 @@ static int load_command(struct scene_loading *loading, const struct record *reco
         error = -EBADMSG;
     if (!error && command->verb->kind == VERB_MESH)
         error = make_upload(loading, command, &upload);
+    struct scene_inputs inputs = {.upload = upload};
+    for (int i = 0; i < MAP_COUNT; i++)
+        inputs.maps[i] = loading->image;
     if (!error)
-        error = scene_verbs_apply(loading->scene, command, upload, &refusal);
+        error = scene_verbs_apply(loading->scene, command, &inputs, &refusal);
+    loading->image = NULL;
     mesh_upload_destroy(upload);
     drop_arrays(loading);
     arena_reset(&loading->arena);
@@ -154,6 +174,7 @@ static int load_part(struct scene_loading *loading, const struct record *link)
     int error = record_get_records(loading->source, link, &part);
     for (struct record record = {0}; !error && record_next(&part, &record);)
         error = record.tag == TAG_ARRAY     ? load_array(loading, &record)
+                : record.tag == TAG_ASSET   ? asset_load_image(loading->source, &record, &loading->image)
                 : record.tag == TAG_COMMAND ? load_command(loading, &record)
                                             : -EBADMSG;
     buffer_finish(&part);

@@ -182,7 +182,7 @@ static void every_background_is_described_exactly(void **state)
             struct command command;
             struct refusal refusal;
             describe_scene(&settings, &command);
-            assert_int_equal(scene_verbs_apply(scene, &command, NULL, &refusal), 0);
+            assert_int_equal(scene_verbs_apply(scene, &command, &(struct scene_inputs){0}, &refusal), 0);
             assert_int_equal(scene_settings(scene)->background, settings.background);
         }
     }

@@ -87,7 +87,6 @@ static void test_text(void **state)
         {"mesh m positions=0,0,0,1", "3 numbers for each vertex"},
         {"mesh m positions=0,0,0 indices=0,0,1", "index 1 is out of range"},
         {"mesh m indices=0,0,-1", "whole numbers"},
-        {"mesh m indices=0,0", "3 for each triangle"},
         {"mesh m positions=0,0,0 colors=1,1,1,1,1,1", "3 or 4 numbers for each of 1 vertices"},
         {"mesh m colors=255,0,0", "from 0 to 1; got 255"},
         {"model a.obj", "use `rasterctl model FILE`"},

@@ -1,0 +1,51 @@
+/* A scene flattened into a view: transforms multiplied out, and every default resolved. */
+#pragma once
+
+#include "model/scene_objects.h"
+
+/* Moves nodes away from where their keys put them. */
+struct scene_poser {
+    /*
+     * Called for each visible node, parents first. It may change the node's transform within its parent, and
+     * replace its mesh, which may be NULL, by one that outlives the flat scene. 0 or an error.
+     */
+    int (*pose)(void *data, const struct scene_object *node, const double parent[3][4], double local[3][4],
+                const struct mesh **mesh);
+    void *data;
+};
+
+/* Where an instance came from. */
+struct scene_origin {
+    const struct scene_object *node; /* NULL for the ground */
+    struct scene_geometry *geometry; /* NULL if the mesh is not the scene's own */
+};
+
+/* It belongs to the worker that made it, and points into the scene. */
+struct scene_flat {
+    struct view view;
+    struct scene_origin *origins; /* of each of the view's instances */
+
+    const struct scene *scene;
+    struct work *work;
+    struct instance *instances;
+    struct light *lights;
+    struct material *blended; /* variants for meshes with translucent vertex colours; may be NULL */
+    struct mesh *ground;
+    size_t blended_count, steps;
+    bool covered; /* every instance's geometry has its cover */
+    int error;    /* of a work_yield while measuring */
+};
+
+/*
+ * Under the same rule as scene_render. The framing and the height of the ground ignore `poser`, which may be
+ * NULL. 0, -ENOMEM or the error of work_yield or the poser. Call scene_flat_finish in any case.
+ */
+int scene_flatten(struct scene_flat *flat, const struct scene *scene, int width, int height,
+                  const struct scene_poser *poser, struct work *work);
+void scene_flat_finish(struct scene_flat *flat);
+
+/* Scale, then the quaternion, then rotation about x, y and z, then position. */
+void scene_node_transform(const struct scene_node *node, double local[3][4]);
+
+/* Counts a step of work. 0 or the error of work_yield. */
+int scene_flat_step(struct scene_flat *flat);

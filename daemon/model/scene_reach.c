@@ -1,0 +1,86 @@
+#include "model/scene_reach.h"
+
+#include <math.h>
+
+enum { VERTICES_PER_YIELD = 65536 };
+
+/* The same measure in an instance's own coordinates: a direction and a constant. */
+struct gauge {
+    double along[3], offset;
+};
+
+static struct gauge gauge_within(const struct instance *instance, const double direction[3])
+{
+    struct gauge gauge = {0};
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++)
+            gauge.along[column] += direction[row] * instance->transform[row][column];
+        gauge.offset += direction[row] * instance->transform[row][3];
+    }
+    return gauge;
+}
+
+static double boxes_reach(struct gauge gauge, const struct scene_box *boxes, size_t count)
+{
+    double greatest = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double sum = gauge.offset;
+        for (int axis = 0; axis < 3; axis++)
+            sum += gauge.along[axis] * (gauge.along[axis] > 0 ? boxes[i].high[axis] : boxes[i].low[axis]);
+        greatest = sum > greatest ? sum : greatest;
+    }
+    return greatest;
+}
+
+static double vertices_reach(struct scene_flat *flat, struct gauge gauge, const struct scene_array *positions)
+{
+    const float *position = positions->values;
+    double greatest = -INFINITY;
+    for (size_t i = 1; i <= positions->count / 3 && !flat->error; i++, position += 3) {
+        double sum =
+            gauge.along[0] * position[0] + gauge.along[1] * position[1] + gauge.along[2] * position[2];
+        greatest = sum > greatest ? sum : greatest;
+        if (i % VERTICES_PER_YIELD == 0)
+            flat->error = work_yield(flat->work);
+    }
+    return greatest + gauge.offset;
+}
+
+/* Then the box around a mesh reaches exactly as far as the mesh. */
+static bool is_along_an_axis(struct gauge gauge)
+{
+    double x = fabs(gauge.along[0]), y = fabs(gauge.along[1]), z = fabs(gauge.along[2]);
+    return x + y + z <= fmax(x, fmax(y, z)) * (1 + 1e-6);
+}
+
+static double measure(struct scene_flat *flat, const double direction[3], bool exactly)
+{
+    double greatest = -INFINITY;
+    for (size_t i = 0; i < flat->view.instance_count && !flat->error; i++) {
+        const struct scene_geometry *geometry = flat->origins[i].geometry;
+        struct gauge gauge = gauge_within(&flat->instances[i], direction);
+        struct scene_box bounds;
+        mesh_bounds(flat->instances[i].mesh, bounds.low, bounds.high);
+        double reach = boxes_reach(gauge, &bounds, 1);
+        if (reach > greatest && geometry && !is_along_an_axis(gauge)) {
+            if (exactly)
+                reach = vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS]);
+            else if (flat->covered)
+                reach = boxes_reach(gauge, geometry->cover, geometry->cover_count);
+        }
+        greatest = fmax(greatest, reach);
+        if (!flat->error)
+            flat->error = scene_flat_step(flat);
+    }
+    return isfinite(greatest) ? greatest : 0;
+}
+
+double scene_reach(void *data, const double direction[3])
+{
+    return measure(data, direction, false);
+}
+
+double scene_reach_exactly(struct scene_flat *flat, const double direction[3])
+{
+    return measure(flat, direction, true);
+}

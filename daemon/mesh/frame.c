@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "mesh/cluster.h"
+#include "mesh/slices.h"
+#include "pixel/mips.h"
 
 static struct vector turn(const struct frame *frame, struct vector world)
 {
@@ -34,11 +36,34 @@ static void aim(struct frame *frame, const struct camera *camera)
     frame->focal = frame->view->height / extent;
 }
 
+static void decode_hue(const float color[3], float linear[3])
+{
+    float intensity = fmaxf(fmaxf(color[0], color[1]), color[2]);
+    for (int k = 0; k < 3; k++) {
+        float value = intensity > 0 ? color[k] / intensity : 0;
+        linear[k] = intensity * (value < 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F));
+    }
+}
+
+/* The fade is glTF's: the square of a ramp between the cosines of the two angles. */
+static void aim_spot(const struct frame *frame, const struct light *light, struct lamp *lamp)
+{
+    double inner = cos(light->inner_angle * M_PI / 180), outer = cos(light->outer_angle * M_PI / 180);
+    double steepness = 1 / fmax(inner - outer, 1e-5);
+    struct vector axis = direction(turn(frame, direction(vector_of_doubles(light->direction))));
+    vector_to_floats(vector_scale(axis, -steepness), lamp->axis);
+    lamp->cone_offset = (float)(-outer * steepness);
+    lamp->spot = true;
+}
+
 static struct lamp place_light(const struct frame *frame, const struct light *light)
 {
     struct lamp lamp = {.color = {light->color[0], light->color[1], light->color[2]}};
     struct vector from = vector_of_doubles(light->from);
-    if (light->type == LIGHT_POINT) {
+    decode_hue(light->color, lamp.linear);
+    if (light->type == LIGHT_SPOT)
+        aim_spot(frame, light, &lamp);
+    if (light->type != LIGHT_DIRECTIONAL) {
         from = vector_sub(from, frame->eye);
         /* Further away its squared distance would overflow, and its rays are parallel anyway. */
         lamp.point = vector_span(turn(frame, from)) < 1e18;
@@ -64,6 +89,7 @@ int frame_init(struct frame *frame, const struct view *view, struct budget *budg
     for (size_t i = 0; i < view->light_count; i++) {
         frame->lamps[i] = place_light(frame, &view->lights[i]);
         frame->has_point_lamp |= frame->lamps[i].point;
+        frame->shadowed |= view->shadows && view->lights[i].casts_shadows;
     }
     return 0;
 }
@@ -71,6 +97,21 @@ int frame_init(struct frame *frame, const struct view *view, struct budget *budg
 void frame_finish(struct frame *frame)
 {
     budget_free(frame->lamps);
+}
+
+int frame_make_mips(const struct view *view, struct work *work)
+{
+    int error = 0;
+    for (size_t i = 0; i < view->instance_count && !error; i++) {
+        const struct material *material = view->instances[i].material;
+        int kinds = material->shading == SHADING_PBR ? MAP_COUNT : MAP_COLOR + 1;
+        for (int kind = 0; kind < kinds && !error; kind++)
+            if (material->maps[kind].image)
+                error = mips_make(material->maps[kind].image, work);
+        if (!error)
+            error = slice_yield(work, i);
+    }
+    return error;
 }
 
 void frame_place(const struct frame *frame, const struct instance *instance, struct placement *placement)

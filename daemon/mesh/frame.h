@@ -17,7 +17,10 @@
 struct lamp {
     float from[3]; /* in view space: a position, or a unit vector toward the light */
     float color[3];
-    bool point;
+    float linear[3]; /* the colour's hue decoded from sRGB, at the same intensity */
+    bool point, spot;
+    float axis[3], cone_offset;  /* a spot's strength is the square of axis . toward + cone_offset, up to 1 */
+    const struct shadow *shadow; /* or NULL */
 };
 
 /* Read by all threads of one view_render. */
@@ -29,6 +32,7 @@ struct frame {
     double near, far;
     struct lamp *lamps;
     bool has_point_lamp;
+    bool shadowed; /* some lamp may have a shadow */
     int bin_size, bin_columns, bin_rows;
     bool depth_only;
 };
@@ -44,6 +48,9 @@ struct placement {
 /* 0 or -ENOMEM. */
 int frame_init(struct frame *frame, const struct view *view, struct budget *budget);
 void frame_finish(struct frame *frame);
+
+/* Sees that every map has its mips. 0, -ENOMEM or the error of work_yield. */
+int frame_make_mips(const struct view *view, struct work *work);
 
 void frame_place(const struct frame *frame, const struct instance *instance, struct placement *placement);
 

@@ -3,6 +3,7 @@ foreach name, flags : simd_variants
   mesh_kernels += static_library('mesh_' + name,
     'kernels/canvas.c', 'kernels/facets.c', 'kernels/large.c', 'kernels/lighting.c', 'kernels/pixels.c',
     'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
+    'kernels/pbr.c', 'kernels/shading.c', 'kernels/texture.c',
     'kernels/layers.c',
     c_args: flags,
     include_directories: daemon_includes,

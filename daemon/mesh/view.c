@@ -55,7 +55,9 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
                 struct sheet **sheet)
 {
     struct frame frame;
-    int error = frame_init(&frame, view, budget);
+    int error = frame_make_mips(view, work);
+    if (!error)
+        error = frame_init(&frame, view, budget);
     if (error)
         return error;
     struct rendering job = {.kernels = ISA_SELECT(isa, raster_kernels)};

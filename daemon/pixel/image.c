@@ -44,6 +44,7 @@ void image_unref(struct image *image)
         return;
     for (int i = 0; i < IMAGE_REDUCTIONS; i++)
         image_unref(image->reductions[i]);
+    budget_free(atomic_load(&image->mips));
     pthread_mutex_destroy(&image->lock);
     budget_free(image);
 }

@@ -23,6 +23,7 @@ struct image {
 
     pthread_mutex_t lock;                       /* guards the reductions */
     struct image *reductions[IMAGE_REDUCTIONS]; /* the last used first */
+    _Atomic(struct mips *) mips;                /* NULL until it is used as a texture */
 
     _Alignas(16) uint32_t pixels[];
 };

@@ -11,6 +11,7 @@
  *   vi32_select(signs, a, b)         a in the lanes where `signs` is negative, else b
  *   vi32_signs(a)                    a bit for each negative lane
  *   vi32_dot16(a, b)                 low * low + high * high, of the signed 16-bit halves
+ *   vi16_scale(a, share)             a * share / 32768 rounded, in 16-bit lanes, for |a| < 8192
  *   vf32_join(quads)                 a vector from SIMD_QUADS pointers
  *   vf32_transpose(rows)             transposes four vectors within each group of four lanes
  */
@@ -128,4 +129,59 @@ SIMD_INLINE vf32 vf32_exp2(vf32 power)
     vf32 series = vf32_madd(rest, vf32_splat(0.0550087F), vf32_splat(0.2422107F));
     series = vf32_madd(rest, vf32_madd(rest, series, vf32_splat(0.6932829F)), vf32_splat(1));
     return (vf32)((vu32)series + ((vu32)whole << 23));
+}
+
+/* For a base above 0 and a result from 2^-125 to 2^125. */
+SIMD_INLINE vf32 vf32_power(vf32 base, float exponent)
+{
+    return vf32_exp2(vf32_log2(base) * exponent);
+}
+
+/* For a finite value above 0. */
+SIMD_INLINE vf32 vf32_sqrt(vf32 value)
+{
+    return value * vf32_rsqrt(value);
+}
+
+/* For values that fit an integer. */
+SIMD_INLINE vf32 vf32_floor(vf32 value)
+{
+    vi32 nearest = vf32_round(value);
+    return vf32_from_int(nearest + (vf32_from_int(nearest) > value));
+}
+
+/* The value, negated in the lanes where `sign` is negative. */
+SIMD_INLINE vf32 vf32_flip(vf32 value, vf32 sign)
+{
+    return (vf32)((vi32)value ^ ((vi32)sign & INT32_MIN));
+}
+
+SIMD_INLINE vu32 vu32_gather(const uint32_t *words, vi32 indices)
+{
+#if SIMD_LANES == 8
+    return (vu32){words[indices[0]], words[indices[1]], words[indices[2]], words[indices[3]],
+                  words[indices[4]], words[indices[5]], words[indices[6]], words[indices[7]]};
+#else
+    return (vu32){words[indices[0]], words[indices[1]], words[indices[2]], words[indices[3]]};
+#endif
+}
+
+/* pair[k] becomes words[indices + k], with half the loads of two gathers. */
+SIMD_INLINE void vu32_gather_pairs(vu32 pair[2], const uint32_t *words, const uint32_t indices[SIMD_LANES])
+{
+    typedef double doubles __attribute__((vector_size(SIMD_BYTES)));
+    double both[SIMD_LANES];
+#pragma GCC unroll 8
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        memcpy(&both[lane], &words[indices[lane]], sizeof *both);
+#if SIMD_LANES == 8
+    vf32 a = (vf32)(doubles){both[0], both[1], both[4], both[5]};
+    vf32 b = (vf32)(doubles){both[2], both[3], both[6], both[7]};
+    pair[0] = (vu32)__builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14);
+    pair[1] = (vu32)__builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+#else
+    vf32 a = (vf32)(doubles){both[0], both[1]}, b = (vf32)(doubles){both[2], both[3]};
+    pair[0] = (vu32)__builtin_shufflevector(a, b, 0, 2, 4, 6);
+    pair[1] = (vu32)__builtin_shufflevector(a, b, 1, 3, 5, 7);
+#endif
 }

@@ -69,3 +69,8 @@ SIMD_INLINE void vf32_transpose(vf32 rows[4])
     rows[2] = _mm256_shuffle_ps(high01, high23, 0x44);
     rows[3] = _mm256_shuffle_ps(high01, high23, 0xee);
 }
+
+SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
+{
+    return (vi16)_mm256_mulhrs_epi16((__m256i)a, (__m256i)share);
+}

@@ -70,3 +70,8 @@ SIMD_INLINE void vf32_transpose(vf32 rows[4])
     rows[2] = (vf32)vtrn2q_f64(even01, even23);
     rows[3] = (vf32)vtrn2q_f64(odd01, odd23);
 }
+
+SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
+{
+    return vqrdmulhq_s16(a, share);
+}

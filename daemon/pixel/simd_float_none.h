@@ -82,3 +82,11 @@ SIMD_INLINE void vf32_transpose(vf32 rows[4])
     for (int i = 0; i < 4; i++)
         rows[i] = (vf32){a[i], b[i], c[i], d[i]};
 }
+
+SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
+{
+    vi16 result = {0};
+    for (int i = 0; i < 2 * SIMD_LANES; i++)
+        result[i] = (int16_t)((a[i] * share[i] + 0x4000) >> 15);
+    return result;
+}

@@ -67,3 +67,8 @@ SIMD_INLINE void vf32_transpose(vf32 rows[4])
     rows[2] = _mm_shuffle_ps(high01, high23, 0x44);
     rows[3] = _mm_shuffle_ps(high01, high23, 0xee);
 }
+
+SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
+{
+    return ((vi16)_mm_mulhi_epi16((__m128i)(a * 4), (__m128i)share) + 1) >> 1;
+}

@@ -2,6 +2,7 @@
 #include "mesh/kernels/canvas.h"
 
 #include "mesh/clip.h"
+#include "mesh/kernels/facets.h"
 
 #define CACHE_LINE 64
 /* The most facets that one cluster can make, and one that is written but not used. */
@@ -19,12 +20,8 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     canvas->row_blocks = size / BLOCK_WIDTH + 1;
     canvas->plane_blocks = canvas->row_blocks * (size / BLOCK_HEIGHT);
     canvas->subject.instance = NULL;
-    canvas->mains[0] = canvas->tints[0] = (struct plane){.origin = {1, 1, 1, 1}};
-    canvas->finishes[0] = (struct finish){0};
-    canvas->finish_numbers[0] = 0;
-    canvas->facet_count = canvas->finish_count = 1;
-    canvas->drawn = canvas->varied = false;
-    canvas->lit = NULL;
+    canvas->drawn = false;
+    facets_reset(canvas);
     canvas->blending = canvas->has_blended = false;
     canvas->layers = NULL;
     canvas->work = work;
@@ -38,21 +35,6 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
         canvas->blocks[i].depth = far;
         canvas->blocks[i].word = word;
     }
-}
-
-/* Gives the subject's finish to the facets from `first` on. */
-static void note_finish(struct canvas *canvas, int first)
-{
-    const struct instance *instance = canvas->subject.instance;
-    for (int facet = first, end = canvas->facet_count, number = canvas->finish_count; facet < end; facet++)
-        canvas->finish_numbers[facet] = (uint16_t)number;
-    canvas->finishes[canvas->finish_count++] = canvas->subject.finish;
-    if (instance->material->shading != SHADING_PHONG) {
-        canvas->varied = true;
-        return;
-    }
-    canvas->varied |= instance->mesh->colored || (canvas->lit && canvas->lit != instance->material);
-    canvas->lit = instance->material;
 }
 
 static void draw_cluster(struct canvas *canvas, struct visit visit)
@@ -78,7 +60,7 @@ static void draw_cluster(struct canvas *canvas, struct visit visit)
     if (depth_only || canvas->blending)
         canvas->facet_count = before; /* no sample waits for them */
     else if (canvas->facet_count > before)
-        note_finish(canvas, before);
+        facets_note(canvas, before);
 }
 
 static void draw_visits(struct canvas *canvas, const struct visit *visits, size_t count)

@@ -40,6 +40,15 @@ struct finish {
     int32_t lit, tinted; /* masks: it is lit per pixel; and then, it has vertex colours */
 };
 
+/* What shading.c needs to know of an instance. */
+struct style {
+    const struct material *material;
+    enum shading shading; /* the material's, unless the pass or a shadow catcher needs another */
+    bool needed;          /* a finish is not enough to shade it */
+    bool colored, mapped; /* it has vertex colours; it has maps and coordinates for them */
+    bool glossy, dimmed;  /* flat or Gouraud: it has highlights; it receives shadows */
+};
+
 /* The fields of a projected vertex. All but the depth are integers. */
 enum { SCREEN_X, SCREEN_Y, SCREEN_DEPTH, SCREEN_OUTSIDE };
 /* SCREEN_OUTSIDE has a bit for each side of the bin's frustum, and is negative if the vertex needs clipping.
@@ -52,6 +61,7 @@ struct subject {
     struct placement placement;
     float to_view[3][4], normal_to_view[3][3];
     struct finish finish;
+    struct style style;
 };
 
 /* The cluster being drawn. Attributes are worked out only once a triangle has won a sample. */
@@ -60,17 +70,22 @@ struct patch {
     bool has_side[2];
     quad screen[CLUSTER_VERTICES];
     quad main[2 * CLUSTER_VERTICES]; /* for front faces, then for back faces */
-    quad tint[CLUSTER_VERTICES];     /* the vertex colours, under Phong shading */
+    quad tint[CLUSTER_VERTICES];     /* the vertex colours, under Phong shading or a style */
     quad face_diffuse[2 * CLUSTER_TRIANGLES], face_gloss[2 * CLUSTER_TRIANGLES];
+    /* Only for a style. Under flat shading the normals are the faces'. */
+    quad uv[CLUSTER_VERTICES], gloss[2 * CLUSTER_VERTICES], normal[2 * CLUSTER_VERTICES];
 };
 
 struct canvas {
     struct block blocks[BLOCK_LIMIT];
-    /* A facet is a triangle that has won a sample. Its number indexes these three. */
+    /* A facet is a triangle that has won a sample. Its number indexes the planes and finish_numbers. */
     struct plane mains[FACET_LIMIT]; /* the normal if it is lit per pixel, else the colour */
-    struct plane tints[FACET_LIMIT]; /* the vertex colours, if it is tinted */
+    struct plane tints[FACET_LIMIT]; /* the vertex colours, if it is tinted or colored */
+    struct plane uvs[FACET_LIMIT];   /* if it is mapped: u, v, and a value that is negative on a back face */
+    struct plane glosses[FACET_LIMIT], normals[FACET_LIMIT]; /* if it is glossy, and if it is dimmed */
     uint16_t finish_numbers[FACET_LIMIT];
     struct finish finishes[FACET_LIMIT]; /* one for each cluster that made facets */
+    struct style styles[FACET_LIMIT];    /* numbered like the finishes */
     struct patch patch;
     struct subject subject;
 
@@ -83,6 +98,7 @@ struct canvas {
     bool drawn;
     const struct material *lit; /* of the waiting facets that are lit per pixel, if any */
     bool varied;                /* the waiting facets need more than `lit` to be shaded */
+    bool has_plain, has_styled; /* some waiting facets need no style; some need one */
 
     enum pass pass;             /* of the subject */
     bool two_sided;             /* the subject's back faces are drawn */

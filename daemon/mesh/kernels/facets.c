@@ -12,9 +12,12 @@ SIMD_INLINE struct ramp ramp_through(const struct slopes *slopes, vf32 a, vf32 b
     return (struct ramp){a - vf32_madd(per_x, slopes->x, per_y * slopes->y), per_x, per_y};
 }
 
-/* values[corner][channel]. Every lane is stored, but one that has not won is overwritten by the next. */
+/*
+ * values[corner][channel], for three channels and the depth or for four. Every lane is stored, but one that
+ * has not won is overwritten by the next.
+ */
 SIMD_INLINE void store_planes(const struct canvas *canvas, struct plane *to, const struct slopes *slopes,
-                              vf32 values[3][4], unsigned winners)
+                              vf32 values[3][4], int channels, unsigned winners)
 {
     vf32 weights[3], origin[4], per_x[4], per_y[4];
 #pragma GCC unroll 3
@@ -22,9 +25,10 @@ SIMD_INLINE void store_planes(const struct canvas *canvas, struct plane *to, con
         weights[k] = canvas->frame->perspective ? slopes->depth[k] : vf32_splat(1);
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        struct ramp ramp = i < 3 ? ramp_through(slopes, values[0][i] * weights[0], values[1][i] * weights[1],
-                                                values[2][i] * weights[2])
-                                 : ramp_through(slopes, slopes->depth[0], slopes->depth[1], slopes->depth[2]);
+        struct ramp ramp = i < channels
+                               ? ramp_through(slopes, values[0][i] * weights[0], values[1][i] * weights[1],
+                                              values[2][i] * weights[2])
+                               : ramp_through(slopes, slopes->depth[0], slopes->depth[1], slopes->depth[2]);
         origin[i] = ramp.origin;
         per_x[i] = ramp.per_x;
         per_y[i] = ramp.per_y;
@@ -54,12 +58,22 @@ SIMD_INLINE void gather_sided(vf32 fields[4], const quad *records, const uint16_
     vf32_gather_quads(fields, records, indices);
 }
 
-static void light_flat(const struct patch *patch, const uint16_t *triangles, unsigned backs,
-                       vf32 values[3][4])
+/* Each lane's record, from an array with one for each side of each of the patch's triangles. */
+static void gather_faces(vf32 fields[4], const quad *records, int first, unsigned backs)
 {
-    vf32 diffuse[4], gloss[4];
-    gather_sided(diffuse, patch->face_diffuse, triangles, CLUSTER_TRIANGLES, backs);
-    gather_sided(gloss, patch->face_gloss, triangles, CLUSTER_TRIANGLES, backs);
+    uint16_t triangles[SIMD_LANES];
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        triangles[lane] = (uint16_t)(first + lane);
+    gather_sided(fields, records, triangles, CLUSTER_TRIANGLES, backs);
+}
+
+/* Under a style the highlight stays apart, since maps must not tint it. */
+static void light_flat(const struct canvas *canvas, int first, unsigned backs, vf32 values[3][4])
+{
+    vf32 diffuse[4], gloss[4] = {0};
+    gather_faces(diffuse, canvas->patch.face_diffuse, first, backs);
+    if (!canvas->subject.style.needed)
+        gather_faces(gloss, canvas->patch.face_gloss, first, backs);
     for (int k = 0; k < 3; k++)
         for (int i = 0; i < 3; i++)
             values[k][i] = vf32_madd(values[k][i], diffuse[i], gloss[i]);
@@ -67,11 +81,64 @@ static void light_flat(const struct patch *patch, const uint16_t *triangles, uns
 
 static void blend_corners(vf32 values[3][4], const float *const blends[3])
 {
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 4; i++) {
         vf32 a = values[0][i], b = values[1][i], c = values[2][i];
         for (int k = 0; k < 3; k++)
             values[k][i] = a * blends[k][0] + b * blends[k][1] + c * blends[k][2];
     }
+}
+
+/* A vector of the patch's triangles that become facets. */
+struct harvest {
+    int first;
+    const struct slopes *slopes;
+    unsigned winners, backs;
+    const float *const *blends; /* NULL unless it is a piece */
+};
+
+static void gather_corners(vf32 values[3][4], const struct canvas *canvas, const struct harvest *harvest,
+                           const quad *records, bool sided)
+{
+    for (int k = 0; k < 3; k++)
+        gather_sided(values[k], records, cluster_corners(canvas->patch.cluster, k) + harvest->first,
+                     CLUSTER_VERTICES, sided ? harvest->backs : 0);
+    if (harvest->blends)
+        blend_corners(values, harvest->blends);
+}
+
+/* From values that are given for faces under flat shading, and else for vertices. */
+static void add_lighting(struct canvas *canvas, const struct harvest *harvest, struct plane *planes,
+                         const quad *of_faces, const quad *of_vertices)
+{
+    vf32 values[3][4];
+    if (canvas->subject.style.shading == SHADING_FLAT)
+        for (int k = 0; k < 3; k++)
+            gather_faces(values[k], of_faces, harvest->first, harvest->backs);
+    else
+        gather_corners(values, canvas, harvest, of_vertices, true);
+    store_planes(canvas, &planes[canvas->facet_count], harvest->slopes, values, 3, harvest->winners);
+}
+
+static void add_extras(struct canvas *canvas, const struct harvest *harvest)
+{
+    const struct patch *patch = &canvas->patch;
+    const struct style *style = &canvas->subject.style;
+    vf32 values[3][4];
+    if (style->colored) {
+        gather_corners(values, canvas, harvest, patch->tint, false);
+        store_planes(canvas, &canvas->tints[canvas->facet_count], harvest->slopes, values, 4,
+                     harvest->winners);
+    }
+    if (style->mapped) {
+        gather_corners(values, canvas, harvest, patch->uv, false);
+        for (int k = 0; k < 3; k++)
+            values[k][2] = vf32_select(harvest->slopes->back, vf32_splat(-1), vf32_splat(1));
+        store_planes(canvas, &canvas->uvs[canvas->facet_count], harvest->slopes, values, 3, harvest->winners);
+    }
+    if (style->glossy)
+        add_lighting(canvas, harvest, canvas->glosses, patch->face_gloss, patch->gloss);
+    if (style->dimmed)
+        add_lighting(canvas, harvest, canvas->normals, patch->normal, patch->normal);
 }
 
 SIMD_INLINE void add(struct canvas *canvas, int first, const struct slopes *slopes, unsigned winners,
@@ -92,24 +159,14 @@ SIMD_INLINE void add(struct canvas *canvas, int first, const struct slopes *slop
     for (int k = 0; k < 3; k++)
         gather_sided(values[k], patch->main, cluster_corners(patch->cluster, k) + first, CLUSTER_VERTICES,
                      backs);
-    if (canvas->subject.instance->material->shading == SHADING_FLAT) {
-        uint16_t triangles[SIMD_LANES];
-        for (int lane = 0; lane < SIMD_LANES; lane++)
-            triangles[lane] = (uint16_t)(first + lane);
-        light_flat(patch, triangles, backs, values);
-    }
+    if (canvas->subject.style.shading == SHADING_FLAT)
+        light_flat(canvas, first, backs, values);
     if (blends)
         blend_corners(values, blends);
-    store_planes(canvas, &canvas->mains[canvas->facet_count], slopes, values, winners);
+    store_planes(canvas, &canvas->mains[canvas->facet_count], slopes, values, 3, winners);
 
-    if (canvas->subject.finish.tinted) {
-#pragma GCC unroll 3
-        for (int k = 0; k < 3; k++)
-            vf32_gather_quads(values[k], patch->tint, cluster_corners(patch->cluster, k) + first);
-        if (blends)
-            blend_corners(values, blends);
-        store_planes(canvas, &canvas->tints[canvas->facet_count], slopes, values, winners);
-    }
+    if (canvas->subject.finish.tinted || canvas->subject.style.needed)
+        add_extras(canvas, &(struct harvest){first, slopes, winners, backs, blends});
     canvas->facet_count += __builtin_popcount(winners);
 }
 
@@ -122,4 +179,50 @@ void facets_add_piece(struct canvas *canvas, int triangle, const struct slopes *
                       const float *const blends[3])
 {
     add(canvas, triangle & -SIMD_LANES, slopes, 1U << triangle % SIMD_LANES, blends);
+}
+
+/* Facets that share a number are shaded together, so a few recent styles are searched for the same. */
+static int recall_style(const struct canvas *canvas, const struct style *style)
+{
+    for (int number = canvas->finish_count - 1; number > max_int(canvas->finish_count - 9, 0); number--) {
+        const struct style *other = &canvas->styles[number];
+        if (other->material == style->material && other->colored == style->colored &&
+            other->mapped == style->mapped)
+            return number;
+    }
+    return 0;
+}
+
+void facets_note(struct canvas *canvas, int first)
+{
+    const struct style *style = &canvas->subject.style;
+    int number = style->needed ? recall_style(canvas, style) : 0;
+    if (!number) {
+        number = canvas->finish_count++;
+        canvas->finishes[number] = canvas->subject.finish;
+        canvas->styles[number] = *style;
+    }
+    for (int facet = first, end = canvas->facet_count; facet < end; facet++)
+        canvas->finish_numbers[facet] = (uint16_t)number;
+    if (style->needed) {
+        canvas->has_styled = true;
+        return;
+    }
+    canvas->has_plain = true;
+    if (style->shading != SHADING_PHONG) {
+        canvas->varied = true;
+        return;
+    }
+    canvas->varied |= style->colored || (canvas->lit && canvas->lit != style->material);
+    canvas->lit = style->material;
+}
+
+void facets_reset(struct canvas *canvas)
+{
+    canvas->mains[0] = canvas->tints[0] = (struct plane){.origin = {1, 1, 1, 1}};
+    canvas->finishes[0] = (struct finish){0};
+    canvas->finish_numbers[0] = 0;
+    canvas->facet_count = canvas->finish_count = 1;
+    canvas->varied = canvas->has_plain = canvas->has_styled = false;
+    canvas->lit = NULL;
 }

@@ -12,9 +12,15 @@ struct slopes {
 
 #define facets_add SIMD_NAME(facets_add)
 #define facets_add_piece SIMD_NAME(facets_add_piece)
+#define facets_note SIMD_NAME(facets_note)
+#define facets_reset SIMD_NAME(facets_reset)
 
 /* Makes the next facets from those lanes of the patch's vector of triangles that have a bit in `winners`. */
 void facets_add(struct canvas *canvas, int first, const struct slopes *slopes, unsigned winners);
 /* Makes the next facet from a piece of one triangle. Its corner k has the shares blends[k] of the whole's. */
 void facets_add_piece(struct canvas *canvas, int triangle, const struct slopes *slopes,
                       const float *const blends[3]);
+/* Gives the subject's finish and style to the facets from `first` on, which wait for pixels_shade. */
+void facets_note(struct canvas *canvas, int first);
+/* Frees all facets. */
+void facets_reset(struct canvas *canvas);

@@ -14,19 +14,28 @@ struct triple {
 #define RUN_LENGTH 16
 
 struct surface {
-    /* Given. The normal is a unit vector, and the position is only needed by point lights. */
+    /* Given. The normal is a unit vector, and the position is only needed by point lights and shadows. */
     struct triple normal, eye, position;
     vf32 specular, shininess;
     /* Worked out: a surface of colour C shows C * diffuse + gloss. */
     struct triple diffuse, gloss;
-    /* Scratch: N.H and then its logarithm, and the lanes within the highlight. */
-    vf32 alignment;
+    /* Scratch: N.H and then its logarithm, the lamp's share that arrives, and the lanes within the highlight.
+     */
+    vf32 alignment, reach;
     vi32 shines;
 };
 
 #define lighting_run SIMD_NAME(lighting_run)
-/* Lights up to twice RUN_LENGTH surfaces. */
-void lighting_run(struct canvas *canvas, struct surface *surfaces, int count);
+#define lighting_weigh_shadows SIMD_NAME(lighting_weigh_shadows)
+#define lighting_shadow SIMD_NAME(lighting_shadow)
+
+/* Lights up to twice RUN_LENGTH surfaces. Only pixels are `shadowed`. */
+void lighting_run(struct canvas *canvas, struct surface *surfaces, int count, bool shadowed);
+/* Sets `diffuse` to the lamps' light if nothing were in its way, and `gloss` to the part that shadows take.
+ */
+void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int count);
+/* The share of a lamp's light that gets past the things in its way. */
+vf32 lighting_shadow(const struct lamp *lamp, const struct surface *surface);
 
 SIMD_INLINE struct triple triple_splat(const float values[3])
 {
@@ -41,6 +50,11 @@ SIMD_INLINE struct triple triple_add(struct triple a, struct triple b)
 SIMD_INLINE struct triple triple_sub(struct triple a, struct triple b)
 {
     return (struct triple){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+SIMD_INLINE struct triple triple_mul(struct triple a, struct triple b)
+{
+    return (struct triple){a.x * b.x, a.y * b.y, a.z * b.z};
 }
 
 SIMD_INLINE struct triple triple_cross(struct triple a, struct triple b)
@@ -88,6 +102,21 @@ SIMD_INLINE struct triple lighting_toward_eye(bool perspective, struct triple ra
     if (!perspective)
         return (struct triple){.z = vf32_splat(-1)};
     return triple_scale(ray, -triple_inverse_length(ray));
+}
+
+SIMD_INLINE struct triple lighting_toward_lamp(const struct lamp *lamp, const struct surface *surface)
+{
+    struct triple from = triple_splat(lamp->from);
+    return lamp->point ? triple_unit(triple_sub(from, surface->position)) : from;
+}
+
+/* The share of its light that a lamp sends to points from which it lies in this direction. */
+SIMD_INLINE vf32 lighting_cone(const struct lamp *lamp, struct triple toward)
+{
+    if (!lamp->spot)
+        return vf32_splat(1);
+    vf32 ramp = vf32_clamp(triple_dot(triple_splat(lamp->axis), toward) + lamp->cone_offset, 0, 1);
+    return ramp * ramp;
 }
 
 SIMD_INLINE struct triple lighting_apply(const struct surface *surface, struct triple color)

@@ -1,43 +1,6 @@
 /* Shades each visible triangle once per pixel, at the pixel's centre. */
-#include "mesh/kernels/lighting.h"
-
-/* One facet to shade in each pixel of a block, or 0. A block takes as many rounds as a pixel has facets. */
-struct round {
-    uint32_t facets[SIMD_LANES] __attribute__((aligned(SIMD_BYTES)));
-    struct block *block;
-    float x, y; /* of the block's first pixel */
-};
-
-/* Loads one field of the planes of pixel i in each row of the block. */
-SIMD_INLINE vf32 load_column(const quad *field, const uint32_t *numbers, int i)
-{
-    const quad *parts[SIMD_QUADS];
-    for (int part = 0; part < SIMD_QUADS; part++)
-        parts[part] = (const quad *)((const char *)field + sizeof(struct plane) * numbers[4 * part + i]);
-    return vf32_join(parts);
-}
-
-/* Evaluates each pixel's own plane before transposing, so that there is one transposition and not three. */
-SIMD_INLINE void interpolate(vf32 fields[4], const struct plane *first, const uint32_t *numbers,
-                             const struct round *round)
-{
-    vf32 x = vf32_splat(round->x), y = round->y + vf32_from_int(block_lane_y());
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
-        vf32 row =
-            vf32_madd(load_column(&first->per_y, numbers, i), y, load_column(&first->origin, numbers, i));
-        fields[i] = vf32_madd(load_column(&first->per_x, numbers, i), i ? x + (float)i : x, row);
-    }
-    vf32_transpose(fields);
-}
-
-SIMD_INLINE vi32 pack_color(struct triple color, vf32 scale)
-{
-    vi32 red = vf32_round(vf32_clamp(color.x * scale, 0, 255));
-    vi32 green = vf32_round(vf32_clamp(color.y * scale, 0, 255));
-    vi32 blue = vf32_round(vf32_clamp(color.z * scale, 0, 255));
-    return red << 16 | green << 8 | blue | OPAQUE;
-}
+#include "mesh/kernels/facets.h"
+#include "mesh/kernels/rounds.h"
 
 /* Gives each colour to all the samples of its facet in its pixel. */
 SIMD_INLINE void finish_round(const struct canvas *canvas, const struct round *round, vi32 colors)
@@ -67,35 +30,12 @@ static void interpolate_main(const struct canvas *canvas, const struct round *ro
     }
 }
 
-SIMD_INLINE struct triple triple_of(const vf32 fields[4])
-{
-    return (struct triple){fields[0], fields[1], fields[2]};
-}
-
 static void shade_colors(struct canvas *canvas, const struct round *rounds, int count, vf32 (*main)[4])
 {
     const bool perspective = canvas->frame->perspective;
     for (int i = 0; i < count; i++)
         finish_round(canvas, &rounds[i],
                      pack_color(triple_of(main[i]), perspective ? 255 / main[i][3] : vf32_splat(255)));
-}
-
-static void place_surfaces(const struct canvas *canvas, const struct round *rounds, int count,
-                           vf32 (*main)[4], struct surface *surfaces)
-{
-    const bool perspective = canvas->frame->perspective, positioned = canvas->frame->has_point_lamp;
-    const vf32 per_pixel = vf32_splat((float)(1 / canvas->frame->focal));
-    const vf32 left = (vf32_from_int(block_lane_x()) - (float)canvas->centre_x / SUBPIXELS) * per_pixel;
-    const vf32 top = (vf32_from_int(block_lane_y()) - (float)canvas->centre_y / SUBPIXELS) * per_pixel;
-    for (int i = 0; i < count; i++) {
-        struct triple ray = {vf32_madd(vf32_splat(rounds[i].x), per_pixel, left),
-                             vf32_madd(vf32_splat(rounds[i].y), per_pixel, top), vf32_splat(1)};
-        surfaces[i].normal = triple_unit(triple_of(main[i]));
-        surfaces[i].eye = lighting_toward_eye(perspective, ray);
-        if (positioned)
-            surfaces[i].position =
-                perspective ? triple_scale(ray, 1 / main[i][3]) : (struct triple){ray.x, ray.y, -main[i][3]};
-    }
 }
 
 static void shade_one_material(struct canvas *canvas, const struct round *rounds, int count, vf32 (*main)[4])
@@ -107,7 +47,7 @@ static void shade_one_material(struct canvas *canvas, const struct round *rounds
         surfaces[i].specular = vf32_splat(material.specular);
         surfaces[i].shininess = vf32_splat(material.shininess);
     }
-    lighting_run(canvas, surfaces, count);
+    lighting_run(canvas, surfaces, count, true);
     for (int i = 0; i < count; i++)
         finish_round(canvas, &rounds[i],
                      pack_color(lighting_apply(&surfaces[i], triple_splat(material.color)), vf32_splat(255)));
@@ -151,7 +91,7 @@ static void shade_any(struct canvas *canvas, const struct round *rounds, int cou
         surfaces[i].specular = (vf32)((vi32)finish[0] & lit[i]);
         surfaces[i].shininess = finish[1];
     }
-    lighting_run(canvas, surfaces, count);
+    lighting_run(canvas, surfaces, count, true);
     for (int i = 0; i < count; i++) {
         vf32 base[4], scale = vf32_splat(255);
         gather_finish(base, canvas, &rounds[i], 0);
@@ -165,7 +105,7 @@ static void shade_any(struct canvas *canvas, const struct round *rounds, int cou
     }
 }
 
-static void shade_run(struct canvas *canvas, const struct round *rounds, int count)
+static void shade_plain(struct canvas *canvas, const struct round *rounds, int count)
 {
     vf32 main[2 * RUN_LENGTH][4];
     interpolate_main(canvas, rounds, count, main);
@@ -176,6 +116,73 @@ static void shade_run(struct canvas *canvas, const struct round *rounds, int cou
     else
         shade_any(canvas, rounds, count, main);
     canvas_spend(canvas, count);
+}
+
+/* Shades rounds that are all of one style. */
+static void shade_styled(struct canvas *canvas, int number, const struct round *rounds, int count)
+{
+    for (int first = 0; first < count; first += RUN_LENGTH) {
+        vi32 colors[RUN_LENGTH];
+        int length = min_int(count - first, RUN_LENGTH);
+        shading_run(canvas, &canvas->styles[number], &rounds[first], length, colors);
+        for (int i = 0; i < length; i++)
+            finish_round(canvas, &rounds[first + i], colors[i]);
+    }
+}
+
+/* Each pixel's style number, or 0 if it needs none. */
+SIMD_INLINE vi32 find_styles(const struct canvas *canvas, const struct round *round)
+{
+    vi32 facets = (vi32)vu32_load(round->facets), numbers = {0};
+    for (unsigned lanes = vi32_signs(facets > 0); lanes;) {
+        int facet = (int)round->facets[__builtin_ctz(lanes)], number = canvas->finish_numbers[facet];
+        vi32 same = facets == facet;
+        numbers |= same & (canvas->styles[number].needed ? number : 0);
+        lanes &= ~vi32_signs(same);
+    }
+    return numbers;
+}
+
+/* Copies the pixels with one style number, and the rounds that have any. Returns how many those are. */
+static int pick_rounds(struct round *picked, const struct round *rounds, const vi32 *numbers, int count,
+                       int number)
+{
+    int picked_count = 0;
+    for (int i = 0; i < count; i++) {
+        vi32 facets = (vi32)vu32_load(rounds[i].facets) & (numbers[i] == number);
+        picked[picked_count] = rounds[i];
+        vu32_store(picked[picked_count].facets, (vu32)facets);
+        picked_count += vi32_signs(facets > 0) != 0;
+    }
+    return picked_count;
+}
+
+static void shade_by_style(struct canvas *canvas, const struct round *rounds, int count)
+{
+    struct round picked[RUN_LENGTH + SAMPLE_LIMIT];
+    vi32 numbers[RUN_LENGTH + SAMPLE_LIMIT];
+    for (int i = 0; i < count; i++)
+        numbers[i] = find_styles(canvas, &rounds[i]);
+    if (canvas->has_plain)
+        shade_plain(canvas, picked, pick_rounds(picked, rounds, numbers, count, 0));
+    for (int i = 0; i < count; i++)
+        for (unsigned lanes = vi32_signs(numbers[i] > 0); lanes; lanes = vi32_signs(numbers[i] > 0)) {
+            int number = numbers[i][__builtin_ctz(lanes)];
+            shade_styled(canvas, number, picked,
+                         pick_rounds(picked, &rounds[i], &numbers[i], count - i, number));
+            for (int later = i; later < count; later++)
+                numbers[later] &= numbers[later] != number;
+        }
+}
+
+static void shade_run(struct canvas *canvas, const struct round *rounds, int count)
+{
+    if (!canvas->has_styled)
+        shade_plain(canvas, rounds, count);
+    else if (canvas->finish_count == 2)
+        shade_styled(canvas, 1, rounds, count);
+    else
+        shade_by_style(canvas, rounds, count);
 }
 
 /* Returns how many rounds the block needs. Their number is hard to predict, so it decides no branch. */
@@ -235,8 +242,6 @@ void pixels_shade(struct canvas *canvas)
         shade_bin(canvas, 1);
     else
         shade_bin(canvas, SAMPLE_LIMIT);
-    canvas->facet_count = canvas->finish_count = 1;
-    canvas->lit = NULL;
-    canvas->varied = false;
+    facets_reset(canvas);
     canvas->drawn = true;
 }

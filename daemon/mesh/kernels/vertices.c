@@ -1,6 +1,26 @@
 /* Transforms and lights a cluster's vertices, a vector at a time. */
 #include "mesh/kernels/lighting.h"
 
+static struct style choose_style(const struct frame *frame, const struct instance *instance)
+{
+    const struct material *material = instance->material;
+    const struct mesh *mesh = instance->mesh;
+    struct style style = {.material = material, .shading = material->shading, .colored = mesh->colored};
+    if (frame->depth_only)
+        style.shading = SHADING_UNLIT;
+    else if (material->shadow_catcher)
+        style.shading = SHADING_PHONG;
+    if (mesh->stream_count > STREAM_COLOR + (mesh->colored ? 4 : 0))
+        for (int kind = 0; kind < (style.shading == SHADING_PBR ? MAP_COUNT : MAP_COLOR + 1); kind++)
+            style.mapped |= material->maps[kind].image != NULL;
+    const bool interpolated = style.shading == SHADING_FLAT || style.shading == SHADING_GOURAUD;
+    style.dimmed = interpolated && frame->shadowed;
+    style.needed = style.mapped || style.dimmed || style.shading == SHADING_PBR ||
+                   material->alpha != ALPHA_OPAQUE || material->shadow_catcher;
+    style.glossy = style.needed && interpolated && material->specular > 0;
+    return style;
+}
+
 void vertices_place(struct canvas *canvas, const struct instance *instance)
 {
     struct subject *subject = &canvas->subject;
@@ -15,7 +35,8 @@ void vertices_place(struct canvas *canvas, const struct instance *instance)
     }
     for (int k = 0; k < 3; k++)
         vector_to_floats(subject->placement.normal_rows[k], subject->normal_to_view[k]);
-    bool lit = material->shading == SHADING_PHONG;
+    subject->style = choose_style(canvas->frame, instance);
+    bool lit = subject->style.shading == SHADING_PHONG;
     subject->finish = (struct finish){.color = {material->color[0], material->color[1], material->color[2]},
                                       .specular = material->specular,
                                       .shininess = material->shininess,
@@ -82,10 +103,12 @@ SIMD_INLINE void store_attribute(quad *to, struct triple value)
     vf32_store_quads(to, value.x, value.y, value.z, value.z);
 }
 
+/* Under a style the material's colour is applied to each pixel. */
 SIMD_INLINE struct triple surface_color(const struct canvas *canvas, int first)
 {
     const struct instance *instance = canvas->subject.instance;
-    struct triple color = triple_splat(instance->material->color);
+    struct triple color =
+        triple_splat(canvas->subject.style.needed ? (const float[]){1, 1, 1} : instance->material->color);
     if (!instance->mesh->colored)
         return color;
     struct triple own = load_stream(canvas->patch.cluster, STREAM_COLOR, first);
@@ -149,9 +172,10 @@ static void light_faces(struct canvas *canvas, bool back)
         place_faces(&surfaces[i], canvas, positions, i * SIMD_LANES);
         surfaces[i].normal = facing(surfaces[i].normal, back);
     }
-    lighting_run(canvas, surfaces, count);
+    lighting_run(canvas, surfaces, count, false);
     for (int i = 0; i < count; i++) {
-
+        if (canvas->subject.style.dimmed)
+            store_attribute(&patch->normal[back * CLUSTER_TRIANGLES + i * SIMD_LANES], surfaces[i].normal);
         store_attribute(&patch->face_diffuse[back * CLUSTER_TRIANGLES + i * SIMD_LANES], surfaces[i].diffuse);
         store_attribute(&patch->face_gloss[back * CLUSTER_TRIANGLES + i * SIMD_LANES], surfaces[i].gloss);
     }
@@ -166,10 +190,18 @@ static void light_vertices(struct canvas *canvas, bool back)
         for (int i = 0, at = first; i < count; i++, at += SIMD_LANES)
             place_surface(&surfaces[i], canvas, load_stream(patch->cluster, STREAM_POSITION, at),
                           facing(load_stream(patch->cluster, STREAM_NORMAL, at), back));
-        lighting_run(canvas, surfaces, count);
-        for (int i = 0, at = first; i < count; i++, at += SIMD_LANES)
-            store_attribute(&patch->main[back * CLUSTER_VERTICES + at],
-                            lighting_apply(&surfaces[i], surface_color(canvas, at)));
+        lighting_run(canvas, surfaces, count, false);
+        for (int i = 0, at = first; i < count; i++, at += SIMD_LANES) {
+            const int place = back * CLUSTER_VERTICES + at;
+            const struct triple color = surface_color(canvas, at);
+            if (!canvas->subject.style.needed) {
+                store_attribute(&patch->main[place], lighting_apply(&surfaces[i], color));
+                continue;
+            }
+            store_attribute(&patch->main[place], triple_mul(color, surfaces[i].diffuse));
+            store_attribute(&patch->gloss[place], surfaces[i].gloss);
+            store_attribute(&patch->normal[place], surfaces[i].normal);
+        }
     }
 }
 
@@ -182,10 +214,28 @@ static void store_normals(struct canvas *canvas, bool back)
     }
 }
 
+/* What is the same for both sides. */
+static void store_extras(struct canvas *canvas)
+{
+    struct patch *patch = &canvas->patch;
+    const struct cluster *cluster = patch->cluster;
+    for (int i = 0; canvas->subject.style.colored && i < cluster->vertex_count; i += SIMD_LANES) {
+        struct triple color = load_stream(cluster, STREAM_COLOR, i);
+        vf32_store_quads(&patch->tint[i], color.x, color.y, color.z,
+                         vf32_load(cluster_stream(cluster, STREAM_COLOR + 3) + i));
+    }
+    const int stream = canvas->subject.instance->mesh->stream_count - 2;
+    for (int i = 0; canvas->subject.style.mapped && i < cluster->vertex_count; i += SIMD_LANES)
+        store_attribute(&patch->uv[i], (struct triple){vf32_load(cluster_stream(cluster, stream) + i),
+                                                       vf32_load(cluster_stream(cluster, stream + 1) + i)});
+}
+
 void vertices_shade(struct canvas *canvas, bool back)
 {
     struct patch *patch = &canvas->patch;
-    switch (canvas->subject.instance->material->shading) {
+    if (!patch->has_side[!back] && (canvas->subject.finish.tinted || canvas->subject.style.needed))
+        store_extras(canvas);
+    switch (canvas->subject.style.shading) {
     case SHADING_UNLIT:
         store_colors(canvas, &patch->main[back * CLUSTER_VERTICES]);
         break;
@@ -198,8 +248,6 @@ void vertices_shade(struct canvas *canvas, bool back)
         break;
     case SHADING_PHONG:
     case SHADING_PBR:
-        for (int i = 0; canvas->subject.finish.tinted && i < patch->cluster->vertex_count; i += SIMD_LANES)
-            store_attribute(&patch->tint[i], load_stream(patch->cluster, STREAM_COLOR, i));
         store_normals(canvas, back);
         break;
     }

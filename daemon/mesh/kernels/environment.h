@@ -1,0 +1,86 @@
+/*
+ * A photographer's studio in neutral grey: a sweep that brightens toward the ceiling, and soft boxes. It is
+ * fixed to the camera, as a studio is when the product turns. Being a formula, it needs no table, and
+ * roughness blurs it by widening the boxes' edges.
+ */
+#pragma once
+
+#include "mesh/kernels/lighting.h"
+
+/* In view space: three perpendicular unit vectors, and the sines of half the angles that it spans. */
+struct soft_box {
+    float axis[3], across[3], along[3];
+    float half_width, half_height, radiance;
+};
+
+#define SOFT_BOX_COUNT 4
+
+SIMD_INLINE const struct soft_box *soft_box(int number)
+{
+    static const struct soft_box boxes[SOFT_BOX_COUNT] = {
+        /* The key, high on the left. */
+        {{-0.622F, -0.501F, -0.602F}, {0.695F, 0, -0.719F}, {0.360F, -0.865F, 0.349F}, 0.3F, 0.36F, 4.2F},
+        /* The fill, a strip on the right. */
+        {{0.856F, -0.121F, -0.503F}, {0.507F, 0, 0.862F}, {-0.104F, -0.993F, 0.061F}, 0.14F, 0.5F, 3.2F},
+        /* Overhead. */
+        {{0.101F, -0.962F, 0.253F}, {-0.995F, -0.105F, 0}, {0.027F, -0.252F, -0.967F}, 0.5F, 0.24F, 2.6F},
+        /* A rim, behind on the left. */
+        {{-0.752F, -0.100F, 0.652F}, {-0.655F, 0, -0.756F}, {0.076F, -0.995F, -0.066F}, 0.12F, 0.5F, 2.6F},
+    };
+    return &boxes[number];
+}
+
+/* What the walls give in a direction, apart from the horizon's edge. Up is -y, and the camera's side is -z.
+ */
+SIMD_INLINE vf32 environment_sweep(struct triple direction, float contrast)
+{
+    return vf32_madd(direction.y, vf32_splat(-0.1F * contrast),
+                     vf32_madd(direction.z, vf32_splat(-0.12F * contrast), vf32_splat(0.36F)));
+}
+
+#define HORIZON_STEP 0.13F
+
+/* The light that a matte white surface gives back. It is about 1 where it faces the camera and upward. */
+SIMD_INLINE vf32 environment_diffuse(struct triple normal)
+{
+    vf32 sum = vf32_madd(normal.y, vf32_splat(-HORIZON_STEP), environment_sweep(normal, 2.0F / 3));
+#pragma GCC unroll 4
+    for (int i = 0; i < SOFT_BOX_COUNT; i++) {
+        const struct soft_box *box = soft_box(i);
+        /* A wide source reaches a little way around the terminator. */
+        vf32 cosine = triple_dot(normal, triple_splat(box->axis));
+        vf32 around = vf32_max(0.4F - vf32_abs(cosine), (vf32){0});
+        vf32 lit = vf32_madd(around * around, vf32_splat(0.625F), vf32_max(cosine, (vf32){0}));
+        sum = vf32_madd(
+            lit, vf32_splat(box->radiance * box->half_width * box->half_height * (float)(4 / M_PI)), sum);
+    }
+    return sum;
+}
+
+/* A band's share of a blurred direction. However wide the blur, the band gives the same light in all. */
+SIMD_INLINE vf32 environment_band(vf32 offset, float half, vf32 blur, vf32 per_blur)
+{
+    vf32 reach = vf32_max(blur, vf32_splat(half)) - vf32_abs(offset);
+    vf32 t = vf32_clamp(vf32_madd(reach, per_blur * 0.5F, vf32_splat(0.5F)), 0, 1);
+    return t * t * (3 - 2 * t) * vf32_min(per_blur * half, vf32_splat(1));
+}
+
+/* The light around a direction, for a GGX lobe of width alpha. The widest lobes are like `diffuse`. */
+SIMD_INLINE vf32 environment_specular(struct triple direction, vf32 alpha, vf32 diffuse)
+{
+    const vf32 blur = vf32_min(vf32_madd(alpha, vf32_splat(1.8F), vf32_splat(0.04F)), vf32_splat(0.55F));
+    const vf32 per_blur = 1 / blur;
+    vf32 sum = vf32_madd(vf32_clamp(direction.y * per_blur * 0.6F, -1, 1), vf32_splat(-HORIZON_STEP),
+                         environment_sweep(direction, 1));
+#pragma GCC unroll 4
+    for (int i = 0; i < SOFT_BOX_COUNT; i++) {
+        const struct soft_box *box = soft_box(i);
+        vf32 ahead = vf32_clamp(triple_dot(direction, triple_splat(box->axis)) * 2, 0, 1);
+        vf32 across = triple_dot(direction, triple_splat(box->across));
+        vf32 along = triple_dot(direction, triple_splat(box->along));
+        vf32 share = environment_band(across, box->half_width, blur, per_blur) *
+                     environment_band(along, box->half_height, blur, per_blur);
+        sum = vf32_madd(share, ahead * box->radiance, sum);
+    }
+    return vf32_madd(diffuse - sum, vf32_clamp(alpha * 1.6F - 0.15F, 0, 1), sum);
+}

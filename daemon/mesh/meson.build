@@ -4,7 +4,7 @@ foreach name, flags : simd_variants
     'kernels/canvas.c', 'kernels/facets.c', 'kernels/large.c', 'kernels/lighting.c', 'kernels/pixels.c',
     'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
     'kernels/pbr.c', 'kernels/shading.c', 'kernels/texture.c',
-    'kernels/layers.c',
+    'kernels/layers.c', 'kernels/sheer.c',
     c_args: flags,
     include_directories: daemon_includes,
   )

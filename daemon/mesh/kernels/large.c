@@ -1,7 +1,7 @@
 /* Large and clipped triangles, one at a time: set up in 64 bits, and scanned in squares that they touch. */
 #include "mesh/clip.h"
 #include "mesh/kernels/facets.h"
-#include "mesh/kernels/scan.h"
+#include "mesh/kernels/sheer.h"
 
 #define SQUARE 16
 /* An edge function changes by under 2^28 within a square, so a value clamped to this keeps its sign there. */
@@ -122,6 +122,35 @@ SIMD_INLINE bool scan_large(struct canvas *canvas, const struct shape *shape, en
     return vi32_signs(won);
 }
 
+/* Takes all samples of a square together, so that each pixel is shaded once. */
+static void scan_sheer(struct canvas *canvas, const struct shape *shape, int facet)
+{
+    const struct scan lanes = scan_offset(shape, block_lane_x(), block_lane_y());
+    const struct scan outside = {.edges = {vi32_splat(-EDGE_LIMIT)}};
+    struct sweep sweep = {.across = scan_offset(shape, vi32_splat(BLOCK_WIDTH), (vi32){0}),
+                          .down = scan_offset(shape, (vi32){0}, vi32_splat(BLOCK_HEIGHT))};
+    const struct box box = shape->pixels;
+    const int samples = canvas->samples;
+    for (int y = box.y0; y < box.y1; y += SQUARE)
+        for (int x = box.x0; x < box.x1; x += SQUARE) {
+            struct scan starts[SAMPLE_LIMIT];
+            bool touched = false;
+            for (int sample = 0; sample < samples; sample++) {
+                struct scan start = outside;
+                bool enters = enter_square(shape, x * SUBPIXELS + sample_x(samples, sample),
+                                           y * SUBPIXELS + sample_y(samples, sample), &start);
+                starts[sample] = enters ? scan_add(start, lanes) : outside;
+                touched |= enters;
+            }
+            sweep.first = &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks + x / BLOCK_WIDTH];
+            sweep.columns = min_int(box.x1 - x, SQUARE) / BLOCK_WIDTH;
+            sweep.rows = min_int(box.y1 - y, SQUARE) / BLOCK_HEIGHT;
+            if (touched)
+                sheer_scan(canvas, &sweep, starts, facet);
+        }
+    canvas_spend(canvas, 4 + box_width(box) * box_height(box) * samples / (16 * SIMD_LANES));
+}
+
 /* Draws the whole of one of the patch's triangles, or a piece of it. */
 static void draw_piece(struct canvas *canvas, int triangle, const struct point p[3])
 {
@@ -136,13 +165,19 @@ static void draw_piece(struct canvas *canvas, int triangle, const struct point p
         return;
     set_up(&shape, p, area);
     shape.slopes.back = vi32_splat(-back);
-    if (canvas->pass == PASS_DEPTH)
+    const float *const blends[] = {p[0].blend, p[1].blend, p[2].blend};
+    const int facet = canvas->facet_count;
+    if (canvas->pass == PASS_DEPTH) {
         scan_large(canvas, &shape, SCAN_SOUND, 0);
-    else if (canvas->pass == PASS_HIDING)
+    } else if (canvas->pass == PASS_HIDING) {
         scan_large(canvas, &shape, SCAN_TAKE, 0);
-    else if (canvas->pass == PASS_OPAQUE && scan_large(canvas, &shape, SCAN_TAKE, canvas->facet_count))
-        facets_add_piece(canvas, triangle, &shape.slopes,
-                         (const float *const[]){p[0].blend, p[1].blend, p[2].blend});
+    } else if (canvas->pass == PASS_OPAQUE) {
+        if (scan_large(canvas, &shape, SCAN_TAKE, facet))
+            facets_add_piece(canvas, triangle, &shape.slopes, blends);
+    } else {
+        facets_add_piece(canvas, triangle, &shape.slopes, blends);
+        scan_sheer(canvas, &shape, facet);
+    }
 }
 
 /* Starts again from the mesh in double precision: a floor's far corners say little about its near part. */

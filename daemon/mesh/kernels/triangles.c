@@ -3,7 +3,7 @@
  * every difference of coordinates fits 16 bits, so an edge function is one vi32_dot16 and is exact.
  */
 #include "mesh/kernels/facets.h"
-#include "mesh/kernels/scan.h"
+#include "mesh/kernels/sheer.h"
 
 #define SMALL_EXTENT (64 * SUBPIXELS)
 
@@ -171,6 +171,33 @@ static __attribute__((noinline)) void scan_hiding(struct canvas *canvas, const s
     }
 }
 
+/* Facets are made only of triangles that could show. A depth map also wants those just behind the nearest. */
+SIMD_INLINE void draw_sheer_lanes(struct canvas *canvas, const struct batch *batch, int first, unsigned lanes,
+                                  int samples)
+{
+    if (!canvas->frame->depth_only)
+        lanes = scan_batch(canvas, batch, lanes, samples, SCAN_TRY);
+    int facet = canvas->facet_count;
+    if (lanes)
+        facets_add(canvas, first, &batch->slopes, lanes);
+    for (; lanes; lanes &= lanes - 1) {
+        struct sweep sweep = sweep_of(canvas, batch, __builtin_ctz(lanes), samples);
+        struct scan starts[SAMPLE_LIMIT];
+        for (int sample = 0; sample < samples; sample++)
+            starts[sample] = sweep.start;
+        sheer_scan(canvas, &sweep, starts, facet++);
+    }
+}
+
+static __attribute__((noinline)) void draw_sheer(struct canvas *canvas, const struct batch *batch, int first,
+                                                 unsigned lanes)
+{
+    if (canvas->samples == 1)
+        draw_sheer_lanes(canvas, batch, first, lanes, 1);
+    else
+        draw_sheer_lanes(canvas, batch, first, lanes, SAMPLE_LIMIT);
+}
+
 SIMD_INLINE void draw_batch(struct canvas *canvas, const struct batch *batch, int first, unsigned lanes)
 {
     if (canvas->pass == PASS_DEPTH) {
@@ -181,6 +208,8 @@ SIMD_INLINE void draw_batch(struct canvas *canvas, const struct batch *batch, in
         unsigned winners = (canvas->samples == 1 ? scan_one_sample : scan_all_samples)(canvas, batch, lanes);
         if (winners)
             facets_add(canvas, first, &batch->slopes, winners);
+    } else {
+        draw_sheer(canvas, batch, first, lanes);
     }
 }
 

@@ -22,6 +22,12 @@ test('mesh-resources',
 )
 
 # Mesa keeps memory until exit. The pipeline's own leaks show in its budget.
+test('mesh-transparency',
+  executable('test_mesh_transparency', 'test_transparency.c', dependencies: [staging_dep, llvmpipe_dep]),
+  env: {'LSAN_OPTIONS': 'detect_leaks=0'},
+  timeout: 120,
+)
+
 test('mesh-peer',
   executable('test_mesh_peer', 'test_peer.c', dependencies: [staging_dep, llvmpipe_dep]),
   env: {'LSAN_OPTIONS': 'detect_leaks=0'},

@@ -66,12 +66,13 @@ static int trial_run(struct trial *trial)
 }
 
 /* Fails each allocation or yield in turn, until there is none left to fail. Returns how many there were. */
-static int fail_each(const struct shape *shape, int expected)
+static int fail_each(const struct shape *shape, enum alpha_mode alpha, int expected)
 {
     for (int count = 0;; count++) {
         struct trial trial;
         trial_init(&trial, shape, 4);
         trial.arrays.normals = NULL;
+        trial.material.alpha = alpha;
         int *left = expected == -ENOMEM ? &trial.allocations_left : &trial.yields_left;
         *left = count;
         int error = trial_run(&trial);
@@ -87,14 +88,17 @@ static int fail_each(const struct shape *shape, int expected)
 static void each_refused_allocation_leaks_nothing(void **state)
 {
     struct shape knot = shape_knot(80, 8);
-    assert_true(fail_each(&knot, -ENOMEM) > 30);
+    int opaque = fail_each(&knot, ALPHA_OPAQUE, -ENOMEM);
+    assert_true(opaque > 30);
+    assert_int_equal(fail_each(&knot, ALPHA_BLEND, -ENOMEM), opaque + 1);
     shape_finish(&knot);
 }
 
 static void each_cancellation_leaks_nothing(void **state)
 {
     struct shape knot = shape_knot(210, 10);
-    assert_true(fail_each(&knot, -ECANCELED) > 5);
+    assert_true(fail_each(&knot, ALPHA_OPAQUE, -ECANCELED) > 5);
+    assert_true(fail_each(&knot, ALPHA_BLEND, -ECANCELED) > 5);
     shape_finish(&knot);
 }
 
@@ -139,6 +143,26 @@ static void cells_say_what_they_hold(void **state)
     shape_finish(&square);
 }
 
+static void glass_is_as_opaque_as_what_lies_behind_it(void **state)
+{
+    struct shape square = shape_grid(1, 1000);
+    for (int i = 0; i < 4; i++) {
+        struct trial trial;
+        trial_init(&trial, &square, i & 1 ? 4 : 1);
+        trial.instance.transform[0][3] = 1000;
+        trial.view.camera.eye[0] = 0;
+        trial.view.background = i & 2 ? 0xff102030 : 0;
+        trial.material.alpha = ALPHA_BLEND;
+        trial.material.color[3] = 0.5F;
+        assert_int_equal(trial_run(&trial), 0);
+        enum cell_kind bare = i & 2 ? CELL_SOLID : CELL_EMPTY, glazed = i & 2 ? CELL_OPAQUE : CELL_MIXED;
+        for (int column = 0; column < 6; column++)
+            assert_int_equal(sheet_peek(trial.sheet, column, 3).kind, column < 2 ? bare : glazed);
+        sheet_unref(trial.sheet);
+    }
+    shape_finish(&square);
+}
+
 /* A triangle whose long side runs through the centre at 45 degrees, cut by views of the greatest length. */
 static void the_largest_views_are_exact(void **state)
 {
@@ -170,6 +194,7 @@ int main(void)
         cmocka_unit_test(each_cancellation_leaks_nothing),
         cmocka_unit_test(a_crowded_tile_yields),
         cmocka_unit_test(cells_say_what_they_hold),
+        cmocka_unit_test(glass_is_as_opaque_as_what_lies_behind_it),
         cmocka_unit_test(the_largest_views_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,8 +23,7 @@ size_t scene_node_count(const struct scene *scene);
 struct stamp *scene_stamp(struct scene *scene);
 
 /*
- * On a worker, one call at a time for a scene and its copies. Gives the caller a new sheet. 0, -ENOMEM or the
- * error of work_yield.
+ * On any number of workers at once. Gives the caller a new sheet. 0, -ENOMEM or the error of work_yield.
  */
 int scene_render(struct scene *scene, int width, int height, enum isa isa, struct work *work,
                  struct sheet **sheet);

@@ -37,7 +37,7 @@ struct scene_flat {
 };
 
 /*
- * Under the same rule as scene_render. The framing and the height of the ground ignore `poser`, which may be
+ * On any number of workers at once. The framing and the height of the ground ignore `poser`, which may be
  * NULL. 0, -ENOMEM or the error of work_yield or the poser. Call scene_flat_finish in any case.
  */
 int scene_flatten(struct scene_flat *flat, const struct scene *scene, int width, int height,

@@ -100,8 +100,11 @@ static int find_translucency(struct scene_geometry *geometry, const struct mesh_
                              struct work *work)
 {
     int error = 0;
-    for (size_t i = 0; i < arrays->vertex_count && !geometry->translucent && !error; i++) {
-        geometry->translucent = arrays->colors[4 * i + 3] < 1;
+    for (size_t i = 0; i < arrays->vertex_count && !error; i++) {
+        if (arrays->colors[4 * i + 3] < 1) {
+            geometry->translucent = true;
+            break;
+        }
         error = yield_at_times(work, i);
     }
     return error;
@@ -131,8 +134,9 @@ int scene_geometry_build_mesh(struct scene_geometry *geometry, struct budget *bu
     struct mesh *mesh = NULL;
     error = colors && !has_alpha ? create_with_opaque_colors(arrays, budget, work, &mesh)
                                  : mesh_create(&arrays, budget, work, &mesh);
-    if (!error)
-        geometry->mesh = mesh;
+    struct mesh *none = NULL;
+    if (!error && !atomic_compare_exchange_strong(&geometry->mesh, &none, mesh))
+        mesh_unref(mesh);
     return error;
 }
 
@@ -180,10 +184,12 @@ int scene_geometry_build_cover(struct scene_geometry *geometry, struct budget *b
         if (cells[i].low[0] <= cells[i].high[0])
             cells[count++] = cells[i];
     }
-    geometry->cover = budget_alloc_array(budget, count, sizeof(cells[0]));
-    if (!geometry->cover)
+    struct scene_box *none = NULL, *cover = budget_alloc_array(budget, count, sizeof(cells[0]));
+    if (!cover)
         return -ENOMEM;
-    memcpy(geometry->cover, cells, count * sizeof(cells[0]));
+    memcpy(cover, cells, count * sizeof(cells[0]));
     geometry->cover_count = count;
+    if (!atomic_compare_exchange_strong(&geometry->cover, &none, cover))
+        budget_free(cover);
     return 0;
 }

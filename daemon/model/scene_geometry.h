@@ -31,11 +31,11 @@ struct scene_geometry {
     struct scene_array *arrays[SCENE_ARRAY_COUNT]; /* they agree, and all but the positions may be NULL */
     enum topology topology;
 
-    /* Made when first needed, by the worker that renders the scene, and its alone. */
-    struct mesh *mesh;
-    bool translucent;        /* a vertex colour is; known with the mesh */
-    struct scene_box *cover; /* boxes that together hold every vertex, more snugly than one can */
-    size_t cover_count;
+    /* Made when first needed. Workers that race make equal ones, and the first to finish wins. */
+    _Atomic(struct mesh *) mesh;
+    atomic_bool translucent;           /* a vertex colour is; known with the mesh */
+    _Atomic(struct scene_box *) cover; /* boxes that together hold every vertex, more snugly than one can */
+    atomic_size_t cover_count;
 };
 
 /* The vertices of one triangle, line or point. */

@@ -11,6 +11,8 @@ static const double default_yaw = 25 * M_PI / 180, default_pitch = 20 * M_PI / 1
 static const double frame_fill = 0.85;
 /* The least near plane that is chosen, as a part of the greatest depth. */
 static const double least_near = 1e-7;
+/* But a target that is closer still must show: the same as a part of its distance, and a limit to that. */
+static const double target_near = 1e-2, utmost_near = 1e-14;
 
 static double dot(const double a[3], const double b[3])
 {
@@ -153,8 +155,10 @@ void scene_camera_enclose(const struct scene_extent *extent, const struct scene_
         farthest = 1;
     if (camera->far == 0)
         camera->far = 2 * fmax(farthest, camera->near);
+    double depth = fmin(farthest, camera->far), target = eye - dot(camera->target, back);
+    double least = fmax(fmin(least_near * depth, target_near * target), utmost_near * depth);
     if (camera->near == 0)
-        camera->near = fmax(fmin(nearest, camera->far) / 2, least_near * fmin(farthest, camera->far));
+        camera->near = fmax(fmin(nearest, camera->far) / 2, least);
 }
 
 /* On a strip of a screen the usual height of view would be a fisheye's width. */

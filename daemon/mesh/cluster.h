@@ -32,7 +32,7 @@ struct cluster {
     uint16_t *corners; /* three padded arrays of vertex numbers */
 };
 
-/* Never changes after mesh_create. */
+/* Never changes after mesh_create, but for gaining its wires. Lines and points have no clusters. */
 struct mesh {
     atomic_int refs;
     float low[3], high[3];
@@ -42,6 +42,9 @@ struct mesh {
     int stream_count;
     size_t cluster_count;
     struct cluster *clusters;
+    enum topology topology;
+    struct budget *budget;
+    _Atomic(struct wires *) wires;
 };
 
 /* What clusters are cut from. */

@@ -7,6 +7,7 @@
 #include "mesh/normals.h"
 #include "mesh/order.h"
 #include "mesh/slices.h"
+#include "mesh/wires.h"
 
 /* Shared by the threads of one mesh_create; each writes only its own clusters. */
 struct cutting {
@@ -85,10 +86,14 @@ int mesh_create(const struct mesh_arrays *arrays, struct budget *budget, struct 
     if (!made)
         return -ENOMEM;
     atomic_init(&made->refs, 1);
+    made->topology = arrays->topology;
+    made->budget = budget;
     made->colored = arrays->colors;
     made->stream_count = STREAM_COLOR + (arrays->colors ? 4 : 0) + (arrays->uvs ? 2 : 0);
     int error = find_box(made, arrays, work);
-    if (!error && arrays->triangle_count)
+    if (!error && arrays->topology != TOPOLOGY_TRIANGLES)
+        error = wires_copy(made, arrays, work);
+    else if (!error && arrays->triangle_count)
         error = cut_clusters(made, arrays, budget, work);
     if (error)
         mesh_unref(made);
@@ -111,6 +116,7 @@ void mesh_unref(struct mesh *mesh)
     for (size_t i = 0; i < mesh->cluster_count; i++)
         budget_free(mesh->clusters[i].streams);
     budget_free(mesh->clusters);
+    wires_destroy(mesh->wires);
     budget_free(mesh);
 }
 

@@ -1,4 +1,4 @@
-/* A triangle mesh in the form the rasterizer wants. It never changes, so any thread may use it. */
+/* A mesh of triangles, lines or points in the form the rasterizer wants. It never changes, so any thread may use it. */
 #pragma once
 
 #include <stddef.h>
@@ -16,7 +16,7 @@ struct mesh_arrays {
     const float *normals;    /* x, y, z of any length; NULL to average them from the faces */
     const float *uvs;        /* u, v; may be NULL */
     const float *colors;     /* r, g, b, a from 0 to 1, multiplied into the material's; may be NULL */
-    const uint32_t *indices; /* NULL for three vertices to a triangle */
+    const uint32_t *indices; /* NULL to take the vertices in turn */
     enum topology topology;  /* for lines and points, triangle_count counts those, of 2 and 1 vertices */
 };
 

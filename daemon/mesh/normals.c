@@ -5,6 +5,7 @@
 
 #include "mesh/cluster.h"
 #include "mesh/slices.h"
+#include "mesh/weld.h"
 
 /* Just under 60 degrees, so that a hexagonal nut keeps its edges and an eight-sided pipe is round. */
 #define CREASE_COSINE 0.55F
@@ -22,45 +23,6 @@ struct averaging {
     } * faces;
     int16_t *normals;
 };
-
-static uint64_t hash_position(const float position[3], uint64_t hash)
-{
-    for (int k = 0; k < 3; k++) {
-        float value = position[k] + 0.0F; /* -0 becomes 0 */
-        uint32_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        hash = (hash ^ hash >> 32 ^ bits) * 0x9e3779b97f4a7c15;
-    }
-    return hash >> 32;
-}
-
-static bool same_position(const float *a, const float *b)
-{
-    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-}
-
-static int weld(struct averaging *job, struct budget *budget, struct work *work)
-{
-    const float *positions = job->arrays->positions;
-    size_t count = job->arrays->vertex_count, size = 2 * count;
-    uint32_t *slots = budget_zalloc(budget, size, sizeof *slots); /* a vertex's number plus one */
-    if (!slots)
-        return -ENOMEM;
-    /* The result does not depend on the seed, and no file can be made to collide under it. */
-    uint64_t seed = (uint64_t)now_ns() * 0x9e3779b97f4a7c15;
-    int error = 0;
-    for (size_t i = 0; i < count && !error; i++) {
-        size_t slot = hash_position(&positions[3 * i], seed) * size >> 32;
-        while (slots[slot] && !same_position(&positions[3 * i], &positions[3 * (size_t)(slots[slot] - 1)]))
-            slot = slot + 1 < size ? slot + 1 : 0;
-        if (!slots[slot])
-            slots[slot] = (uint32_t)i + 1;
-        job->welded[i] = slots[slot] - 1;
-        error = slice_yield(work, i);
-    }
-    budget_free(slots);
-    return error;
-}
 
 /* A counting sort of the corners by welded vertex. */
 static int collect_fans(struct averaging *job, struct work *work)

@@ -59,7 +59,7 @@ static enum status execute_in_default_layer(struct session *session, struct comm
     if (!session->options->layer || !uses_selected_scene(command))
         return execute(session, command);
 
-    bool wrap = !session->options->print;
+    bool wrap = !session->options->print && !(command->verb->flags & VERB_FLAG_QUERY);
     enum status status = wrap ? session_send_verb(session, VERB_BEGIN) : STATUS_OK;
     if (status || (status = execute_default_layer(session)) || (status = execute(session, command)))
         return status;

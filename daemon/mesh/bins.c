@@ -34,7 +34,7 @@ static struct viewpoint find_viewpoint(const struct frame *frame, const struct p
     return (struct viewpoint){
         .eye = {vector_dot(rows[0], back), vector_dot(rows[1], back), vector_dot(rows[2], back)},
         .weight = frame->perspective ? placement->volume : 0,
-        .culls = !material->two_sided && !frame->depth_only && placement->volume > 0};
+        .culls = !material_has_backs(material) && !frame->depth_only && placement->volume > 0};
 }
 
 static bool faces_away(const struct cluster *cluster, const struct viewpoint *from)

@@ -21,6 +21,7 @@ struct bins {
     struct budget *budget;
     struct stretch *stretches;
     int stretch_count;
+    const struct lines *lines; /* set by view_render */
 };
 
 /* 0, -ENOMEM or the error of work_yield. bins_finish is needed either way. */

@@ -105,7 +105,8 @@ static int trace_chain(struct chaining *job, struct link *first, stroke_sink *si
     float length = ends[1].distance - ends[0].distance;
     float last = ends[0].vertex == ends[1].vertex ? 1 : DASH_DUTY;
     float dashes = fmaxf(roundf(length / job->period - last), 0) + last;
-    for (struct link *link = first; link && !error; link = link->next_link ? &job->links[link->next_link - 1] : NULL) {
+    for (struct link *link = first; link && !error;
+         link = link->next_link ? &job->links[link->next_link - 1] : NULL) {
         struct stroke stroke = link->stroke;
         for (int k = 0; k < 2; k++)
             stroke.dash[k] = (stroke.dash[k] - ends[0].distance) * dashes / length;
@@ -124,7 +125,8 @@ int chains_trace(const struct frame *frame, const struct instance *instance, str
                            .work = work,
                            .first_tips = budget_zalloc(budget, wires->vertex_count, sizeof(uint32_t)),
                            .period = 7 + 3 * stroke_width(frame, instance)};
-    int error = job.first_tips ? stroke_trace(frame, instance, 0, wires->count, add_link, &job, work) : -ENOMEM;
+    int error =
+        job.first_tips ? stroke_trace(frame, instance, 0, wires->count, add_link, &job, work) : -ENOMEM;
     for (size_t i = 0; i < job.count && !error; i++)
         if (!job.links[i].taken)
             error = trace_chain(&job, &job.links[i], sink, data);

@@ -45,7 +45,8 @@ static struct bin_span find_span(const struct sorter *sorter, float a, float b, 
 {
     float per_pixel = 1 / (float)sorter->lines->frame->bin_size;
     float low = (a < b ? a : b) - sorter->reach, high = (a < b ? b : a) + sorter->reach;
-    return (struct bin_span){max_int((int)(low * per_pixel), 0), high < 0 ? 0 : min_int((int)(high * per_pixel) + 1, count)};
+    return (struct bin_span){max_int((int)(low * per_pixel), 0),
+                             high < 0 ? 0 : min_int((int)(high * per_pixel) + 1, count)};
 }
 
 static int sort_stroke(void *data, const struct stroke *stroke)
@@ -100,7 +101,8 @@ static int sort_part(void *data, int part, int slot, struct work *work)
 
 int lines_init(struct lines *lines, const struct frame *frame, struct budget *budget, struct work *work)
 {
-    *lines = (struct lines){.frame = frame, .budget = budget, .bin_count = frame->bin_columns * frame->bin_rows};
+    *lines =
+        (struct lines){.frame = frame, .budget = budget, .bin_count = frame->bin_columns * frame->bin_rows};
     for (size_t i = 0; i < frame->view->instance_count; i++) {
         const struct instance *instance = &frame->view->instances[i];
         if (!stroke_wanted(instance))

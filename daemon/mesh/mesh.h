@@ -1,4 +1,5 @@
-/* A mesh of triangles, lines or points in the form the rasterizer wants. It never changes, so any thread may use it. */
+/* A mesh of triangles, lines or points in the form the rasterizer wants. It never changes, so any thread may
+ * use it. */
 #pragma once
 
 #include <stddef.h>

@@ -2,6 +2,7 @@ mesh_kernels = []
 foreach name, flags : simd_variants
   mesh_kernels += static_library('mesh_' + name,
     'kernels/canvas.c', 'kernels/facets.c', 'kernels/large.c', 'kernels/lighting.c', 'kernels/pixels.c',
+    'kernels/strokes.c',
     'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
     'kernels/pbr.c', 'kernels/shading.c', 'kernels/texture.c',
     'kernels/layers.c', 'kernels/sheer.c',
@@ -11,6 +12,7 @@ foreach name, flags : simd_variants
 endforeach
 
 mesh_lib = static_library('mesh',
+  'chains.c', 'lines.c', 'probe.c', 'stroke.c', 'weld.c', 'wires.c',
   'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'view.c',
   'depth.c',
   link_whole: mesh_kernels,

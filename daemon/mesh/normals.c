@@ -94,7 +94,9 @@ static int average(struct averaging *job, struct budget *budget, struct work *wo
 {
     size_t vertex_count = job->arrays->vertex_count, triangle_count = job->arrays->triangle_count;
     job->welded = budget_alloc_array(budget, vertex_count, sizeof *job->welded);
-    int error = job->welded ? weld(job, budget, work) : -ENOMEM;
+    int error = job->welded ? weld_positions(job->arrays->positions, job->arrays->vertex_count, job->welded,
+                                             budget, work)
+                            : -ENOMEM;
     if (error)
         return error;
     job->starts = budget_zalloc(budget, vertex_count + 1, sizeof *job->starts);

@@ -15,6 +15,13 @@ enum pass {
 /* In a depth map a blended surface counts where it has this much alpha. */
 #define BLENDED_CUTOFF 0.5F
 
+/* In a drawing no shading tells a face's back from its front, so either hides what is behind it. */
+static inline bool material_has_backs(const struct material *material)
+{
+    return material->two_sided || material->wireframe == WIREFRAME_HIDDEN ||
+           material->wireframe == WIREFRAME_DASHED;
+}
+
 static inline enum pass material_pass(const struct material *material, bool depth_only)
 {
     if (material->wireframe == WIREFRAME_ALL)

@@ -31,7 +31,8 @@ struct spot {
 static struct vector unproject(const struct frame *frame, double x, double y, double z)
 {
     double scale = (frame->perspective ? z : 1) / frame->focal;
-    return (struct vector){(x - frame->view->width / 2.0) * scale, (y - frame->view->height / 2.0) * scale, z};
+    return (struct vector){(x - frame->view->width / 2.0) * scale, (y - frame->view->height / 2.0) * scale,
+                           z};
 }
 
 static struct vector toward_eye(const struct frame *frame, struct vector position)
@@ -99,7 +100,8 @@ static bool is_hole(const struct instance *instance, const struct spot *spot)
 }
 
 /* The normal that the front is lit with, before any normal map. */
-static struct vector find_normal(const struct probe *probe, const struct spot *spot, const struct vector corners[3])
+static struct vector find_normal(const struct probe *probe, const struct spot *spot,
+                                 const struct vector corners[3])
 {
     struct vector own = {interpolate(spot, STREAM_NORMAL), interpolate(spot, STREAM_NORMAL + 1),
                          interpolate(spot, STREAM_NORMAL + 2)};
@@ -131,10 +133,10 @@ static void try_triangle(struct probe *probe, const struct cluster *cluster, int
     }
     const struct material *material = probe->instance->material;
     bool back = (area > 0) != probe->placement.mirrored;
-    bool both_sides = material->two_sided || material_pass(material, false) == PASS_HIDING;
     double depth = frame_depth(probe->frame, z);
     /* Depths that single precision cannot tell apart are equal, and then the earlier instance shows. */
-    if ((back && !both_sides) || !(z >= probe->frame->near && depth - probe->depth > 1e-8 * fabs(depth)) ||
+    if ((back && !material_has_backs(material)) ||
+        !(z >= probe->frame->near && depth - probe->depth > 1e-8 * fabs(depth)) ||
         is_hole(probe->instance, &spot))
         return;
     probe->nearest = probe->instance;
@@ -147,7 +149,8 @@ static int try_faces(struct probe *probe, struct work *work)
 {
     const struct mesh *mesh = probe->instance->mesh;
     const struct material *material = probe->instance->material;
-    if (material_pass(material, false) == PASS_NONE || material->shadow_catcher || !may_cross(probe, &mesh->bounds))
+    if (material_pass(material, false) == PASS_NONE || material->shadow_catcher ||
+        !may_cross(probe, &mesh->bounds))
         return 0;
     int error = 0;
     for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
@@ -169,9 +172,11 @@ static int try_stroke(void *data, const struct stroke *stroke)
     struct vector along = {tips[1].x - tips[0].x, tips[1].y - tips[0].y, 0};
     struct vector to = {probe->x - tips[0].x, probe->y - tips[0].y, 0};
     double square = vector_dot(along, along);
-    double share = square > 0 ? fmin(fmax(vector_dot(to, along) / square, 0), 1) : tips[1].depth > tips[0].depth;
+    double share =
+        square > 0 ? fmin(fmax(vector_dot(to, along) / square, 0), 1) : tips[1].depth > tips[0].depth;
     double reach = stroke_width(frame, probe->instance) / 2 + 0.5;
-    if (vector_length(vector_sub(to, vector_scale(along, share))) >= reach || !((tips[0].color | tips[1].color) >> 24))
+    if (vector_length(vector_sub(to, vector_scale(along, share))) >= reach ||
+        !((tips[0].color | tips[1].color) >> 24))
         return 0;
     double depth = tips[0].depth * (1 - share) + tips[1].depth * share;
     double biased = depth + stroke_bias(frame, probe->instance, (float)depth);

@@ -13,8 +13,8 @@ struct tracer {
     const struct wires *wires;
     struct placement placement;
     uint32_t color;
-    float crease;           /* the cosine up to which an edge is always drawn */
-    double width, radius;   /* of a stroke in pixels, and of the instance in view space */
+    float crease;            /* the cosine up to which an edge is always drawn */
+    double width, radius;    /* of a stroke in pixels, and of the instance in view space */
     double reach_x, reach_y; /* how far from the centre a stroke can touch the view, over the focal length */
 };
 
@@ -82,7 +82,8 @@ static bool trace_point(const struct tracer *tracer, size_t wire, struct stroke 
     size_t vertex = wire_vertex(tracer->wires, wire, 0);
     struct vector at = place_vertex(tracer, vertex);
     stroke->tips[0].color = vertex_color(tracer, vertex);
-    bool shows = at.z >= tracer->frame->near && at.z <= tracer->frame->far && project(tracer, at, &stroke->tips[0]);
+    bool shows =
+        at.z >= tracer->frame->near && at.z <= tracer->frame->far && project(tracer, at, &stroke->tips[0]);
     stroke->tips[1] = stroke->tips[0];
     return shows;
 }
@@ -208,7 +209,8 @@ int stroke_trace(const struct frame *frame, const struct instance *instance, siz
     int error = 0;
     for (size_t wire = first; wire < end && !error; wire++) {
         struct stroke stroke = {0};
-        if (tracer.wires->end_count == 1 ? trace_point(&tracer, wire, &stroke) : trace_line(&tracer, wire, &stroke))
+        if (tracer.wires->end_count == 1 ? trace_point(&tracer, wire, &stroke)
+                                         : trace_line(&tracer, wire, &stroke))
             error = sink(data, &stroke);
         if (!error)
             error = slice_yield(work, wire);

@@ -2,12 +2,14 @@
 
 #include <errno.h>
 
+#include "mesh/lines.h"
 #include "mesh/raster.h"
 
 /* Shared by the threads of one view_render; each has its own canvas and writes only its bins' cells. */
 struct rendering {
     const struct raster_kernels *kernels;
     struct bins bins;
+    struct lines lines;
     struct sheet *sheet;
     int *busy; /* the bins that have visits */
     struct scratch scratches[POOL_MAX_WIDTH];
@@ -29,7 +31,7 @@ static bool has_visits(const struct bins *bins, int bin)
     for (int i = 0; i < bins->stretch_count; i++)
         if (stretch_visit_count(&bins->stretches[i], bin))
             return true;
-    return false;
+    return lines_touch(bins->lines, bin);
 }
 
 static int draw_bins(struct rendering *job, const struct frame *frame, struct budget *budget,
@@ -62,6 +64,9 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
         return error;
     struct rendering job = {.kernels = ISA_SELECT(isa, raster_kernels)};
     error = bins_init(&job.bins, &frame, budget, work);
+    job.bins.lines = &job.lines;
+    if (!error)
+        error = lines_init(&job.lines, &frame, budget, work);
     if (!error)
         error = draw_bins(&job, &frame, budget, work);
     for (int slot = 0; slot < POOL_MAX_WIDTH; slot++) {
@@ -69,6 +74,7 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
         budget_free(job.scratches[slot].layers);
     }
     budget_free(job.busy);
+    lines_finish(&job.lines);
     bins_finish(&job.bins);
     frame_finish(&frame);
     if (error)

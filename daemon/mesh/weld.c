@@ -21,7 +21,8 @@ static bool same_position(const float *a, const float *b)
     return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
 }
 
-int weld_positions(const float *positions, size_t count, uint32_t *welded, struct budget *budget, struct work *work)
+int weld_positions(const float *positions, size_t count, uint32_t *welded, struct budget *budget,
+                   struct work *work)
 {
     size_t size = 2 * count;
     uint32_t *slots = budget_zalloc(budget, size, sizeof *slots); /* a vertex's number plus one */

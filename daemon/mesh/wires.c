@@ -114,7 +114,8 @@ static int number_vertices(struct search *search, struct work *work)
                 continue;
             }
             for (int k = 0; k < 3; k++)
-                wires->positions[3 * wires->vertex_count + k] = cluster_stream(cluster, STREAM_POSITION + k)[vertex];
+                wires->positions[3 * wires->vertex_count + k] =
+                    cluster_stream(cluster, STREAM_POSITION + k)[vertex];
             search->welded[at] = (uint32_t)wires->vertex_count++;
         }
         error = cluster_yield(work, i);

@@ -232,8 +232,8 @@ static int add_query(struct batch *batch, const struct reading *reading, struct 
     if (queries_need_admin(reading->verb) && !connection->admin)
         return refuse(refusal, "%s is for administrators: root and group rasterd-admin", reading->verb->name);
     const char *selected = connection->intake.context.selected, *layer = NULL;
-    if (kind == VERB_MEASURE) {
-        layer = reading->command->measure.layer;
+    if (kind == VERB_MEASURE || kind == VERB_PICK) {
+        layer = kind == VERB_MEASURE ? reading->command->measure.layer : NULL;
         if (!layer && !(layer = arena_string(&batch->arena, selected, strlen(selected))))
             return -ENOMEM;
     }

@@ -7,6 +7,7 @@ server_dep = declare_dependency(
     'peer.c', 'queries.c', 'queue.c', 'reports.c', 'scene_verbs.c', 'scene_verbs_material.c', 'scene_verbs_mesh.c', 'server.c', 'shapes.c', 'socket.c',
     'images.c',
     'paints.c', 'styles.c', 'tracing.c',
+    'pick.c',
     'testcard.c',
     'asset_verbs.c', 'image_upload.c', 'checkpoint/assets.c',
     'lettering.c', 'lettering_glyphs.c', 'measure.c',

@@ -6,6 +6,7 @@
 #include "server/connection.h"
 #include "server/layer_verbs.h"
 #include "server/measure.h"
+#include "server/pick.h"
 #include "server/queue.h"
 #include "server/reports.h"
 
@@ -27,7 +28,7 @@ bool queries_need_admin(const struct verb *verb)
 bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 {
     enum verb_kind kind = batch->query.command->verb->kind;
-    bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST;
+    bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK;
     return claims_any(&earlier->claims) &&
            (batch->query_waits_for_all || (looks && earlier->connection->hung_up));
 }
@@ -145,6 +146,8 @@ bool queries_answer(struct batch *batch)
         return true;
     case VERB_MEASURE:
         return measure_answer(batch);
+    case VERB_PICK:
+        return pick_answer(batch);
     case VERB_STATS:
         report_stats(batch->connection);
         return true;

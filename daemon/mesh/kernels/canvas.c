@@ -3,6 +3,7 @@
 
 #include "mesh/clip.h"
 #include "mesh/kernels/facets.h"
+#include "mesh/kernels/strokes.h"
 
 #define CACHE_LINE 64
 /* The most facets that one cluster can make, and one that is written but not used. */
@@ -47,7 +48,7 @@ static void draw_cluster(struct canvas *canvas, struct visit visit)
         canvas_spend(canvas, 1);
         return;
     }
-    canvas->two_sided = depth_only || instance->material->two_sided;
+    canvas->two_sided = depth_only || material_has_backs(instance->material);
     if (canvas->facet_count + CLUSTER_FACETS > FACET_LIMIT)
         pixels_shade(canvas);
     if (canvas->error)
@@ -109,7 +110,7 @@ static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, s
     canvas->budget = bins->budget;
     draw_stretches(canvas, bins, bin);
     pixels_shade(canvas);
-    /* Lines go here. */
+    strokes_draw(canvas, bins->lines, bin);
     canvas->blending = true;
     if (canvas->has_blended)
         draw_stretches(canvas, bins, bin);

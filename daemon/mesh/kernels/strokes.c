@@ -62,7 +62,8 @@ static void put_colors(struct canvas *canvas, const struct track *track, struct 
         return;
     }
     vu32 alpha = (vu32)colors >> 24;
-    vu32 even = layers_scale((vu32)colors & 0xff00ff, alpha), green = layers_scale((vu32)colors >> 8 & 255, alpha);
+    vu32 even = layers_scale((vu32)colors & 0xff00ff, alpha),
+         green = layers_scale((vu32)colors >> 8 & 255, alpha);
     layers_add(canvas, block, covered, depth, (vi32)(alpha << 24 | green << 8 | even));
 }
 
@@ -80,7 +81,8 @@ SIMD_INLINE void draw_block(struct canvas *canvas, const struct pen *pen, const 
 {
     vf32 along = x * track->along_x + y * track->along_y, across = y * track->along_x - x * track->along_y;
     vf32 on_line = vf32_clamp(along, 0, track->length), beyond = along - on_line;
-    vf32 square = pen->square ? vf32_max(across * across, beyond * beyond) : across * across + beyond * beyond;
+    vf32 square =
+        pen->square ? vf32_max(across * across, beyond * beyond) : across * across + beyond * beyond;
     vi32 covered = square < pen->radius * pen->radius;
     if (!vi32_signs(covered))
         return;

@@ -3,13 +3,15 @@
 
 #include "mesh/view.h"
 
+#define DEPTH_PADDING 16
+
 /*
- * The caller's arrays of the view's size, any of which may be NULL. They get values of frame_depth: those of
- * the nearest surface, of the next, and halfway between the two. A missing surface is at the far plane.
+ * The caller's rows, each with room for a multiple of DEPTH_PADDING floats. They get the frame_depth behind
+ * which a point is hidden: halfway between the two nearest surfaces, but only a few texels behind the first.
+ * Where there is no surface it is minus infinity.
  */
 struct depth_map {
-    float *nearest, *second, *midpoint;
-    size_t stride; /* in floats */
+    float *const *rows;
 };
 
 /* The view must have one sample. Faces count from both sides. 0, -ENOMEM or the error of work_yield. */

@@ -20,7 +20,7 @@ struct lamp {
     float linear[3]; /* the colour's hue decoded from sRGB, at the same intensity */
     bool point, spot;
     float axis[3], cone_offset;  /* a spot's strength is the square of axis . toward + cone_offset, up to 1 */
-    const struct shadow *shadow; /* or NULL */
+    struct shadow *shadow; /* or NULL */
 };
 
 /* Read by all threads of one view_render. */

@@ -6,6 +6,7 @@ foreach name, flags : simd_variants
     'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
     'kernels/pbr.c', 'kernels/shading.c', 'kernels/texture.c',
     'kernels/layers.c', 'kernels/sheer.c',
+    'kernels/shadow.c',
     c_args: flags,
     include_directories: daemon_includes,
   )
@@ -15,6 +16,7 @@ mesh_lib = static_library('mesh',
   'chains.c', 'lines.c', 'probe.c', 'stroke.c', 'weld.c', 'wires.c',
   'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'view.c',
   'depth.c',
+  'shadow_fit.c', 'shadows.c',
   link_whole: mesh_kernels,
   dependencies: [base_dep, pixel_dep, libm],
 )

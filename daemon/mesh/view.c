@@ -4,6 +4,7 @@
 
 #include "mesh/lines.h"
 #include "mesh/raster.h"
+#include "mesh/shadows.h"
 
 /* Shared by the threads of one view_render; each has its own canvas and writes only its bins' cells. */
 struct rendering {
@@ -63,7 +64,9 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
     if (error)
         return error;
     struct rendering job = {.kernels = ISA_SELECT(isa, raster_kernels)};
-    error = bins_init(&job.bins, &frame, budget, work);
+    error = shadows_init(&frame, isa, budget, work);
+    if (!error)
+        error = bins_init(&job.bins, &frame, budget, work);
     job.bins.lines = &job.lines;
     if (!error)
         error = lines_init(&job.lines, &frame, budget, work);
@@ -76,6 +79,7 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
     budget_free(job.busy);
     lines_finish(&job.lines);
     bins_finish(&job.bins);
+    shadows_finish(&frame);
     frame_finish(&frame);
     if (error)
         sheet_unref(job.sheet);

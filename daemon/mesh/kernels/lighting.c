@@ -4,7 +4,8 @@
 
 vf32 lighting_shadow(const struct lamp *lamp, const struct surface *surface)
 {
-    return vf32_splat(1);
+    return lamp->shadow ? shadow_visibility(lamp->shadow, &surface->position, &surface->normal)
+                        : vf32_splat(1);
 }
 
 static void find_reaches(const struct lamp *lamp, bool shadowed, struct surface *surfaces, int count)

@@ -105,30 +105,38 @@ int resolve_bin(const struct canvas *canvas, struct sheet *sheet)
     return 0;
 }
 
-/* Writes a mixture of the two depths, in which the nearest has the given share. */
-SIMD_INLINE void store_depths(const struct canvas *canvas, float *map, size_t stride, float share)
-{
-    const int width = box_width(canvas->pixels), height = box_height(canvas->pixels);
-    for (int y = 0; map && y < height; y++) {
-        const struct block *block = &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks];
-        const size_t offset = y % BLOCK_HEIGHT * sizeof(quad);
-        float *row = &map[(size_t)(canvas->pixels.y0 + y) * stride + canvas->pixels.x0];
-        for (int x = 0; x < width; x += BLOCK_WIDTH, block++) {
-            quad nearest, second;
-            memcpy(&nearest, (const char *)&block->depth + offset, sizeof nearest);
-            memcpy(&second, (const char *)&block->word + offset, sizeof second);
-            quad depths = nearest * share + second * (1 - share);
-            if (x + BLOCK_WIDTH <= width)
-                memcpy(&row[x], &depths, sizeof depths);
-            else
-                memcpy(&row[x], &depths, (size_t)(width - x) * sizeof(float));
-        }
-    }
-}
+/*
+ * In texels of depth behind the nearest surface. They bound the light that leaks onto receivers which are not
+ * in the map: past a caster with something far behind it, and past one with nothing.
+ */
+#define MIDPOINT_REACH 8
+#define LONE_REACH 1
 
 void resolve_depths(const struct canvas *canvas, const struct depth_map *map)
 {
-    store_depths(canvas, map->nearest, map->stride, 1);
-    store_depths(canvas, map->second, map->stride, 0);
-    store_depths(canvas, map->midpoint, map->stride, 0.5F);
+    const struct frame *frame = canvas->frame;
+    const int width = box_width(canvas->pixels), height = box_height(canvas->pixels);
+    const vf32 far = vf32_splat((float)frame_depth(frame, frame->far));
+    const float step = (float)(1 / frame->focal);
+    const vf32 fixed = vf32_splat(frame->perspective ? 0 : step), growth = vf32_splat(step) - fixed;
+    for (int y = 0; y < height; y += BLOCK_HEIGHT) {
+        const struct block *block = &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks];
+        float *rows[BLOCK_HEIGHT];
+        for (int k = 0; k < BLOCK_HEIGHT; k++)
+            rows[k] = map->rows[canvas->pixels.y0 + min_int(y + k, height - 1)] + canvas->pixels.x0;
+        for (int x = 0; x < width; x += BLOCK_WIDTH, block++) {
+            vf32 nearest = block->depth, second = (vf32)block->word,
+                 texel = vf32_madd(nearest, growth, fixed);
+            vf32 reach =
+                vf32_select(second > far, vf32_min((nearest - second) * 0.5F, texel * MIDPOINT_REACH),
+                            texel * LONE_REACH);
+            vf32 depths = vf32_select(nearest > far, nearest - reach, vf32_splat(-INFINITY));
+            /* Backward, so that the last row replaces what is past the map's end. */
+#pragma GCC unroll 2
+            for (int k = BLOCK_HEIGHT - 1; k >= 0; k--) {
+                quad part = vf32_quad(depths, k);
+                memcpy(&rows[k][x], &part, sizeof part);
+            }
+        }
+    }
 }

@@ -1,0 +1,362 @@
+#include "mesh/shadow_fit.h"
+
+#include <string.h>
+
+#include "mesh/slices.h"
+
+/* Texels on each side, so that a filter that touches anything of interest lies wholly in the map. */
+#define MARGIN (2 * SHADOW_RADIUS_LIMIT + 3)
+#define SIDE_LIMIT 8192
+/* Degrees from a spot's axis. A flat map cannot reach 90. */
+#define CONE_LIMIT 80
+/* More cascades must make the nearest shadows this much sharper to pay for drawing the casters again. */
+#define CASCADE_GAIN 1.5
+#define FRUSTUM_SIDES 6
+/* Each side adds at most a corner to a convex face. Twice that leaves room for rounding. */
+#define POLYGON_LIMIT (4 + 2 * FRUSTUM_SIDES)
+
+/* A box along three unit axes. It is empty while low > high. */
+struct extent {
+    struct vector axes[3];
+    double low[3], high[3];
+};
+
+/* A slice of the view. A point is inside where normal . point + offset >= 0 for every side. */
+struct frustum {
+    struct side {
+        struct vector normal;
+        double offset;
+    } sides[FRUSTUM_SIDES];
+    struct vector corners[8];
+};
+
+static struct extent extent_along(const struct vector axes[3])
+{
+    return (struct extent){
+        {axes[0], axes[1], axes[2]}, {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+static void extent_widen(struct extent *extent, int axis, double low, double high)
+{
+    extent->low[axis] = low < extent->low[axis] ? low : extent->low[axis];
+    extent->high[axis] = high > extent->high[axis] ? high : extent->high[axis];
+}
+
+static void extent_add_point(struct extent *extent, struct vector point)
+{
+    for (int k = 0; k < 3; k++)
+        extent_widen(extent, k, vector_dot(extent->axes[k], point), vector_dot(extent->axes[k], point));
+}
+
+static double crate_reach(const struct crate *crate, struct vector axis)
+{
+    return fabs(vector_dot(crate->arms[0], axis)) + fabs(vector_dot(crate->arms[1], axis)) +
+           fabs(vector_dot(crate->arms[2], axis));
+}
+
+static void extent_add_crate(struct extent *extent, const struct crate *crate)
+{
+    for (int k = 0; k < 3; k++) {
+        double middle = vector_dot(crate->centre, extent->axes[k]);
+        double reach = crate_reach(crate, extent->axes[k]);
+        extent_widen(extent, k, middle - reach, middle + reach);
+    }
+}
+
+static struct vector crate_corner(const struct crate *crate, int bits)
+{
+    struct vector corner = crate->centre;
+    for (int k = 0; k < 3; k++)
+        corner = vector_add(corner, vector_scale(crate->arms[k], bits >> k & 1 ? 1 : -1));
+    return corner;
+}
+
+static bool crate_holds(const struct crate *crate, struct vector point)
+{
+    for (int k = 0; k < 3; k++) {
+        struct vector normal = vector_cross(crate->arms[(k + 1) % 3], crate->arms[(k + 2) % 3]);
+        if (!(fabs(vector_dot(normal, vector_sub(point, crate->centre))) <
+              fabs(vector_dot(normal, crate->arms[k]))))
+            return false;
+    }
+    return true;
+}
+
+static struct frustum frustum_between(const struct frame *frame, double begin, double end)
+{
+    double x = (frame->view->width / 2.0 + 1) / frame->focal,
+           y = (frame->view->height / 2.0 + 1) / frame->focal;
+    double slope = frame->perspective, fixed = !frame->perspective;
+    struct frustum frustum = {.sides = {{{0, 0, 1}, -begin},
+                                        {{0, 0, -1}, end},
+                                        {{1, 0, x * slope}, x * fixed},
+                                        {{-1, 0, x * slope}, x * fixed},
+                                        {{0, 1, y * slope}, y * fixed},
+                                        {{0, -1, y * slope}, y * fixed}}};
+    for (int i = 0; i < 8; i++) {
+        double z = i & 4 ? end : begin, size = frame->perspective ? z : 1;
+        frustum.corners[i] = (struct vector){(i & 1 ? x : -x) * size, (i & 2 ? y : -y) * size, z};
+    }
+    return frustum;
+}
+
+static int cut_polygon(struct vector *corners, int count, const struct side *side)
+{
+    struct vector kept[POLYGON_LIMIT];
+    int kept_count = 0;
+    for (int i = 0; i < count && kept_count + 2 <= POLYGON_LIMIT; i++) {
+        struct vector a = corners[i], b = corners[(i + 1) % count];
+        double from = vector_dot(side->normal, a) + side->offset,
+               to = vector_dot(side->normal, b) + side->offset;
+        if (from >= 0)
+            kept[kept_count++] = a;
+        if ((from >= 0) != (to >= 0))
+            kept[kept_count++] = vector_add(a, vector_scale(vector_sub(b, a), from / (from - to)));
+    }
+    memcpy(corners, kept, kept_count * sizeof *kept);
+    return kept_count;
+}
+
+/* Adds the part of the crate that is inside the frustum. */
+static void extent_add_visible(struct extent *extent, const struct crate *crate,
+                               const struct frustum *frustum)
+{
+    static const int faces[6][4] = {{0, 1, 3, 2}, {4, 5, 7, 6}, {0, 1, 5, 4},
+                                    {2, 3, 7, 6}, {0, 2, 6, 4}, {1, 3, 7, 5}};
+    unsigned crossed = 0;
+    for (int i = 0; i < FRUSTUM_SIDES; i++) {
+        double inside = vector_dot(frustum->sides[i].normal, crate->centre) + frustum->sides[i].offset;
+        double reach = crate_reach(crate, frustum->sides[i].normal);
+        if (!(inside >= -reach))
+            return;
+        crossed |= (unsigned)(inside < reach) << i;
+    }
+    if (!crossed) {
+        extent_add_crate(extent, crate);
+        return;
+    }
+    for (int face = 0; face < 6; face++) {
+        struct vector corners[POLYGON_LIMIT];
+        int count = 4;
+        for (int i = 0; i < count; i++)
+            corners[i] = crate_corner(crate, faces[face][i]);
+        for (int i = 0; i < FRUSTUM_SIDES; i++)
+            if (crossed >> i & 1)
+                count = cut_polygon(corners, count, &frustum->sides[i]);
+        for (int i = 0; i < count; i++)
+            extent_add_point(extent, corners[i]);
+    }
+    for (int i = 0; i < 8; i++)
+        if (crate_holds(crate, frustum->corners[i]))
+            extent_add_point(extent, frustum->corners[i]);
+}
+
+static int find_receivers(const struct scenery *scenery, double begin, double end, struct extent *extent,
+                          struct work *work)
+{
+    struct frustum frustum = frustum_between(scenery->frame, begin, end);
+    int error = 0;
+    for (size_t i = 0; i < scenery->count && !error; i++) {
+        extent_add_visible(extent, &scenery->crates[i], &frustum);
+        error = slice_yield(work, i);
+    }
+    return error;
+}
+
+int scenery_survey(struct scenery *scenery, struct work *work)
+{
+    const struct frame *frame = scenery->frame;
+    struct extent seen = extent_along((struct vector[]){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}});
+    int error = find_receivers(scenery, frame->near, frame->far, &seen, work);
+    /* A wall that faces the eye still gets a slice with some thickness. */
+    scenery->nearest = fmax(seen.low[2], frame->near) * (1 - 1e-6);
+    scenery->furthest = seen.high[2] * (1 + 1e-6);
+    return error;
+}
+
+/* Across the crate's thinnest arm, and as long as a quarter of that side's area. */
+static struct vector broadside(const struct crate *crate)
+{
+    struct vector widest = {0};
+    for (int k = 0; k < 3; k++) {
+        struct vector normal = vector_cross(crate->arms[(k + 1) % 3], crate->arms[(k + 2) % 3]);
+        widest = vector_length(normal) > vector_length(widest) ? normal : widest;
+    }
+    return widest;
+}
+
+size_t scenery_find_floor(const struct scenery *scenery, const struct lamp *lamp)
+{
+    size_t largest = SIZE_MAX;
+    double area = 0;
+    for (size_t i = 0; i < scenery->count; i++) {
+        const struct crate *crate = &scenery->crates[i];
+        if (crate->casts && crate->plain && vector_length(broadside(crate)) > area) {
+            area = vector_length(broadside(crate));
+            largest = i;
+        }
+    }
+    if (largest == SIZE_MAX)
+        return SIZE_MAX;
+    const struct crate *floor = &scenery->crates[largest];
+    struct vector light = vector_of_floats(lamp->from), up = vector_unit(broadside(floor));
+    double side = vector_dot(up, lamp->point ? vector_sub(light, floor->centre) : light);
+    double top = crate_reach(floor, up);
+    if (lamp->point && fabs(side) <= top)
+        return SIZE_MAX;
+    up = vector_scale(up, side < 0 ? -1 : 1);
+    for (size_t i = 0; i < scenery->count; i++) {
+        const struct crate *crate = &scenery->crates[i];
+        double height = vector_dot(vector_sub(crate->centre, floor->centre), up) - top;
+        if (i != largest && height - crate_reach(crate, up) * (1 - 1e-4) < -1e-7 * sqrt(area))
+            return SIZE_MAX;
+    }
+    return largest;
+}
+
+/* The map stands upright in the world, so that a floor under a low light makes it wide and low. */
+static void find_axes(const struct frame *frame, struct vector ahead, struct vector axes[3])
+{
+    const struct vector *turn = frame->axes;
+    struct vector up = vector_unit((struct vector){turn[0].y, turn[1].y, turn[2].y});
+    if (fabs(vector_dot(up, ahead)) > 0.9999)
+        up = (struct vector){turn[0].z, turn[1].z, turn[2].z};
+    axes[0] = vector_unit(vector_cross(ahead, up));
+    axes[1] = vector_cross(ahead, axes[0]);
+    axes[2] = ahead;
+}
+
+/* Covers a rectangle with the smallest square texels of which it takes no more than its share. */
+static void size_window(struct shadow_window *window, const struct view *view, int shares, double width,
+                        double height, double finest)
+{
+    double border = 2 * MARGIN + 1, sum = border * (width + height);
+    double spare = fmax((double)view->shadow_size * view->shadow_size / shares - border * border, 16);
+    double texel = (sum + sqrt(sum * sum + 4 * spare * width * height)) / (2 * spare);
+    texel = fmax(fmax(texel, finest), fmax(width, height) / (SIDE_LIMIT - border));
+    window->texel = texel * fmax(1, (2 * view->shadow_softness + 1) / (2 * SHADOW_RADIUS_LIMIT + 1));
+    window->width = (int)fmin(width / window->texel + border, SIDE_LIMIT);
+    window->height = (int)fmin(height / window->texel + border, SIDE_LIMIT);
+}
+
+/* Across the light, where casters and receivers overlap; along it, the whole of those casters. */
+static struct extent find_casters(const struct scenery *scenery, const struct extent *receivers)
+{
+    struct extent casters = extent_along(receivers->axes);
+    for (size_t i = 0; i < scenery->count; i++) {
+        if (!scenery->crates[i].casts)
+            continue;
+        struct extent one = extent_along(receivers->axes);
+        extent_add_crate(&one, &scenery->crates[i]);
+        for (int k = 0; k < 2; k++) {
+            one.low[k] = fmax(one.low[k], receivers->low[k]);
+            one.high[k] = fmin(one.high[k], receivers->high[k]);
+        }
+        if (one.low[0] < one.high[0] && one.low[1] < one.high[1] && one.low[2] < receivers->high[2])
+            for (int k = 0; k < 3; k++)
+                extent_widen(&casters, k, one.low[k], one.high[k]);
+    }
+    return casters;
+}
+
+/* The mean of the uniform and the logarithmic split. */
+static double split_at(const struct scenery *scenery, double share)
+{
+    double near = scenery->nearest, far = scenery->furthest;
+    return (near + (far - near) * share + near * pow(far / near, share)) / 2;
+}
+
+static int fit_cascades(const struct scenery *scenery, const struct vector axes[3], int count,
+                        struct work *work, struct shadow_window *windows)
+{
+    const struct frame *frame = scenery->frame;
+    int used = 0;
+    for (int i = 0; i < count; i++) {
+        double begin = split_at(scenery, (double)i / count), end = split_at(scenery, (i + 1.0) / count);
+        struct extent receivers = extent_along(axes);
+        int error = find_receivers(scenery, begin, end, &receivers, work);
+        if (error)
+            return error;
+        struct extent box = find_casters(scenery, &receivers);
+        double width = box.high[0] - box.low[0], height = box.high[1] - box.low[1];
+        double length = fmin(box.high[2], receivers.high[2]) - box.low[2];
+        if (!(width > 0 && width + height + length < 1e30))
+            continue;
+        struct shadow_window *window = &windows[used++];
+        *window = (struct shadow_window){
+            .begin = i ? begin : 0, .end = i + 1 < count ? end : INFINITY, .ahead = axes[2], .down = axes[1]};
+        /* Finer texels could not be seen, and would come near the rounding errors of depths. */
+        double pixel = (frame->perspective ? begin : 1) / frame->focal;
+        size_window(window, frame->view, count, width, height, fmax(pixel / 4, (length + end) * 1e-6));
+        window->near = length / 16 + 32 * window->texel;
+        window->far = 3 * window->near + length;
+        window->eye = vector_add(vector_add(vector_scale(axes[0], box.low[0] + width / 2),
+                                            vector_scale(axes[1], box.low[1] + height / 2)),
+                                 vector_scale(axes[2], box.low[2] - 2 * window->near));
+    }
+    return used;
+}
+
+static int fit_directional(const struct scenery *scenery, const struct lamp *lamp, struct work *work,
+                           struct shadow_window *windows)
+{
+    struct vector axes[3];
+    find_axes(scenery->frame, vector_unit(vector_scale(vector_of_floats(lamp->from), -1)), axes);
+    int wanted = min_int(scenery->frame->view->shadow_cascades, CASCADE_LIMIT);
+    int used = fit_cascades(scenery, axes, wanted > 0 ? wanted : 1, work, windows);
+    for (int count = 2; !wanted && used > 0 && scenery->frame->perspective && count <= 4; count *= 2) {
+        struct shadow_window trial[CASCADE_LIMIT];
+        int found = fit_cascades(scenery, axes, count, work, trial);
+        if (found < 0)
+            return found;
+        if (found && trial[0].texel * CASCADE_GAIN < windows[0].texel) {
+            memcpy(windows, trial, found * sizeof *trial);
+            used = found;
+        }
+    }
+    return used;
+}
+
+/* The map looks along the spot's axis, and is narrowed from its cone to the casters. */
+static int fit_spot(const struct scenery *scenery, const struct light *light, const struct lamp *lamp,
+                    struct shadow_window *window)
+{
+    struct vector axes[3], eye = vector_of_floats(lamp->from);
+    find_axes(scenery->frame, vector_unit(vector_scale(vector_of_floats(lamp->axis), -1)), axes);
+    double cone = tan(fmin(light->outer_angle, CONE_LIMIT) * M_PI / 180);
+    double half[2] = {0, 0}, near = INFINITY, far = 0;
+    for (size_t i = 0; i < scenery->count; i++) {
+        struct crate crate = scenery->crates[i];
+        crate.centre = vector_sub(crate.centre, eye);
+        struct extent box = extent_along(axes);
+        extent_add_crate(&box, &crate);
+        double edge = box.high[2] * cone;
+        if (!crate.casts || !(box.high[2] > 0) || fmax(box.low[0], box.low[1]) > edge ||
+            fmin(box.high[0], box.high[1]) < -edge)
+            continue;
+        near = fmin(near, box.low[2]);
+        far = fmax(far, box.high[2]);
+        for (int k = 0; k < 2; k++)
+            half[k] = fmax(half[k], box.low[2] > 0 ? fmax(-box.low[k], box.high[k]) / box.low[2] : cone);
+    }
+    if (!(far > 0 && far < 1e30))
+        return 0;
+    *window = (struct shadow_window){.end = INFINITY,
+                                     .eye = eye,
+                                     .ahead = axes[2],
+                                     .down = axes[1],
+                                     .near = fmax(near * 0.9, far * 1e-5),
+                                     .far = far * 1.1};
+    size_window(window, scenery->frame->view, 1, 2 * fmin(half[0], cone), 2 * fmin(half[1], cone), 1e-5);
+    return 1;
+}
+
+int shadow_fit(const struct scenery *scenery, size_t light, struct work *work,
+               struct shadow_window windows[CASCADE_LIMIT])
+{
+    const struct lamp *lamp = &scenery->frame->lamps[light];
+    if (!(scenery->nearest < scenery->furthest))
+        return 0;
+    return lamp->point ? fit_spot(scenery, &scenery->frame->view->lights[light], lamp, windows)
+                       : fit_directional(scenery, lamp, work, windows);
+}

@@ -1,0 +1,213 @@
+#include "mesh/shadows.h"
+
+#include <errno.h>
+
+#include "mesh/cluster.h"
+#include "mesh/depth.h"
+#include "mesh/pass.h"
+#include "mesh/slices.h"
+
+/* Rows in one allocation. A whole map is so large that it would be mapped and faulted in for every frame. */
+#define BAND_ROWS 64
+#define BOX_TRIANGLES 12
+
+/* One thread's state in shadows_init. */
+struct casting {
+    struct scenery scenery;
+    struct instance *instances; /* the casters for the present lamp */
+    size_t instance_count;
+    enum isa isa;
+    struct budget *budget;
+};
+
+static bool casts(const struct instance *instance)
+{
+    return instance->mesh->cluster_count && instance->material->alpha != ALPHA_BLEND &&
+           material_pass(instance->material, true) != PASS_NONE;
+}
+
+static bool is_plain(const struct mesh *mesh)
+{
+    const float *centre = mesh->bounds.centre, *half = mesh->bounds.half;
+    if (half[0] == 0 || half[1] == 0 || half[2] == 0)
+        return true;
+    if (mesh->cluster_count != 1 || mesh->clusters[0].triangle_count != BOX_TRIANGLES)
+        return false;
+    for (int k = 0; k < 3; k++) {
+        const float *values = cluster_stream(&mesh->clusters[0], STREAM_POSITION + k);
+        for (int i = 0; i < mesh->clusters[0].vertex_count; i++)
+            if (fabsf(values[i] - centre[k]) < 0.999F * half[k])
+                return false;
+    }
+    return true;
+}
+
+static int pack_crates(struct casting *job, struct work *work)
+{
+    const struct frame *frame = job->scenery.frame;
+    size_t count = job->scenery.count = frame->view->instance_count;
+    job->scenery.crates = budget_alloc_array(job->budget, count, sizeof *job->scenery.crates);
+    job->instances = budget_alloc_array(job->budget, count, sizeof *job->instances);
+    int error = job->scenery.crates && job->instances ? 0 : -ENOMEM;
+    for (size_t i = 0; i < count && !error; i++) {
+        const struct instance *instance = &frame->view->instances[i];
+        const struct bounds *bounds = &instance->mesh->bounds;
+        struct placement placement;
+        frame_place(frame, instance, &placement);
+        struct crate *crate = &job->scenery.crates[i];
+        crate->centre = placement_apply(&placement, vector_of_floats(bounds->centre));
+        for (int k = 0; k < 3; k++)
+            crate->arms[k] = vector_scale(placement.columns[k], bounds->half[k]);
+        crate->plain = is_plain(instance->mesh);
+        error = slice_yield(work, i);
+    }
+    return error ? error : scenery_survey(&job->scenery, work);
+}
+
+/* For a direction, or for a point counted from the eye. */
+static struct vector to_world(const struct frame *frame, struct vector v)
+{
+    struct vector sum = vector_add(vector_scale(frame->axes[0], v.x), vector_scale(frame->axes[1], v.y));
+    sum = vector_add(sum, vector_scale(frame->axes[2], v.z));
+    return vector_scale(sum, 1 / vector_dot(frame->axes[0], frame->axes[0]));
+}
+
+static struct camera window_camera(const struct frame *frame, const struct shadow_window *window,
+                                   bool perspective)
+{
+    double unit = 1 / vector_length(frame->axes[0]), height = window->height * window->texel;
+    struct vector eye = vector_add(frame->eye, to_world(frame, window->eye));
+    struct vector target = vector_add(eye, to_world(frame, vector_scale(window->ahead, window->far)));
+    struct vector down = to_world(frame, window->down);
+    return (struct camera){.eye = {eye.x, eye.y, eye.z},
+                           .target = {target.x, target.y, target.z},
+                           .up = {-down.x, -down.y, -down.z},
+                           .fov = atan(height / 2) * 360 / M_PI,
+                           .ortho = perspective ? 0 : height * unit,
+                           .near = window->near * unit,
+                           .far = window->far * unit};
+}
+
+static int aim_cascade(struct cascade *cascade, const struct frame *frame, const struct view *from_light,
+                       struct budget *budget)
+{
+    struct frame map;
+    int error = frame_init(&map, from_light, budget);
+    if (error)
+        return error;
+    for (int k = 0; k < 3; k++) {
+        float *row = cascade->to_map[k];
+        row[0] = (float)vector_dot(map.axes[k], to_world(frame, (struct vector){1, 0, 0}));
+        row[1] = (float)vector_dot(map.axes[k], to_world(frame, (struct vector){0, 1, 0}));
+        row[2] = (float)vector_dot(map.axes[k], to_world(frame, (struct vector){0, 0, 1}));
+        row[3] = (float)vector_dot(map.axes[k], vector_sub(frame->eye, map.eye));
+    }
+    cascade->scale = (float)(vector_length(map.axes[0]) / vector_length(frame->axes[0]));
+    cascade->focal = (float)map.focal;
+    frame_finish(&map);
+    return 0;
+}
+
+static int allocate_rows(struct cascade *cascade, struct budget *budget)
+{
+    size_t stride = (size_t)(cascade->width + DEPTH_PADDING - 1) / DEPTH_PADDING * DEPTH_PADDING;
+    float **rows = cascade->rows = budget_zalloc(budget, cascade->height, sizeof *rows);
+    if (!rows)
+        return -ENOMEM;
+    for (int y = 0; y < cascade->height; y++) {
+        size_t count = stride * min_int(BAND_ROWS, cascade->height - y);
+        rows[y] = y % BAND_ROWS ? rows[y - 1] + stride : budget_alloc_array(budget, count, sizeof(float));
+        if (!rows[y])
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static int draw_cascade(const struct casting *job, const struct shadow_window *window, struct shadow *shadow,
+                        struct work *work)
+{
+    const struct frame *frame = job->scenery.frame;
+    const struct view from_light = {.width = window->width,
+                                    .height = window->height,
+                                    .samples = 1,
+                                    .camera = window_camera(frame, window, shadow->perspective),
+                                    .instances = job->instances,
+                                    .instance_count = job->instance_count};
+    struct cascade *cascade = &shadow->cascades[shadow->count++];
+    *cascade = (struct cascade){.begin = (float)window->begin,
+                                .end = (float)window->end,
+                                .width = window->width,
+                                .height = window->height};
+    int error = aim_cascade(cascade, frame, &from_light, job->budget);
+    if (!error)
+        error = allocate_rows(cascade, job->budget);
+    if (error)
+        return error;
+    return depth_render(&from_light, &(struct depth_map){cascade->rows}, job->isa, job->budget, work);
+}
+
+/* A floor shades nothing. Leaving it out lets the maps close in on what stands on it. */
+static void choose_casters(struct casting *job, const struct lamp *lamp)
+{
+    const struct instance *instances = job->scenery.frame->view->instances;
+    struct crate *crates = job->scenery.crates;
+    for (size_t i = 0; i < job->scenery.count; i++)
+        crates[i].casts = casts(&instances[i]);
+    size_t floor = scenery_find_floor(&job->scenery, lamp);
+    if (floor != SIZE_MAX)
+        crates[floor].casts = false;
+    job->instance_count = 0;
+    for (size_t i = 0; i < job->scenery.count; i++)
+        if (crates[i].casts)
+            job->instances[job->instance_count++] = instances[i];
+}
+
+static int draw_shadow(struct casting *job, size_t light, struct lamp *lamp, struct work *work)
+{
+    choose_casters(job, lamp);
+    struct shadow_window windows[CASCADE_LIMIT];
+    int count = shadow_fit(&job->scenery, light, work, windows);
+    if (count <= 0)
+        return count;
+    lamp->shadow = budget_zalloc(job->budget, 1, sizeof *lamp->shadow);
+    if (!lamp->shadow)
+        return -ENOMEM;
+    lamp->shadow->perspective = lamp->point;
+    lamp->shadow->radius = fminf(job->scenery.frame->view->shadow_softness, SHADOW_RADIUS_LIMIT);
+    int error = 0;
+    for (int i = 0; i < count && !error; i++)
+        error = draw_cascade(job, &windows[i], lamp->shadow, work);
+    return error;
+}
+
+int shadows_init(struct frame *frame, enum isa isa, struct budget *budget, struct work *work)
+{
+    const struct view *view = frame->view;
+    if (!view->shadows || !view->instance_count)
+        return 0;
+    struct casting job = {.scenery.frame = frame, .isa = isa, .budget = budget};
+    int error = pack_crates(&job, work);
+    for (size_t i = 0; i < view->light_count && !error; i++) {
+        if (view->lights[i].casts_shadows && view->lights[i].type != LIGHT_POINT)
+            error = draw_shadow(&job, i, &frame->lamps[i], work);
+        if (!error)
+            error = work_yield(work);
+    }
+    budget_free(job.scenery.crates);
+    budget_free(job.instances);
+    return error;
+}
+
+void shadows_finish(struct frame *frame)
+{
+    for (size_t light = 0; light < frame->view->light_count; light++) {
+        struct shadow *shadow = frame->lamps[light].shadow;
+        for (int i = 0; shadow && i < shadow->count; i++) {
+            struct cascade *cascade = &shadow->cascades[i];
+            for (int y = 0; cascade->rows && y < cascade->height; y += BAND_ROWS)
+                budget_free(cascade->rows[y]);
+            budget_free(cascade->rows);
+        }
+        budget_free(shadow);
+    }
+}

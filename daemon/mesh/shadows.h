@@ -1,0 +1,27 @@
+/* Draws the shadow maps of a frame's lamps. docs/shadows.md describes the method. */
+#pragma once
+
+#include "mesh/shadow_fit.h"
+
+/*
+ * A texel holds the depth behind which a point is in shadow, as the map's own frame measures it: growing
+ * toward the light. Once drawn, all threads read it.
+ */
+struct cascade {
+    float begin, end;   /* the view's z that it serves */
+    float to_map[3][4]; /* from view space to the space of the map's frame */
+    float scale, focal; /* of that transform, and of that frame */
+    int width, height;
+    float **rows;
+};
+
+struct shadow {
+    bool perspective;
+    float radius; /* of the filter, in texels */
+    int count;
+    struct cascade cascades[CASCADE_LIMIT];
+};
+
+/* Gives shadows to the lamps that cast any. 0, -ENOMEM or the error of work_yield; finish it either way. */
+int shadows_init(struct frame *frame, enum isa isa, struct budget *budget, struct work *work);
+void shadows_finish(struct frame *frame);

@@ -163,7 +163,8 @@ def test_text_and_images_work_within_the_sandbox(payload, guest):
     guest.draw("image /payload/teal.png fit=cover", "text 50% 50% I size=400 anchor=center fill=red")
     picture = shown_picture(guest, "virtio")
     assert [pixel(picture, x, HEIGHT // 2) for x in (600, 683)] == [(0, 128, 128), (255, 0, 0)]
-    assert not guest.run("rasterctl --json doctor | grep problem", status=None)
+    problems = guest.run("echo doctor | socat -t 300 - UNIX:/run/rasterd.socket").splitlines()
+    assert all(Reply.parse(line)["level"] == "note" for line in problems), problems
 
 
 def test_every_card_gets_a_picture(guest):

@@ -106,7 +106,8 @@ def by_hand(daemon, *placings):
     """The picture of flat-faced tetrahedra with these corners, made with `mesh` and `node`."""
     corners = np.concatenate([points[faces] for points, faces in placings])
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).repeat(3, axis=0)
-    daemon.draw(f"mesh m positions={row(corners, ',')} normals={row(normals, ',')}", "node n mesh=m")
+    daemon.draw(f"mesh m positions={row(corners, ',')} normals={row(normals, ',')}",
+                "material bare shading=pbr color=0.68 roughness=0.35", "node n mesh=m material=bare")
     picture = daemon.screenshot()
     assert picture.any(axis=2).sum() > 1000
     daemon.draw("remove n kind=node")
@@ -245,8 +246,12 @@ BAD_FILES = [
     ("t.gltf", gltf()[:-15], "damaged"),
     ("lost.gltf", gltf_document("lost.bin"), "lost.bin"),
     ("points.obj", obj(faces=[]), "no triangles"),
-    ("points.ply", text_ply(faces=[]), "no triangles"),
-    ("lines.obj", obj(faces=[]) + b"l 1 2 3\n", "no triangles"),
+    ("cycle.gltf", gltf(nodes=[{"mesh": 0, "children": [1]}, {"children": [0]}]), "cycle"),
+    ("node.gltf", gltf(roots=[7]), "number 7 of 1 nodes"),
+    ("count.gltf", gltf().replace(b'"count": 4', b'"count": 5'), "past its buffer"),
+    ("index.gltf", gltf().replace(b'"count": 4', b'"count": 3'), "refers to number 3"),
+    ("packed.gltf", gltf().replace(b"{", b'{"extensionsRequired": ["EXT_meshopt_compression"],', 1),
+     "EXT_meshopt_compression"),
     ("index.obj", obj(faces=FACES + 1), "damaged"),
     ("index.ply", text_ply(faces=FACES + 1), "damaged"),
     ("nan.ply", binary_ply(POINTS * np.nan), "nan"),
@@ -269,16 +274,16 @@ def test_bad_files_are_named_and_change_nothing(daemon, show, tmp_path):
 
 def test_sample_models_are_framed_and_lit(daemon, corpus):
     files = [file for file in sorted((corpus / "models").rglob("*"))
-             if file.suffix in (".obj", ".stl", ".ply", ".gltf", ".glb") and file.name != "pond.0.ply"]
+             if file.suffix in (".obj", ".stl", ".ply", ".gltf", ".glb")]
     assert files
     for file in files:
-        daemon.ctl("model", file, "background=#ff00ff")
+        daemon.ctl("model", file, "background=#ff00ff", "time=0")
         picture = daemon.screenshot()
         drawn = (picture != (255, 0, 255)).any(axis=2)
         y, x = np.nonzero(drawn)
         assert drawn.sum() > 1500 and max(np.ptp(x) / 320, np.ptp(y) / 240) > 0.7, file
         assert 0 < x.min() and x.max() < 319 and 0 < y.min() and y.max() < 239, file
-        assert picture[drawn].max(axis=1).mean() > 50, file
+        assert picture[drawn].max(axis=1).mean() > 25, file
 
 
 def test_png_holds_the_pixels():

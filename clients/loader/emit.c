@@ -9,9 +9,9 @@
 #include "protocol/limits.h"
 #include "protocol/validate.h"
 
-/* Of each of five arrays in one chunk: whole vertices of 2, 3 or 4 numbers. */
-enum { CHUNK_NUMBERS = 12 * 4096 };
-_Static_assert(5 * CHUNK_NUMBERS * sizeof(float) + 4096 <= LIMIT_MESSAGE_BYTES, "a chunk fits a message");
+/* Of each of up to twelve arrays in one chunk: whole vertices of 2, 3 or 4 numbers. */
+enum { CHUNK_NUMBERS = 12 * 1024 };
+_Static_assert(12 * CHUNK_NUMBERS * sizeof(float) + 4096 <= LIMIT_MESSAGE_BYTES, "a chunk fits a message");
 
 enum { CHUNK_PIXEL_BYTES = 3 * LIMIT_MESSAGE_BYTES / 4 };
 
@@ -38,20 +38,24 @@ static const void *slice(const void *values, size_t *count, size_t start, bool *
     return left ? (const uint32_t *)values + start : NULL;
 }
 
-void emit_mesh(const char *subject, const struct command *command)
+void emit_in_chunks(const char *subject, const struct command *command)
 {
     bool more = true;
     for (size_t start = 0; more; start += CHUNK_NUMBERS) {
-        struct command chunk = {.verb = command->verb, .mesh = command->mesh};
-        struct rasterd_mesh *mesh = &chunk.mesh;
+        struct command chunk = *command;
         more = false;
-        mesh->positions.values = slice(mesh->positions.values, &mesh->positions.count, start, &more);
-        mesh->normals.values = slice(mesh->normals.values, &mesh->normals.count, start, &more);
-        mesh->uvs.values = slice(mesh->uvs.values, &mesh->uvs.count, start, &more);
-        mesh->colors.values = slice(mesh->colors.values, &mesh->colors.count, start, &more);
-        mesh->indices.values = slice(mesh->indices.values, &mesh->indices.count, start, &more);
+        for (size_t i = 0; i < chunk.verb->field_count; i++) {
+            const struct field *field = &chunk.verb->fields[i];
+            if (field->type == RASTERD_TYPE_FLOATS) {
+                struct rasterd_floats *array = command_slot(&chunk, field);
+                array->values = slice(array->values, &array->count, start, &more);
+            } else if (field->type == RASTERD_TYPE_INDICES) {
+                struct rasterd_indices *array = command_slot(&chunk, field);
+                array->values = slice(array->values, &array->count, start, &more);
+            }
+        }
         if (more)
-            mesh->more = RASTERD_ON;
+            *(chunk.verb->kind == VERB_MESH ? &chunk.mesh.more : &chunk.keyframes.more) = RASTERD_ON;
         emit(subject, &chunk);
     }
 }

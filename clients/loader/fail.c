@@ -8,14 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-void fail(const char *subject, const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void say(const char *subject, const char *format,
+                                                      va_list arguments)
 {
     char line[PATH_MAX + 512];
     int length = snprintf(line, sizeof(line), "%.*s: ", PATH_MAX, subject);
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(line + length, sizeof(line) - length, format, arguments);
-    va_end(arguments);
 
     /* A file's name or contents must not add lines or steer the terminal. */
     for (char *at = line; *at; at++) {
@@ -23,7 +21,23 @@ void fail(const char *subject, const char *format, ...)
             *at = ' ';
     }
     fprintf(stderr, "%s\n", line);
+}
+
+void fail(const char *subject, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(subject, format, arguments);
+    va_end(arguments);
     _Exit(1);
+}
+
+void complain(const char *subject, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(subject, format, arguments);
+    va_end(arguments);
 }
 
 void fail_unless_flushed(void)

@@ -6,6 +6,9 @@
 /* Writes "SUBJECT: MESSAGE" as one line to standard error, and exits with status 1. */
 _Noreturn void fail(const char *subject, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Writes such a line, and goes on. */
+void complain(const char *subject, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 void fail_unless_flushed(void);
 
 /* calloc and reallocarray, which fail in the name of `subject`. */

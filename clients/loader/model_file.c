@@ -1,5 +1,6 @@
 #include "clients/loader/model_file.h"
 
+#include <assimp/cimport.h>
 #include <endian.h>
 #include <errno.h>
 #include <stdint.h>
@@ -107,10 +108,13 @@ static uint64_t binary_stl_size(const struct contents *contents)
 static enum model_format identify(const struct model_file *file)
 {
     const char *data = file->contents.data;
-    for (enum model_format format = 0; format < MODEL_UNKNOWN; format++) {
+    for (enum model_format format = 0; format < MODEL_OTHER; format++) {
         if (has_extension(file->path, extensions[format]))
             return format == MODEL_GLTF && starts_with(data, "glTF") ? MODEL_GLB : format;
     }
+    const char *dot = strrchr(file->path, '.');
+    if (dot && aiIsExtensionSupported(dot))
+        return MODEL_OTHER;
     if (binary_stl_size(&file->contents) == file->contents.size)
         return MODEL_STL;
     if (starts_with(data, "glTF"))
@@ -142,8 +146,11 @@ static void prepare_obj(struct model_file *file)
     unindent(&file->contents);
     const char *data = file->contents.data;
     const char *end = data + file->contents.size;
-    if (!memmem(data, end - data, "\nf ", 3) && !memmem(data, end - data, "\nf\t", 3))
-        fail(file->label, "the file has no triangles");
+    const char *line = strchr(data, '\n');
+    while (line && !(line[1] && strchr("flp", line[1]) && (line[2] == ' ' || line[2] == '\t')))
+        line = strchr(line + 1, '\n');
+    if (!line)
+        fail(file->label, "the file has no triangles, lines or points");
 
     const char *last_line = (const char *)memrchr(data, '\n', end - data) + 1;
     char third;
@@ -208,14 +215,14 @@ void model_file_read(struct model_file *file, const char *path)
 
     file->format = identify(file);
     if (file->format == MODEL_UNKNOWN)
-        fail(file->label, "not a model in a known format, which are OBJ, STL, PLY, glTF and GLB");
+        fail(file->label, "not a model in a known format, such as OBJ, STL, PLY, glTF or GLB");
     if (file->format == MODEL_STL)
         prepare_stl(file);
     else if (file->format == MODEL_GLB)
         check_glb(file);
     else if (file->format == MODEL_OBJ)
         prepare_obj(file);
-    else
+    else if (file->format != MODEL_OTHER)
         prepare_text(file);
     if (file->format == MODEL_PLY)
         model_ply_prepare(file);
@@ -233,7 +240,7 @@ bool model_file_is_gltf(const struct model_file *file)
 
 const char *model_file_extension(const struct model_file *file)
 {
-    return extensions[file->format];
+    return file->format == MODEL_OTHER ? strrchr(file->path, '.') : extensions[file->format];
 }
 
 bool model_file_read_companion(const char *path, struct contents *contents)

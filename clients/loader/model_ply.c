@@ -164,6 +164,19 @@ static void end_header_with_crlf(struct model_file *file, size_t header_size)
     contents->size++;
 }
 
+/* Scanners write `diffuse_red` and so on for a vertex's colour, which assimp takes only from a material. */
+static void rename_colors(char *header, size_t size)
+{
+    static const char prefix[] = "diffuse_";
+    char *at = memmem(header, size, "element vertex", strlen("element vertex"));
+    if (!at)
+        return;
+    char *end = memmem(at + 1, header + size - at - 1, "\nelement", strlen("\nelement"));
+    end = end ? end : header + size;
+    while ((at = memmem(at, end - at, prefix, strlen(prefix))))
+        memset(at, ' ', strlen(prefix));
+}
+
 void model_ply_prepare(struct model_file *file)
 {
     const struct contents *contents = &file->contents;
@@ -173,15 +186,18 @@ void model_ply_prepare(struct model_file *file)
     read_header(&ply);
     size_t header_size = ply.at - contents->data;
 
-    bool has_faces = false;
+    bool has_faces = false, has_vertices = false;
     for (int i = 0; i < ply.element_count; i++) {
         const struct element *element = &ply.elements[i];
         skip_element(&ply, element);
+        has_vertices = has_vertices || (strcmp(element->name, "vertex") == 0 && element->count > 0);
         if (strcmp(element->name, "face") == 0 || strcmp(element->name, "tristrips") == 0)
             has_faces = has_faces || element->count > 0;
     }
-    if (!has_faces)
-        fail(file->label, "the file has no triangles, only points or lines");
+    if (!has_vertices)
+        fail(file->label, "the file has no triangles, lines or points");
+    file->is_cloud = !has_faces;
+    rename_colors(contents->data, header_size);
     if (!ply.is_text)
         end_header_with_crlf(file, header_size);
 }

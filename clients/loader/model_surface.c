@@ -1,3 +1,4 @@
+/* assimp's own steps for this join by an absolute distance, which ruins small models, and are slow. */
 #include "clients/loader/model_surface.h"
 
 #include <math.h>
@@ -5,46 +6,71 @@
 #include <string.h>
 
 #include "clients/loader/fail.h"
-#include "clients/loader/model_material.h"
+#include "clients/loader/vector.h"
 #include "protocol/limits.h"
 
 /* Faces more than about 50 degrees apart meet in a crease: an eight-sided prism is round, a six-sided not. */
 static const double crease_cosine = 0.64;
 
-/* What corners must share to be joined. The normal is 0 where the file has none. */
-struct corner {
-    float position[3], normal[3], color[3];
+/* Open addressing. A slot holds 1 + the number of an entry, or 0. */
+struct table {
+    uint32_t *slots;
+    size_t mask;
 };
 
-struct vertex {
-    struct corner corner;
-    float first_face[3]; /* the unit normal of the first face here that has an area */
+/* The corners at one position whose faces are smooth with each other. */
+struct fan {
+    uint32_t vertex;     /* one of the mesh's that lie there */
+    float first_face[3]; /* the unit normal of the first face that has an area */
     float sum[3];        /* of the unit normals of the faces, each weighted by its angle here */
 };
 
-/* assimp's own steps for this join by an absolute distance, which ruins small models, and are slow. */
 struct welder {
-    struct vertex *vertices;
-    size_t count;
-    uint32_t *slots; /* open addressing: 1 + a vertex's index, or 0 */
-    size_t mask;
+    const char *label;
+    const struct model_mesh *mesh;
     bool has_facets; /* STL's normals only repeat what the winding says, and are often wrong */
+
+    struct fan *fans;
+    size_t fan_count;
+    uint32_t *fan_of; /* for each corner, 1 + its fan's number, or 0 if it has the file's normal */
+
+    uint32_t *corners; /* for each joined vertex, the first corner that has it */
+    size_t count;
 };
 
-static double dot(const double a[3], const double b[3])
+static struct table table_create(const char *label, size_t entries)
 {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    size_t capacity = 4;
+    while (capacity < entries + entries / 3 + 1)
+        capacity *= 2;
+    return (struct table){allocate(label, capacity, sizeof(uint32_t)), capacity - 1};
 }
 
-static void cross(const double a[3], const double b[3], double result[3])
+static uint64_t hash_numbers(uint64_t hash, const float *numbers, int count)
 {
-    for (int i = 0; i < 3; i++)
-        result[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+    for (int i = 0; i < count; i++) {
+        float number = numbers[i] + 0.0F; /* turns -0 into 0 */
+        uint32_t bits = 0;
+        memcpy(&bits, &number, sizeof(bits));
+        hash = (hash ^ bits) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+    }
+    return hash;
 }
 
-static bool is_zero(const float vector[3])
+static bool are_equal(const float *a, const float *b, int count)
 {
-    return vector[0] == 0 && vector[1] == 0 && vector[2] == 0;
+    for (int i = 0; i < count; i++) {
+        if (a[i] != b[i] && !(isnan(a[i]) && isnan(b[i])))
+            return false;
+    }
+    return true;
+}
+
+static bool has_direction(const float vector[3])
+{
+    float size = fabsf(vector[0]) + fabsf(vector[1]) + fabsf(vector[2]);
+    return size > 0 && isfinite(size);
 }
 
 /* Gives 0 for what has no direction. */
@@ -55,180 +81,235 @@ static void store_unit(float to[3], const double vector[3])
         to[i] = length > 0 && isfinite(length) ? (float)(vector[i] / length) + 0.0F : 0;
 }
 
-static struct corner read_corner(const struct model_file *file, const struct aiMesh *mesh, unsigned index,
-                                 bool with_colors)
+static const float *vertex_values(const struct model_mesh *mesh, int array, size_t vertex)
 {
-    /* Adding 0 turns -0 into 0, so that equal numbers have equal bits. */
-    struct aiVector3D position = mesh->mVertices[index];
-    struct corner corner = {.position = {position.x + 0.0F, position.y + 0.0F, position.z + 0.0F}};
-    for (int i = 0; i < 3; i++) {
-        if (isnan(corner.position[i]) || fabsf(corner.position[i]) > LIMIT_NUMBER)
-            fail(file->label, "a vertex has the coordinate %g, which is not a usable number",
-                 corner.position[i]);
-    }
-    if (mesh->mNormals) {
-        struct aiVector3D normal = mesh->mNormals[index];
-        store_unit(corner.normal, (double[3]){normal.x, normal.y, normal.z});
-    }
-    if (with_colors) {
-        struct aiColor4D color = mesh->mColors[0][index];
-        corner.color[0] = model_channel(file, color.r);
-        corner.color[1] = model_channel(file, color.g);
-        corner.color[2] = model_channel(file, color.b);
-    }
-    return corner;
+    return mesh->arrays[array].values + vertex * mesh->arrays[array].width;
 }
 
-static size_t hash_corner(const struct corner *corner)
+static void check_mesh(const char *label, const struct model_mesh *mesh)
 {
-    uint32_t words[sizeof(*corner) / sizeof(uint32_t)];
-    memcpy(words, corner, sizeof(words));
-    uint64_t hash = 0;
-    for (size_t i = 0; i < sizeof(words) / sizeof(words[0]); i++) {
-        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
+    if (mesh->index_count / mesh->corners > LIMIT_MESH_TRIANGLES)
+        fail(label, "a mesh has %zu %s, and the limit is %d", mesh->index_count / mesh->corners,
+             mesh->corners == 3 ? "triangles" : "lines or points", LIMIT_MESH_TRIANGLES);
+    for (size_t i = 0; i < mesh->index_count; i++) {
+        if (mesh->indices[i] >= mesh->vertex_count)
+            fail(label, "the file is damaged: a mesh of %zu vertices refers to number %u", mesh->vertex_count,
+                 mesh->indices[i]);
+        const float *position = vertex_values(mesh, ARRAY_POSITIONS, mesh->indices[i]);
+        for (int axis = 0; axis < 3; axis++) {
+            if (isnan(position[axis]) || fabsf(position[axis]) > LIMIT_NUMBER)
+                fail(label, "a vertex has the coordinate %g, which is not a usable number", position[axis]);
+        }
+    }
+}
+
+static bool is_smooth_with(const struct fan *fan, const float face[3])
+{
+    double cosine = 0;
+    for (int i = 0; i < 3; i++)
+        cosine += fan->first_face[i] * face[i];
+    return cosine > crease_cosine || !has_direction(face) || !has_direction(fan->first_face);
+}
+
+static uint32_t find_fan(struct welder *welder, struct table table, uint32_t vertex, const float face[3])
+{
+    const float *position = vertex_values(welder->mesh, ARRAY_POSITIONS, vertex);
+    size_t slot = hash_numbers(0, position, 3) & table.mask;
+    for (; table.slots[slot]; slot = (slot + 1) & table.mask) {
+        const struct fan *fan = &welder->fans[table.slots[slot] - 1];
+        if (are_equal(position, vertex_values(welder->mesh, ARRAY_POSITIONS, fan->vertex), 3) &&
+            is_smooth_with(fan, face))
+            return table.slots[slot];
+    }
+    welder->fans[welder->fan_count].vertex = vertex;
+    table.slots[slot] = ++welder->fan_count;
+    return table.slots[slot];
+}
+
+static void smooth_triangle(struct welder *welder, struct table table, size_t first)
+{
+    const struct model_mesh *mesh = welder->mesh;
+    double edges[3][3], normal[3];
+    for (int i = 0; i < 3; i++) {
+        const float *from = vertex_values(mesh, ARRAY_POSITIONS, mesh->indices[first + i]);
+        const float *to = vertex_values(mesh, ARRAY_POSITIONS, mesh->indices[first + (i + 1) % 3]);
+        for (int axis = 0; axis < 3; axis++)
+            edges[i][axis] = (double)to[axis] - from[axis];
+    }
+    float face[3];
+    cross(edges[0], edges[1], normal);
+    store_unit(face, normal);
+    for (int i = 0; i < 3; i++) {
+        uint32_t vertex = mesh->indices[first + i];
+        bool given =
+            mesh->arrays[ARRAY_NORMALS].values && has_direction(vertex_values(mesh, ARRAY_NORMALS, vertex));
+        if (given && !welder->has_facets)
+            continue;
+        welder->fan_of[first + i] = given ? ++welder->fan_count : find_fan(welder, table, vertex, face);
+        struct fan *fan = &welder->fans[welder->fan_of[first + i] - 1];
+        if (!has_direction(fan->first_face))
+            memcpy(fan->first_face, face, sizeof(face));
+        double angle = given ? 1 : atan2(sqrt(dot(normal, normal)), -dot(edges[i], edges[(i + 2) % 3]));
+        for (int axis = 0; axis < 3; axis++)
+            fan->sum[axis] += (float)(angle * face[axis]);
+    }
+}
+
+/* By position alone, so that seams in the texture coordinates don't show in the light. */
+static void smooth(struct welder *welder)
+{
+    size_t count = welder->mesh->index_count;
+    struct table table = table_create(welder->label, count);
+    for (size_t i = 0; i < count; i += 3)
+        smooth_triangle(welder, table, i);
+    free(table.slots);
+}
+
+static int array_width(const struct model_mesh *mesh, int array)
+{
+    if (array == ARRAY_NORMALS && mesh->corners == 3)
+        return 3;
+    return mesh->arrays[array].values ? mesh->arrays[array].width : 0;
+}
+
+static const float *corner_values(const struct welder *welder, int array, size_t corner)
+{
+    if (array == ARRAY_NORMALS && welder->fan_of[corner])
+        return welder->fans[welder->fan_of[corner] - 1].sum;
+    return vertex_values(welder->mesh, array, welder->mesh->indices[corner]);
+}
+
+static bool can_join(const struct welder *welder, size_t a, size_t b)
+{
+    const struct model_mesh *mesh = welder->mesh;
+    if (mesh->target_count && mesh->indices[a] != mesh->indices[b])
+        return false;
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        int width = array_width(mesh, array);
+        if (width && !are_equal(corner_values(welder, array, a), corner_values(welder, array, b), width))
+            return false;
+    }
+    return true;
+}
+
+static size_t hash_corner(const struct welder *welder, size_t corner)
+{
+    const struct model_mesh *mesh = welder->mesh;
+    uint64_t hash = mesh->target_count ? mesh->indices[corner] : 0;
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        int width = array_width(mesh, array);
+        if (width)
+            hash = hash_numbers(hash, corner_values(welder, array, corner), width);
     }
     return hash;
 }
 
-static bool can_join(const struct vertex *vertex, const struct corner *corner, const float face[3])
+static struct rasterd_indices join(struct welder *welder)
 {
-    double cosine = 0;
-    for (int i = 0; i < 3; i++) {
-        if (vertex->corner.position[i] != corner->position[i] ||
-            vertex->corner.normal[i] != corner->normal[i] || vertex->corner.color[i] != corner->color[i])
-            return false;
-        cosine += vertex->first_face[i] * face[i];
-    }
-    return !is_zero(corner->normal) || cosine > crease_cosine || is_zero(face) || is_zero(vertex->first_face);
-}
-
-static uint32_t weld_corner(struct welder *welder, const struct corner *corner, const float face[3],
-                            double angle)
-{
-    size_t slot = hash_corner(corner) & welder->mask;
-    while (welder->slots[slot] && !can_join(&welder->vertices[welder->slots[slot] - 1], corner, face))
-        slot = (slot + 1) & welder->mask;
-    if (!welder->slots[slot]) {
-        welder->vertices[welder->count].corner = *corner;
-        welder->slots[slot] = ++welder->count;
-    }
-    struct vertex *vertex = &welder->vertices[welder->slots[slot] - 1];
-    if (is_zero(vertex->first_face))
-        memcpy(vertex->first_face, face, sizeof(vertex->first_face));
-    for (int i = 0; i < 3; i++)
-        vertex->sum[i] += (float)(angle * face[i]);
-    return welder->slots[slot] - 1;
-}
-
-static void weld_triangle(struct welder *welder, struct corner corners[3], uint32_t indices[3])
-{
-    double edges[3][3];
-    for (int from = 0; from < 3; from++) {
-        for (int i = 0; i < 3; i++)
-            edges[from][i] = (double)corners[(from + 1) % 3].position[i] - corners[from].position[i];
-    }
-    double normal[3];
-    float face[3];
-    cross(edges[0], edges[1], normal);
-    store_unit(face, normal);
-    double twice_area = sqrt(dot(normal, normal));
-    for (int i = 0; i < 3; i++) {
-        if (welder->has_facets && !is_zero(corners[i].normal))
-            memcpy(corners[i].normal, face, sizeof(face));
-        double angle = atan2(twice_area, -dot(edges[i], edges[(i + 2) % 3]));
-        indices[i] = weld_corner(welder, &corners[i], face, angle);
-    }
-}
-
-static void take_vertices(struct surface *surface, const struct welder *welder, const char *label,
-                          bool with_colors)
-{
-    const size_t size = 3 * sizeof(float);
-    surface->vertex_count = welder->count;
-    surface->positions = allocate(label, welder->count, size);
-    surface->normals = allocate(label, welder->count, size);
-    surface->colors = with_colors ? allocate(label, welder->count, size) : NULL;
-    for (size_t i = 0; i < welder->count; i++) {
-        const struct vertex *vertex = &welder->vertices[i];
-        const float *normal = is_zero(vertex->corner.normal) ? vertex->sum : vertex->corner.normal;
-        memcpy(&surface->positions[3 * i], vertex->corner.position, size);
-        store_unit(&surface->normals[3 * i], (double[3]){normal[0], normal[1], normal[2]});
-        if (with_colors)
-            memcpy(&surface->colors[3 * i], vertex->corner.color, size);
-    }
-}
-
-size_t surface_count_triangles(const struct aiMesh *mesh)
-{
-    size_t count = 0;
-    for (unsigned i = 0; i < mesh->mNumFaces; i++)
-        count += mesh->mFaces[i].mNumIndices == 3;
-    return count;
-}
-
-void surface_init(struct surface *surface, const struct model_file *file, const struct aiMesh *mesh,
-                  bool with_colors)
-{
-    size_t triangles = surface_count_triangles(mesh);
-    if (triangles > LIMIT_MESH_TRIANGLES)
-        fail(file->label, "a mesh has %zu triangles, and the limit is %d", triangles, LIMIT_MESH_TRIANGLES);
-    with_colors = with_colors && mesh->mColors[0];
-
-    size_t capacity = 4;
-    while (capacity < 4 * triangles)
-        capacity *= 2;
-    struct welder welder = {
-        .vertices = allocate(file->label, 3 * triangles, sizeof(struct vertex)),
-        .slots = allocate(file->label, capacity, sizeof(uint32_t)),
-        .mask = capacity - 1,
-        .has_facets = file->format == MODEL_STL,
-    };
-    *surface = (struct surface){.indices = allocate(file->label, 3 * triangles, sizeof(uint32_t))};
-    for (unsigned i = 0; i < mesh->mNumFaces; i++) {
-        if (mesh->mFaces[i].mNumIndices != 3)
-            continue;
-        struct corner corners[3];
-        for (int j = 0; j < 3; j++)
-            corners[j] = read_corner(file, mesh, mesh->mFaces[i].mIndices[j], with_colors);
-        weld_triangle(&welder, corners, &surface->indices[surface->index_count]);
-        surface->index_count += 3;
-    }
-    take_vertices(surface, &welder, file->label, with_colors);
-    free(welder.vertices);
-    free(welder.slots);
-}
-
-void surface_transform(struct surface *surface, const double matrix[3][4])
-{
-    /* Normals go by the inverse transpose, which is the cofactors over the determinant. */
-    double cofactors[3][3];
-    for (int row = 0; row < 3; row++)
-        cross(matrix[(row + 1) % 3], matrix[(row + 2) % 3], cofactors[row]);
-    bool mirrors = dot(matrix[0], cofactors[0]) < 0;
-
-    for (size_t i = 0; i < 3 * surface->vertex_count; i += 3) {
-        const double position[3] = {surface->positions[i], surface->positions[i + 1],
-                                    surface->positions[i + 2]};
-        const double normal[3] = {surface->normals[i], surface->normals[i + 1], surface->normals[i + 2]};
-        double turned[3];
-        for (int row = 0; row < 3; row++) {
-            surface->positions[i + row] = (float)(dot(matrix[row], position) + matrix[row][3]);
-            turned[row] = (mirrors ? -1 : 1) * dot(cofactors[row], normal);
+    size_t count = welder->mesh->index_count;
+    uint32_t *indices = allocate(welder->label, count, sizeof(*indices));
+    struct table table = table_create(welder->label, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t slot = hash_corner(welder, i) & table.mask;
+        while (table.slots[slot] && !can_join(welder, i, welder->corners[table.slots[slot] - 1]))
+            slot = (slot + 1) & table.mask;
+        if (!table.slots[slot]) {
+            welder->corners[welder->count] = i;
+            table.slots[slot] = ++welder->count;
         }
-        store_unit(&surface->normals[i], turned);
+        indices[i] = table.slots[slot] - 1;
     }
-    for (size_t i = 0; mirrors && i < surface->index_count; i += 3) {
-        uint32_t second = surface->indices[i + 1];
-        surface->indices[i + 1] = surface->indices[i + 2];
-        surface->indices[i + 2] = second;
+    free(table.slots);
+    return (struct rasterd_indices){indices, count};
+}
+
+static float usable(float number)
+{
+    return fabsf(number) <= LIMIT_NUMBER ? number : 0;
+}
+
+static void convert_vertex(const struct model_mesh *mesh, int array, const float *from, float *to)
+{
+    int width = array_width(mesh, array);
+    for (int i = 0; i < width; i++)
+        to[i] = usable(from[i]);
+    if (array == ARRAY_NORMALS) {
+        store_unit(to, (double[3]){from[0], from[1], from[2]});
+    } else if (array == ARRAY_UVS && mesh->material && mesh->material->moves_uvs) {
+        const float(*rows)[3] = mesh->material->uv_matrix;
+        for (int i = 0; i < 2; i++)
+            to[i] = usable(rows[i][0] * from[0] + rows[i][1] * from[1] + rows[i][2]);
+    } else if (array == ARRAY_COLORS) {
+        for (int i = 0; i < width; i++)
+            to[i] = mesh->linear_colors && i < 3 ? srgb_from_linear(from[i]) : clamp_unit(from[i]);
+    } else if (array == ARRAY_WEIGHTS) {
+        float sum = 0;
+        for (int i = 0; i < width; i++)
+            sum += to[i];
+        for (int i = 0; i < width && sum > 0; i++)
+            to[i] /= sum;
     }
+}
+
+static struct rasterd_floats gather(const struct welder *welder, int array)
+{
+    size_t width = array_width(welder->mesh, array);
+    if (!width)
+        return (struct rasterd_floats){0};
+    float *values = allocate(welder->label, welder->count, width * sizeof(*values));
+    for (size_t i = 0; i < welder->count; i++)
+        convert_vertex(welder->mesh, array, corner_values(welder, array, welder->corners[i]),
+                       &values[i * width]);
+    return (struct rasterd_floats){values, welder->count * width};
+}
+
+static struct rasterd_floats gather_targets(const struct welder *welder, bool normals)
+{
+    const struct model_mesh *mesh = welder->mesh;
+    bool wanted = false;
+    for (size_t i = 0; i < mesh->target_count; i++)
+        wanted = wanted || !normals || (mesh->targets[i].normals && array_width(mesh, ARRAY_NORMALS));
+    if (!wanted)
+        return (struct rasterd_floats){0};
+    size_t size = 3 * welder->count;
+    float *values = allocate(welder->label, mesh->target_count, size * sizeof(*values));
+    for (size_t target = 0; target < mesh->target_count; target++) {
+        const float *from = normals ? mesh->targets[target].normals : mesh->targets[target].positions;
+        for (size_t i = 0; from && i < size; i++)
+            values[target * size + i] =
+                usable(from[3 * (size_t)mesh->indices[welder->corners[i / 3]] + i % 3]);
+    }
+    return (struct rasterd_floats){values, mesh->target_count * size};
+}
+
+void surface_init(struct surface *surface, const struct model_file *file, const struct model_mesh *mesh)
+{
+    check_mesh(file->label, mesh);
+    struct welder welder = {
+        .label = file->label,
+        .mesh = mesh,
+        .has_facets = file->format == MODEL_STL,
+        .fans = allocate(file->label, mesh->index_count, sizeof(struct fan)),
+        .fan_of = allocate(file->label, mesh->index_count, sizeof(uint32_t)),
+        .corners = allocate(file->label, mesh->index_count, sizeof(uint32_t)),
+    };
+    if (mesh->corners == 3)
+        smooth(&welder);
+    surface->indices = join(&welder);
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        surface->arrays[array] = gather(&welder, array);
+    surface->morphs = gather_targets(&welder, false);
+    surface->morph_normals = gather_targets(&welder, true);
+    free(welder.fans);
+    free(welder.fan_of);
+    free(welder.corners);
 }
 
 void surface_finish(struct surface *surface)
 {
-    free(surface->positions);
-    free(surface->normals);
-    free(surface->colors);
-    free(surface->indices);
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        free((void *)surface->arrays[array].values);
+    free((void *)surface->morphs.values);
+    free((void *)surface->morph_normals.values);
+    free((void *)surface->indices.values);
 }

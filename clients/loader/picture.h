@@ -22,6 +22,7 @@ struct window {
     double x, y, width, height;
     int columns, rows;
     bool nearest;
+    bool opaque; /* ignores the alpha of a raster image, and keeps the colours under it */
 };
 
 /* Is asked once, when the file's header has been read. */

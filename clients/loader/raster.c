@@ -53,6 +53,7 @@ void raster_init(struct raster *raster, const struct source *source, struct choo
         .x = turn.transpose ? down : across,
         .y = turn.transpose ? across : down,
         .nearest = window.nearest,
+        .opaque = window.opaque,
         .destination = {pixels, turn.transpose ? stride : 4, turn.transpose ? 4 : stride},
         .picture = {window.columns, window.rows, pixels},
         .row = allocate(source->label, width, 4),
@@ -87,6 +88,11 @@ void raster_add(struct raster *raster, const uint8_t *row)
     if (!raster->scaler)
         raster->scaler =
             scaler_create(raster->label, raster->x, raster->y, raster->nearest, raster->destination);
+    if (raster->opaque) {
+        for (size_t i = 0; i < 4 * (size_t)raster->x.available; i++)
+            raster->row[i] = i % 4 == 3 ? UINT8_MAX : row[i];
+        row = raster->row;
+    }
     scaler_add(raster->scaler, row);
 }
 

@@ -7,7 +7,7 @@
 struct raster {
     const char *label;
     struct span x, y; /* along the file's own axes */
-    bool nearest;
+    bool nearest, opaque;
     struct destination destination;
     struct scaler *scaler;
     struct picture picture;

@@ -7,9 +7,9 @@ libexec_from_bin = run_command(
 
 rasterctl = executable('rasterctl',
   'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'help.c', 'input.c',
-  'image.c', 'loader.c', 'main.c', 'options.c', 'screenshot.c', 'script.c', 'session.c', 'tracker.c',
-  'uploads.c',
+  'image.c', 'loader.c', 'main.c', 'options.c', 'progress.c', 'screenshot.c', 'script.c', 'session.c',
+  'tracker.c', 'uploads.c',
   c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
-  dependencies: librasterd_internal_dep,
+  dependencies: [librasterd_internal_dep, dependency('threads')],
   install: true,
 )

@@ -1,4 +1,4 @@
-/* Where commands go: to the daemon or, with --print, to standard output. rasterctl has only one thread. */
+/* Where commands go: to the daemon or, with --print, to standard output. It is the main thread's. */
 #pragma once
 
 #include "clients/rasterctl/options.h"

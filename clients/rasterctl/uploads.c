@@ -6,6 +6,7 @@
 #include "clients/rasterctl/execute.h"
 #include "clients/rasterctl/input.h"
 #include "clients/rasterctl/loader.h"
+#include "clients/rasterctl/progress.h"
 #include "protocol/text.h"
 
 static char *join_pair(const struct message_pair *pair, struct arena *arena)
@@ -42,13 +43,15 @@ static char **loader_arguments(const struct upload *upload, struct arena *arena)
 }
 
 /* The transaction opens with the first command, so a file that can't be read needs no daemon to say so. */
-static enum status forward(struct session *session, struct input *input, const struct upload *upload)
+static enum status forward(struct session *session, struct input *input, const struct upload *upload,
+                           struct progress *progress)
 {
     struct command *command;
     enum status status;
     while (!(status = input_next(input, session, &command)) && command) {
         if (!session->transaction_depth && (status = session_send_verb(session, VERB_BEGIN)))
             break;
+        progress_count(progress, command);
         if (upload->more_keys && !command_has_more(command))
             command_share_keys(command, upload->more_keys);
         if ((status = session_send(session, command)))
@@ -57,7 +60,8 @@ static enum status forward(struct session *session, struct input *input, const s
     return status;
 }
 
-static enum status load(struct session *session, char **argv, const struct upload *upload)
+static enum status load(struct session *session, char **argv, const struct upload *upload,
+                        struct progress *progress)
 {
     struct loader loader;
     enum status status = loader_start(&loader, argv, STDIN_FILENO, session->failure);
@@ -67,7 +71,10 @@ static enum status load(struct session *session, char **argv, const struct uploa
     struct input input;
     input_init(&input, READER_SOCKET, loader.output);
     input.reader.stream.encoding = ENCODING_BINARY; /* it sends no greeting */
-    status = forward(session, &input, upload);
+    if (upload->keys->verb->kind == VERB_MODEL)
+        progress_resume(progress);
+    status = forward(session, &input, upload, progress);
+    progress_pause(progress);
     if (!input.ended)
         loader_cancel(&loader);
     else if (loader_wait(&loader, session->failure))
@@ -80,13 +87,20 @@ enum status upload_through_loader(struct session *session, const struct upload *
 {
     bool enclosed = session->transaction_depth > 0;
     struct arena arena = {0};
+    struct progress progress;
+    progress_init(&progress);
     char **argv = loader_arguments(upload, &arena);
-    enum status status =
-        argv ? load(session, argv, upload) : fail(session->failure, STATUS_REFUSED, "out of memory");
+    enum status status = argv ? load(session, argv, upload, &progress)
+                              : fail(session->failure, STATUS_REFUSED, "out of memory");
     arena_finish(&arena);
 
-    if (!status && !enclosed && session->transaction_depth)
-        status = session_send_verb(session, VERB_COMMIT);
+    if (status || enclosed || !session->transaction_depth)
+        return status;
+    status = session_send_verb(session, VERB_COMMIT);
+    /* The daemon's share of a long load is worth showing too. */
+    if (!status && upload->keys->verb->kind == VERB_MODEL && progress_resume(&progress))
+        status = session_settle(session);
+    progress_pause(&progress);
     return status;
 }
 

@@ -1,13 +1,13 @@
-#include "clients/loader/model_import.h"
-
+/* Runs assimp on a file that is already in memory. */
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
 #include <assimp/postprocess.h>
-#include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "clients/loader/assimp.h"
 #include "clients/loader/fail.h"
 
 /* assimp's view of the file system: the model under a name that tells its format, and the files beside it. */
@@ -15,6 +15,7 @@ struct import {
     struct aiFileIO io;
     const struct model_file *file;
     char *name;
+    char *missing_materials; /* PATH_MAX bytes */
 };
 
 struct stream {
@@ -55,24 +56,27 @@ static enum aiReturn stream_seek(struct aiFile *handle, size_t offset, enum aiOr
     return aiReturn_SUCCESS;
 }
 
-/* glTF names its files by URI, and assimp puts that after the model's folder with the %20s still in it. */
+/* assimp asks for the name that the model gives, after the model's folder. glTF's names are URIs. */
 static bool read_companion(const struct import *import, const char *path, struct contents *contents)
 {
     const char *slash = strrchr(import->name, '/');
-    size_t length = slash ? slash - import->name : 0;
-    if (!model_file_is_gltf(import->file) || strncmp(path, import->name, length) != 0)
-        return model_file_read_companion(path, contents);
-
-    char *decoded = allocate(import->file->label, strlen(path) + 1, 1);
-    memcpy(decoded, path, length);
-    for (const char *at = path + length; *at; length++) {
-        bool is_escape = at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        decoded[length] = is_escape ? (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
-        at += is_escape ? 3 : 1;
-    }
-    bool found = model_file_read_companion(decoded, contents);
-    free(decoded);
-    return found;
+    size_t length = slash ? slash + 1 - import->name : 0;
+    char *name = allocate(import->file->label, strlen(path) + 1, 1);
+    memcpy(name, path, strlen(path) + 1);
+    char *within = name + (strncmp(path, import->name, length) == 0 ? length : 0);
+    if (model_file_is_gltf(import->file))
+        model_file_decode_uri(within);
+    char *found = model_file_find(import->file, within);
+    bool read = found && model_file_read_companion(found, contents);
+    const char *dot = strrchr(within, '.');
+    /* After one that is missing, assimp tries the model's own name with that ending. */
+    if (!read && dot && strcasecmp(dot, ".mtl") == 0 && !*import->missing_materials)
+        snprintf(import->missing_materials, PATH_MAX, "%s", within);
+    else if (read)
+        *import->missing_materials = '\0';
+    free(found);
+    free(name);
+    return read;
 }
 
 static struct aiFile *stream_open(struct aiFileIO *io, const char *path, const char *mode)
@@ -100,21 +104,28 @@ static void stream_close(struct aiFileIO *io, struct aiFile *handle)
     free(stream);
 }
 
-const struct aiScene *model_import(const struct model_file *file)
+const struct aiScene *assimp_import(const struct model_file *file)
 {
     const char *extension = model_file_extension(file);
     const char *dot = strrchr(file->path, '.');
-    struct import import = {.io = {stream_open, stream_close, NULL}, .file = file};
+    char missing[PATH_MAX] = "";
+    struct import import = {
+        .io = {stream_open, stream_close, NULL}, .file = file, .missing_materials = missing};
     if (asprintf(&import.name, "%s%s", file->path, dot && strcasecmp(dot, extension) == 0 ? "" : extension) <
         0)
         fail(file->label, "out of memory");
 
-    const struct aiScene *scene =
-        aiImportFileEx(import.name, aiProcess_ValidateDataStructure | aiProcess_Triangulate, &import.io);
+    /* assimp's checks refuse a mesh without faces. */
+    unsigned steps = file->is_cloud ? 0
+                                    : aiProcess_ValidateDataStructure | aiProcess_Triangulate |
+                                          aiProcess_TransformUVCoords;
+    const struct aiScene *scene = aiImportFileEx(import.name, steps, &import.io);
     if (!scene && model_file_is_gltf(file) && strstr(aiGetErrorString(), "No suitable reader"))
         fail(file->label, "the file is damaged or cut short: its JSON is not that of glTF");
     if (!scene)
         fail(file->label, "the file is damaged or cannot be read: %s", aiGetErrorString());
+    if (*missing)
+        complain(file->label, "going without the materials in %s: there is no such file", missing);
     free(import.name);
     return scene;
 }

@@ -64,6 +64,29 @@ SCENE = [
     "node only mesh=tri",
 ]
 ASSET = "asset dots w=2 h=1 format=rgba pixels=/wAA/wD/AIA="
+LOOKS = [
+    "asset wide w=2 h=1 format=rgb pixels=/4AAAID/",
+    "asset tall w=1 h=2 format=rgb pixels=/4AAAID/",
+    "scene looks w=50% y=40% h=60% z=5 background=white ground=on shadowsize=256 cascades=1 softness=2 "
+    "environment=0.6 exposure=1.5",
+    "camera eye=0,3,6 target=0,0,0",
+    "light spot type=spot from=2,5,1 target=0,0,0.5 angle=40 inner=10",
+    "light beam type=spot from=-2,3,3 direction=1,-2,-2 color=red shadow=off",
+    "material metal shading=pbr texture=wide metalroughmap=tall normalmap=tall occlusionmap=wide "
+    "emissivemap=tall emissive=0.3 normalscale=0.2 occlusion=0.7 metallic=0.4 roughness=0.8",
+    "material tiles shading=unlit texture=dots alpha=mask cutoff=0.7 wrap=mirror wrapv=clamp filter=nearest",
+    "material cage wireframe=dashed edgeangle=30 edgecolor=navy linewidth=2",
+    "material ink color=green linewidth=3",
+    "material bare maps=texture filter=nearest",
+    'mesh sheet positions="-1,0,0 1,0,0 0,2,0" uvs=-2,0,2,0,0,3',
+    'mesh rod topology=lines positions="-2,0,1 2,1,1"',
+    "node ball mesh=sphere material=metal scale=1.5 quaternion=0.2,0.5,0,1",
+    "node sheet mesh=sheet material=tiles position=-1,0,-1",
+    "node cage mesh=box material=cage position=1.5,0,0",
+    "node rod mesh=rod material=ink",
+    "node slab mesh=plane material=bare position=-1.5,0,1",
+    "remove tall kind=asset",
+]
 # Each of these shows whether something that the first picture hides was kept.
 LATER = [
     ["camera scene=view", "camera scene=framed"],
@@ -169,6 +192,18 @@ def test_a_restarted_daemon_is_like_one_that_ran_on(kiosk, daemon, how):
     assert not kiosk.problems()
 
 
+def test_looks_come_back_with_the_defaults_that_follow_them(kiosk, daemon):
+    daemon.draw(ASSET, *LOOKS)
+    kiosk.start().draw(ASSET, *LOOKS)
+    restored = kiosk.restart()
+    for line in ("scene . samples=4", "material bare texture=wide", "light spot from=-1,4,0",
+                 "scene . ground=off"):
+        for each in daemon, restored:
+            each.draw(f"{line} scene=looks")
+        assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).max() <= 1, line
+    assert not kiosk.problems()
+
+
 def noisy_asset(name, seed):
     """400 KiB that don't compress."""
     pixels = base64.b64encode(random.Random(seed).randbytes(320 * 320 * 4)).decode()
@@ -194,6 +229,25 @@ def test_assets_come_back_and_are_written_once(kiosk, daemon, how):
     assert not kiosk.problems()
 
 
+def test_a_texture_is_stored_and_restored_once_and_goes_with_its_last_user(kiosk):
+    def stored():
+        return sum(kiosk.sizes().values())
+
+    def used(daemon):
+        return next(int(reply["user_used"]) for reply in daemon.ask("stats") if reply.verb == "memory")
+
+    materials = [f"material m{i} texture=photo emissivemap=photo owner=model" for i in range(20)]
+    kiosk.start()
+    assert 400_000 < kiosk.bytes_to_save(noisy_asset("photo", 1), "node model", *materials) < 450_000
+    assert kiosk.bytes_to_save("remove photo kind=asset", "material m0 color=red") < 10_000
+    before = used(kiosk.daemon)
+    assert used(kiosk.restart()) < before + 200_000
+    assert kiosk.bytes_to_save("material m1 color=red") < 10_000
+    kiosk.save("remove model kind=node")
+    wait_until(lambda: stored() < 100_000, "the texture is dropped")
+    assert not kiosk.problems()
+
+
 def test_a_damaged_asset_is_lost_alone(kiosk):
     kiosk.start()
     kiosk.save("clear fill=red", noisy_asset("photo", 1), "asset dot w=1 h=1 format=gray pixels=AA==")
@@ -208,20 +262,34 @@ def test_a_damaged_asset_is_lost_alone(kiosk):
     assert pixel(restored.screenshot(), 0, 0) == RED
 
 
-@pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.glob("*/") if path.is_dir()))
-def test_what_an_earlier_release_stored_still_opens(kiosk, daemon, sample):
-    """Each sample is the state directory after root has sent LAYERS, SCENE and ASSET. Never change one."""
-    shutil.copytree(SAMPLES / sample, kiosk.state)
+def test_what_an_earlier_release_stored_still_opens(kiosk, daemon):
+    """The sample is the state directory after root has sent LAYERS, SCENE and ASSET. Never change it."""
+    shutil.copytree(SAMPLES / "format-1", kiosk.state)
     restored = kiosk.start()
     assert not kiosk.problems()
-    daemon.draw(*LAYERS, *SCENE, ASSET)
+    # Its picture was rendered without transparency.
+    opaque = [f"material {name} alpha=opaque scene=view" for name in ("clay", "glass", "solid")]
+    opaque.append("node back material=solid scene=view")
+    daemon.draw(*LAYERS, *SCENE, ASSET, *opaque)
     assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
     names = [reply.args for reply in restored.ask("list user=0")]
     assert names == [reply.args for reply in daemon.ask("list")]
     if os.geteuid() == 0:
         for each in restored, daemon:
-            each.draw(*LATER[1], "layer top z=9", "draw dots w=100")
+            each.draw(*opaque, *LATER[1], "layer top z=9", "draw dots w=100")
         assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can have the sample's scene rendered again")
+def test_stored_looks_still_open(kiosk, daemon):
+    """The sample is the state directory after root has sent ASSET and LOOKS. Never change it."""
+    shutil.copytree(SAMPLES / "format-1-looks", kiosk.state)
+    restored = kiosk.start()
+    assert not kiosk.problems()
+    daemon.draw(ASSET, *LOOKS)
+    for each in restored, daemon:
+        each.draw("camera eye=1,3,6 scene=looks")
+    assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).max() <= 1
 
 
 def test_layers_that_end_with_their_connection_are_not_kept(kiosk):

@@ -106,6 +106,19 @@ def test_transforms_go_scale_x_y_z_position_then_parent(daemon):
     assert_shows_triangle(daemon.screenshot(), project(world, (0, 0, 6), (0, 0, 0)))
 
 
+def test_a_quaternion_turns_between_scale_and_rotation(daemon):
+    axis, angle = unit((1, -2, 3)), math.radians(50)
+    quaternion = 3 * np.append(axis * math.sin(angle / 2), math.cos(angle / 2))
+    daemon.draw(*COLORS, f"mesh m positions={numbers(TRIANGLE)}", "camera eye=0,0,6 target=0,0,0",
+                "node n mesh=m material=white scale=1.5,1,2 rotation=10,0,40",
+                f"node n quaternion={numbers(quaternion)}")
+    points = np.multiply(TRIANGLE, (1.5, 1, 2))
+    turned = (points * math.cos(angle) + np.cross(axis, points) * math.sin(angle) +
+              np.outer(points @ axis, axis) * (1 - math.cos(angle)))
+    world = transform(turned, rotation=(10, 0, 40))
+    assert_shows_triangle(daemon.screenshot(), project(world, (0, 0, 6), (0, 0, 0)))
+
+
 def test_lighting_equation(daemon):
     color, ambient, specular, shininess = np.array([0.8, 0.4, 0.2]), np.array([0.2, 0.1, 0.4]), 0.35, 20
     daemon.draw("scene s ambient=rgb(51,25.5,102)", SQUARE, "camera eye=0,0,4 target=0,0,0 fov=40",
@@ -265,6 +278,17 @@ REFUSALS = [
     ("mesh square normals=0,0,1", "4 vertices"),
     ("mesh square positions=0,0,0,1,0,0,0,1,0", 'indices=""'),
     ('mesh square indices=""', "whole triangles"),
+    ("mesh square indices=0,1", "3 for each triangle"),
+    ("mesh square topology=lines indices=0,1,2", "2 for each line"),
+    ("node n position=1,0,0 mesh=spere", 'did you mean "sphere"'),
+    ("node n position=1,0,0 quaternion=0,0,0,0", "not a turn"),
+    ("node n quaternion=0,1,0", "four plain numbers"),
+    ("node n quaternion=0,50%,0,1", "four plain numbers"),
+    ("material red color=blue normalmap=nothing", 'normalmap=: there is no asset "nothing"'),
+    ("light new type=spot from=0,0,0", "must differ"),
+    ("light new type=spot from=0,0,1 direction=0,0,0", "not a direction"),
+    ("light new type=spot from=0,0,1 direction=0,0,-1 target=0,0,0", "not both"),
+    ("light new type=spot from=0,0,1 angle=10 inner=20", "inner="),
 ]
 
 

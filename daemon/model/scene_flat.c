@@ -24,6 +24,9 @@ static const struct light studio_rig[] = {
 /* The environment alone is a full exposure, so it makes room for the rig. */
 static const float environment_beside_rig = 0.7F;
 
+/* The softness of shadows on the ground, as a part of the map. */
+static const float studio_blur = 1.0F / 128;
+
 /* What a node hands down to its children. */
 struct placement {
     double transform[3][4];
@@ -221,7 +224,8 @@ static void take_settings(struct view *view, const struct scene_settings *settin
     view->shadows = settings->has_shadows ? settings->shadows : settings->ground;
     view->shadow_size = settings->shadow_size;
     view->shadow_cascades = settings->cascades;
-    view->shadow_softness = settings->has_softness ? settings->softness : settings->ground ? 4 : 1;
+    float usual_softness = settings->ground ? fmaxf(1, (float)settings->shadow_size * studio_blur) : 1;
+    view->shadow_softness = settings->has_softness ? settings->softness : usual_softness;
 }
 
 static int fill_view(struct scene_flat *flat, const struct scene_poser *poser)

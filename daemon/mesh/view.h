@@ -25,8 +25,8 @@ struct map {
 /* Whether a mesh's edges are drawn, and what becomes of its faces and of the edges behind them. */
 enum wireframe {
     WIREFRAME_OFF,
-    WIREFRAME_OVER,   /* visible edges over the shaded faces */
     WIREFRAME_ALL,    /* every edge, and no faces */
+    WIREFRAME_OVER,   /* visible edges over the shaded faces */
     WIREFRAME_HIDDEN, /* faces only hide what is behind them */
     WIREFRAME_DASHED, /* the same, but hidden edges are dashed */
 };

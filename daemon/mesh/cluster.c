@@ -14,6 +14,7 @@ struct vertex_set {
         float values[STREAM_LIMIT];
         uint32_t bits[STREAM_LIMIT];
     } vertices[CLUSTER_VERTICES];
+    uint32_t sources[CLUSTER_VERTICES]; /* all 0 unless the mesh is deformable */
 };
 
 static union vertex read_corner(const struct cluster_source *source, size_t corner)
@@ -33,15 +34,17 @@ static union vertex read_corner(const struct cluster_source *source, size_t corn
     return vertex;
 }
 
-static uint16_t add_vertex(struct vertex_set *set, const union vertex *vertex)
+static uint16_t add_vertex(struct vertex_set *set, const union vertex *vertex, uint32_t source)
 {
-    uint32_t hash = 0;
+    uint32_t hash = source;
     for (int k = 0; k < STREAM_COLOR; k++)
         hash = (hash ^ hash >> 15 ^ vertex->bits[k]) * 0x9e3779b1;
     uint32_t slot = hash >> (32 - SLOT_BITS);
     for (; set->slots[slot]; slot = (slot + 1) % SLOT_COUNT)
-        if (memcmp(set->vertices[set->slots[slot] - 1].bits, vertex->bits, sizeof vertex->bits) == 0)
+        if (memcmp(set->vertices[set->slots[slot] - 1].bits, vertex->bits, sizeof vertex->bits) == 0 &&
+            set->sources[set->slots[slot] - 1] == source)
             return set->slots[slot] - 1;
+    set->sources[set->count] = source;
     set->vertices[set->count++] = *vertex;
     set->slots[slot] = (uint16_t)set->count;
     return set->slots[slot] - 1;
@@ -99,11 +102,14 @@ int cluster_init(struct cluster *cluster, const struct cluster_source *source, c
     set.count = 0;
     memset(set.slots, 0, sizeof set.slots);
     uint16_t corners[3 * CLUSTER_TRIANGLES] = {0};
+    bool deformable = source->arrays->deformable;
     size_t padded = cluster_pad(count);
     for (int i = 0; i < count; i++)
         for (int k = 0; k < 3; k++) {
-            union vertex vertex = read_corner(source, 3 * (size_t)triangles[i] + k);
-            corners[k * padded + i] = add_vertex(&set, &vertex);
+            size_t corner = 3 * (size_t)triangles[i] + k;
+            union vertex vertex = read_corner(source, corner);
+            corners[k * padded + i] =
+                add_vertex(&set, &vertex, deformable ? (uint32_t)corner_vertex(source->arrays, corner) : 0);
         }
     for (int i = 0; i < set.count; i++) {
         float *normal = &set.vertices[i].values[STREAM_NORMAL];
@@ -112,7 +118,8 @@ int cluster_init(struct cluster *cluster, const struct cluster_source *source, c
 
     int vertex_count = cluster_pad(set.count), stream_count = source->mesh->stream_count;
     size_t floats = (size_t)stream_count * vertex_count, corner_bytes = 3 * padded * sizeof *corners;
-    float *streams = budget_alloc(budget, floats * sizeof *streams + corner_bytes);
+    size_t source_bytes = deformable ? vertex_count * sizeof *set.sources : 0;
+    float *streams = budget_alloc(budget, floats * sizeof *streams + corner_bytes + source_bytes);
     if (!streams)
         return -ENOMEM;
     for (int stream = 0; stream < stream_count; stream++)
@@ -122,6 +129,10 @@ int cluster_init(struct cluster *cluster, const struct cluster_source *source, c
                                 .triangle_count = (uint16_t)count,
                                 .streams = streams,
                                 .corners = memcpy(streams + floats, corners, corner_bytes)};
+    if (deformable)
+        cluster->sources = (uint32_t *)(cluster->corners + 3 * padded);
+    for (int i = 0; deformable && i < vertex_count; i++)
+        cluster->sources[i] = set.sources[i < set.count ? i : 0];
     find_bounds(cluster);
     find_cone(cluster);
     return 0;

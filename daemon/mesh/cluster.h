@@ -30,6 +30,7 @@ struct cluster {
     uint16_t triangle_count;
     float *streams;    /* arrays of vertex_count floats; the one allocation */
     uint16_t *corners; /* three padded arrays of vertex numbers */
+    uint32_t *sources; /* each vertex's number in the arrays, if they were deformable; else NULL */
 };
 
 /* Never changes after mesh_create, but for gaining its wires. Lines and points have no clusters. */

@@ -2,6 +2,7 @@
  * use it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,7 @@ struct mesh_arrays {
     const float *colors;     /* r, g, b, a from 0 to 1, multiplied into the material's; may be NULL */
     const uint32_t *indices; /* NULL to take the vertices in turn */
     enum topology topology;  /* for lines and points, triangle_count counts those, of 2 and 1 vertices */
+    bool deformable; /* vertices that are alike stay apart, and remember their numbers, for mesh_deform */
 };
 
 struct mesh;

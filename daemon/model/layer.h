@@ -49,6 +49,7 @@ struct layer_state {
         made_for; /* a top-level layer lies in a screen of this size, which is scaled to fit the real one */
     struct scene *scene;
     struct sheet *scene_pixels;
+    int64_t scene_time;   /* the moment that they show */
     struct sheet *pixels; /* above the scene's; of the layer's size when it was last drawn in */
 };
 

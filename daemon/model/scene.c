@@ -11,6 +11,7 @@ struct scene {
     struct scene_map map;
     struct scene_object root; /* only its links to children are used */
     size_t counts[SCENE_KIND_COUNT];
+    struct scene_motion motion;
 };
 
 static const struct scene_settings default_settings = {
@@ -47,6 +48,7 @@ static struct scene_entry *object_copy(const struct scene_entry *entry, struct b
     if (entry->key->kind == SCENE_NODE) {
         scene_key_ref(copy->node.mesh);
         scene_key_ref(copy->node.material);
+        motion_ref(copy->node.motion);
     } else if (entry->key->kind == SCENE_MESH) {
         scene_geometry_ref(copy->geometry);
     } else if (entry->key->kind == SCENE_MATERIAL) {
@@ -61,6 +63,7 @@ static void object_destroy(struct scene_entry *entry)
     if (entry->key->kind == SCENE_NODE) {
         scene_key_unref(object->node.mesh);
         scene_key_unref(object->node.material);
+        motion_unref(object->node.motion);
     } else if (entry->key->kind == SCENE_MESH) {
         scene_geometry_unref(object->geometry);
     } else if (entry->key->kind == SCENE_MATERIAL) {
@@ -115,6 +118,7 @@ struct scene *scene_copy(const struct scene *scene)
     copy->root.first_child = scene->root.first_child;
     copy->root.last_child = scene->root.last_child;
     memcpy(copy->counts, scene->counts, sizeof(copy->counts));
+    scene_motion_copy(&copy->motion, &scene->motion);
     return copy;
 }
 
@@ -130,12 +134,23 @@ void scene_unref(struct scene *scene)
     if (!scene || atomic_fetch_sub(&scene->refs, 1) > 1)
         return;
     scene_map_finish(&scene->map);
+    scene_motion_forget(&scene->motion);
     budget_free(scene);
 }
 
 size_t scene_node_count(const struct scene *scene)
 {
     return scene ? scene->counts[SCENE_NODE] : 0;
+}
+
+bool scene_moves(const struct scene *scene)
+{
+    return scene && scene->motion.any && !atomic_load(&scene->motion.still);
+}
+
+struct scene_motion *scene_motion(struct scene *scene)
+{
+    return &scene->motion;
 }
 
 struct stamp *scene_stamp(struct scene *scene)

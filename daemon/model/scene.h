@@ -18,12 +18,15 @@ struct scene *scene_copy(const struct scene *scene);
 struct scene *scene_ref(struct scene *scene);
 void scene_unref(struct scene *scene);
 size_t scene_node_count(const struct scene *scene);
+/* Whether its picture changes with time. Until it has been rendered, whether it might. */
+bool scene_moves(const struct scene *scene);
 
 /* Only for a scene that will not change again. */
 struct stamp *scene_stamp(struct scene *scene);
 
 /*
- * On any number of workers at once. Gives the caller a new sheet. 0, -ENOMEM or the error of work_yield.
+ * On any number of workers at once. Gives the caller a new sheet of how it looks at `time`, on the clock of
+ * now_ns. 0, -ENOMEM or the error of work_yield.
  */
-int scene_render(struct scene *scene, int width, int height, enum isa isa, struct work *work,
+int scene_render(struct scene *scene, int width, int height, int64_t time, enum isa isa, struct work *work,
                  struct sheet **sheet);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/pose.h"
 #include "model/scene_ground.h"
 #include "model/scene_reach.h"
 
@@ -31,7 +32,6 @@ static const float studio_blur = 1.0F / 128;
 struct placement {
     double transform[3][4];
     const struct scene_material *material; /* for its parts; may be NULL */
-    const struct scene_poser *poser;       /* may be NULL */
 };
 
 int scene_flat_step(struct scene_flat *flat)
@@ -68,8 +68,10 @@ void scene_node_transform(const struct scene_node *node, double local[3][4])
 }
 
 /* False if nested scales have multiplied to more than the rasterizer's numbers can hold. */
-static bool place(const double parent[3][4], const double local[3][4], double world[3][4])
+static bool place(const double parent[3][4], const struct scene_node *node, double world[3][4])
 {
+    double local[3][4];
+    scene_node_transform(node, local);
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column < 4; column++) {
             double sum = column == 3 ? parent[row][3] : 0;
@@ -144,16 +146,13 @@ static int add_node(struct scene_flat *flat, const struct scene_object *object,
     const struct scene_object *shape = scene_get(flat->scene, node->mesh);
     struct scene_geometry *geometry = shape ? shape->geometry : NULL;
     int error = geometry ? scene_geometry_build_mesh(geometry, scene_budget(flat->scene), flat->work) : 0;
-    const struct mesh *mesh = geometry ? geometry->mesh : NULL;
-    double local[3][4];
-    scene_node_transform(node, local);
-    if (!error && parent->poser)
-        error = parent->poser->pose(parent->poser->data, object, parent->transform, local, &mesh);
-
-    struct placement placement = {.material = node->is_part ? parent->material : NULL,
-                                  .poser = parent->poser};
-    if (error < 0 || !place(parent->transform, local, placement.transform))
+    struct placement placement = {.material = node->is_part ? parent->material : NULL};
+    if (error < 0 || !(flat->pose ? pose_transform(flat->pose, object->entry.key, placement.transform)
+                                  : place(parent->transform, node, placement.transform)))
         return error;
+    const struct mesh *mesh = pose_mesh(flat->pose, object->entry.key);
+    if (!mesh && geometry)
+        mesh = geometry->mesh;
     const struct scene_object *material = scene_get(flat->scene, node->material);
     if (material && !placement.material)
         placement.material = &material->material;
@@ -177,20 +176,12 @@ static int add_siblings(struct scene_flat *flat, const struct scene_object *obje
     return error;
 }
 
-/* Replaces the instances and lights. */
-static int add_objects(struct scene_flat *flat, const struct scene_poser *poser)
-{
-    const struct placement root = {.transform = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, .poser = poser};
-    flat->view.instance_count = flat->view.light_count = flat->blended_count = 0;
-    flat->covered = false;
-    return add_siblings(flat, scene_first(flat->scene), &root);
-}
-
-static int aim_camera(struct scene_flat *flat, struct scene_axes *axes)
+static int aim_camera(struct scene_flat *flat, const struct scene_extent *extent, struct scene_axes *axes)
 {
     const struct scene_camera *wanted = &scene_settings(flat->scene)->camera;
     struct view *view = &flat->view;
-    flat->covered = !wanted->has_eye && view->instance_count <= MAX_COVERED_INSTANCES;
+    flat->covered =
+        !wanted->has_eye && !pose_is_measured(flat->pose) && view->instance_count <= MAX_COVERED_INSTANCES;
     for (size_t i = 0; flat->covered && i < view->instance_count; i++) {
         int error =
             scene_geometry_build_cover(flat->origins[i].geometry, scene_budget(flat->scene), flat->work);
@@ -198,7 +189,7 @@ static int aim_camera(struct scene_flat *flat, struct scene_axes *axes)
             return error;
     }
     double aspect = (double)max_int(view->width, 1) / max_int(view->height, 1);
-    scene_camera_aim(wanted, &(struct scene_extent){scene_reach, flat}, aspect, &view->camera, axes);
+    scene_camera_aim(wanted, extent, aspect, &view->camera, axes);
     return flat->error;
 }
 
@@ -228,30 +219,31 @@ static void take_settings(struct view *view, const struct scene_settings *settin
     view->shadow_softness = settings->has_softness ? settings->softness : usual_softness;
 }
 
-static int fill_view(struct scene_flat *flat, const struct scene_poser *poser)
+static int fill_view(struct scene_flat *flat)
 {
     const struct scene_settings *settings = scene_settings(flat->scene);
     struct view *view = &flat->view;
     struct scene_axes axes;
     take_settings(view, settings);
-    int error = add_objects(flat, NULL);
-    if (error || (error = aim_camera(flat, &axes)))
+    const struct placement root = {.transform = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    const struct scene_extent present = {scene_reach, flat}, whole_motion = {pose_reach, flat->pose};
+    const struct scene_extent *extent = pose_is_measured(flat->pose) ? &whole_motion : &present;
+    int error = add_siblings(flat, scene_first(flat->scene), &root);
+    if (error || (error = aim_camera(flat, extent, &axes)))
         return error;
     bool grounded = settings->ground && view->shadows && view->instance_count > 0;
     double level = grounded ? scene_ground_level(flat) : 0;
-    if (poser && (error = add_objects(flat, poser)))
-        return error;
 
     if (view->light_count == 0)
         add_studio_rig(flat, &axes);
     if (grounded && view->instance_count > 0 && (error = scene_ground_add(flat, level)))
         return error;
-    scene_camera_enclose(&(struct scene_extent){scene_reach, flat}, &axes, &view->camera);
+    scene_camera_enclose(&present, &axes, &view->camera);
     return flat->error;
 }
 
-int scene_flatten(struct scene_flat *flat, const struct scene *scene, int width, int height,
-                  const struct scene_poser *poser, struct work *work)
+int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height, int64_t time,
+                  struct work *work)
 {
     struct budget *budget = scene_budget(scene);
     size_t instances = scene_node_count(scene) + 1; /* one is the ground */
@@ -265,7 +257,12 @@ int scene_flatten(struct scene_flat *flat, const struct scene *scene, int width,
     };
     flat->view =
         (struct view){.width = width, .height = height, .lights = flat->lights, .instances = flat->instances};
-    return flat->instances && flat->origins && flat->lights ? fill_view(flat, poser) : -ENOMEM;
+    if (!flat->instances || !flat->origins || !flat->lights)
+        return -ENOMEM;
+    const struct scene_settings *settings = scene_settings(scene);
+    bool measured = !settings->camera.has_eye || !settings->camera.has_target || settings->ground;
+    int error = pose_create(scene, time, measured, work, &flat->pose);
+    return error ? error : fill_view(flat);
 }
 
 void scene_flat_finish(struct scene_flat *flat)
@@ -274,6 +271,7 @@ void scene_flat_finish(struct scene_flat *flat)
     budget_free(flat->origins);
     budget_free(flat->lights);
     budget_free(flat->blended);
+    pose_destroy(flat->pose);
     if (flat->ground)
         mesh_unref(flat->ground);
 }

@@ -3,16 +3,7 @@
 
 #include "model/scene_objects.h"
 
-/* Moves nodes away from where their keys put them. */
-struct scene_poser {
-    /*
-     * Called for each visible node, parents first. It may change the node's transform within its parent, and
-     * replace its mesh, which may be NULL, by one that outlives the flat scene. 0 or an error.
-     */
-    int (*pose)(void *data, const struct scene_object *node, const double parent[3][4], double local[3][4],
-                const struct mesh **mesh);
-    void *data;
-};
+struct pose;
 
 /* Where an instance came from. */
 struct scene_origin {
@@ -27,6 +18,7 @@ struct scene_flat {
 
     const struct scene *scene;
     struct work *work;
+    struct pose *pose; /* NULL in a scene without motion */
     struct instance *instances;
     struct light *lights;
     struct material *blended; /* variants for meshes with translucent vertex colours; may be NULL */
@@ -37,11 +29,11 @@ struct scene_flat {
 };
 
 /*
- * On any number of workers at once. The framing and the height of the ground ignore `poser`, which may be
- * NULL. 0, -ENOMEM or the error of work_yield or the poser. Call scene_flat_finish in any case.
+ * On any number of workers at once. `time` is as for scene_render; the framing and the height of the ground
+ * don't depend on it. 0, -ENOMEM or the error of work_yield. Call scene_flat_finish in any case.
  */
-int scene_flatten(struct scene_flat *flat, const struct scene *scene, int width, int height,
-                  const struct scene_poser *poser, struct work *work);
+int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height, int64_t time,
+                  struct work *work);
 void scene_flat_finish(struct scene_flat *flat);
 
 /* Scale, then the quaternion, then rotation about x, y and z, then position. */

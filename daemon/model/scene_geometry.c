@@ -126,6 +126,7 @@ int scene_geometry_build_mesh(struct scene_geometry *geometry, struct budget *bu
         .uvs = values_of(geometry, SCENE_UVS),
         .colors = values_of(geometry, SCENE_COLORS),
         .indices = values_of(geometry, SCENE_INDICES),
+        .deformable = geometry->arrays[SCENE_JOINTS] || geometry->arrays[SCENE_MORPHS],
     };
     bool has_alpha = colors && colors->count == 4 * vertex_count;
     int error = has_alpha ? find_translucency(geometry, &arrays, work) : 0;

@@ -10,6 +10,10 @@ enum scene_array_kind {
     SCENE_UVS,
     SCENE_COLORS, /* three or four numbers a vertex */
     SCENE_INDICES,
+    SCENE_JOINTS,
+    SCENE_WEIGHTS,
+    SCENE_MORPHS, /* for each target in turn, as many numbers as the positions */
+    SCENE_MORPH_NORMALS,
     SCENE_ARRAY_COUNT,
 };
 

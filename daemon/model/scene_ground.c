@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "model/pose.h"
 #include "model/scene_reach.h"
 
 /* In diagonals of the contents: the longest shadow, room for its blur, and a gap that keeps faces apart. */
@@ -30,6 +31,8 @@ double scene_ground_level(struct scene_flat *flat)
 {
     double down[3] = {0};
     down[vertical_axis(flat)] = -1;
+    if (pose_is_measured(flat->pose) && (pose_has_keyframes(flat->pose) || vertical_axis(flat) != 1))
+        return -pose_reach(flat->pose, down);
     return -scene_reach_exactly(flat, down);
 }
 

@@ -3,7 +3,7 @@
 
 #include "model/scene_flat.h"
 
-/* The height of the lowest point of the instances. */
+/* The height of the lowest point that the instances ever reach. */
 double scene_ground_level(struct scene_flat *flat);
 
 /* Adds it as the last instance, just large enough for the others' shadows. 0, -ENOMEM or work_yield's error.

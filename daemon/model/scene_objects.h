@@ -8,6 +8,7 @@
 #pragma once
 
 #include "mesh/view.h"
+#include "model/motion.h"
 #include "model/scene.h"
 #include "model/scene_camera.h"
 #include "model/scene_geometry.h"
@@ -29,7 +30,8 @@ struct scene_settings {
 struct scene_node {
     struct scene_key *mesh, *material; /* referenced; NULL, or of an object since removed, for none */
     double position[3], rotation[3], scale[3];
-    double quaternion[4]; /* x, y, z, w, of length 1 */
+    double quaternion[4];  /* x, y, z, w, of length 1 */
+    struct motion *motion; /* referenced; may be NULL */
     bool visible;
     bool is_part; /* of its parent, whose material, if it has one, replaces this node's */
 };
@@ -64,6 +66,7 @@ void scene_light_direction(const struct scene_light *light, double direction[3])
 struct budget *scene_budget(const struct scene *scene);
 const struct scene_settings *scene_settings(const struct scene *scene);
 struct scene_settings *scene_edit_settings(struct scene *scene);
+struct scene_motion *scene_motion(struct scene *scene);
 size_t scene_count(const struct scene *scene, enum scene_kind kind);
 
 /* These give NULL if there is none. scene_get accepts NULL. */

@@ -11,6 +11,8 @@
 /* No frame takes this long, from its start until it is shown or given up, unless we are stuck. */
 #define STUCK_NS (10 * NS_PER_S)
 #define RETRY_NS (100 * NS_PER_MS)
+/* For a display that doesn't tell its own. */
+#define USUAL_REFRESH_MHZ 60000
 
 /* One output. While `painting`, workers read its stack, scanout and boxes. */
 struct head {
@@ -24,7 +26,7 @@ struct head {
     struct damage behind[OUTPUT_MAX_BUFFERS]; /* since each buffer was last painted */
 
     bool painting, in_flight;
-    int64_t frame_start;
+    int64_t frame_start, last_flip;
     struct frame_stats stats;
     struct job job;
     struct scanout scanout;
@@ -239,6 +241,7 @@ static void on_shown(void *data, struct output *output)
     struct head *head = output->user;
     if (head && head->in_flight) {
         head->in_flight = false;
+        head->last_flip = now_ns();
         head->shown_ticket = head->stack_ticket;
     }
     timer_start(&compositor->timer, 0);
@@ -311,6 +314,19 @@ void compositor_destroy(struct compositor *compositor)
     timer_stop(&compositor->timer);
     timer_stop(&compositor->layout_timer);
     free(compositor);
+}
+
+struct beat compositor_beat(const struct compositor *compositor)
+{
+    struct beat beat = {0};
+    const struct head *head;
+    list_each (head, &compositor->heads, link) {
+        int64_t period =
+            1000 * NS_PER_S / (head->output->refresh_mhz > 0 ? head->output->refresh_mhz : USUAL_REFRESH_MHZ);
+        if (outputs_power(compositor->outputs) && (!beat.period || period < beat.period))
+            beat = (struct beat){head->last_flip, period};
+    }
+    return beat;
 }
 
 bool compositor_healthy(const struct compositor *compositor)

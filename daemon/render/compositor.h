@@ -31,6 +31,12 @@ void compositor_stop(struct compositor *compositor);
 bool compositor_painting(const struct compositor *compositor);
 void compositor_destroy(struct compositor *compositor);
 
+/* The rhythm of the fastest display, on the clock of now_ns. The period is 0 if none is lit. */
+struct beat {
+    int64_t last, period;
+};
+struct beat compositor_beat(const struct compositor *compositor);
+
 /* False if frames have stopped coming for a reason that a restart may cure. */
 bool compositor_healthy(const struct compositor *compositor);
 

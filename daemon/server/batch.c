@@ -155,6 +155,7 @@ static bool draft_draws(const struct batch *batch)
 static void commit(struct batch *batch)
 {
     struct server *server = batch->connection->server;
+    player_notice(server, &batch->draft);
     if (draft_commit(&batch->draft))
         compositor_update(server->compositor);
     if (draft_draws(batch))
@@ -220,6 +221,7 @@ static void painted(struct job *job, int error)
     else
         commit(batch);
     batch->stage = BATCH_WAITING;
+    player_look(batch->connection->server);
     queue_run(batch->connection->server);
 }
 
@@ -270,7 +272,7 @@ bool batch_apply(struct batch *batch)
             batch->stage = BATCH_WORKING;
             batch->job = (struct job){paint, painted, &batch->connection->owner->account,
                                       LIMIT_BATCH_SECONDS * NS_PER_S};
-            pool_submit(server->pool, &batch->job);
+            player_submit(server, &batch->draft, &batch->job);
             return false;
         }
         commit(batch);

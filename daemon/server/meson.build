@@ -9,6 +9,7 @@ server_dep = declare_dependency(
     'paints.c', 'styles.c', 'tracing.c',
     'pick.c',
     'testcard.c',
+    'motion_verbs.c', 'player.c', 'checkpoint/motions.c',
     'asset_verbs.c', 'image_upload.c', 'checkpoint/assets.c',
     'lettering.c', 'lettering_glyphs.c', 'measure.c',
     'checkpoint/checkpoint.c', 'checkpoint/describe.c', 'checkpoint/directory.c', 'checkpoint/notice.c',

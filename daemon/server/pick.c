@@ -15,6 +15,7 @@
 struct picking {
     struct scene *scene; /* referenced; the answer's names are its own */
     struct size size;
+    int64_t time;
     struct message_hit answer;
 };
 
@@ -52,7 +53,8 @@ static int probe(struct batch *batch, void *data, struct work *work)
     double y = floor(length_resolve(command->pick.y, picking->size.height)) + 0.5;
     struct scene_flat flat;
     struct probe_hit hit = {0};
-    int error = scene_flatten(&flat, picking->scene, picking->size.width, picking->size.height, NULL, work);
+    int error =
+        scene_flatten(&flat, picking->scene, picking->size.width, picking->size.height, picking->time, work);
     if (!error)
         error = probe_view(&flat.view, x, y, scene_budget(picking->scene), work, &hit);
     if (!error)
@@ -109,6 +111,7 @@ bool pick_answer(struct batch *batch)
     struct size screen;
     *picking = (struct picking){
         .scene = scene_ref(layer->now.scene),
+        .time = layer->now.scene_time,
         .size = tree_size_of(&batch->connection->server->tree, batch->owner, layer->path, &screen)};
     static const struct query_work work = {probe, answer};
     return queries_work(batch, &work, picking);

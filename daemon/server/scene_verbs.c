@@ -9,6 +9,7 @@
 #include "model/scene_shapes.h"
 #include "protocol/command.h"
 #include "protocol/limits.h"
+#include "server/motion_verbs.h"
 #include "server/scene_verbs_keys.h"
 #include "server/scene_verbs_material.h"
 #include "server/scene_verbs_mesh.h"
@@ -26,8 +27,8 @@ static const char *const kind_names[] = {
     [SCENE_MATERIAL] = "material",
 };
 
-static int refuse_unknown(const struct scene *scene, enum scene_kind kind, const char *name,
-                          const char *label, bool offer_shapes, struct refusal *refusal)
+int scene_refuse_unknown(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,
+                         bool offer_shapes, struct refusal *refusal)
 {
     struct suggestion suggestion;
     suggestion_init(&suggestion, name, strlen(name));
@@ -49,7 +50,7 @@ static int find_key(const struct scene *scene, enum scene_kind kind, const char 
 {
     const struct scene_object *object = scene_find(scene, kind, name);
     *key = object ? object->entry.key : NULL;
-    return object || !*name ? 0 : refuse_unknown(scene, kind, name, label, kind == SCENE_MESH, refusal);
+    return object || !*name ? 0 : scene_refuse_unknown(scene, kind, name, label, kind == SCENE_MESH, refusal);
 }
 
 static int set_reference(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,
@@ -274,7 +275,9 @@ static int apply_node(struct scene *scene, const struct rasterd_node *keys, stru
     if (!error)
         error =
             set_reference(scene, SCENE_MATERIAL, keys->material, "node material=", &node->material, refusal);
-    return error < 0 ? error : set_parent(scene, object, keys->parent, "node parent=", refusal);
+    if (!error)
+        error = set_parent(scene, object, keys->parent, "node parent=", refusal);
+    return error < 0 ? error : motion_verbs_play(scene, object, keys, refusal);
 }
 
 static int apply_remove(struct scene *scene, const struct rasterd_remove *keys, struct refusal *refusal)
@@ -290,12 +293,14 @@ static int apply_remove(struct scene *scene, const struct rasterd_remove *keys, 
         return scene_remove(scene, object->entry.key);
     if (keys->missing == RASTERD_MISSING_IGNORE)
         return 0;
-    return refuse_unknown(scene, kinds[keys->kind], keys->name, "remove", false, refusal);
+    return scene_refuse_unknown(scene, kinds[keys->kind], keys->name, "remove", false, refusal);
 }
 
 int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal)
 {
+    if (scene_motion(scene)->any && !motion_verbs_keep_surveys(command))
+        scene_motion_forget(scene_motion(scene));
     switch (command->verb->kind) {
     case VERB_SCENE:
         return apply_scene(scene, &command->scene);
@@ -309,6 +314,10 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
         return apply_mesh(scene, &command->mesh, inputs->upload, refusal);
     case VERB_NODE:
         return apply_node(scene, &command->node, refusal);
+    case VERB_KEYFRAMES:
+    case VERB_MORPH:
+    case VERB_JOINT:
+        return motion_verbs_apply(scene, command, mesh_upload_lists(inputs->upload), refusal);
     case VERB_REMOVE:
         return apply_remove(scene, &command->remove, refusal);
     default:

@@ -3,11 +3,12 @@
 
 #include "mesh/view.h"
 #include "model/scene.h"
+#include "model/scene_map.h"
 
 struct command;
 struct refusal;
 
-/* The arrays of a `mesh` command, in the form that scenes share. */
+/* The arrays of a `mesh`, `keyframes` or `morph` command, in the form that scenes share. */
 struct mesh_upload;
 
 /* On a worker, after validation. Fills in the refusal unless the error is -ENOMEM or work_yield's. */
@@ -22,9 +23,14 @@ struct scene_inputs {
 };
 
 /*
- * Applies `scene`, `camera`, `light`, `material`, `mesh`, `node`, or a `remove` of one of a scene's objects,
- * in time that does not grow with a mesh. The command and inputs may be applied again to another copy.
- * Returns 0, -ENOMEM, or -EINVAL with the refusal filled in; after an error the caller discards the scene.
+ * Applies `scene`, `camera`, `light`, `material`, `mesh`, `node`, an animation verb or a `remove` of one of a
+ * scene's objects, in time that does not grow with a mesh. The command and inputs may be applied again to
+ * another copy. Returns 0, -ENOMEM, or -EINVAL with the refusal filled in; after an error the caller discards
+ * the scene.
  */
 int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal);
+
+/* Says that there is no such object, and suggests one. Gives -EINVAL. */
+int scene_refuse_unknown(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,
+                         bool offer_shapes, struct refusal *refusal);

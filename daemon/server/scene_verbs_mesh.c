@@ -5,6 +5,7 @@
 
 #include "protocol/command.h"
 #include "protocol/limits.h"
+#include "protocol/value.h"
 
 enum { NUMBERS_PER_YIELD = 131072 };
 
@@ -18,9 +19,9 @@ static const struct {
     size_t least, most; /* numbers a vertex */
     const char *needed;
 } forms[SCENE_ARRAY_COUNT] = {
-    [SCENE_NORMALS] = {"normals", 3, 3, "3"},
-    [SCENE_UVS] = {"uvs", 2, 2, "2"},
-    [SCENE_COLORS] = {"colors", 3, 4, "3 or 4"},
+    [SCENE_NORMALS] = {"normals", 3, 3, "3"},    [SCENE_UVS] = {"uvs", 2, 2, "2"},
+    [SCENE_COLORS] = {"colors", 3, 4, "3 or 4"}, [SCENE_JOINTS] = {"joints", 4, 4, "4"},
+    [SCENE_WEIGHTS] = {"weights", 4, 4, "4"},
 };
 
 static int fill_array(struct scene_array *array, const void *values, bool are_indices, struct work *work)
@@ -39,20 +40,34 @@ static int fill_array(struct scene_array *array, const void *values, bool are_in
     return error;
 }
 
+#define LIST(key) ((struct array){(key).values, (key).count})
+
+static void list_arrays(const struct command *command, struct array given[SCENE_ARRAY_COUNT])
+{
+    const struct rasterd_mesh *keys = &command->mesh;
+    if (command->verb->kind == VERB_KEYFRAMES) {
+        given[0] = LIST(command->keyframes.times);
+        given[1] = LIST(command->keyframes.values);
+    } else if (command->verb->kind == VERB_MORPH) {
+        given[0] = LIST(command->morph.weights);
+    } else {
+        given[SCENE_POSITIONS] = LIST(keys->positions);
+        given[SCENE_NORMALS] = LIST(keys->normals);
+        given[SCENE_UVS] = LIST(keys->uvs);
+        given[SCENE_COLORS] = LIST(keys->colors);
+        given[SCENE_INDICES] = LIST(keys->indices);
+        given[SCENE_JOINTS] = LIST(keys->joints);
+        given[SCENE_WEIGHTS] = LIST(keys->weights);
+        given[SCENE_MORPHS] = LIST(keys->morphs);
+        given[SCENE_MORPH_NORMALS] = LIST(keys->morphnormals);
+    }
+}
+
 int mesh_upload_create(const struct command *command, struct budget *budget, struct work *work,
                        struct mesh_upload **upload, struct refusal *refusal)
 {
-    const struct rasterd_mesh *keys = &command->mesh;
-    const struct {
-        const void *values;
-        size_t count;
-    } given[SCENE_ARRAY_COUNT] = {
-        [SCENE_POSITIONS] = {keys->positions.values, keys->positions.count},
-        [SCENE_NORMALS] = {keys->normals.values, keys->normals.count},
-        [SCENE_UVS] = {keys->uvs.values, keys->uvs.count},
-        [SCENE_COLORS] = {keys->colors.values, keys->colors.count},
-        [SCENE_INDICES] = {keys->indices.values, keys->indices.count},
-    };
+    struct array given[SCENE_ARRAY_COUNT] = {0};
+    list_arrays(command, given);
     struct mesh_upload *made = budget_zalloc(budget, 1, sizeof(*made));
     int error = made ? 0 : -ENOMEM;
     for (int i = 0; i < SCENE_ARRAY_COUNT && !error; i++) {
@@ -75,6 +90,11 @@ void mesh_upload_destroy(struct mesh_upload *upload)
     for (int i = 0; upload && i < SCENE_ARRAY_COUNT; i++)
         scene_array_unref(upload->arrays[i]);
     budget_free(upload);
+}
+
+struct scene_array *const *mesh_upload_lists(const struct mesh_upload *upload)
+{
+    return upload ? upload->arrays : NULL;
 }
 
 /* Ends a refusal that is about one array. */
@@ -111,6 +131,28 @@ static int check_arrays(struct scene_array *const arrays[], const struct mesh_up
     return 0;
 }
 
+static int check_deformation(struct scene_array *const arrays[], const struct mesh_upload *upload,
+                             struct refusal *refusal)
+{
+    if (!arrays[SCENE_JOINTS] != !arrays[SCENE_WEIGHTS])
+        return refuse(refusal, "mesh: joints= and weights= go together; give both, or drop both");
+    size_t each = arrays[SCENE_POSITIONS]->count,
+           count = arrays[SCENE_MORPHS] ? arrays[SCENE_MORPHS]->count : 0;
+    if (count % each != 0) {
+        refuse(refusal, "mesh morphs=: there are %zu numbers, but each target needs %zu, as positions= has",
+               count, each);
+        return refuse_if_kept(refusal, upload->arrays[SCENE_MORPHS], "morphs");
+    }
+    if (count / each > LIMIT_MORPH_TARGETS)
+        return refuse(refusal, "mesh morphs=: the limit is %d morph targets", LIMIT_MORPH_TARGETS);
+    if (arrays[SCENE_MORPH_NORMALS] && arrays[SCENE_MORPH_NORMALS]->count != count) {
+        refuse(refusal, "mesh morphnormals=: there are %zu numbers, but morphs= has %zu",
+               arrays[SCENE_MORPH_NORMALS]->count, count);
+        return refuse_if_kept(refusal, upload->arrays[SCENE_MORPH_NORMALS], "morphnormals");
+    }
+    return 0;
+}
+
 static int check_topology(struct scene_array *const arrays[], enum topology topology, struct refusal *refusal)
 {
     static const char *const nouns[] = {
@@ -141,7 +183,8 @@ int mesh_upload_apply(const struct mesh_upload *upload, enum topology topology, 
             arrays[i] = upload->arrays[i]->count > 0 ? upload->arrays[i] : NULL;
     }
     int error = check_arrays(arrays, upload, refusal);
-    if (error < 0 || (error = check_topology(arrays, topology, refusal)) < 0)
+    if (error < 0 || (error = check_topology(arrays, topology, refusal)) < 0 ||
+        (error = check_deformation(arrays, upload, refusal)) < 0)
         return error;
     if (*geometry && (*geometry)->topology == topology &&
         memcmp(arrays, (*geometry)->arrays, sizeof(arrays)) == 0)

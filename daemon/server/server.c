@@ -51,6 +51,7 @@ static void on_shown(void *data)
 {
     queue_wake(data);
     checkpoint_look(data);
+    player_look(data);
 }
 
 static void on_screen_changed(void *data)
@@ -99,7 +100,8 @@ static void go_on_stopping(struct timer *timer)
     }
     if (list_empty(&server->connections)) {
         compositor_stop(server->compositor);
-        if (checkpoint_settle(server) && !compositor_painting(server->compositor)) {
+        bool idle = player_stop(server);
+        if (checkpoint_settle(server) && idle && !compositor_painting(server->compositor)) {
             loop_quit(server->loop);
             return;
         }
@@ -164,6 +166,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     }
 
     checkpoint_restore(server);
+    player_start(server);
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
     if (strncmp(settings->output, "headless", strlen("headless")) != 0)
@@ -182,6 +185,7 @@ void server_destroy(struct server *server)
     timer_stop(&server->listen_again);
     timer_stop(&server->queue_timer);
     timer_stop(&server->stop_timer);
+    player_finish(server);
     checkpoint_close(server);
     input_destroy(server->input);
     compositor_destroy(server->compositor);

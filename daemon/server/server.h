@@ -5,6 +5,7 @@
 #include "render/compositor.h"
 #include "server/checkpoint/checkpoint.h"
 #include "server/events.h"
+#include "server/player.h"
 
 struct server {
     struct loop *loop;
@@ -19,6 +20,7 @@ struct server {
     struct fonts *fonts;
     struct events events;
     struct checkpoint checkpoint;
+    struct player player;
 
     struct watch listener;
     struct timer listen_again;

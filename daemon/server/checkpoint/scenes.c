@@ -7,16 +7,18 @@
 #include "protocol/value.h"
 #include "server/checkpoint/assets.h"
 #include "server/checkpoint/describe.h"
+#include "server/checkpoint/motions.h"
 #include "server/scene_verbs.h"
 
 enum { OBJECTS_PER_PART = 256, MAX_PART_BYTES = 256 << 10 };
 
 static const char *const array_keys[SCENE_ARRAY_COUNT] = {
     [SCENE_POSITIONS] = "positions", [SCENE_NORMALS] = "normals", [SCENE_UVS] = "uvs",
-    [SCENE_COLORS] = "colors",       [SCENE_INDICES] = "indices",
+    [SCENE_COLORS] = "colors",       [SCENE_INDICES] = "indices", [SCENE_JOINTS] = "joints",
+    [SCENE_WEIGHTS] = "weights",     [SCENE_MORPHS] = "morphs",   [SCENE_MORPH_NORMALS] = "morphnormals",
 };
 
-static void save_array(struct writer *writer, const char *key, struct scene_array *array)
+void scene_save_array(struct writer *writer, const char *key, struct scene_array *array)
 {
     if (!array || writer_add_stamped(writer, TAG_ARRAY, &array->stamp))
         return;
@@ -66,10 +68,24 @@ static void save_objects(struct writer *parts, const struct scene *scene, bool p
         else
             continue;
         for (int i = 0; kind == SCENE_MESH && !placing && i < SCENE_ARRAY_COUNT; i++)
-            save_array(&part, array_keys[i], object->geometry->arrays[i]);
+            scene_save_array(&part, array_keys[i], object->geometry->arrays[i]);
         writer_add_command(&part, &command);
         if (kind == SCENE_MATERIAL && !placing)
             save_maps(&part, object);
+        end_object(parts, &part, object);
+    }
+    writer_add_blob(parts, TAG_PART, &part, NULL);
+}
+
+/* Joints name any node, and a choice of clip needs the keyframes under it. So these come last, in turn. */
+static void save_motions(struct writer *parts, const struct scene *scene, motion_saver *save)
+{
+    struct writer part = writer_within(parts);
+    for (const struct scene_object *object = scene_first(scene); object && !parts->error;
+         object = scene_next(scene, object)) {
+        if (object->entry.key->kind != SCENE_NODE || !object->node.motion)
+            continue;
+        save(&part, scene, object);
         end_object(parts, &part, object);
     }
     writer_add_blob(parts, TAG_PART, &part, NULL);
@@ -88,6 +104,10 @@ void scene_save(struct writer *writer, struct scene *scene)
     writer_add_blob(&parts, TAG_PART, &settings, NULL);
     save_objects(&parts, scene, false);
     save_objects(&parts, scene, true);
+    if (scene_motion(scene)->any) {
+        save_motions(&parts, scene, motion_save_data);
+        save_motions(&parts, scene, motion_save_playback);
+    }
     writer_add_blob(writer, TAG_SCENE, &parts, scene_stamp(scene));
 }
 
@@ -154,7 +174,8 @@ static int load_command(struct scene_loading *loading, const struct record *reco
     int error = record_command(record, &loading->arena, &command);
     if (!error && command->verb->kind == VERB_REMOVE)
         error = -EBADMSG;
-    if (!error && command->verb->kind == VERB_MESH)
+    if (!error && (command->verb->kind == VERB_MESH || command->verb->kind == VERB_KEYFRAMES ||
+                   command->verb->kind == VERB_MORPH))
         error = make_upload(loading, command, &upload);
     struct scene_inputs inputs = {.upload = upload};
     for (int i = 0; i < MAP_COUNT; i++)

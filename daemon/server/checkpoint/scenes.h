@@ -7,3 +7,8 @@ void scene_save(struct writer *writer, struct scene *scene);
 
 /* Gives all of the scene or none. */
 int scene_load(const struct source *source, const struct record *link, struct scene **scene);
+
+struct scene_array;
+
+/* Adds one array of the command that follows. Accepts NULL. */
+void scene_save_array(struct writer *writer, const char *key, struct scene_array *array);

@@ -1,0 +1,239 @@
+#include "model/pose_nodes.h"
+
+#include <errno.h>
+#include <float.h>
+
+#include "model/affine.h"
+#include "model/scene_flat.h"
+
+static const struct motion no_motion = {.playback.clip = CLIP_DEFAULT};
+
+static uint32_t *slot_of(const struct pose *pose, const struct scene_key *key)
+{
+    size_t slot = key->hash % pose->slot_count;
+    while (pose->slots[slot] && pose->nodes[pose->slots[slot] - 1].object->entry.key != key)
+        slot = (slot + 1) % pose->slot_count;
+    return &pose->slots[slot];
+}
+
+const struct posed *pose_find(const struct pose *pose, const struct scene_key *key)
+{
+    uint32_t number = key ? *slot_of(pose, key) : 0;
+    return number ? &pose->nodes[number - 1] : NULL;
+}
+
+static struct posed *add_node(struct pose *pose, const struct scene_object *object, struct posed *parent)
+{
+    const struct motion *motion = object->node.motion ? object->node.motion : &no_motion;
+    const struct posed *above = parent ? parent : &(struct posed){.visible = true};
+    struct posed *node = &pose->nodes[pose->count++];
+    *node = (struct posed){
+        .object = object,
+        .motion = motion,
+        .parent = parent,
+        .chooser = !parent || motion->playback.clip != CLIP_DEFAULT ? node : above->chooser,
+        .freezer = motion->playback.frozen ? node : above->freezer,
+        .spinner = motion->playback.spin != 0 ? node : above->spinner,
+        .skin = motion->joint_count ? node : above->skin,
+        .visible = object->node.visible && above->visible,
+    };
+    const struct scene_object *mesh = node->visible ? scene_get(pose->scene, object->node.mesh) : NULL;
+    node->geometry = mesh ? mesh->geometry : NULL;
+    *slot_of(pose, object->entry.key) = (uint32_t)pose->count;
+    return node;
+}
+
+static int add_siblings(struct pose *pose, const struct scene_object *object, struct posed *parent,
+                        struct work *work)
+{
+    int error = 0;
+    for (; object && !error; object = scene_get(pose->scene, object->next)) {
+        if (object->entry.key->kind != SCENE_NODE)
+            continue;
+        struct posed *node = add_node(pose, object, parent);
+        error = pose_yield(work, pose->count);
+        if (!error && node->geometry)
+            error = scene_geometry_build_mesh(node->geometry, pose->budget, work);
+        if (!error)
+            error = add_siblings(pose, scene_get(pose->scene, object->first_child), node, work);
+        node->end = pose->nodes + pose->count;
+    }
+    return error;
+}
+
+static void note_placement(struct posed *node)
+{
+    const struct posed *parent = node->parent;
+    unsigned playing = node->freezer ? 0 : POSED_PLAYING;
+    node->placement = (parent ? parent->placement : 0) | (node->spinner == node ? playing : 0);
+    for (int i = 0; i < TRACK_WEIGHTS; i++)
+        if (node->tracks[i])
+            node->placement |= POSED_KEYED | (node->tracks[i]->times->count > 1 ? playing : 0);
+    if (node->tracks[TRACK_WEIGHTS] || node->motion->weights)
+        node->morpher = node;
+    else if (parent)
+        node->morpher = parent->morpher;
+}
+
+/* Sets the flags, and tells the scene whether it is worth another frame. */
+static int note_changes(struct pose *pose, struct work *work)
+{
+    int error = 0;
+    for (size_t i = 0; i < pose->count && !error; i++) {
+        note_placement(&pose->nodes[i]);
+        error = pose_yield(work, i);
+    }
+    for (size_t i = 0; i < pose->count && !error; i++) {
+        struct posed *node = &pose->nodes[i];
+        if (!node->geometry)
+            continue;
+        posed_note_shape(pose, node);
+        pose->shown |= node->placement | node->shape;
+        error = node->skin ? work_yield(work) : pose_yield(work, i);
+    }
+    if (!error)
+        atomic_store(&scene_motion(pose->scene)->still, !(pose->shown & POSED_PLAYING));
+    return error;
+}
+
+static double node_time(const struct posed *node, const struct posed *starter, double clock)
+{
+    return node->freezer ? node->freezer->motion->playback.time : clock - starter->motion->playback.epoch;
+}
+
+/* The very end of a clip can be frozen too, as it need not look like the start. */
+static double looped(double time, double duration)
+{
+    if (duration == 0 || (time >= 0 && (float)time <= (float)duration))
+        return time;
+    double rest = fmod(time, duration);
+    return rest < 0 ? rest + duration : rest;
+}
+
+bool posed_sample(const struct posed *node, enum track_property property, struct moment moment, double *value)
+{
+    if (!node->tracks[property] || moment.kind == MOMENT_REST)
+        return false;
+    double duration = node->durations[property];
+    track_sample(node->tracks[property],
+                 moment.kind == MOMENT_PHASE ? moment.value * duration
+                                             : looped(node_time(node, node->chooser, moment.value), duration),
+                 value);
+    return true;
+}
+
+static void set_rotation(struct scene_node *keys, const double value[4], size_t width)
+{
+    double length = width == 4 ? hypot(hypot(value[0], value[1]), hypot(value[2], value[3])) : 0;
+    for (int i = 0; i < 3; i++)
+        keys->rotation[i] = width == 3 ? value[i] : 0;
+    for (int i = 0; i < 4; i++)
+        keys->quaternion[i] = length > 0 ? value[i] / length : i == 3;
+}
+
+static void spin(struct posed *node, double clock)
+{
+    double sine, cosine, centre[3];
+    sincos(fmod(node->motion->playback.spin * node_time(node, node, clock), 360) * M_PI / 180, &sine,
+           &cosine);
+    affine_apply(node->world, node->centre, centre);
+    const double turn[3][4] = {
+        {cosine, 0, sine, centre[0] - cosine * centre[0] - sine * centre[2]},
+        {0, 1, 0, 0},
+        {-sine, 0, cosine, centre[2] + sine * centre[0] - cosine * centre[2]},
+    };
+    affine_multiply(turn, node->world, node->world);
+}
+
+static void place(struct posed *node, struct moment moment)
+{
+    struct scene_node keys = node->object->node;
+    double rotation[4] = {0};
+    posed_sample(node, TRACK_POSITION, moment, keys.position);
+    posed_sample(node, TRACK_SCALE, moment, keys.scale);
+    if (posed_sample(node, TRACK_ROTATION, moment, rotation))
+        set_rotation(&keys, rotation, track_width(node->tracks[TRACK_ROTATION]));
+    scene_node_transform(&keys, node->world);
+    if (node->parent)
+        affine_multiply(node->parent->world, node->world, node->world);
+    if (node->spinner == node && moment.kind == MOMENT_CLOCK)
+        spin(node, moment.value);
+}
+
+int pose_evaluate(struct pose *pose, struct moment moment, struct work *work)
+{
+    int error = 0;
+    for (size_t i = 0; i < pose->count && !error; i++) {
+        place(&pose->nodes[i], moment);
+        error = pose_yield(work, i);
+    }
+    return error ? error : pose_deform(pose, moment, work);
+}
+
+static int prepare(struct pose *pose, bool measured, struct work *work)
+{
+    size_t count = scene_node_count(pose->scene);
+    pose->slot_count = 2 * count + 1;
+    pose->nodes = budget_alloc_array(pose->budget, count, sizeof *pose->nodes);
+    pose->slots = budget_zalloc(pose->budget, pose->slot_count, sizeof *pose->slots);
+    if (!pose->nodes || !pose->slots)
+        return -ENOMEM;
+    int error = add_siblings(pose, scene_first(pose->scene), NULL, work);
+    if (!error)
+        error = pose_choose_clips(pose, work);
+    if (!error)
+        error = note_changes(pose, work);
+    if (!error)
+        error = pose_find_centres(pose, work);
+    return error || !measured ? error : pose_find_envelope(pose, work);
+}
+
+int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose)
+{
+    *pose = NULL;
+    if (!scene_motion(scene)->any)
+        return 0;
+    struct pose *made = budget_alloc(scene_budget(scene), sizeof *made);
+    if (!made)
+        return -ENOMEM;
+    *made = (struct pose){.scene = scene, .budget = scene_budget(scene)};
+    int error = prepare(made, measured, work);
+    if (!error)
+        error = pose_evaluate(made, (struct moment){MOMENT_CLOCK, (double)time / NS_PER_S}, work);
+    if (error)
+        pose_destroy(made);
+    else
+        *pose = made;
+    return error;
+}
+
+void pose_destroy(struct pose *pose)
+{
+    if (!pose)
+        return;
+    for (size_t i = 0; i < pose->count; i++)
+        mesh_unref(pose->nodes[i].deformed);
+    budget_free(pose->nodes);
+    budget_free(pose->slots);
+    budget_free(pose);
+}
+
+bool pose_transform(const struct pose *pose, const struct scene_key *node, double world[3][4])
+{
+    memcpy(world, pose_find(pose, node)->world, 3 * sizeof *world);
+    bool fits = true;
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            fits = fits && fabs(world[row][column]) <= FLT_MAX;
+    return fits;
+}
+
+bool pose_has_keyframes(const struct pose *pose)
+{
+    return pose->shown & POSED_KEYED;
+}
+
+const struct mesh *pose_mesh(const struct pose *pose, const struct scene_key *node)
+{
+    return pose ? pose_find(pose, node)->deformed : NULL;
+}

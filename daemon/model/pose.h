@@ -1,0 +1,26 @@
+/* A scene's nodes at one moment: where each is, and what shape its mesh has. It belongs to one worker. */
+#pragma once
+
+#include "model/scene_objects.h"
+
+struct pose;
+
+/*
+ * `time` is on the clock of now_ns. Gives NULL for a scene without any motion. `measured` asks for
+ * pose_reach. 0, -ENOMEM or the error of work_yield.
+ */
+int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose);
+/* Accepts NULL. */
+void pose_destroy(struct pose *pose);
+
+/* False if the node lies beyond the rasterizer's numbers. */
+bool pose_transform(const struct pose *pose, const struct scene_key *node, double world[3][4]);
+/* A node's skinned or morphed mesh, which lasts as long as the pose; else NULL. Accepts a NULL pose. */
+const struct mesh *pose_mesh(const struct pose *pose, const struct scene_key *node);
+
+/* Whether anything that shows is moved by more than spin. */
+bool pose_has_keyframes(const struct pose *pose);
+/* Whether pose_reach may be asked. Accepts NULL. */
+bool pose_is_measured(const struct pose *pose);
+/* For a struct scene_extent: how far the contents ever get in a direction, whatever the time. */
+double pose_reach(void *pose, const double direction[3]);

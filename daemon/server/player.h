@@ -1,0 +1,29 @@
+/*
+ * Renders the scenes that move, once for each frame of the display or as often as each can manage. A frame
+ * claims nothing and is no commit: it holds up no command, and is not a reason to save. On the loop's thread.
+ */
+#pragma once
+
+#include "model/draft.h"
+
+struct server;
+
+struct player {
+    struct list plays;
+    struct timer timer;
+};
+
+/* After the checkpoint is restored. */
+void player_start(struct server *server);
+/* Starts no more frames. Ask until it is true, when none is being rendered. */
+bool player_stop(struct server *server);
+/* Harmless on a zeroed player. */
+void player_finish(struct server *server);
+
+/* Just before a draft is committed: notes the scenes in it that may move. */
+void player_notice(struct server *server, const struct draft *draft);
+/* Says that layers or displays may have changed. It costs a comparison while nothing moves. */
+void player_look(struct server *server);
+
+/* Submits the job that paints a closed draft, once the frames that it makes out of date have given way. */
+void player_submit(struct server *server, struct draft *draft, struct job *job);

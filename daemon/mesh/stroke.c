@@ -131,7 +131,7 @@ static void note_face(const struct tracer *tracer, const struct vector ends[2], 
         return;
 
     /* A curved surface goes on rising past this face: by a circle's half chord, at the stroke's side. */
-    double z = fmax(fmin(ends[0].z, ends[1].z), frame->near), nearer = fmax(-wing.z, 0) + fabs(along.z);
+    double z = fmax(fmin(ends[0].z, ends[1].z), frame->near), nearer = fmax(-wing.z, 0);
     if (bend > SMOOTH_BEND) {
         double radius = fmin(vector_length(wing) / sqrt(2 * (1.000001 - bend)), tracer->radius);
         nearer += sqrt(2 * radius * tracer->width * (frame->perspective ? z : 1) / frame->focal);

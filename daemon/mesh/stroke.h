@@ -17,8 +17,8 @@ struct tip {
 struct stroke {
     struct tip tips[2];
     /*
-     * An edge's own faces come nearer by up to `slope` for each pixel away from it, and by `rise` at most.
-     * Side 0 is where (y, -x) of its direction points.
+     * An edge's own faces come nearer by up to `slope` for each pixel away from it, but no more than `rise`
+     * past its nearer tip. Side 0 is where (y, -x) of its direction points.
      */
     float slope[2], rise[2];
     float dash[2]; /* at each tip, how many dashes there have been along its chain */

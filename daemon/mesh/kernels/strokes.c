@@ -90,8 +90,9 @@ SIMD_INLINE void draw_block(struct canvas *canvas, const struct pen *pen, const 
     vf32 share = vf32_min(on_line * track->per_length, vf32_splat(1));
     vf32 depth = track->depth + track->depth_change * share;
     if (pen->faced) {
-        vf32 left = vf32_min((SNAP_ERROR - across) * stroke->slope[0], vf32_splat(stroke->rise[0]));
-        vf32 right = vf32_min((SNAP_ERROR + across) * stroke->slope[1], vf32_splat(stroke->rise[1]));
+        vf32 to_top = track->depth + (track->depth_change > 0 ? track->depth_change : 0) - depth;
+        vf32 left = vf32_min((SNAP_ERROR - across) * stroke->slope[0], to_top + stroke->rise[0]);
+        vf32 right = vf32_min((SNAP_ERROR + across) * stroke->slope[1], to_top + stroke->rise[1]);
         depth += vf32_max(vf32_max(left, right), vf32_splat(0));
     }
     covered &= depth > block->depth;

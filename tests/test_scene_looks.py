@@ -180,3 +180,14 @@ def test_the_ground_is_not_framed_and_the_rig_casts_on_it(daemon, up):
     assert ((picture == RED).all(axis=2) == (bare == RED).all(axis=2)).all()
     rows, _ = np.nonzero(picture[..., 0] < 200)
     assert len(rows) > 1000 and rows.min() > HEIGHT / 2
+
+
+def test_the_ground_looks_the_same_at_any_scale(daemon):
+    daemon.draw("scene . background=white ground=on shadowsize=256", "node n mesh=torus rotation=60,0,0")
+    usual = daemon.screenshot().astype(int)
+    for keys in ("scale=1e-4", "scale=1e6", "scale=1 position=1e6,-1e6,1e6"):
+        daemon.draw(f"node n {keys}")
+        assert np.abs(daemon.screenshot() - usual).mean() < 0.3, keys
+    for keys in ("scale=0", "scale=1,0,1 rotation=0,0,0 visible=off"):
+        daemon.draw(f"node n {keys}")
+        assert (daemon.screenshot() == 255).all(), keys

@@ -19,13 +19,13 @@ SIMD_INLINE const struct soft_box *soft_box(int number)
 {
     static const struct soft_box boxes[SOFT_BOX_COUNT] = {
         /* The key, high on the left. */
-        {{-0.622F, -0.501F, -0.602F}, {0.695F, 0, -0.719F}, {0.360F, -0.865F, 0.349F}, 0.3F, 0.36F, 4.2F},
+        {{-0.622F, -0.501F, -0.602F}, {0.695F, 0, -0.719F}, {0.360F, -0.865F, 0.349F}, 0.3F, 0.36F, 2.9F},
         /* The fill, a strip on the right. */
-        {{0.856F, -0.121F, -0.503F}, {0.507F, 0, 0.862F}, {-0.104F, -0.993F, 0.061F}, 0.14F, 0.5F, 3.2F},
+        {{0.856F, -0.121F, -0.503F}, {0.507F, 0, 0.862F}, {-0.104F, -0.993F, 0.061F}, 0.14F, 0.5F, 2.3F},
         /* Overhead. */
-        {{0.101F, -0.962F, 0.253F}, {-0.995F, -0.105F, 0}, {0.027F, -0.252F, -0.967F}, 0.5F, 0.24F, 2.6F},
+        {{0.101F, -0.962F, 0.253F}, {-0.995F, -0.105F, 0}, {0.027F, -0.252F, -0.967F}, 0.5F, 0.24F, 1.9F},
         /* A rim, behind on the left. */
-        {{-0.752F, -0.100F, 0.652F}, {-0.655F, 0, -0.756F}, {0.076F, -0.995F, -0.066F}, 0.12F, 0.5F, 2.6F},
+        {{-0.752F, -0.100F, 0.652F}, {-0.655F, 0, -0.756F}, {0.076F, -0.995F, -0.066F}, 0.12F, 0.5F, 2.0F},
     };
     return &boxes[number];
 }
@@ -35,10 +35,10 @@ SIMD_INLINE const struct soft_box *soft_box(int number)
 SIMD_INLINE vf32 environment_sweep(struct triple direction, float contrast)
 {
     return vf32_madd(direction.y, vf32_splat(-0.1F * contrast),
-                     vf32_madd(direction.z, vf32_splat(-0.12F * contrast), vf32_splat(0.36F)));
+                     vf32_madd(direction.z, vf32_splat(-0.2F * contrast), vf32_splat(0.46F)));
 }
 
-#define HORIZON_STEP 0.13F
+#define HORIZON_STEP 0.17F
 
 /* The light that a matte white surface gives back. It is about 1 where it faces the camera and upward. */
 SIMD_INLINE vf32 environment_diffuse(struct triple normal)

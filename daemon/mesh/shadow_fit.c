@@ -185,33 +185,33 @@ static struct vector broadside(const struct crate *crate)
     return widest;
 }
 
-size_t scenery_find_floor(const struct scenery *scenery, const struct lamp *lamp)
+void scenery_choose(struct scenery *scenery, const struct lamp *lamp)
 {
-    size_t largest = SIZE_MAX;
+    struct crate *const end = scenery->crates + scenery->count, *floor = NULL;
     double area = 0;
-    for (size_t i = 0; i < scenery->count; i++) {
-        const struct crate *crate = &scenery->crates[i];
+    for (struct crate *crate = scenery->crates; crate < end; crate++) {
+        crate->fitted = crate->casts;
         if (crate->casts && crate->plain && vector_length(broadside(crate)) > area) {
             area = vector_length(broadside(crate));
-            largest = i;
+            floor = crate;
         }
     }
-    if (largest == SIZE_MAX)
-        return SIZE_MAX;
-    const struct crate *floor = &scenery->crates[largest];
+    if (!floor)
+        return;
     struct vector light = vector_of_floats(lamp->from), up = vector_unit(broadside(floor));
     double side = vector_dot(up, lamp->point ? vector_sub(light, floor->centre) : light);
     double top = crate_reach(floor, up);
     if (lamp->point && fabs(side) <= top)
-        return SIZE_MAX;
+        return;
     up = vector_scale(up, side < 0 ? -1 : 1);
-    for (size_t i = 0; i < scenery->count; i++) {
-        const struct crate *crate = &scenery->crates[i];
+    floor->casts = floor->fitted = false;
+    for (struct crate *crate = scenery->crates; crate < end; crate++) {
         double height = vector_dot(vector_sub(crate->centre, floor->centre), up) - top;
-        if (i != largest && height - crate_reach(crate, up) * (1 - 1e-4) < -1e-7 * sqrt(area))
-            return SIZE_MAX;
+        if (crate == floor || height - crate_reach(crate, up) * (1 - 1e-4) > -1e-7 * sqrt(area))
+            continue;
+        floor->casts = true;
+        floor->fitted |= !crate->fitted;
     }
-    return largest;
 }
 
 /* The map stands upright in the world, so that a floor under a low light makes it wide and low. */
@@ -253,7 +253,7 @@ static struct extent find_casters(const struct scenery *scenery, const struct ex
             one.high[k] = fmin(one.high[k], receivers->high[k]);
         }
         if (one.low[0] < one.high[0] && one.low[1] < one.high[1] && one.low[2] < receivers->high[2])
-            for (int k = 0; k < 3; k++)
+            for (int k = scenery->crates[i].fitted ? 0 : 2; k < 3; k++)
                 extent_widen(&casters, k, one.low[k], one.high[k]);
     }
     return casters;
@@ -336,10 +336,10 @@ static int fit_spot(const struct scenery *scenery, const struct light *light, co
             continue;
         near = fmin(near, box.low[2]);
         far = fmax(far, box.high[2]);
-        for (int k = 0; k < 2; k++)
+        for (int k = 0; k < 2 && crate.fitted; k++)
             half[k] = fmax(half[k], box.low[2] > 0 ? fmax(-box.low[k], box.high[k]) / box.low[2] : cone);
     }
-    if (!(far > 0 && far < 1e30))
+    if (!(half[0] > 0 && far < 1e30))
         return 0;
     *window = (struct shadow_window){.end = INFINITY,
                                      .eye = eye,

@@ -11,7 +11,8 @@
 struct crate {
     struct vector centre, arms[3];
     bool casts;
-    bool plain; /* the mesh is flat or a box, and so cannot shade itself */
+    bool fitted; /* the maps must be wide enough for it */
+    bool plain;  /* the mesh is flat or a box, and so cannot shade itself */
 };
 
 /* What all lights share. One thread's own. */
@@ -34,8 +35,11 @@ struct shadow_window {
 /* Looks at what is in view, once the crates are there. 0 or the error of work_yield. */
 int scenery_survey(struct scenery *scenery, struct work *work);
 
-/* The index of a plain caster that has everything else on the light's side of it, or SIZE_MAX. */
-size_t scenery_find_floor(const struct scenery *scenery, const struct lamp *lamp);
+/*
+ * Sets `fitted`. The widest plain caster is a floor, which shades only what reaches beneath it: if the maps
+ * are fitted to all of that they need not be to the floor, and if there is none the floor no longer casts.
+ */
+void scenery_choose(struct scenery *scenery, const struct lamp *lamp);
 
 /* Gives the number of windows, leaving out those in which no shadow falls, or the error of work_yield. */
 int shadow_fit(const struct scenery *scenery, size_t light, struct work *work,

@@ -146,16 +146,13 @@ static int draw_cascade(const struct casting *job, const struct shadow_window *w
     return depth_render(&from_light, &(struct depth_map){cascade->rows}, job->isa, job->budget, work);
 }
 
-/* A floor shades nothing. Leaving it out lets the maps close in on what stands on it. */
 static void choose_casters(struct casting *job, const struct lamp *lamp)
 {
     const struct instance *instances = job->scenery.frame->view->instances;
     struct crate *crates = job->scenery.crates;
     for (size_t i = 0; i < job->scenery.count; i++)
         crates[i].casts = casts(&instances[i]);
-    size_t floor = scenery_find_floor(&job->scenery, lamp);
-    if (floor != SIZE_MAX)
-        crates[floor].casts = false;
+    scenery_choose(&job->scenery, lamp);
     job->instance_count = 0;
     for (size_t i = 0; i < job->scenery.count; i++)
         if (crates[i].casts)

@@ -109,7 +109,7 @@ int resolve_bin(const struct canvas *canvas, struct sheet *sheet)
  * In texels of depth behind the nearest surface. They bound the light that leaks onto receivers which are not
  * in the map: past a caster with something far behind it, and past one with nothing.
  */
-#define MIDPOINT_REACH 8
+#define MIDPOINT_REACH 4
 #define LONE_REACH 1
 
 void resolve_depths(const struct canvas *canvas, const struct depth_map *map)

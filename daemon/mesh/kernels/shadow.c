@@ -10,7 +10,7 @@
 
 /* In texels of depth. They protect surfaces whose two sides are too close for the midpoint to part them. */
 #define FIXED_BIAS 0.5F
-#define SLOPE_BIAS 0.25F
+#define SLOPE_BIAS 0.125F
 #define CONTACT_GAIN 1.5F
 /* The cosine below which a surface counts as no steeper. */
 #define LEAST_FACING 0.01F
@@ -33,10 +33,14 @@ SIMD_INLINE vf32 coverage(vf32 start, float width, int texel)
     return texel ? vf32_clamp(start + (width - (float)texel), 0, 1) : 1 - start;
 }
 
-/* How much nearer to the light the receiver's plane is at a texel. Where it is further, that is ignored. */
+/*
+ * How much nearer to the light the receiver's plane is at a texel. Away from the light the plane is followed
+ * only in part, since it may run behind a wall that the receiver is in front of.
+ */
 SIMD_INLINE vf32 rise(const struct footprint *at, int axis, float width, int texel)
 {
-    return vf32_max(at->slope[axis] * ((float)texel + 0.5F - width / 2 - at->start[axis]), (vf32){0});
+    vf32 full = at->slope[axis] * ((float)texel + 0.5F - width / 2 - at->start[axis]);
+    return vf32_max(full, full * 0.375F);
 }
 
 SIMD_INLINE void load_row(vf32 texels[4], float *const *rows, const int32_t *x, const int32_t *y)

@@ -7,6 +7,11 @@ foreach name : ['coverage', 'geometry']
   test('mesh-' + name, executable('test_mesh_' + name, 'test_@0@.c'.format(name), dependencies: staging_dep), timeout: 120)
 endforeach
 
+test('mesh-shadows',
+  executable('test_mesh_shadows', 'test_shadows.c', dependencies: staging_dep),
+  timeout: 120,
+)
+
 test('mesh-agreement',
   executable('test_mesh_agreement', 'test_agreement.c', dependencies: staging_dep),
   suite: 'threads',

@@ -10,14 +10,19 @@
 #include "mesh/vector.h"
 #include "shaders.h"
 
+/* Half the side of the shadow map, and half its depth. */
+#define SHADOW_HALF 7
+#define SHADOW_DEPTH 32
+
 struct llvmpipe {
     struct renderer renderer;
     const struct stage *stage;
     EGLDisplay display;
     EGLContext context;
     GLuint target, resolved; /* the same framebuffer with one sample */
+    GLuint shadow_target, caster;
     struct binding {
-        GLuint program, arrays;
+        GLuint program, arrays, texture;
     } * bindings;
 };
 
@@ -58,6 +63,37 @@ static GLuint make_framebuffer(const struct view *view, int samples)
     return framebuffer;
 }
 
+static void make_shadow_map(struct llvmpipe *peer, int size)
+{
+    GLuint texture;
+    glGenTextures(1, &texture);
+    glActiveTexture(GL_TEXTURE0 + UNIT_SHADOW);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT32F, size, size, 0, GL_DEPTH_COMPONENT, GL_FLOAT, NULL);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
+    glActiveTexture(GL_TEXTURE0 + UNIT_TEXTURE);
+    glGenFramebuffers(1, &peer->shadow_target);
+    glBindFramebuffer(GL_FRAMEBUFFER, peer->shadow_target);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D, texture, 0);
+    glDrawBuffer(GL_NONE);
+    peer->caster = shaders_build_caster();
+}
+
+static GLuint make_texture(const struct image *image)
+{
+    GLuint texture;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, image->width, image->height, 0, GL_BGRA,
+                 GL_UNSIGNED_INT_8_8_8_8_REV, image->pixels);
+    glGenerateMipmap(GL_TEXTURE_2D);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
+    return texture;
+}
+
 static void upload(GLenum target, const void *data, size_t size)
 {
     GLuint buffer;
@@ -79,6 +115,8 @@ static void upload_shape(const struct shape *shape)
     upload_attribute(ATTRIBUTE_NORMAL, shape->normals, 3, shape->vertex_count);
     if (shape->colors)
         upload_attribute(ATTRIBUTE_COLOR, shape->colors, 4, shape->vertex_count);
+    if (shape->uvs)
+        upload_attribute(ATTRIBUTE_UV, shape->uvs, 2, shape->vertex_count);
     upload(GL_ELEMENT_ARRAY_BUFFER, shape->indices, 3 * shape->triangle_count * sizeof *shape->indices);
 }
 
@@ -111,10 +149,13 @@ static void upload_faces(const struct shape *shape)
 static struct binding bind_prop(const struct llvmpipe *peer, size_t index)
 {
     const struct prop *prop = &peer->stage->props[index];
+    const struct image *image = prop->material.maps[MAP_COLOR].image;
     if (index > 0 && prop[-1].shape == prop->shape && prop[-1].material.shading == prop->material.shading &&
-        prop[-1].material.two_sided == prop->material.two_sided)
+        prop[-1].material.two_sided == prop->material.two_sided &&
+        prop[-1].material.maps[MAP_COLOR].image == image)
         return peer->bindings[index - 1];
-    struct binding binding = {.program = shaders_build(&peer->stage->view, prop)};
+    struct binding binding = {.program = shaders_build(&peer->stage->view, prop),
+                              .texture = image ? make_texture(image) : 0};
     glGenVertexArrays(1, &binding.arrays);
     glBindVertexArray(binding.arrays);
     if (prop->material.shading == SHADING_FLAT)
@@ -125,8 +166,8 @@ static struct binding bind_prop(const struct llvmpipe *peer, size_t index)
 }
 
 struct lens {
-    mat4 world_to_clip;
-    vec3 eye, behind;
+    mat4 world_to_clip, world_to_shadow;
+    vec3 eye, behind, sun;
 };
 
 /* The picture is drawn upside down, so that its rows and sample positions run from the top. */
@@ -170,17 +211,45 @@ static void draw_prop(const struct prop *prop, struct binding binding, struct le
     glUniform3fv(glGetUniformLocation(program, "base"), 1, prop->material.color);
     glUniform1f(glGetUniformLocation(program, "specular"), prop->material.specular);
     glUniform1f(glGetUniformLocation(program, "shininess"), prop->material.shininess);
+    glUniformMatrix4fv(glGetUniformLocation(program, "to_shadow"), 1, GL_FALSE, lens->world_to_shadow[0]);
+    glUniform3fv(glGetUniformLocation(program, "sun"), 1, lens->sun);
+    glBindTexture(GL_TEXTURE_2D, binding.texture);
     glFrontFace(glm_mat3_det(linear) < 0 ? GL_CCW : GL_CW);
     (prop->material.two_sided ? glDisable : glEnable)(GL_CULL_FACE);
     glBindVertexArray(binding.arrays);
     glDrawElements(GL_TRIANGLES, (GLsizei)(3 * prop->shape->triangle_count), GL_UNSIGNED_INT, NULL);
 }
 
+/* Back faces cast, which is the cheapest way to keep acne off closed shapes. */
+static void draw_shadow_map(const struct llvmpipe *peer, struct lens *lens)
+{
+    const struct stage *stage = peer->stage;
+    struct vector sun = vector_unit(vector_of_doubles(stage->view.lights[0].from));
+    struct vector eye = vector_scale(sun, SHADOW_DEPTH);
+    struct lens from_light = {0};
+    aim(&from_light,
+        &(struct camera){
+            .eye = {eye.x, eye.y, eye.z}, .up = {0, 1, 0}, .ortho = 2 * SHADOW_HALF, .far = 2 * SHADOW_DEPTH},
+        1);
+    glm_mat4_copy(from_light.world_to_clip, lens->world_to_shadow);
+    vector_to_floats(sun, lens->sun);
+    glBindFramebuffer(GL_FRAMEBUFFER, peer->shadow_target);
+    glViewport(0, 0, stage->view.shadow_size, stage->view.shadow_size);
+    glClear(GL_DEPTH_BUFFER_BIT);
+    glCullFace(GL_FRONT);
+    for (size_t i = 0; i < stage->prop_count; i++)
+        draw_prop(&stage->props[i], (struct binding){peer->caster, peer->bindings[i].arrays}, &from_light);
+    glCullFace(GL_BACK);
+    glViewport(0, 0, stage->view.width, stage->view.height);
+}
+
 static void llvmpipe_draw(struct renderer *renderer, const struct camera *camera)
 {
     struct llvmpipe *peer = container_of(renderer, struct llvmpipe, renderer);
     int width = peer->stage->view.width, height = peer->stage->view.height;
-    struct lens lens;
+    struct lens lens = {0};
+    if (peer->stage->view.shadows)
+        draw_shadow_map(peer, &lens);
     aim(&lens, camera, (float)width / (float)height);
     glBindFramebuffer(GL_FRAMEBUFFER, peer->target);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
@@ -224,6 +293,8 @@ struct renderer *llvmpipe_create(const struct stage *stage, int threads)
                               .stage = stage,
                               .bindings = allocate(stage->prop_count, sizeof *peer->bindings)};
     open_context(peer, threads);
+    if (view->shadows)
+        make_shadow_map(peer, view->shadow_size);
     peer->resolved = make_framebuffer(view, 1);
     peer->target = view->samples > 1 ? make_framebuffer(view, view->samples) : peer->resolved;
     for (size_t i = 0; i < stage->prop_count; i++)

@@ -12,7 +12,7 @@
 static const char usage[] =
     "usage: tools/bench [--threads N] [--simd SET] [--rounds N] [--in-process] [2d|3d|ROW|SCENE]...\n"
     "Times rasterd beside cairo (2d) and llvmpipe (3d): everything, or what is named.\n"
-    "Rows: opaque rect circle rounded line polygon gradient image enlarged rotated text. Scenes: 1 2 3 6.\n"
+    "Rows: opaque rect circle rounded line polygon gradient image enlarged rotated text. Scenes: 1 to 6.\n"
     "--in-process leaves the daemon out, for profiling.\n";
 
 static int parse_count(const char *what, const char *text, int most)

@@ -10,7 +10,10 @@ struct prop {
     double transform[3][4];
 };
 
-/* It must outlive the renderers made from it. */
+/*
+ * It must outlive the renderers made from it. With shadows it has one directional light, which may turn
+ * between frames, and the casters are closed and within 7 units of the origin.
+ */
 struct stage {
     struct view view; /* without instances */
     const struct prop *props;
@@ -31,8 +34,8 @@ struct renderer *llvmpipe_create(const struct stage *stage, int threads);
 /* view_render, in this process. */
 struct renderer *local_create(const struct stage *stage, int threads, enum isa isa);
 
-/* A rasterd of its own, through librasterd. The stage has an opaque background and one prop, which is not
- * moved. */
+/* A rasterd of its own, through librasterd. The stage has an opaque background, and its props are only scaled
+ * evenly, turned about x or y, and moved. */
 struct renderer *remote_create(const struct stage *stage, int threads, enum isa isa, const char *program);
 
 /* The peak signal-to-noise ratio of red, green and blue, or that of alpha if it is worse. In dB. */

@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char common[] = "uniform mat4 to_clip, to_world;\n"
+static const char common[] = "uniform mat4 to_clip, to_world, to_shadow;\n"
                              "uniform mat3 normal_to_world;\n"
-                             "uniform vec3 eye, behind, base;\n"
+                             "uniform vec3 eye, behind, base, sun;\n"
                              "uniform float specular, shininess;\n"
-                             "#define ADD(L, I) sum += I * (C * max(dot(N, L), 0.) + specular * \\\n"
+                             "#define ADD(L, I) sum += S * I * (C * max(dot(N, L), 0.) + specular * \\\n"
                              "    pow(max(dot(N, normalize(L + V)), 0.), shininess));\n"
-                             "vec3 lit(vec3 C, vec3 P, vec3 N) {\n"
+                             "vec3 lit(vec3 C, vec3 P, vec3 N, float S) {\n"
                              "    vec3 V = ORTHO == 1 ? behind : normalize(eye - P), sum = C * AMBIENT;\n"
                              "    LIGHTS\n"
                              "    return sum;\n"
@@ -20,24 +20,42 @@ static const char vertex[] = "layout(location = 0) in vec3 position;\n"
                              "layout(location = 1) in vec3 normal;\n"
                              "layout(location = 2) in vec3 color;\n"
                              "layout(location = 3) in vec3 centre;\n"
-                             "out vec3 front, back, world, facing;\n"
+                             "layout(location = 4) in vec2 uv;\n"
+                             "out vec3 front, back, world, facing, shaded;\n"
+                             "out vec2 place;\n"
                              "void main() {\n"
                              "    gl_Position = to_clip * vec4(position, 1);\n"
                              "    world = (to_world * vec4(FLAT == 1 ? centre : position, 1)).xyz;\n"
                              "    facing = normalize(normal_to_world * normal);\n"
+                             "    place = uv;\n"
+                             "    shaded = (to_shadow * vec4(world, 1)).xyz * .5 + .5;\n"
                              "    vec3 C = COLORED == 1 ? base * color : base;\n"
-                             "    front = PER_VERTEX == 1 ? lit(C, world, facing) : C;\n"
-                             "    back = PER_VERTEX == 1 ? lit(C, world, -facing) : C;\n"
+                             "    front = PER_VERTEX == 1 ? lit(C, world, facing, 1.) : C;\n"
+                             "    back = PER_VERTEX == 1 ? lit(C, world, -facing, 1.) : C;\n"
                              "}\n";
 
-static const char fragment[] = "in vec3 front, back, world, facing;\n"
-                               "out vec4 result;\n"
-                               "void main() {\n"
-                               "    bool turned = TWO_SIDED == 1 && !gl_FrontFacing;\n"
-                               "    vec3 N = normalize(turned ? -facing : facing);\n"
-                               "    vec3 C = PER_VERTEX + COLORED == 0 ? base : turned ? back : front;\n"
-                               "    result = vec4(PER_PIXEL == 1 ? lit(C, world, N) : C, 1);\n"
-                               "}\n";
+/* Four bilinear comparisons make the same 3x3 box that rasterd filters with. */
+static const char fragment[] =
+    "in vec3 front, back, world, facing, shaded;\n"
+    "in vec2 place;\n"
+    "uniform sampler2D picture;\n"
+    "uniform sampler2DShadow depths;\n"
+    "float tap(float x, float y) { return texture(depths, vec3(vec2(x, y) / SHADOW_SIZE, shaded.z)); }\n"
+    "float sunlight() {\n"
+    "    vec2 start = shaded.xy * SHADOW_SIZE - 1.5, f = fract(start), first = start - f + .5;\n"
+    "    vec2 v = 2. - f, w = 1. + f, a = first + 1. / v, b = first + 2. + f / w;\n"
+    "    return (v.y * (v.x * tap(a.x, a.y) + w.x * tap(b.x, a.y)) +\n"
+    "            w.y * (v.x * tap(a.x, b.y) + w.x * tap(b.x, b.y))) / 9.;\n"
+    "}\n"
+    "out vec4 result;\n"
+    "void main() {\n"
+    "    bool turned = TWO_SIDED == 1 && !gl_FrontFacing;\n"
+    "    vec3 N = normalize(turned ? -facing : facing);\n"
+    "    vec3 C = PER_VERTEX + COLORED == 0 ? base : turned ? back : front;\n"
+    "    if (TEXTURED == 1) C *= texture(picture, place).rgb;\n"
+    "    float S = SHADOWS == 1 ? step(0., dot(N, sun)) * sunlight() : 1.;\n"
+    "    result = vec4(PER_PIXEL == 1 ? lit(C, world, N, S) : C, 1);\n"
+    "}\n";
 
 static char *write_settings(const struct view *view, const struct prop *prop)
 {
@@ -51,13 +69,18 @@ static char *write_settings(const struct view *view, const struct prop *prop)
             view->camera.ortho > 0, prop->shape->colors != NULL, prop->material.two_sided);
     fprintf(out, "#define FLAT %d\n#define PER_VERTEX %d\n#define PER_PIXEL %d\n", shading == SHADING_FLAT,
             shading == SHADING_FLAT || shading == SHADING_GOURAUD, shading == SHADING_PHONG);
+    fprintf(out, "#define TEXTURED %d\n#define SHADOWS %d\n#define SHADOW_SIZE %d.\n",
+            prop->material.maps[MAP_COLOR].image != NULL, view->shadows, max_int(view->shadow_size, 1));
     fprintf(out, "#define AMBIENT vec3(%e, %e, %e)\n#define LIGHTS", view->ambient[0], view->ambient[1],
             view->ambient[2]);
     for (size_t i = 0; i < view->light_count; i++) {
         const struct light *light = &view->lights[i];
-        fprintf(out, " ADD(normalize(vec3(%e, %e, %e)%s), vec3(%e, %e, %e))", light->from[0], light->from[1],
-                light->from[2], light->type == LIGHT_POINT ? " - P" : "", light->color[0], light->color[1],
-                light->color[2]);
+        if (view->shadows)
+            fprintf(out, " ADD(sun, vec3(%e, %e, %e))", light->color[0], light->color[1], light->color[2]);
+        else
+            fprintf(out, " ADD(normalize(vec3(%e, %e, %e)%s), vec3(%e, %e, %e))", light->from[0],
+                    light->from[1], light->from[2], light->type == LIGHT_POINT ? " - P" : "", light->color[0],
+                    light->color[1], light->color[2]);
     }
     fputc('\n', out);
     if (fclose(out))
@@ -65,10 +88,10 @@ static char *write_settings(const struct view *view, const struct prop *prop)
     return text;
 }
 
-static void attach(GLuint program, GLenum kind, const char *settings, const char *body)
+static void attach(GLuint program, GLenum kind, const char *settings, const char *shared, const char *body)
 {
     GLuint shader = glCreateShader(kind);
-    glShaderSource(shader, 3, (const char *[]){settings, common, body}, NULL);
+    glShaderSource(shader, 3, (const char *[]){settings, shared, body}, NULL);
     glCompileShader(shader);
     GLint compiled;
     glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
@@ -81,17 +104,34 @@ static void attach(GLuint program, GLenum kind, const char *settings, const char
     glDeleteShader(shader);
 }
 
-GLuint shaders_build(const struct view *view, const struct prop *prop)
+static GLuint build(const char *settings, const char *shared, const char *per_vertex, const char *per_pixel)
 {
-    char *settings = write_settings(view, prop);
     GLuint program = glCreateProgram();
-    attach(program, GL_VERTEX_SHADER, settings, vertex);
-    attach(program, GL_FRAGMENT_SHADER, settings, fragment);
-    free(settings);
+    attach(program, GL_VERTEX_SHADER, settings, shared, per_vertex);
+    attach(program, GL_FRAGMENT_SHADER, settings, shared, per_pixel);
     glLinkProgram(program);
     GLint linked;
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
     if (!linked)
         errx(1, "the shaders do not link");
     return program;
+}
+
+GLuint shaders_build(const struct view *view, const struct prop *prop)
+{
+    char *settings = write_settings(view, prop);
+    GLuint program = build(settings, common, vertex, fragment);
+    free(settings);
+    glUseProgram(program);
+    glUniform1i(glGetUniformLocation(program, "picture"), UNIT_TEXTURE);
+    glUniform1i(glGetUniformLocation(program, "depths"), UNIT_SHADOW);
+    return program;
+}
+
+GLuint shaders_build_caster(void)
+{
+    return build("#version 330 core\n", "uniform mat4 to_clip;\n",
+                 "layout(location = 0) in vec3 position;\n"
+                 "void main() { gl_Position = to_clip * vec4(position, 1); }\n",
+                 "void main() {}\n");
 }

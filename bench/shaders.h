@@ -6,7 +6,10 @@
 
 #include "renderer.h"
 
-enum { ATTRIBUTE_POSITION, ATTRIBUTE_NORMAL, ATTRIBUTE_COLOR, ATTRIBUTE_CENTRE };
+enum { ATTRIBUTE_POSITION, ATTRIBUTE_NORMAL, ATTRIBUTE_COLOR, ATTRIBUTE_CENTRE, ATTRIBUTE_UV };
+enum { UNIT_TEXTURE, UNIT_SHADOW };
 
 /* Compiled for just this prop's features and these lights, as a GL program written for speed would be. */
 GLuint shaders_build(const struct view *view, const struct prop *prop);
+/* Writes only depth. */
+GLuint shaders_build_caster(void);

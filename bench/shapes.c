@@ -99,8 +99,24 @@ struct shape shape_cube(void)
     return shape;
 }
 
+void shape_map_cube(struct shape *cube)
+{
+    cube->uvs = allocate(2 * cube->vertex_count, sizeof(float));
+    for (size_t i = 0; i < cube->vertex_count; i++) {
+        cube->uvs[2 * i] = i % 4 == 1 || i % 4 == 2 ? 1 : 0;
+        cube->uvs[2 * i + 1] = i % 4 < 2 ? 1 : 0;
+    }
+}
+
+void shape_map_square(struct shape *square, float repeats)
+{
+    square->uvs = allocate(2 * square->vertex_count, sizeof(float));
+    square->uvs[2] = square->uvs[6] = square->uvs[1] = square->uvs[3] = repeats;
+}
+
 void shape_finish(struct shape *shape)
 {
+    free(shape->uvs);
     free(shape->positions);
     free(shape->normals);
     free(shape->colors);
@@ -113,6 +129,7 @@ struct mesh_arrays shape_arrays(const struct shape *shape)
                                 .triangle_count = shape->triangle_count,
                                 .positions = shape->positions,
                                 .normals = shape->normals,
+                                .uvs = shape->uvs,
                                 .colors = shape->colors,
                                 .indices = shape->indices};
 }

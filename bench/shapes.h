@@ -7,6 +7,7 @@ struct shape {
     size_t vertex_count, triangle_count;
     float *positions, *normals, *colors; /* as in struct mesh_arrays */
     uint32_t *indices;
+    float *uvs; /* or NULL */
 };
 
 void *allocate(size_t count, size_t size);
@@ -22,6 +23,9 @@ struct shape shape_knot(int along, int around);
 struct shape shape_grid(int cells, float half);
 /* From -1 to 1, with four vertices to a face. */
 struct shape shape_cube(void);
+/* Spreads a texture over each four vertices of a cube, or `repeats` times over a grid of one cell. */
+void shape_map_cube(struct shape *cube);
+void shape_map_square(struct shape *square, float repeats);
 void shape_finish(struct shape *shape);
 
 struct mesh_arrays shape_arrays(const struct shape *shape);

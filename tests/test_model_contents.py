@@ -47,8 +47,8 @@ def quarters(picture):
 def box(picture):
     """Left, bottom, right and top of what is drawn, in units."""
     y, x = np.nonzero(picture.max(axis=2) > 127)
-    return pytest.approx(np.array([x.min() - 160, 119 - y.max(), x.max() - 159, 120 - y.min()]) / 100,
-                         abs=0.015)
+    sides = x.min() - 160, 119 - y.max(), x.max() - 159, 120 - y.min()
+    return pytest.approx([side / 100 for side in sides], abs=0.015)
 
 
 class Gltf(dict):
@@ -144,7 +144,8 @@ def test_alpha_modes(show):
     model = Gltf()
     model.paint({"uri": uri(png([(*RED, alpha) for alpha in (0, 64, 192, 255)]))})
     for keys, expected in (({}, [255] * 4), ({"alphaMode": "BLEND"}, [0, 64, 192, 255]),
-                           ({"alphaMode": "MASK"}, [0, 0, 255, 255]), ({"alphaCutoff": 0.2}, [0, 255, 255, 255])):
+                           ({"alphaMode": "MASK"}, [0, 0, 255, 255]),
+                           ({"alphaCutoff": 0.2}, [0, 255, 255, 255])):
         model.material.update(keys)
         assert np.array(quarters(show(model)))[:, 0] == pytest.approx(expected, abs=1), keys
 
@@ -172,8 +173,8 @@ def test_physical_material_equals_one_made_by_hand(daemon, show, tmp_path):
         "occlusionTexture": maps["occlusionmap"] | {"strength": 0.8}, "emissiveTexture": maps["emissivemap"]}]
     loaded = show(model)
     daemon.draw("remove model kind=node", *lines,
-                "material m shading=pbr color=#ff80ff metallic=0.7 roughness=0.6 normalscale=0.5 occlusion=0.8",
-                "material m emissive=#008000",
+                "material m shading=pbr color=#ff80ff metallic=0.7 roughness=0.6",
+                "material m normalscale=0.5 occlusion=0.8 emissive=#008000",
                 "mesh m positions=-1,1,0,-1,-1,0,1,1,0,1,-1,0 uvs=0,0,0,1,1,0,1,1 indices=0,1,2,1,3,2",
                 "node n mesh=m material=m")
     assert len(set(quarters(loaded))) == 4 and psnr(loaded, daemon.screenshot()) > 50
@@ -212,7 +213,8 @@ def test_lines_points_strips_and_fans(show):
     assert (show(model) == show(Gltf())).all()
     picture = show("v -1 0 0\nv 1 0 0\nv 0 1 0\nl 1 2\np 3\n", "linewidth=5", "color=red", name="m.obj")
     assert [at(picture, 0, y) for y in (0, 0.5, 1)] == [RED, BLACK, RED]
-    cloud = ("ply\nformat ascii 1.0\nelement vertex 2\n" + "".join(f"property float {axis}\n" for axis in "xyz")
+    cloud = ("ply\nformat ascii 1.0\nelement vertex 2\n"
+             + "".join(f"property float {axis}\n" for axis in "xyz")
              + "".join(f"property uchar diffuse_{name}\n" for name in ("red", "green", "blue"))
              + "end_header\n0 0 0 255 0 0\n1 0 0 0 0 255\n")
     picture = show(cloud, "linewidth=5", name="m.ply")
@@ -231,7 +233,7 @@ def test_sparse_and_interleaved_arrays(show):
 
 def test_any_matrix_is_exact(show):
     random = np.random.default_rng(2)
-    for squash in 1, 1, -1, -1, 0:
+    for squash in 1, 1, -1, -1, 0, 0:
         matrix = np.identity(4)
         matrix[:3] = random.uniform(-0.5, 0.5, (3, 4)) * [1, 1, squash, 0.2]
         model, moved = Gltf(), Gltf(SQUARE @ matrix[:3, :3].T + matrix[:3, 3])
@@ -239,7 +241,7 @@ def test_any_matrix_is_exact(show):
         for each in model, moved:
             each.paint()
         expected = show(moved, "twosided=on")
-        assert expected.any() and psnr(show(model, "twosided=on"), expected) > 45
+        assert expected.any() and psnr(show(model, "twosided=on"), expected) > 45, squash
 
 
 def test_nodes_keep_their_names_and_materials(daemon, show):
@@ -258,7 +260,8 @@ def test_nodes_keep_their_names_and_materials(daemon, show):
 
 
 def test_another_format_of_assimp(show):
-    picture = show("OFF\n4 1 0\n-1 -1 0\n0.5 -1 0\n0.5 1 0\n-1 1 0\n4 0 1 2 3\n", name="m.off")
+    picture = show("OFF\n4 1 0\n-1 -1 0\n0.5 -1 0\n0.5 1 0\n-1 1 0\n4 0 1 2 3\n", "shading=unlit",
+                   name="m.off")
     assert box(picture) == [-1, -1, 0.5, 1]
 
 

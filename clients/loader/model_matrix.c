@@ -23,7 +23,8 @@ static bool make_square(double axes[3][3], double turn[3][3])
         double first = dot(axes[i], axes[i]), second = dot(axes[j], axes[j]), both = dot(axes[i], axes[j]);
         if (fabs(both) <= (sheared ? 1e-12 : 1e-5) * sqrt(first * second))
             continue;
-        double angle = atan2(2 * both, first - second) / 2;
+        /* The smaller of the two turns that would do, or axes change places for ever. */
+        double angle = atan2(first < second ? -2 * both : 2 * both, fabs(first - second)) / 2;
         turn_pair(axes[i], axes[j], angle);
         turn_pair(turn[i], turn[j], angle);
         sheared = true;

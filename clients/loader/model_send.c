@@ -214,6 +214,7 @@ void model_main(int count, char **words)
     if (sender.mesh_count == 0)
         fail(model.file.label, "the file has no triangles, lines or points");
     send_texture_removals(&sender);
+    send_motion(&sender);
     send_root_keys(&sender);
 
     json_decref(sender.node_names);

@@ -43,7 +43,8 @@ static inline bool stroke_is_dashed(const struct instance *instance)
 /* Never so thin that it could fall between the samples. */
 static inline float stroke_width(const struct frame *frame, const struct instance *instance)
 {
-    return fmaxf(instance->material->line_width, frame->view->samples == 1 ? 1 : 0.5F);
+    float least = frame->view->samples == 1 ? 1 : 0.5F;
+    return instance->material->line_width > least ? instance->material->line_width : least;
 }
 
 /* How much nearer than it is a stroke counts as, so that a surface it lies on doesn't hide it. */

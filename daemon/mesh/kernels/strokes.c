@@ -164,6 +164,31 @@ static void draw_stroke(struct canvas *canvas, const struct pen *pen, const stru
     canvas_spend(canvas, effort);
 }
 
+/* An opaque square point, of which a cloud has millions, has too few samples to fill a vector. */
+static void draw_speck(struct canvas *canvas, const struct pen *pen, const struct tip *tip)
+{
+    const int samples = canvas->samples;
+    const float depth = tip->depth + stroke_bias(canvas->frame, pen->instance, tip->depth);
+    for (int sample = 0; sample < samples; sample++) {
+        float x = tip->x - (float)canvas->pixels.x0 - 0.5F - (float)sample_x(samples, sample) / SUBPIXELS;
+        float y = tip->y - (float)canvas->pixels.y0 - 0.5F - (float)sample_y(samples, sample) / SUBPIXELS;
+        struct pixel_span columns = find_pixels(x, x, pen->radius, box_width(canvas->pixels));
+        struct pixel_span rows = find_pixels(y, y, pen->radius, box_height(canvas->pixels));
+        struct block *plane = &canvas->blocks[(ptrdiff_t)sample * canvas->plane_blocks];
+        for (int row = rows.first; row <= rows.last; row++)
+            for (int column = columns.first; column <= columns.last; column++) {
+                struct block *block = &plane[row / BLOCK_HEIGHT * canvas->row_blocks + column / BLOCK_WIDTH];
+                int lane = row % BLOCK_HEIGHT * BLOCK_WIDTH + column % BLOCK_WIDTH;
+                if (depth > block->depth[lane]) {
+                    block->depth[lane] = depth;
+                    block->word[lane] = (int32_t)tip->color;
+                }
+            }
+    }
+    canvas->drawn = true;
+    canvas_spend(canvas, 2);
+}
+
 /* Returns the heading after this one. */
 static const union line_unit *draw_run(struct canvas *canvas, const union line_unit *unit)
 {
@@ -179,6 +204,10 @@ static const union line_unit *draw_run(struct canvas *canvas, const union line_u
         .faced = stroke_is_edge(instance) && instance->material->wireframe != WIREFRAME_ALL};
     struct stroke stroke = {0};
     for (uint32_t left = unit++->heading.count; left && !canvas->error; left--, unit += size) {
+        if (pen.square && unit->tip.color >> 24 == 255) {
+            draw_speck(canvas, &pen, &unit->tip);
+            continue;
+        }
         if (size > 2) {
             memcpy(&stroke, unit, sizeof stroke);
         } else {

@@ -1,11 +1,13 @@
 """Spin, keyframes, skins and morph targets against formulas, and what the player does and leaves alone."""
 
+import os
+import shutil
 import time
 
 import numpy as np
 import pytest
 
-from harness import wait_until
+from harness import ROOT, wait_until
 
 SIZE, VIEW = 160, 8
 FRONT = ["scene view samples=1", f"camera eye=0,0,20 target=0,0,0 ortho={VIEW}",
@@ -212,7 +214,7 @@ def test_choosing_clips(client):
     assert "0 (walk), 1 (grow), 2 (fall)" in message and '"walk"' in message
 
 
-@pytest.mark.parametrize("line, words", [
+REFUSALS = [
     ("node n animation=0", "has no animation"),
     ("keyframes m times=0 values=0,0,0", "no node"),
     ("keyframes n times=1,0 values=0,0,0,1,1,1", "must rise"),
@@ -227,10 +229,13 @@ def test_choosing_clips(client):
     (f"mesh tri joints={numbers([0] * 12)}", "go together"),
     ("mesh tri joints=0,0,0,0 weights=1,0,0,0", "needs 4"),
     (f"morph n weights={numbers([0] * 1025)}", "limit"),
-], ids=lambda value: value[:30])
-def test_refusals(client, line, words):
+]
+
+
+def test_refusals(client):
     client.draw(*TRIANGLE)
-    assert words in client.refused(line)
+    for line, words in REFUSALS:
+        assert words in client.refused(line)
     assert_shows(client, CORNERS)
 
 
@@ -268,6 +273,7 @@ def test_framing_holds_still_and_contains_the_motion(client):
     ("node n visible=off", "node n visible=on"),
     ("layer view visible=off", "layer view visible=on"),
     ("layer view x=100%", "layer view x=0"),
+    ("clear fill=red layer=cover", "layer cover opacity=0.5"),
     ("power off", "power on"),
 ])
 def test_frames_come_only_while_motion_shows(start_daemon, halt, resume):
@@ -279,6 +285,11 @@ def test_frames_come_only_while_motion_shows(start_daemon, halt, resume):
     await_sleep(daemon)
     client.ask(resume)
     await_frames(client)
+
+
+def test_a_scene_outside_its_parent_plays(client):
+    client.draw("layer corner w=4 h=4", "scene corner/view x=20 y=20 w=99 h=99", "node n mesh=box spin=200")
+    await_frames(client, 5)
 
 
 def test_commands_go_on_while_it_plays(client):
@@ -310,3 +321,12 @@ def test_restart(start_daemon, tmp_path):
     assert (tmp_path / "root").stat().st_mtime_ns == saved
     client.draw("scene view", "node rig time=0.6")
     assert_shows(client, triangles)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can have the sample's scene rendered again")
+def test_stored_motion_still_opens(start_daemon, tmp_path):
+    """The sample is the state directory after root has sent the lines of `skinned`. Never change it."""
+    shutil.copytree(ROOT / "tests/checkpoints/format-1-motion", tmp_path / "state")
+    client = start_daemon(SIZE, SIZE, "--state-dir", tmp_path / "state").connect()
+    client.draw("scene view", "node rig animation=bend")
+    assert_shows(client, skinned()[1])

@@ -85,6 +85,11 @@ static inline struct cell sheet_peek(const struct sheet *sheet, int column, int 
     return sheet->cells[(row - sheet->extent.y0) * box_width(sheet->extent) + column - sheet->extent.x0];
 }
 
+static inline bool cell_opaque(struct cell cell)
+{
+    return cell.kind == CELL_OPAQUE || (cell.kind == CELL_SOLID && cell.color >> 24 == 255);
+}
+
 uint32_t sheet_pixel(const struct sheet *sheet, int x, int y);
 
 /* Makes a cell solid, or empty if the colour is 0. */

@@ -11,11 +11,6 @@ struct target {
 
 enum showing { SHOWS_NOTHING, SHOWS_SOMETHING, SHOWS_ALONE };
 
-static bool cell_opaque(struct cell cell)
-{
-    return cell.kind == CELL_OPAQUE || (cell.kind == CELL_SOLID && cell.color >> 24 == 255);
-}
-
 /* What an item does to a box: SHOWS_ALONE if it hides all that lies beneath. */
 static enum showing item_showing(const struct stack_item *item, struct box box)
 {

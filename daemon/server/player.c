@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/exposure.h"
 #include "protocol/limits.h"
 #include "server/server.h"
 
@@ -56,16 +57,6 @@ static void add_play(struct server *server, const struct layer *layer)
     list_insert_before(&server->player.plays, &play->link);
 }
 
-/* Gives the part of a layer that its parents leave, which is empty if it or one of them is hidden. */
-static struct box shown_part(const struct layer *layer, struct box *place)
-{
-    const struct layer_state *state = &layer->now;
-    struct box parent = {0, 0, state->made_for.width, state->made_for.height};
-    struct box shown = layer->parent ? shown_part(layer->parent, &parent) : parent;
-    *place = layer_keys_place_within(&state->keys, parent);
-    return state->keys.visible && state->keys.opacity > 0 ? box_intersect(shown, *place) : (struct box){0};
-}
-
 static int render(struct job *job, struct work *work)
 {
     struct play *play = container_of(job, struct play, job);
@@ -111,8 +102,9 @@ static void rendered(struct job *job, int error)
     player_look(server);
 }
 
-static void begin_frame(struct play *play, const struct layer *layer, struct box place, int64_t time)
+static void begin_frame(struct play *play, const struct layer *layer, int64_t time)
 {
+    struct box place = layer_place(layer);
     play->time = time;
     play->size = (struct size){box_width(place), box_height(place)};
     play->scene = scene_ref(layer->now.scene);
@@ -124,9 +116,8 @@ static void begin_frame(struct play *play, const struct layer *layer, struct box
 /* Returns when to come back, or INT64_MAX if player_look will tell. */
 static int64_t advance(struct play *play, const struct layer *layer, struct beat beat, int64_t now)
 {
-    struct box place;
-    struct box shown = shown_part(layer, &place);
-    if (!beat.period || box_empty(shown) || (layer->change && layer->change->scene_changed) ||
+    if (!beat.period || !scene_is_exposed(&play->server->tree, layer) ||
+        (layer->change && layer->change->scene_changed) ||
         !compositor_has_shown(play->server->compositor, play->tickets[0]))
         return INT64_MAX;
     if (now < play->not_before)
@@ -136,7 +127,7 @@ static int64_t advance(struct play *play, const struct layer *layer, struct beat
     int64_t latest = now - (now - beat.last) % beat.period;
     if (latest - play->time < beat.period / 2 || latest < layer->now.scene_time)
         return latest + beat.period;
-    begin_frame(play, layer, place, latest);
+    begin_frame(play, layer, latest);
     return INT64_MAX;
 }
 

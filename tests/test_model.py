@@ -277,7 +277,8 @@ def test_sample_models_are_framed_and_lit(daemon, corpus):
              if file.suffix in (".obj", ".stl", ".ply", ".gltf", ".glb")]
     assert files
     for file in files:
-        daemon.ctl("model", file, "background=#ff00ff", "time=0")
+        # A clip would be framed with room for all of its motion.
+        assert daemon.ctl("model", file, "background=#ff00ff", "animation=none").stderr == "", file
         picture = daemon.screenshot()
         drawn = (picture != (255, 0, 255)).any(axis=2)
         y, x = np.nonzero(drawn)

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pty
+import re
 import select
 import subprocess
 
@@ -112,6 +113,15 @@ def test_textures_are_upright_wherever_they_are_kept(show, tmp_path):
     for path in "Maps/My Skin.PNG", ".\\maps\\my skin.png", "C:\\Work\\MAPS\\my skin.png":
         (tmp_path / "M.MTL").write_text(f"newmtl m\nKd 1 1 1\nmap_Kd {path}\n")
         assert quarters(show(SQUARE_OBJ, "shading=unlit", name="m.obj")) == QUARTERS, path
+
+
+def test_tga_textures(show, tmp_path):
+    (tmp_path / "m.mtl").write_text("newmtl m\nKd 1 1 1\nmap_Kd t.tga\n")
+    for mode, runs, orientation in ("RGB", False, -1), ("RGBA", True, 1), ("RGB", True, -1), ("L", False, 1):
+        image = Image.open(io.BytesIO(png())).convert(mode)
+        image.save(tmp_path / "t.tga", rle=runs, orientation=orientation)
+        expected = [image.convert("RGB").getpixel((x, y)) for y in (0, 15) for x in (0, 15)]
+        assert quarters(show(SQUARE_OBJ, "shading=unlit", name="m.obj")) == expected, mode
 
 
 def test_what_is_missing_is_named_and_the_model_shows(daemon, tmp_path):
@@ -289,6 +299,28 @@ def test_interpolation_modes_and_clips(show):
     for keys, (x, y) in (((), (t, 0)), (("animation=jump",), (0, 0)),
                          (("animation=2",), (3 * t**2 - 2 * t**3, 2 * 2 * (t**3 - 2 * t**2 + t)))):
         assert box(show(model, "time=0.5s", *keys)) == [x - 0.25, y - 0.25, x + 0.25, y + 0.25], keys
+
+
+def test_a_long_track_arrives_whole(show):
+    model = Gltf(SQUARE / 4)
+    times = np.linspace(0, 100, 20001)
+    model.animate(0, "translation", times, np.outer(np.sin(times), [1, 0, 0]))
+    x = np.sin(99)
+    assert box(show(model, "time=99s")) == [x - 0.25, -0.25, x + 0.25, 0.25]
+
+
+def test_reloading_takes_no_more_memory(daemon, show):
+    model = Gltf()
+    model.paint({"uri": uri(png(side=256))})
+    model.primitive["targets"] = [{"POSITION": model.array(SQUARE)}]
+    model.animate(0, "weights", [0, 1], [0, 1])
+    used = []
+    for number in range(10):
+        model["nodes"][0]["name"] = f"Part {number}"
+        show(model, "time=0.5s")
+        used.append(int(re.search(r"user_used=(\d+)", daemon.ctl("stats").stdout)[1]))
+    # A frame that is still on its way out may count, but only for a moment.
+    assert min(used[6:]) <= max(used[1:4])
 
 
 def test_skin_with_weights_that_do_not_add_up(show):

@@ -108,6 +108,8 @@ static struct model_map read_map(struct reader *reader, const struct aiMaterial 
     struct aiString path;
     if (aiGetMaterialString(source, AI_MATKEY_TEXTURE(type, 0), &path) != aiReturn_SUCCESS || !path.length)
         return (struct model_map){0};
+    if (strcmp(path.data, "$texture_dummy.bmp") == 0) /* assimp's word for none */
+        return (struct model_map){0};
     return (struct model_map){
         .image = find_image(reader, path.data),
         .wrap = {convert_wrap(get_integer(source, AI_MATKEY_MAPPINGMODE_U(type, 0))),

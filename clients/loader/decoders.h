@@ -5,7 +5,7 @@
 
 typedef struct picture decoder(struct source *source, struct chooser chooser);
 
-decoder decode_bmp, decode_gif, decode_jpeg, decode_png, decode_svg, decode_webp;
+decoder decode_bmp, decode_gif, decode_jpeg, decode_png, decode_svg, decode_tga, decode_webp;
 
 /* What decode_svg calls in the SVG module. */
 decoder svg_render;

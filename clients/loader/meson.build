@@ -35,7 +35,8 @@ executable('rasterd-loader',
 )
 
 executable('rasterd-model-loader',
-  'assimp.c', 'assimp_files.c', 'assimp_material.c', 'gltf.c', 'gltf_data.c', 'gltf_material.c', 'gltf_mesh.c',
+  'assimp.c', 'assimp_files.c', 'assimp_material.c', 'decode_tga.c',
+  'gltf.c', 'gltf_data.c', 'gltf_material.c', 'gltf_mesh.c',
   'model.c', 'model_file.c', 'model_find.c', 'model_main.c', 'model_matrix.c', 'model_ply.c', 'model_send.c',
   'model_send_material.c', 'model_send_motion.c', 'model_send_texture.c', 'model_surface.c',
   dependencies: [loader_libraries, dependency('assimp'), dependency('jansson')],

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "clients/loader/decoders.h"
 #include "clients/loader/emit.h"
 #include "clients/loader/fail.h"
 #include "clients/loader/model_send.h"
@@ -43,7 +44,9 @@ static struct picture decode(const struct model_image *image, const char *path, 
     else
         source_init(&source, label, image->data, image->size);
     source.label = label;
-    struct picture picture = picture_decode(&source, (struct chooser){choose_size, &wish});
+    const char *dot = strrchr(image->label, '.');
+    decoder *reader = dot && strcasecmp(dot, ".tga") == 0 ? decode_tga : picture_decode;
+    struct picture picture = reader(&source, (struct chooser){choose_size, &wish});
     source_finish(&source);
     return picture;
 }

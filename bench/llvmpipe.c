@@ -126,6 +126,7 @@ static void upload_faces(const struct shape *shape)
     size_t count = 3 * shape->triangle_count;
     struct shape faces = shape_blank(count, shape->triangle_count);
     faces.colors = shape->colors ? allocate(4 * count, sizeof(float)) : NULL;
+    faces.uvs = shape->uvs ? allocate(2 * count, sizeof(float)) : NULL;
     float *centres = allocate(3 * count, sizeof(float));
     for (size_t i = 0; i < count; i++) {
         struct vector corners[3], centre = {0};
@@ -138,6 +139,8 @@ static void upload_faces(const struct shape *shape)
         vector_to_floats(centre, &centres[3 * i]);
         if (faces.colors)
             memcpy(&faces.colors[4 * i], &shape->colors[4 * shape->indices[i]], 4 * sizeof(float));
+        if (faces.uvs)
+            memcpy(&faces.uvs[2 * i], &shape->uvs[2 * shape->indices[i]], 2 * sizeof(float));
         faces.indices[i] = (uint32_t)i;
     }
     upload_shape(&faces);

@@ -22,8 +22,8 @@ static const struct light studio_rig[] = {
     {LIGHT_DIRECTIONAL, {0.5, 0.6, -0.7}, {0.22F, 0.22F, 0.22F}},
 };
 
-/* The environment alone is a full exposure, so it makes room for the rig. */
-static const float environment_beside_rig = 0.7F;
+/* The environment alone is a full exposure, and so is the rig, so each makes room for the other. */
+static const float environment_beside_rig = 0.7F, rig_beside_environment = 0.55F;
 
 /* The softness of shadows on the ground, as a part of the map. */
 static const float studio_blur = 1.0F / 128;
@@ -193,14 +193,27 @@ static int aim_camera(struct scene_flat *flat, const struct scene_extent *extent
     return flat->error;
 }
 
+static bool lives_on_lamps(const struct view *view)
+{
+    for (size_t i = 0; i < view->instance_count; i++) {
+        enum shading shading = view->instances[i].material->shading;
+        if (shading != SHADING_PBR && shading != SHADING_UNLIT)
+            return true;
+    }
+    return view->environment == 0;
+}
+
 static void add_studio_rig(struct scene_flat *flat, const struct scene_axes *axes)
 {
+    const float strength = lives_on_lamps(&flat->view) ? 1 : rig_beside_environment;
     for (size_t i = 0; i < ARRAY_LENGTH(studio_rig); i++) {
         const double *from = studio_rig[i].from;
         struct light *light = &flat->lights[flat->view.light_count++];
         *light = studio_rig[i];
-        for (int j = 0; j < 3; j++)
+        for (int j = 0; j < 3; j++) {
             light->from[j] = from[0] * axes->right[j] + from[1] * axes->up[j] + from[2] * axes->back[j];
+            light->color[j] *= strength;
+        }
     }
     flat->view.environment *= environment_beside_rig;
 }

@@ -68,6 +68,9 @@ SIMD_INLINE vf32 environment_band(vf32 offset, float half, vf32 blur, vf32 per_b
 /* The light around a direction, for a GGX lobe of width alpha. The widest lobes are like `diffuse`. */
 SIMD_INLINE vf32 environment_specular(struct triple direction, vf32 alpha, vf32 diffuse)
 {
+    const vf32 matte = vf32_clamp(alpha * 1.6F - 0.15F, 0, 1);
+    if (!vi32_signs(matte < 1))
+        return diffuse;
     const vf32 blur = vf32_min(vf32_madd(alpha, vf32_splat(1.8F), vf32_splat(0.04F)), vf32_splat(0.55F));
     const vf32 per_blur = 1 / blur;
     vf32 sum = vf32_madd(vf32_clamp(direction.y * per_blur * 0.6F, -1, 1), vf32_splat(-HORIZON_STEP),
@@ -76,11 +79,13 @@ SIMD_INLINE vf32 environment_specular(struct triple direction, vf32 alpha, vf32 
     for (int i = 0; i < SOFT_BOX_COUNT; i++) {
         const struct soft_box *box = soft_box(i);
         vf32 ahead = vf32_clamp(triple_dot(direction, triple_splat(box->axis)) * 2, 0, 1);
+        if (!vi32_signs(ahead > 0))
+            continue;
         vf32 across = triple_dot(direction, triple_splat(box->across));
         vf32 along = triple_dot(direction, triple_splat(box->along));
         vf32 share = environment_band(across, box->half_width, blur, per_blur) *
                      environment_band(along, box->half_height, blur, per_blur);
         sum = vf32_madd(share, ahead * box->radiance, sum);
     }
-    return vf32_madd(diffuse - sum, vf32_clamp(alpha * 1.6F - 0.15F, 0, 1), sum);
+    return vf32_madd(sum - diffuse, 1 - matte, diffuse);
 }

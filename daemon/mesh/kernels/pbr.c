@@ -12,6 +12,7 @@ struct matter {
     struct triple normal;
     struct triple albedo, reflectance; /* the diffuse colour, and the specular one seen head-on */
     vf32 roughness, facing;            /* the latter is N.V */
+    vf32 alpha2, unmasked;             /* roughness^4, and the root in the masking term for the eye */
     struct triple light;               /* what leaves toward the eye, so far */
 };
 
@@ -82,11 +83,14 @@ static void find_normals(const struct frame *frame, const struct pbr_input *inpu
 {
     struct texel texels[RUN_LENGTH];
     const bool mapped = sample_map(input, MAP_NORMAL, texels);
-    for (int i = 0; i < input->count; i++) {
+    for (int i = 0; i < input->count; i++)
         matters[i].normal =
             mapped ? bend_normal(frame, input, i, texels[i].color) : input->surfaces[i].normal;
-        matters[i].facing =
-            vf32_clamp(vf32_abs(triple_dot(matters[i].normal, input->surfaces[i].eye)), 1e-4F, 1);
+    for (int i = 0; i < input->count; i++) {
+        struct matter *m = &matters[i];
+        m->facing = vf32_clamp(vf32_abs(triple_dot(m->normal, input->surfaces[i].eye)), 1e-4F, 1);
+        m->alpha2 = (m->roughness * m->roughness) * (m->roughness * m->roughness);
+        m->unmasked = vf32_sqrt(vf32_madd(m->facing * m->facing, 1 - m->alpha2, m->alpha2));
     }
 }
 
@@ -111,19 +115,20 @@ static void light_by_surroundings(const struct view *view, const struct pbr_inpu
     const struct triple ambient = tone_decode_bright(view->ambient);
     struct texel texels[RUN_LENGTH];
     const bool occluded = sample_map(input, MAP_OCCLUSION, texels);
+    vf32 mattes[RUN_LENGTH], glosses[RUN_LENGTH];
+    for (int i = 0; i < input->count; i++)
+        glosses[i] = mattes[i] = environment_diffuse(matters[i].normal);
+    for (int i = 0; view->environment > 0 && i < input->count; i++) {
+        const struct triple normal = matters[i].normal, eye = input->surfaces[i].eye;
+        const struct triple mirror = triple_sub(triple_scale(normal, 2 * triple_dot(normal, eye)), eye);
+        glosses[i] = environment_specular(mirror, matters[i].roughness * matters[i].roughness, mattes[i]);
+    }
+    const struct triple studio =
+        triple_splat((const float[]){view->environment, view->environment, view->environment});
     for (int i = 0; i < input->count; i++) {
         struct matter *m = &matters[i];
-        struct triple diffuse = ambient, specular = ambient;
-        if (view->environment > 0) {
-            const struct triple eye = input->surfaces[i].eye;
-            const vf32 strength = vf32_splat(view->environment), matte = environment_diffuse(m->normal);
-            const struct triple mirror =
-                triple_sub(triple_scale(m->normal, 2 * triple_dot(m->normal, eye)), eye);
-            const vf32 glossy = environment_specular(mirror, m->roughness * m->roughness, matte);
-            diffuse = triple_madd((struct triple){matte, matte, matte}, strength, ambient);
-            specular = triple_madd((struct triple){glossy, glossy, glossy}, strength, ambient);
-        }
-        diffuse = triple_mul(diffuse, m->albedo);
+        const struct triple diffuse = triple_mul(triple_madd(studio, mattes[i], ambient), m->albedo);
+        const struct triple specular = triple_madd(studio, glosses[i], ambient);
         m->light = triple_add(diffuse, triple_mul(mirrored_share(m), triple_sub(specular, diffuse)));
         if (occluded)
             m->light =
@@ -131,38 +136,51 @@ static void light_by_surroundings(const struct view *view, const struct pbr_inpu
     }
 }
 
-/* The BRDF times pi and N.L, so that a matte surface that faces a lamp of intensity 1 shows its colour. */
-SIMD_INLINE struct triple reflect(const struct matter *m, struct triple eye, struct triple toward,
-                                  vf32 cosine)
-{
-    const struct triple half = triple_unit(triple_add(toward, eye));
-    const vf32 alpha = m->roughness * m->roughness, alpha2 = alpha * alpha, rest = 1 - alpha2;
-    const vf32 alignment = vf32_clamp(triple_dot(m->normal, half), 0, 1);
-    const vf32 spread = 1 - alignment * alignment * rest;
-    const vf32 masking = cosine * vf32_sqrt(vf32_madd(m->facing * m->facing, rest, alpha2)) +
-                         m->facing * vf32_sqrt(vf32_madd(cosine * cosine, rest, alpha2));
-    const vf32 lobe = 0.5F * alpha2 / (spread * spread * masking);
+/* One lamp at a vector of pixels. */
+struct incidence {
+    struct matter *matter;
+    vf32 cosine, alignment, turn; /* N.L, N.H and 1 - V.H */
+    vf32 strength;                /* N.L times the share of the light that arrives */
+};
 
-    const vf32 turn = 1 - vf32_abs(triple_dot(eye, half)), fifth = (turn * turn) * (turn * turn) * turn;
+/* The BRDF times pi, so that a matte surface that faces a lamp of intensity 1 shows its colour. */
+SIMD_INLINE struct triple reflect(const struct incidence *at)
+{
+    const struct matter *m = at->matter;
+    const vf32 rest = 1 - m->alpha2, spread = 1 - at->alignment * at->alignment * rest;
+    const vf32 unshadowed = vf32_sqrt(vf32_madd(at->cosine * at->cosine, rest, m->alpha2));
+    const vf32 lobe =
+        0.5F * m->alpha2 / (spread * spread * vf32_madd(at->cosine, m->unmasked, m->facing * unshadowed));
+    const vf32 square = at->turn * at->turn, fifth = square * square * at->turn;
     const struct triple fresnel =
         triple_madd(m->reflectance, 1 - fifth, (struct triple){fifth, fifth, fifth});
-    const struct triple gain = triple_mul(fresnel, triple_sub((struct triple){lobe, lobe, lobe}, m->albedo));
-    return triple_scale(triple_add(m->albedo, gain), cosine);
+    return triple_add(m->albedo,
+                      triple_mul(fresnel, triple_sub((struct triple){lobe, lobe, lobe}, m->albedo)));
 }
 
 static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input, struct matter *matters)
 {
-    const struct triple color = triple_splat(lamp->linear);
+    struct incidence lit[RUN_LENGTH];
+    int lit_count = 0;
     for (int i = 0; i < input->count; i++) {
         const struct surface *surface = &input->surfaces[i];
-        const struct triple toward = lighting_toward_lamp(lamp, surface);
-        const vf32 cosine = vf32_max(triple_dot(matters[i].normal, toward), (vf32){0});
-        if (!vi32_signs(cosine > 0))
-            continue;
-        const vf32 reach = lighting_cone(lamp, toward) * lighting_shadow(lamp, surface);
-        matters[i].light = triple_madd(triple_mul(color, reflect(&matters[i], surface->eye, toward, cosine)),
-                                       reach, matters[i].light);
+        const struct triple toward = lighting_toward_lamp(lamp, surface),
+                            half = triple_add(toward, surface->eye);
+        const vf32 per_length = triple_inverse_length(half);
+        struct incidence *at = &lit[lit_count];
+        at->matter = &matters[i];
+        at->cosine = vf32_max(triple_dot(matters[i].normal, toward), (vf32){0});
+        at->alignment = vf32_clamp(triple_dot(matters[i].normal, half) * per_length, 0, 1);
+        at->turn = 1 - triple_dot(surface->eye, half) * per_length;
+        at->strength = at->cosine * lighting_cone(lamp, toward);
+        lit_count += vi32_signs(at->strength > 0) != 0;
     }
+    for (int i = 0; lamp->shadow && i < lit_count; i++)
+        lit[i].strength *= lighting_shadow(lamp, &input->surfaces[lit[i].matter - matters]);
+    const struct triple color = triple_splat(lamp->linear);
+    for (int i = 0; i < lit_count; i++)
+        lit[i].matter->light =
+            triple_madd(triple_mul(color, reflect(&lit[i])), lit[i].strength, lit[i].matter->light);
 }
 
 void pbr_shade(struct canvas *canvas, const struct pbr_input *input, struct triple *colors)

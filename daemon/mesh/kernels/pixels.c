@@ -1,6 +1,27 @@
 /* Shades each visible triangle once per pixel, at the pixel's centre. */
+#include "mesh/kernels/pixels.h"
 #include "mesh/kernels/facets.h"
-#include "mesh/kernels/rounds.h"
+
+/* One facet to shade in each pixel of a block, or 0. A block takes as many rounds as a pixel has facets. */
+struct round {
+    uint32_t facets[SIMD_LANES] __attribute__((aligned(SIMD_BYTES)));
+    struct block *block;
+    float x, y; /* of the block's first pixel */
+};
+
+/* Evaluates each pixel's own plane before transposing, so that there is one transposition and not three. */
+SIMD_INLINE void interpolate(vf32 fields[4], const struct plane *first, const uint32_t *numbers,
+                             const struct round *round)
+{
+    vf32 x = vf32_splat(round->x), y = round->y + vf32_from_int(block_lane_y());
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        vf32 row =
+            vf32_madd(load_column(&first->per_y, numbers, i), y, load_column(&first->origin, numbers, i));
+        fields[i] = vf32_madd(load_column(&first->per_x, numbers, i), i ? x + (float)i : x, row);
+    }
+    vf32_transpose(fields);
+}
 
 /* Gives each colour to all the samples of its facet in its pixel. */
 SIMD_INLINE void finish_round(const struct canvas *canvas, const struct round *round, vi32 colors)
@@ -36,6 +57,21 @@ static void shade_colors(struct canvas *canvas, const struct round *rounds, int 
     for (int i = 0; i < count; i++)
         finish_round(canvas, &rounds[i],
                      pack_color(triple_of(main[i]), perspective ? 255 / main[i][3] : vf32_splat(255)));
+}
+
+static void place_surfaces(const struct canvas *canvas, const struct round *rounds, int count,
+                           vf32 (*main)[4], struct surface *surfaces)
+{
+    const struct frame *frame = canvas->frame;
+    const bool perspective = frame->perspective, positioned = frame->has_point_lamp || frame->shadowed;
+    const vf32 per_pixel = vf32_splat((float)(1 / frame->focal));
+    const vf32 left = (vf32_from_int(block_lane_x()) - (float)canvas->centre_x / SUBPIXELS) * per_pixel;
+    const vf32 top = (vf32_from_int(block_lane_y()) - (float)canvas->centre_y / SUBPIXELS) * per_pixel;
+    for (int i = 0; i < count; i++) {
+        struct triple ray = {vf32_madd(vf32_splat(rounds[i].x), per_pixel, left),
+                             vf32_madd(vf32_splat(rounds[i].y), per_pixel, top), vf32_splat(1)};
+        place_pixel(&surfaces[i], ray, main[i], perspective, positioned);
+    }
 }
 
 static void shade_one_material(struct canvas *canvas, const struct round *rounds, int count, vf32 (*main)[4])
@@ -118,16 +154,69 @@ static void shade_plain(struct canvas *canvas, const struct round *rounds, int c
     canvas_spend(canvas, count);
 }
 
-/* Shades rounds that are all of one style. */
+static void shade_in_place(struct canvas *canvas, const struct style *style, const struct round *rounds,
+                           int count)
+{
+    struct spray sprays[RUN_LENGTH];
+    vi32 colors[RUN_LENGTH];
+    for (int i = 0; i < count; i++)
+        sprays[i] =
+            (struct spray){(vi32)vu32_load(rounds[i].facets), rounds[i].x + vf32_from_int(block_lane_x()),
+                           rounds[i].y + vf32_from_int(block_lane_y())};
+    if (count > 0)
+        shading_run(canvas, style, sprays, count, colors);
+    for (int i = 0; i < count; i++)
+        finish_round(canvas, &rounds[i], colors[i]);
+}
+
+/* Closes the gaps between the pixels first. They must fit RUN_LENGTH vectors with one to spare. */
+static void shade_packed(struct canvas *canvas, const struct style *style, const struct round *rounds,
+                         int count)
+{
+    uint32_t pixels[RUN_LENGTH * SIMD_LANES]; /* the facet, y and x in 16, 8 and 8 bits */
+    int32_t places[RUN_LENGTH + SAMPLE_LIMIT][SIMD_LANES];
+    int total = 0;
+    for (int i = 0; i < count; i++) {
+        const uint32_t corner = (uint32_t)rounds[i].y << 8 | (uint32_t)rounds[i].x;
+#pragma GCC unroll 8
+        for (int lane = 0; lane < SIMD_LANES; lane++) {
+            const uint32_t facet = rounds[i].facets[lane];
+            pixels[total] = facet << 16 | (corner + (lane / BLOCK_WIDTH << 8) + lane % BLOCK_WIDTH);
+            places[i][lane] = facet ? total : 0;
+            total += facet != 0;
+        }
+    }
+    if (total < 1)
+        return;
+    vu32_store(&pixels[total], (vu32){0});
+
+    struct spray sprays[RUN_LENGTH];
+    vi32 colors[RUN_LENGTH];
+    int spray_count = 0;
+    for (int first = 0; first < total; first += SIMD_LANES) {
+        vi32 packed = (vi32)vu32_load(&pixels[first]);
+        sprays[spray_count++] =
+            (struct spray){packed >> 16, vf32_from_int(packed & 255), vf32_from_int(packed >> 8 & 255)};
+    }
+    shading_run(canvas, style, sprays, spray_count, colors);
+    memcpy(pixels, colors, spray_count * sizeof *colors);
+    for (int i = 0; i < count; i++)
+        finish_round(canvas, &rounds[i], (vi32)vu32_gather(pixels, (vi32)vu32_load(places[i])));
+}
+
+/* Shades rounds that are all of one style. Along edges, with 4 samples, most have few pixels. */
 static void shade_styled(struct canvas *canvas, int number, const struct round *rounds, int count)
 {
-    for (int first = 0; first < count; first += RUN_LENGTH) {
-        vi32 colors[RUN_LENGTH];
-        int length = min_int(count - first, RUN_LENGTH);
-        shading_run(canvas, &canvas->styles[number], &rounds[first], length, colors);
-        for (int i = 0; i < length; i++)
-            finish_round(canvas, &rounds[first + i], colors[i]);
+    const struct style *style = &canvas->styles[number];
+    int total = 0;
+    for (int i = 0; i < count; i++)
+        total += __builtin_popcount(vi32_signs((vi32)vu32_load(rounds[i].facets) > 0));
+    if (4 * total < 3 * (count - 1) * SIMD_LANES) {
+        shade_packed(canvas, style, rounds, count);
+        return;
     }
+    for (int first = 0; first < count; first += RUN_LENGTH)
+        shade_in_place(canvas, style, &rounds[first], min_int(count - first, RUN_LENGTH));
 }
 
 /* Each pixel's style number, or 0 if it needs none. */

@@ -5,19 +5,19 @@
 #include "mesh/kernels/shading.h"
 
 #include "mesh/kernels/pbr.h"
-#include "mesh/kernels/rounds.h"
+#include "mesh/kernels/pixels.h"
 
-/* Which facet each pixel of a round is interpolated from. Pixels that have none borrow a neighbour's. */
+/* Which facet each pixel of a spray is interpolated from. Pixels that have none borrow a neighbour's. */
 struct sources {
     uint32_t facets[SIMD_LANES] __attribute__((aligned(SIMD_BYTES)));
     bool single;
 };
 
-/* A run of rounds on its way through the stages. */
+/* A run of sprays on its way through the stages. */
 struct run {
     const struct canvas *canvas;
     const struct style *style;
-    const struct round *rounds;
+    const struct spray *sprays;
     int count;
     struct sources sources[RUN_LENGTH];
     vf32 main[RUN_LENGTH][4];
@@ -52,8 +52,7 @@ SIMD_INLINE void spread_field(vf32 fields[4], const quad *field, const struct so
 
 SIMD_INLINE void find_gradient(struct gradient *to, const struct run *run, int i, const struct plane *planes)
 {
-    vf32 x = run->rounds[i].x + vf32_from_int(block_lane_x());
-    vf32 y = run->rounds[i].y + vf32_from_int(block_lane_y());
+    const vf32 x = run->sprays[i].x, y = run->sprays[i].y;
     spread_field(to->value, &planes->origin, &run->sources[i]);
     spread_field(to->per_x, &planes->per_x, &run->sources[i]);
     spread_field(to->per_y, &planes->per_y, &run->sources[i]);
@@ -64,10 +63,6 @@ SIMD_INLINE void find_gradient(struct gradient *to, const struct run *run, int i
 
 SIMD_INLINE void find_values(vf32 fields[4], const struct run *run, int i, const struct plane *planes)
 {
-    if (!run->sources[i].single) {
-        interpolate(fields, planes, run->sources[i].facets, &run->rounds[i]);
-        return;
-    }
     struct gradient gradient;
     find_gradient(&gradient, run, i, planes);
 #pragma GCC unroll 4
@@ -79,8 +74,8 @@ static void find_mains(struct run *run)
 {
     const bool perspective = run->canvas->frame->perspective;
     for (int i = 0; i < run->count; i++) {
-        vi32 facets = (vi32)vu32_load(run->rounds[i].facets), wanted = facets > 0;
-        vi32 first = vi32_splat((int32_t)run->rounds[i].facets[__builtin_ctz(vi32_signs(wanted))]);
+        vi32 facets = run->sprays[i].facets, wanted = facets > 0;
+        vi32 first = vi32_splat(run->sprays[i].facets[__builtin_ctz(vi32_signs(wanted))]);
         facets = vi32_select(wanted, facets, first);
         vu32_store(run->sources[i].facets, (vu32)facets);
         run->sources[i].single = !vi32_signs(facets != first);
@@ -116,11 +111,11 @@ static void find_footprints(struct run *run)
 
 /* The stages up to the texels and tints. */
 static void start(struct run *run, const struct canvas *canvas, const struct style *style,
-                  const struct round *rounds, int count)
+                  const struct spray *sprays, int count)
 {
     run->canvas = canvas;
     run->style = style;
-    run->rounds = rounds;
+    run->sprays = sprays;
     run->count = count;
     find_mains(run);
     if (style->mapped)
@@ -146,13 +141,27 @@ SIMD_INLINE vf32 find_alpha(const struct run *run, int i)
     return vf32_clamp(run->style->colored ? alpha * run->tints[i].alpha : alpha, 0, 1);
 }
 
+static void place_surfaces(struct run *run, vf32 (*normals)[4])
+{
+    const struct canvas *canvas = run->canvas;
+    const struct frame *frame = canvas->frame;
+    const bool perspective = frame->perspective, positioned = frame->has_point_lamp || frame->shadowed;
+    const float per_pixel = (float)(1 / frame->focal);
+    const float x = (float)canvas->centre_x / SUBPIXELS, y = (float)canvas->centre_y / SUBPIXELS;
+    for (int i = 0; i < run->count; i++) {
+        struct triple ray = {(run->sprays[i].x - x) * per_pixel, (run->sprays[i].y - y) * per_pixel,
+                             vf32_splat(1)};
+        place_pixel(&run->surfaces[i], ray, normals[i], perspective, positioned);
+    }
+}
+
 /* Takes from the interpolated light the share that shadows keep from this very pixel. */
 static void dim_by_shadows(struct canvas *canvas, struct run *run, struct triple *glosses)
 {
     vf32 normals[RUN_LENGTH][4];
     for (int i = 0; i < run->count; i++)
         find_values(normals[i], run, i, canvas->normals);
-    place_surfaces(canvas, run->rounds, run->count, normals, run->surfaces);
+    place_surfaces(run, normals);
     lighting_weigh_shadows(canvas, run->surfaces, run->count);
     for (int i = 0; i < run->count; i++) {
         const struct triple all = run->surfaces[i].diffuse, lost = run->surfaces[i].gloss;
@@ -189,7 +198,7 @@ static void shade_interpolated(struct canvas *canvas, struct run *run)
 static void shade_phong(struct canvas *canvas, struct run *run)
 {
     const struct material *material = run->style->material;
-    place_surfaces(canvas, run->rounds, run->count, run->main, run->surfaces);
+    place_surfaces(run, run->main);
     for (int i = 0; i < run->count; i++) {
         run->surfaces[i].specular = vf32_splat(material->specular);
         run->surfaces[i].shininess = vf32_splat(material->shininess);
@@ -206,7 +215,7 @@ static void shade_phong(struct canvas *canvas, struct run *run)
 static void shade_pbr(struct canvas *canvas, struct run *run)
 {
     const struct style *style = run->style;
-    place_surfaces(canvas, run->rounds, run->count, run->main, run->surfaces);
+    place_surfaces(run, run->main);
     const struct pbr_input input = {.material = style->material,
                                     .surfaces = run->surfaces,
                                     .texels = run->texels,
@@ -226,7 +235,7 @@ SIMD_INLINE vf32 brightness(struct triple light)
 static void catch_shadows(struct canvas *canvas, struct run *run, vi32 *colors)
 {
     const struct view *view = canvas->frame->view;
-    place_surfaces(canvas, run->rounds, run->count, run->main, run->surfaces);
+    place_surfaces(run, run->main);
     lighting_weigh_shadows(canvas, run->surfaces, run->count);
     const vf32 ambient = brightness(triple_splat(view->ambient)) + 1e-20F;
     for (int i = 0; i < run->count; i++) {
@@ -242,12 +251,12 @@ SIMD_INLINE vi32 pack_translucent(struct triple color, vf32 alpha)
     return (pack_color(color, scale) & ~OPAQUE) | (vi32)((vu32)vf32_round(scale) << 24);
 }
 
-void shading_run(struct canvas *canvas, const struct style *style, const struct round *rounds, int count,
+void shading_run(struct canvas *canvas, const struct style *style, const struct spray *sprays, int count,
                  vi32 *colors)
 {
     const struct material *material = style->material;
     struct run run;
-    start(&run, canvas, style, rounds, count);
+    start(&run, canvas, style, sprays, count);
     canvas_spend(canvas, 4 * (size_t)count);
     if (material->shadow_catcher) {
         catch_shadows(canvas, &run, colors);
@@ -264,29 +273,26 @@ void shading_run(struct canvas *canvas, const struct style *style, const struct 
                                                    : pack_color(run.colors[i], vf32_splat(255));
 }
 
-SIMD_INLINE void fill_round(struct round *round, int facet, struct site site)
+SIMD_INLINE struct spray spray_of(int facet, struct site site)
 {
-    vu32_store(round->facets, vu32_splat(facet));
-    round->block = NULL;
-    round->x = (float)site.x;
-    round->y = (float)site.y;
+    return (struct spray){vi32_splat(facet), vf32_from_int(block_lane_x() + site.x),
+                          vf32_from_int(block_lane_y() + site.y)};
 }
 
 void shading_colors(struct canvas *canvas, int facet, const struct site *sites, int count, vi32 *colors)
 {
     if (count < 1)
         return;
-    struct round rounds[RUN_LENGTH];
+    struct spray sprays[RUN_LENGTH];
     for (int i = 0; i < count; i++)
-        fill_round(&rounds[i], facet, sites[i]);
-    shading_run(canvas, &canvas->subject.style, rounds, count, colors);
+        sprays[i] = spray_of(facet, sites[i]);
+    shading_run(canvas, &canvas->subject.style, sprays, count, colors);
 }
 
 vf32 shading_alpha(const struct canvas *canvas, int facet, struct site site)
 {
-    struct round round;
+    const struct spray spray = spray_of(facet, site);
     struct run run;
-    fill_round(&round, facet, site);
-    start(&run, canvas, &canvas->subject.style, &round, 1);
+    start(&run, canvas, &canvas->subject.style, &spray, 1);
     return find_alpha(&run, 0);
 }

@@ -29,9 +29,11 @@ SIMD_INLINE struct triple tone_decode_bright(const float color[3])
 
 SIMD_INLINE vf32 tone_encode_channel(vf32 light)
 {
-    light = vf32_clamp(light, 0, 1);
-    return vf32_select(light < 0.0031308F, light * 12.92F,
-                       vf32_madd(vf32_power(light, 1 / 2.4F), vf32_splat(1.055F), vf32_splat(-0.055F)));
+    /* Roots fitted to the curve, within a fifth of an 8-bit step. */
+    light = vf32_clamp(light, 1e-9F, 1);
+    vf32 root = vf32_sqrt(light), curve = vf32_madd(light, vf32_splat(-0.051911F), vf32_splat(-0.078342F));
+    curve = vf32_madd(vf32_sqrt(root), vf32_splat(0.304906F), vf32_madd(root, vf32_splat(0.825325F), curve));
+    return vf32_select(light < 0.0031308F, light * 12.92F, curve);
 }
 
 SIMD_INLINE struct triple tone_encode(struct triple light)

@@ -1,5 +1,5 @@
 staging_dep = declare_dependency(
-  link_with: static_library('staging', 'staging.c', dependencies: [cmocka, stage_dep]),
+  link_with: static_library('staging', 'panes.c', 'staging.c', dependencies: [cmocka, stage_dep]),
   dependencies: [cmocka, stage_dep],
 )
 
@@ -26,6 +26,12 @@ test('mesh-resources',
   timeout: 120,
 )
 
+test('mesh-pbr',
+  executable('test_mesh_pbr', 'test_pbr.c', dependencies: staging_dep),
+  suite: 'threads',
+  timeout: 120,
+)
+
 # Mesa keeps memory until exit. The pipeline's own leaks show in its budget.
 test('mesh-transparency',
   executable('test_mesh_transparency', 'test_transparency.c', dependencies: [staging_dep, llvmpipe_dep]),
@@ -33,6 +39,11 @@ test('mesh-transparency',
   timeout: 120,
 )
 
+test('mesh-textures',
+  executable('test_mesh_textures', 'test_textures.c', dependencies: [staging_dep, llvmpipe_dep]),
+  env: {'LSAN_OPTIONS': 'detect_leaks=0'},
+  timeout: 120,
+)
 test('mesh-peer',
   executable('test_mesh_peer', 'test_peer.c', dependencies: [staging_dep, llvmpipe_dep]),
   env: {'LSAN_OPTIONS': 'detect_leaks=0'},

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "mesh/cluster.h"
-#include "mesh/depth.h"
 #include "mesh/pass.h"
 #include "mesh/slices.h"
 
@@ -108,11 +107,30 @@ static int aim_cascade(struct cascade *cascade, const struct frame *frame, const
     return 0;
 }
 
+static int count_cells(int texels)
+{
+    return (texels + DEPTH_CELL - 1) / DEPTH_CELL;
+}
+
+static void spread_cells(struct cascade *cascade)
+{
+    struct depth_range *cells = cascade->cells;
+    const int columns = cascade->cell_columns, count = columns * count_cells(cascade->height);
+    for (int first = 0; first < count; first += columns)
+        for (int i = first; i + 1 < first + columns; i++)
+            cells[i] = depth_range_join(cells[i], cells[i + 1]);
+    for (int i = 0; i + columns < count; i++)
+        cells[i] = depth_range_join(cells[i], cells[i + columns]);
+}
+
 static int allocate_rows(struct cascade *cascade, struct budget *budget)
 {
-    size_t stride = (size_t)(cascade->width + DEPTH_PADDING - 1) / DEPTH_PADDING * DEPTH_PADDING;
+    cascade->cell_columns = count_cells(cascade->width);
+    cascade->cells = budget_alloc_array(budget, (size_t)cascade->cell_columns * count_cells(cascade->height),
+                                        sizeof *cascade->cells);
+    size_t stride = (size_t)cascade->cell_columns * DEPTH_CELL;
     float **rows = cascade->rows = budget_zalloc(budget, cascade->height, sizeof *rows);
-    if (!rows)
+    if (!rows || !cascade->cells)
         return -ENOMEM;
     for (int y = 0; y < cascade->height; y++) {
         size_t count = stride * min_int(BAND_ROWS, cascade->height - y);
@@ -141,9 +159,12 @@ static int draw_cascade(const struct casting *job, const struct shadow_window *w
     int error = aim_cascade(cascade, frame, &from_light, job->budget);
     if (!error)
         error = allocate_rows(cascade, job->budget);
-    if (error)
-        return error;
-    return depth_render(&from_light, &(struct depth_map){cascade->rows}, job->isa, job->budget, work);
+    const struct depth_map map = {cascade->rows, cascade->cells, cascade->cell_columns};
+    if (!error)
+        error = depth_render(&from_light, &map, job->isa, job->budget, work);
+    if (!error)
+        spread_cells(cascade);
+    return error;
 }
 
 static void choose_casters(struct casting *job, const struct lamp *lamp)
@@ -204,6 +225,7 @@ void shadows_finish(struct frame *frame)
             for (int y = 0; cascade->rows && y < cascade->height; y += BAND_ROWS)
                 budget_free(cascade->rows[y]);
             budget_free(cascade->rows);
+            budget_free(cascade->cells);
         }
         budget_free(shadow);
     }

@@ -1,6 +1,7 @@
 /* Draws the shadow maps of a frame's lamps. docs/shadows.md describes the method. */
 #pragma once
 
+#include "mesh/depth.h"
 #include "mesh/shadow_fit.h"
 
 /*
@@ -13,6 +14,9 @@ struct cascade {
     float scale, focal; /* of that transform, and of that frame */
     int width, height;
     float **rows;
+    struct depth_range
+        *cells; /* each also covers those to its right and below, and so any filter that starts in it */
+    int cell_columns;
 };
 
 struct shadow {

@@ -20,6 +20,8 @@ struct footprint {
     vi32 first[2]; /* the first texel under the box */
     vf32 start[2]; /* where in that texel the box begins, from 0 to 1 */
     vf32 slope[2]; /* of the receiver's depth, per texel */
+    vf32 tilt;     /* the sum of both slopes' sizes */
+    vf32 texel;    /* its side, as a depth */
     vf32 depth;    /* at the box's centre */
 };
 
@@ -92,6 +94,45 @@ static vf32 filter_any(const struct cascade *map, const struct footprint *at, fl
     return filter(map, at, width, columns, (int)ceilf(width) + 1);
 }
 
+/* A map is too large for the cache. The next vectors are most often the pixels to the right of these. */
+SIMD_INLINE void fetch_ahead(const struct cascade *map, const struct footprint *at)
+{
+    const int last = SIMD_LANES - 1;
+    int x = at->first[0][last] + 3 * (at->first[0][last] - at->first[0][last - 3]);
+    int y = at->first[1][last] + 3 * (at->first[1][last] - at->first[1][last - 3]);
+    if (x < 0 || x + 2 >= map->width || y < 0 || y + 6 > map->height)
+        return;
+#pragma GCC unroll 6
+    for (int row = 0; row < 6; row++)
+        __builtin_prefetch(&map->rows[y + row][x + 2]);
+}
+
+SIMD_INLINE vf32 look_up(const struct cascade *map, const struct footprint *at, vi32 wanted, float width,
+                         int span)
+{
+    uint32_t cells[SIMD_LANES];
+    vu32_store(cells, (vu32)at->first[1] / DEPTH_CELL * (uint32_t)map->cell_columns +
+                          (vu32)at->first[0] / DEPTH_CELL);
+    vf32 low = {0}, high = {0}, swing = at->tilt * (width / 2 + 0.5F);
+#pragma GCC unroll 8
+    for (int lane = 0; lane < SIMD_LANES; lane++) {
+        low[lane] = map->cells[cells[lane]].low;
+        high[lane] = map->cells[cells[lane]].high;
+    }
+    vi32 buried = at->depth + swing < low;
+    if (!vi32_signs(wanted & ~buried & (at->depth - swing < high)))
+        return (vf32)(buried & (vi32)vf32_splat(1));
+
+    fetch_ahead(map, at);
+    vf32 dark = span == 4 ? filter(map, at, width, 4, 4) : filter_any(map, at, width, span);
+    if (!vi32_signs(wanted & (dark > 0) & (dark < 0.999F)))
+        return dark;
+    /* At the foot of a thin wall half of the box lies on its lit side. So close casters count for more. */
+    struct footprint nearer = *at;
+    nearer.depth += width * (at->texel + at->tilt);
+    return vf32_min(dark + CONTACT_GAIN * (dark - filter_any(map, &nearer, width, span)), vf32_splat(1));
+}
+
 SIMD_INLINE vf32 darkness(const struct shadow *shadow, const struct cascade *map, vi32 wanted,
                           const struct triple *position, const struct triple *normal)
 {
@@ -121,23 +162,16 @@ SIMD_INLINE vf32 darkness(const struct shadow *shadow, const struct cascade *map
         return behind;
 
     vf32 steepness = -texel / vf32_max(facing, vf32_splat(LEAST_FACING * map->scale));
-    struct footprint at = {.slope = {n.x * steepness, n.y * steepness}};
-    vf32 tilt = vf32_abs(at.slope[0]) + vf32_abs(at.slope[1]);
-    at.depth = depth + FIXED_BIAS * texel + SLOPE_BIAS * tilt;
+    struct footprint at = {.slope = {n.x * steepness, n.y * steepness}, .texel = texel};
+    at.tilt = vf32_abs(at.slope[0]) + vf32_abs(at.slope[1]);
+    at.depth = depth + FIXED_BIAS * texel + SLOPE_BIAS * at.tilt;
 #pragma GCC unroll 2
     for (int k = 0; k < 2; k++) {
         corner[k] = (vf32)((vi32)corner[k] & wanted);
         at.first[k] = __builtin_convertvector(corner[k], vi32);
         at.start[k] = corner[k] - vf32_from_int(at.first[k]);
     }
-    vf32 dark = span == 4 ? filter(map, &at, width, 4, 4) : filter_any(map, &at, width, span);
-    if (vi32_signs(wanted & (dark > 0) & (dark < 0.999F))) {
-        /* At the foot of a thin wall half of the box lies on its lit side. So close casters count for more.
-         */
-        at.depth += width * (texel + tilt);
-        dark = vf32_min(dark + CONTACT_GAIN * (dark - filter_any(map, &at, width, span)), vf32_splat(1));
-    }
-    return vf32_select(wanted, dark, behind);
+    return vf32_select(wanted, look_up(map, &at, wanted, width, span), behind);
 }
 
 vf32 shadow_visibility(const struct shadow *shadow, const struct triple *position,

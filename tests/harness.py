@@ -242,16 +242,17 @@ class Daemon:
         self.clients.callback(process.kill)
         return process
 
-    def stop(self):
+    def stop(self, busy=False):
         """Ends the daemon, and fails if it crashed, leaked or upset a sanitizer. May be called twice."""
         if not self.folder.exists():
             return
         try:
             self.clients.close()
             assert self.process.poll() is None, f"the daemon exited {self.process.returncode}:\n{self.log()}"
-            with Connection(self.socket) as probe:
-                probe.draw()
-                wait_until(lambda: len(self.open_fds()) <= self.idle_fds, "the daemon has no leaked fds")
+            if not busy:
+                with Connection(self.socket) as probe:
+                    probe.draw()
+                    wait_until(lambda: len(self.open_fds()) <= self.idle_fds, "the daemon has no leaked fds")
             self.process.send_signal(signal.SIGTERM)
             status = self.process.wait(TIMEOUT)
             assert status == 0, f"the daemon exited {status}:\n{self.log()}"

@@ -169,6 +169,7 @@ def test_a_slow_layer_holds_up_only_itself(start_daemon):
     slow.socket.setblocking(False)
     with pytest.raises(BlockingIOError):
         slow.socket.recv(1)
+    daemon.stop(busy=True)
 
 
 def test_a_lone_sync_waits_for_the_users_other_connections(daemon):

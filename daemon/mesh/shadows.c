@@ -21,8 +21,7 @@ struct casting {
 
 static bool casts(const struct instance *instance)
 {
-    return instance->mesh->cluster_count && instance->material->alpha != ALPHA_BLEND &&
-           material_pass(instance->material, true) != PASS_NONE;
+    return instance->mesh->cluster_count && material_pass(instance->material, true) != PASS_NONE;
 }
 
 static bool is_plain(const struct mesh *mesh)

@@ -318,6 +318,9 @@ static void test_what_casts(void **state)
     yard->stage.prop_count = 2;
     assert_true(count_shaded(yard) > COLUMNS * ROWS * 3 / 4);
     roof->material.alpha = ALPHA_BLEND;
+    roof->material.color[3] = 0.7F;
+    assert_true(count_shaded(yard) > COLUMNS * ROWS * 3 / 4);
+    roof->material.color[3] = 0.3F;
     assert_int_equal(count_shaded(yard), 0);
     roof->material.alpha = ALPHA_OPAQUE;
     roof->material.shadow_catcher = true;

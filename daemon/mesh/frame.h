@@ -19,8 +19,8 @@ struct lamp {
     float color[3];
     float linear[3]; /* the colour's hue decoded from sRGB, at the same intensity */
     bool point, spot;
-    float axis[3], cone_offset;  /* a spot's strength is the square of axis . toward + cone_offset, up to 1 */
-    struct shadow *shadow; /* or NULL */
+    float axis[3], cone_offset; /* a spot's strength is the square of axis . toward + cone_offset, up to 1 */
+    struct shadow *shadow;      /* or NULL */
 };
 
 /* Read by all threads of one view_render. */

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#define BAND_ROWS 8
+#define BAND_ROWS 4
 
 /* One level being made, a band of rows to a thread. */
 struct halving {

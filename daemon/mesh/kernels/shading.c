@@ -294,5 +294,6 @@ vf32 shading_alpha(const struct canvas *canvas, int facet, struct site site)
     const struct spray spray = spray_of(facet, site);
     struct run run;
     start(&run, canvas, &canvas->subject.style, &spray, 1);
-    return find_alpha(&run, 0);
+    /* Rounding in the filter must not take an opaque texel below a cutoff of 1. */
+    return vf32_min(find_alpha(&run, 0) * 1.001F, vf32_splat(1));
 }

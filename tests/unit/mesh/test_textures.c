@@ -153,6 +153,21 @@ static void a_texture_tints_the_colour_but_not_the_highlight(void **state)
     }
 }
 
+static void opaque_texels_reach_a_cutoff_of_1_between_levels(void **state)
+{
+    for (int repeats = 200; repeats < 400; repeats += 17) {
+        struct pane pane;
+        pane_init(&pane, SHADING_UNLIT, (float)repeats);
+        uint32_t white[16];
+        memset(white, 255, sizeof white);
+        pane_map(&pane, MAP_COLOR, 4, 4, white)->image->opaque = false;
+        pane.prop.material.alpha = ALPHA_MASK;
+        pane.prop.material.alpha_cutoff = 1;
+        assert_int_equal(pane_middle(&pane), 0xffffffff);
+        pane_finish(&pane);
+    }
+}
+
 static void a_spot_fades_between_its_angles(void **state)
 {
     struct pane pane;
@@ -219,6 +234,7 @@ int main(void)
         cmocka_unit_test(mips_that_are_refused_can_be_made_later),
         cmocka_unit_test(wild_coordinates_stay_within_the_texture),
         cmocka_unit_test(a_texture_tints_the_colour_but_not_the_highlight),
+        cmocka_unit_test(opaque_texels_reach_a_cutoff_of_1_between_levels),
         cmocka_unit_test(a_spot_fades_between_its_angles),
         cmocka_unit_test(flat_and_gouraud_receive_shadows_like_phong),
     };

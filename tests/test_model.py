@@ -282,8 +282,7 @@ def test_sample_models_are_framed_and_lit(daemon, corpus):
         picture = daemon.screenshot()
         drawn = (picture != (255, 0, 255)).any(axis=2)
         y, x = np.nonzero(drawn)
-        least = 0.5 if b'"skins"' in file.read_bytes() else 0.7  # a skin is framed by a looser box
-        assert drawn.sum() > 1500 and max(np.ptp(x) / 320, np.ptp(y) / 240) > least, file
+        assert drawn.sum() > 1500 and max(np.ptp(x) / 320, np.ptp(y) / 240) > 0.7, file
         assert 0 < x.min() and x.max() < 319 and 0 < y.min() and y.max() < 239, file
         assert picture[drawn].max(axis=1).mean() > 25, file
 

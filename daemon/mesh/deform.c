@@ -156,6 +156,18 @@ bool mesh_part_bounds(const struct mesh *mesh, size_t part, size_t count, float 
     return first < end;
 }
 
+void mesh_each_vertex(const struct mesh *mesh, void (*visit)(void *data, const float position[3]), void *data)
+{
+    for (size_t i = 0; i < mesh->cluster_count; i++) {
+        const struct cluster *cluster = &mesh->clusters[i];
+        for (size_t j = 0; j < cluster->vertex_count; j++) {
+            point at = point_at(cluster_stream(cluster, STREAM_POSITION) + j, cluster->vertex_count) +
+                       point_at(mesh->origin, 1);
+            visit(data, (float[3]){at[0], at[1], at[2]});
+        }
+    }
+}
+
 int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, struct budget *budget,
                 struct work *work, struct mesh **copy)
 {

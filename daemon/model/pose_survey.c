@@ -13,6 +13,7 @@ enum {
     DIRECTIONS = 128,
     MOVING_PARTS = 16,      /* boxes around a mesh that is measured again and again */
     MAX_COVERED_NODES = 64, /* with more, one box for each is snug enough */
+    MAX_COARSE_CORNERS = 3 * 1024,
     PHASE_BUCKETS = 512,
     EVEN_PHASES = 64,
     FEWEST_PHASES = 12,
@@ -146,28 +147,59 @@ static double disc_reach(const struct disc *disc, const double direction[4])
            disc->radius * direction[3];
 }
 
-/* Each spin above a corner sweeps it into a wider circle. */
+/* Each spin above a point sweeps it into a wider circle. */
+static void hull_add_point(struct hull *hull, const struct posed *node, const double world[3])
+{
+    struct disc disc = {.centre = {world[0], world[1], world[2]}};
+    for (const struct posed *above = node->spinner; above;
+         above = above->parent ? above->parent->spinner : NULL) {
+        double axis[3];
+        affine_apply(above->world, above->centre, axis);
+        disc.radius += hypot(disc.centre[0] - axis[0], disc.centre[2] - axis[2]);
+        disc.centre[0] = axis[0];
+        disc.centre[2] = axis[2];
+    }
+    for (int i = 0; i < DIRECTIONS; i++) {
+        double reach = disc_reach(&disc, hull->directions[i]);
+        if (reach > hull->reaches[i] && isfinite(reach)) {
+            hull->reaches[i] = reach;
+            hull->discs->items[i] = disc;
+        }
+    }
+}
+
 static void hull_add_box(struct hull *hull, const struct posed *node, const struct scene_box *box)
 {
     for (int corner = 0; corner < 8; corner++) {
-        struct disc disc = {0};
-        box_corner(node, box, corner, disc.centre);
-        for (const struct posed *above = node->spinner; above;
-             above = above->parent ? above->parent->spinner : NULL) {
-            double axis[3];
-            affine_apply(above->world, above->centre, axis);
-            disc.radius += hypot(disc.centre[0] - axis[0], disc.centre[2] - axis[2]);
-            disc.centre[0] = axis[0];
-            disc.centre[2] = axis[2];
-        }
-        for (int i = 0; i < DIRECTIONS; i++) {
-            double reach = disc_reach(&disc, hull->directions[i]);
-            if (reach > hull->reaches[i] && isfinite(reach)) {
-                hull->reaches[i] = reach;
-                hull->discs->items[i] = disc;
-            }
-        }
+        double world[3];
+        box_corner(node, box, corner, world);
+        hull_add_point(hull, node, world);
     }
+}
+
+struct hull_visit {
+    struct hull *hull;
+    const struct posed *node;
+};
+
+static void hull_add_vertex(void *data, const float position[3])
+{
+    const struct hull_visit *visit = data;
+    double world[3];
+    affine_apply(visit->node->world, (double[3]){position[0], position[1], position[2]}, world);
+    hull_add_point(visit->hull, visit->node, world);
+}
+
+static size_t corner_count(const struct posed *node)
+{
+    const struct scene_array *indices = node->geometry->arrays[SCENE_INDICES];
+    return indices ? indices->count : node->geometry->arrays[SCENE_POSITIONS]->count / 3;
+}
+
+/* So few triangles make too few parts for boxes to fit them. */
+static bool is_coarse(const struct posed *node)
+{
+    return node->geometry->topology == TOPOLOGY_TRIANGLES && corner_count(node) <= MAX_COARSE_CORNERS;
 }
 
 static bool is_keyed(const struct posed *node)
@@ -183,6 +215,10 @@ static int hull_add_node(struct hull *hull, const struct posed *node, struct bud
         for (size_t i = 0; !error && i < node->geometry->cover_count; i++)
             hull_add_box(hull, node, &node->geometry->cover[i]);
         return error ? error : work_yield(work);
+    }
+    if (hull->covered && is_coarse(node)) {
+        mesh_each_vertex(mesh_of(node), hull_add_vertex, &(struct hull_visit){hull, node});
+        return work_yield(work);
     }
     struct scene_box box;
     bool added = false;
@@ -233,6 +269,7 @@ static size_t affordable_phases(const struct pose *pose, bool covered)
             continue;
         keyed = true;
         cost += (size_t)BOX_COST * (covered ? MOVING_PARTS : 1);
+        cost += covered && is_coarse(node) ? corner_count(node) * BOX_COST / 8 : 0;
         cost += node->shape ? node->geometry->arrays[SCENE_POSITIONS]->count / 3 : 0;
     }
     return !keyed ? 1 : (size_t)max_int((int)(ENVELOPE_COST / cost), FEWEST_PHASES);

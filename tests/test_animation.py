@@ -330,3 +330,13 @@ def test_stored_motion_still_opens(start_daemon, tmp_path):
     client = start_daemon(SIZE, SIZE, "--state-dir", tmp_path / "state").connect()
     client.draw("scene view", "node rig animation=bend")
     assert_shows(client, skinned()[1])
+
+
+def test_a_tilted_skin_stands_on_the_ground(daemon):
+    daemon.draw('scene s background=white ground=on\ncamera eye=0,3,6 target=0,0,0\n'
+                'material m twosided=on\nmesh m positions="0,-1,0 1,1,0 -1,1,0"\n'
+                'node n mesh=m material=m rotation=0,0,20')
+    rigid = daemon.screenshot().astype(int)
+    daemon.draw('mesh m scene=s joints="0,0,0,0 0,0,0,0 0,0,0,0" weights="1,0,0,0 1,0,0,0 1,0,0,0"\n'
+                'node bone scene=s parent=n\njoint n 0 bone scene=s')
+    assert (abs(daemon.screenshot() - rigid) > 16).any(axis=2).sum() < 20

@@ -168,6 +168,22 @@ void mesh_each_vertex(const struct mesh *mesh, void (*visit)(void *data, const f
     }
 }
 
+double mesh_reach(const struct mesh *mesh, const double along[3])
+{
+    double greatest = -INFINITY;
+    for (size_t i = 0; i < mesh->cluster_count; i++) {
+        const struct cluster *cluster = &mesh->clusters[i];
+        double bound = 0;
+        for (int k = 0; k < 3; k++)
+            bound += along[k] * cluster->bounds.centre[k] + fabs(along[k]) * cluster->bounds.half[k];
+        for (size_t j = 0; bound > greatest && j < cluster->vertex_count; j++) {
+            point at = point_at(cluster_stream(cluster, STREAM_POSITION) + j, cluster->vertex_count);
+            greatest = fmax(greatest, along[0] * at[0] + along[1] * at[1] + along[2] * at[2]);
+        }
+    }
+    return greatest + along[0] * mesh->origin[0] + along[1] * mesh->origin[1] + along[2] * mesh->origin[2];
+}
+
 int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, struct budget *budget,
                 struct work *work, struct mesh **copy)
 {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "mesh/deform.h"
+
 enum { VERTICES_PER_YIELD = 65536 };
 
 /* The same measure in an instance's own coordinates: a direction and a constant. */
@@ -62,10 +64,12 @@ static double measure(struct scene_flat *flat, const double direction[3], bool e
         struct scene_box bounds;
         mesh_bounds(flat->instances[i].mesh, bounds.low, bounds.high);
         double reach = boxes_reach(gauge, &bounds, 1);
-        if (reach > greatest && geometry && !is_along_an_axis(gauge)) {
-            if (exactly)
+        if (reach > greatest && !is_along_an_axis(gauge)) {
+            if (exactly && !geometry)
+                reach = mesh_reach(flat->instances[i].mesh, gauge.along) + gauge.offset;
+            else if (exactly)
                 reach = vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS]);
-            else if (flat->covered)
+            else if (geometry && flat->covered)
                 reach = boxes_reach(gauge, geometry->cover, geometry->cover_count);
         }
         greatest = fmax(greatest, reach);

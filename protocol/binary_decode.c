@@ -153,7 +153,7 @@ static int get_points(struct decoder *decoder, struct rasterd_points *points)
     for (size_t i = 0; percent && i < count; i++)
         if (percent[i] > 1)
             return refuse(decoder->refusal, "a percentage is marked by 1 or 0, not %d", percent[i]);
-    *points = (struct rasterd_points){values, count, percent};
+    *points = (struct rasterd_points){values, count, percent && memchr(percent, 1, count) ? percent : NULL};
     return 0;
 }
 

@@ -179,7 +179,7 @@ static void copy_element(const struct destination *to, size_t place, const struc
         double value = read_component(from, index, i, to->normalized);
         if (to->numbers)
             to->numbers[place * to->width + i] = (float)value;
-        else
+        else if (to->integers)
             to->integers[place * to->width + i] =
                 value >= 0 && value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
     }

@@ -305,7 +305,7 @@ static int fit_directional(const struct scenery *scenery, const struct lamp *lam
     int wanted = min_int(scenery->frame->view->shadow_cascades, CASCADE_LIMIT);
     int used = fit_cascades(scenery, axes, wanted > 0 ? wanted : 1, work, windows);
     for (int count = 2; !wanted && used > 0 && scenery->frame->perspective && count <= 4; count *= 2) {
-        struct shadow_window trial[CASCADE_LIMIT];
+        struct shadow_window trial[CASCADE_LIMIT] = {0};
         int found = fit_cascades(scenery, axes, count, work, trial);
         if (found < 0)
             return found;

@@ -220,7 +220,10 @@ void pose_destroy(struct pose *pose)
 
 bool pose_transform(const struct pose *pose, const struct scene_key *node, double world[3][4])
 {
-    memcpy(world, pose_find(pose, node)->world, 3 * sizeof *world);
+    const struct posed *posed = pose_find(pose, node);
+    if (!posed)
+        return false;
+    memcpy(world, posed->world, 3 * sizeof *world);
     bool fits = true;
     for (int row = 0; row < 3; row++)
         for (int column = 0; column < 4; column++)

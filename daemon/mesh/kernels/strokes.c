@@ -150,7 +150,8 @@ static void draw_stroke(struct canvas *canvas, const struct pen *pen, const stru
     size_t effort = 1;
     for (int y = rows.first & -BLOCK_HEIGHT; y <= rows.last; y += BLOCK_HEIGHT) {
         float ends[2];
-        stroke_cross_band(tips, (float)y - reach, (float)(y + BLOCK_HEIGHT - 1) + reach, ends);
+        int last = y + BLOCK_HEIGHT - 1;
+        stroke_cross_band(tips, (float)y - reach, (float)last + reach, ends);
         struct pixel_span columns = find_pixels(ends[0], ends[1], reach, box_width(canvas->pixels));
         for (int x = columns.first & -BLOCK_WIDTH; x <= columns.last; x += BLOCK_WIDTH, effort += samples) {
             struct block *block = &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks + x / BLOCK_WIDTH];

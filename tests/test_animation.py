@@ -292,6 +292,7 @@ def test_a_scene_outside_its_parent_plays(client):
     await_frames(client, 5)
 
 
+@pytest.mark.threads
 def test_commands_go_on_while_it_plays(client):
     client.draw(*TRIANGLE, "node n spin=500")
     for step in range(40):
@@ -302,6 +303,7 @@ def test_commands_go_on_while_it_plays(client):
     assert not client.screenshot().any()
 
 
+@pytest.mark.threads
 def test_restart(start_daemon, tmp_path):
     lines, triangles = skinned()
     first = start_daemon(SIZE, SIZE, "--state-dir", tmp_path)

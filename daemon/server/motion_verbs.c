@@ -263,7 +263,7 @@ bool motion_verbs_keep_surveys(const struct command *command)
     if (verb->kind != VERB_NODE)
         return verb->kind == VERB_CAMERA || verb->kind == VERB_LIGHT || verb->kind == VERB_MATERIAL ||
                verb->kind == VERB_SCENE;
-    struct command rest = *command;
+    struct command rest = {.verb = verb, .node = command->node};
     rest.node.time.given = rest.node.epoch.given = false;
     rest.node.play = 0;
     rest.node.scene = NULL;

@@ -183,6 +183,7 @@ class Daemon:
             with wait_until(self._try_connect, "the daemon listens") as probe:
                 probe.draw()
                 self.idle_fds = len(self.open_fds())
+                probe.finish()
         except BaseException:
             self._discard()
             raise
@@ -250,6 +251,8 @@ class Daemon:
             self.clients.close()
             assert self.process.poll() is None, f"the daemon exited {self.process.returncode}:\n{self.log()}"
             if not busy:
+                # Until it has seen the others close, it may turn one more connection away.
+                wait_until(lambda: len(self.open_fds()) <= self.idle_fds, "the daemon has no leaked fds")
                 with Connection(self.socket) as probe:
                     probe.draw()
                     wait_until(lambda: len(self.open_fds()) <= self.idle_fds, "the daemon has no leaked fds")

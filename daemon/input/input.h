@@ -5,7 +5,9 @@
 
 #include "base/loop.h"
 
-enum input_kind { INPUT_KEY, INPUT_PRESS, INPUT_RELEASE, INPUT_MOTION, INPUT_SCROLL };
+enum input_kind { INPUT_KEY, INPUT_PRESS, INPUT_RELEASE, INPUT_MOTION, INPUT_SCROLL, INPUT_SCAN, INPUT_KNOB };
+
+enum input_modifier { INPUT_SHIFT = 1, INPUT_CONTROL = 2, INPUT_ALT = 4, INPUT_SUPER = 8 };
 
 /* Its strings last only as long as the callback. */
 struct input_event {
@@ -13,6 +15,11 @@ struct input_event {
     const char *key;    /* INPUT_KEY: the keysym's name, such as "a" or "Return" */
     const char *text;   /* INPUT_KEY: what it types, in UTF-8, or NULL; never a control character */
     bool down;          /* INPUT_KEY */
+    bool repeat;        /* INPUT_KEY: it is held, and down again by itself */
+    unsigned modifiers; /* INPUT_KEY: enum input_modifier */
+    const char *scan;   /* INPUT_SCAN: UTF-8 with its control characters, without the key that ended it */
+    int steps;          /* INPUT_KNOB: positive is clockwise */
+    const char *device; /* its name, in UTF-8; NULL for an injected event */
     double x, y;        /* the others: screen pixels */
     double dx, dy;      /* INPUT_SCROLL: wheel notches, positive to the right and down */
     const char *button; /* a pointer's press or release: "left", "right", "middle"...; else NULL */

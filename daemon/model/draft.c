@@ -281,7 +281,9 @@ static bool same_placement(const struct layer_state *a, const struct layer_state
     return a->age == b->age && a->made_for.width == b->made_for.width &&
            a->made_for.height == b->made_for.height && same_measure(a->keys.x, b->keys.x) &&
            same_measure(a->keys.y, b->keys.y) && same_size_keys(&a->keys, &b->keys) &&
-           a->keys.z == b->keys.z && a->keys.opacity == b->keys.opacity && a->keys.visible == b->keys.visible;
+           a->keys.z == b->keys.z && a->keys.opacity == b->keys.opacity && a->keys.scale == b->keys.scale &&
+           a->keys.rotate == b->keys.rotate && a->keys.modal == b->keys.modal &&
+           a->keys.visible == b->keys.visible;
 }
 
 bool draft_commit(struct draft *draft)

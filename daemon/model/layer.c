@@ -78,7 +78,7 @@ struct layer_state layer_state_new(struct tree *tree)
 {
     return (struct layer_state){
         .age = ++tree->serial,
-        .keys = {.w = {100, true}, .h = {100, true}, .opacity = 1, .visible = true},
+        .keys = {.w = {100, true}, .h = {100, true}, .opacity = 1, .scale = 1, .visible = true},
         .made_for = {tree->width, tree->height},
     };
 }

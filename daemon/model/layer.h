@@ -8,7 +8,9 @@
 
 #include "base/list.h"
 #include "base/table.h"
+#include "model/feedback.h"
 #include "model/scene.h"
+#include "model/timeline.h"
 #include "pixel/sheet.h"
 
 /* A user of the daemon: the unit of naming, quotas and CPU shares. */
@@ -37,7 +39,9 @@ struct layer_keys {
     struct measure x, y, w, h;
     int z;
     double opacity;
-    bool visible;
+    double scale, rotate; /* about the centre of what is drawn; degrees clockwise */
+    bool visible, tap, modal;
+    int64_t ttl;     /* nanoseconds, or 0 for no end */
     uint64_t keeper; /* with keep=off, the connection that it ends with; else 0 */
 };
 
@@ -74,6 +78,8 @@ struct tree {
     size_t owner_limit;
     uint64_t serial;
     uint64_t commits; /* of drafts that held anything */
+    struct timeline timeline;
+    struct feedback feedback;
 };
 
 void tree_init(struct tree *tree, size_t memory);

@@ -194,6 +194,16 @@ static int set_keys(const struct plan *plan, struct change *change, const struct
         keys.z = (int)given->z.value;
     if (given->opacity.given)
         keys.opacity = given->opacity.value;
+    if (given->scale.given)
+        keys.scale = given->scale.value;
+    if (given->rotate.given)
+        keys.rotate = given->rotate.value;
+    if (given->ttl.given)
+        keys.ttl = (int64_t)(given->ttl.seconds * NS_PER_S);
+    if (given->tap)
+        keys.tap = given->tap == RASTERD_ON;
+    if (given->modal)
+        keys.modal = given->modal == RASTERD_ON;
     if (given->visible)
         keys.visible = given->visible == RASTERD_ON;
     if (given->keep)
@@ -217,9 +227,13 @@ static int open_target(struct plan *plan, const struct request *request)
     int error = draft_open(plan->draft, request->layer, &plan->change);
     if (!error && target->id) {
         draft_drop_pixels(plan->change);
-        error = set_keys(
-            plan, plan->change,
-            &(struct rasterd_layer_keys){.z = target->z, .visible = target->visible, .keep = target->keep});
+        error = set_keys(plan, plan->change,
+                         &(struct rasterd_layer_keys){.z = target->z,
+                                                      .visible = target->visible,
+                                                      .ttl = target->ttl,
+                                                      .tap = target->tap,
+                                                      .modal = target->modal,
+                                                      .keep = target->keep});
     }
     if (!error && request->command->verb->kind == VERB_CLEAR)
         error = draft_clear(plan->change);

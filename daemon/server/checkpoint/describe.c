@@ -59,6 +59,11 @@ void describe_layer(const char *path, const struct layer_keys *keys, struct comm
                                           .h = length_of(keys->h),
                                           .z = RASTERD_INTEGER(keys->z),
                                           .opacity = RASTERD_NUMBER(keys->opacity),
+                                          .scale = RASTERD_NUMBER(keys->scale),
+                                          .rotate = RASTERD_NUMBER(keys->rotate),
+                                          .ttl = {true, (double)keys->ttl / NS_PER_S},
+                                          .tap = RASTERD_SWITCH(keys->tap),
+                                          .modal = RASTERD_SWITCH(keys->modal),
                                           .visible = RASTERD_SWITCH(keys->visible)}};
 }
 

@@ -1,0 +1,19 @@
+#include "model/look.h"
+
+struct layer_keys look_keys(const struct layer_state *state, struct size parent, int64_t time)
+{
+    return state->keys;
+}
+
+static int add_whole(struct look_sheet *to, struct sheet *sheet, int slot)
+{
+    if (sheet)
+        *to = (struct look_sheet){sheet, slot, .clip = {0, 0, sheet->width, sheet->height}};
+    return sheet != NULL;
+}
+
+int look_sheets(const struct layer_state *state, int64_t time, struct look_sheet sheets[LOOK_MAX_SHEETS])
+{
+    int count = add_whole(sheets, state->scene_pixels, 0);
+    return count + add_whole(sheets + count, state->pixels, 1);
+}

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define SETTINGS_MAX_OUTPUTS 16
+#define SETTINGS_MAX_DEVICES 16
 #define SETTINGS_PATH_SIZE 256
 
 /* For one output, by name. Zero means that the choice is ours. */
@@ -21,6 +23,22 @@ struct output_settings {
     char backlight[64]; /* a name in /sys/class/backlight, or "none" */
 };
 
+enum setting_switch { SETTING_UNSET, SETTING_OFF, SETTING_ON };
+
+/* In xkbcommon's terms. What is empty is left to it. */
+struct keymap_settings {
+    char layout[64], variant[64], options[128];
+};
+
+/* For the input devices that match. Zero means that the choice is ours. */
+struct device_settings {
+    char match[128]; /* a name, a port or VENDOR:PRODUCT, in any letter case */
+    struct keymap_settings keymap;
+    char output[32]; /* the one that it covers */
+    enum setting_switch enable, grab, scanner, reverse;
+    int64_t scan_gap_ns;
+};
+
 struct settings {
     char output[SETTINGS_PATH_SIZE]; /* as for --output */
     char socket[SETTINGS_PATH_SIZE];
@@ -34,6 +52,17 @@ struct settings {
     bool legacy_kms;
     int output_count;
     struct output_settings outputs[SETTINGS_MAX_OUTPUTS];
+
+    struct keymap_settings keymap;
+    int64_t repeat_delay_ns;
+    int repeat_rate; /* a second; 0 for no repeat */
+    bool no_cursor;
+    char calibration_dir[SETTINGS_PATH_SIZE];
+    int device_count;
+    struct device_settings devices[SETTINGS_MAX_DEVICES];
+
+    int64_t idle_dim_ns, idle_off_ns; /* since the last input; 0 for never */
+    double idle_brightness;           /* while dimmed, from 0 to 1 */
 };
 
 /* Never NULL: an output that isn't named has all zeros. */

@@ -70,12 +70,32 @@ static int enter_output(struct reading *reading, const char *name, struct refusa
     return 0;
 }
 
+static int enter_device(struct reading *reading, const char *match, struct refusal *refusal)
+{
+    struct settings *settings = reading->target.settings;
+    if (!match || !*match || strlen(match) >= sizeof settings->devices[0].match)
+        return refuse(refusal, "this section takes a device's name, id or port as `rasterctl info` lists "
+                               "them, as in [device 05e0:1200]");
+    int index = 0;
+    while (index < settings->device_count && strcasecmp(settings->devices[index].match, match) != 0)
+        index++;
+    if (index == SETTINGS_MAX_DEVICES)
+        return refuse(refusal, "at most %d devices can have a section", SETTINGS_MAX_DEVICES);
+    struct device_settings *device = reading->target.device = &settings->devices[index];
+    if (index == settings->device_count) {
+        snprintf(device->match, sizeof device->match, "%s", match);
+        settings->device_count++;
+    }
+    return 0;
+}
+
 static int enter_section(struct reading *reading, char *line, struct refusal *refusal)
 {
-    static const char *const sections[] = {"screen", "daemon", "output", NULL};
+    static const char *const sections[] = {"screen", "daemon", "output", "input", "device", "idle", NULL};
     reading->section = NULL;
     reading->target.output = NULL;
-    char *end = strchr(line, ']');
+    reading->target.device = NULL;
+    char *end = strrchr(line, ']');
     if (!end || end[1])
         return refuse(refusal, "a section's line must end with its ]");
     *end = '\0';
@@ -88,6 +108,9 @@ static int enter_section(struct reading *reading, char *line, struct refusal *re
         return refuse(refusal, "a section's name %s", refusal->message);
     if (strcmp(sections[index], "output") == 0) {
         if (enter_output(reading, unquote(trim(name)), refusal) < 0)
+            return -EINVAL;
+    } else if (strcmp(sections[index], "device") == 0) {
+        if (enter_device(reading, unquote(trim(name)), refusal) < 0)
             return -EINVAL;
     } else if (*name) {
         return refuse(refusal, "[%s] takes no name", sections[index]);

@@ -8,11 +8,11 @@
 
 #include "base/pool.h"
 #include "base/util.h"
+#include "config/input_keys.h"
 #include "config/values.h"
 #include "output/format.h"
 #include "output/output.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define DIGITS(number) #number
 #define TEXT(number) DIGITS(number)
 #define SIZE_FORM "WxH from 1x1 to " TEXT(OUTPUT_MAX_SIDE) "x" TEXT(OUTPUT_MAX_SIDE)
@@ -214,7 +214,37 @@ static const struct key keys[] = {
     {"output", "position", set_position},
     {"output", "format", set_format},
     {"output", "backlight", set_backlight},
+    {"input", "layout", key_set_keyboard_layout},
+    {"input", "variant", key_set_keyboard_variant},
+    {"input", "options", key_set_keyboard_options},
+    {"input", "repeat-delay", key_set_repeat_delay},
+    {"input", "repeat-rate", key_set_repeat_rate},
+    {"input", "cursor", key_set_cursor},
+    {"input", "calibration-dir", key_set_calibration_dir, .is_path = true},
+    {"device", "enable", key_set_device_enable},
+    {"device", "grab", key_set_device_grab},
+    {"device", "output", key_set_device_output},
+    {"device", "layout", key_set_keyboard_layout},
+    {"device", "variant", key_set_keyboard_variant},
+    {"device", "options", key_set_keyboard_options},
+    {"device", "scanner", key_set_device_scanner},
+    {"device", "scan-gap", key_set_device_scan_gap},
+    {"device", "reverse", key_set_device_reverse},
+    {"idle", "dim", key_set_idle_dim},
+    {"idle", "off", key_set_idle_off},
+    {"idle", "brightness", key_set_idle_brightness},
 };
+
+/* Names every section that has such a key, of which this is the first. */
+static void refuse_elsewhere(const struct key *first, struct refusal *refusal)
+{
+    refuse(refusal, "%s belongs under", first->name);
+    for (const struct key *key = first; key < keys + ARRAY_LENGTH(keys); key++) {
+        bool named = strcmp(key->section, "output") == 0 || strcmp(key->section, "device") == 0;
+        if (strcmp(key->name, first->name) == 0)
+            refuse_more(refusal, "%s [%s%s]", key == first ? "" : " or", key->section, named ? " NAME" : "");
+    }
+}
 
 const struct key *key_find(const char *section, const char *name, struct refusal *refusal)
 {
@@ -231,8 +261,7 @@ const struct key *key_find(const char *section, const char *name, struct refusal
             suggestion_offer(&suggestion, key->name);
     }
     if (elsewhere) {
-        refuse(refusal, "%s belongs under [%s%s]", elsewhere->name, elsewhere->section,
-               strcmp(elsewhere->section, "output") == 0 ? " NAME" : "");
+        refuse_elsewhere(elsewhere, refusal);
         return NULL;
     }
     refuse(refusal, "there is no key \"%s\"", excerpt(name, strlen(name)).text);

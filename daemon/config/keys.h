@@ -4,10 +4,11 @@
 #include "base/settings.h"
 #include "protocol/refusal.h"
 
-/* Where a key's value goes. `output` is NULL outside an output's section. */
+/* Where a key's value goes. `output` and `device` are NULL outside their sections. */
 struct key_target {
     struct settings *settings;
     struct output_settings *output;
+    struct device_settings *device;
 };
 
 struct key {

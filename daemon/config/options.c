@@ -106,7 +106,15 @@ static int processor_count(void)
 
 int options_settings(const struct options *options, struct settings *settings, struct refusal *mistake)
 {
-    *settings = (struct settings){.output = "auto", .socket = DEFAULT_SOCKET, .isa = isa_best()};
+    *settings = (struct settings){
+        .output = "auto",
+        .socket = DEFAULT_SOCKET,
+        .isa = isa_best(),
+        .repeat_delay_ns = 500 * NS_PER_MS,
+        .repeat_rate = 25,
+        .calibration_dir = "/var/lib/rasterd",
+        .idle_brightness = 0.2,
+    };
     int error = config_file_read(options->config ? options->config : DEFAULT_CONFIG, settings, mistake);
     struct refusal unused; /* options_parse has tried them */
     apply_options(options, settings, &unused);

@@ -52,6 +52,27 @@ bool value_read_rate(const char **text, int *mhz)
     return true;
 }
 
+bool value_read_duration(const char **text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"ms", 0.001}, {"s", 1}, {"min", 60}, {"m", 60}, {"h", 3600}, {"", 1}};
+    char *end;
+    double seconds = strtod(*text, &end);
+    if (!isdigit((unsigned char)**text))
+        return false;
+    *text = skip_spaces(end);
+    int unit = 0;
+    while (!value_read_word(text, units[unit].name))
+        unit++;
+    seconds *= units[unit].seconds;
+    if (seconds > 366 * 24 * 3600)
+        return false;
+    *ns = (int64_t)(seconds * NS_PER_S + 0.5);
+    return true;
+}
+
 int value_refuse(struct refusal *refusal, const char *expected, const char *value, const char *const *words)
 {
     struct suggestion suggestion;

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "protocol/refusal.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 bool value_read_word(const char **text, const char *word);
 bool value_read_number(const char **text, int low, int high, int *number);
@@ -11,6 +14,8 @@ bool value_read_number(const char **text, int low, int high, int *number);
 bool value_read_size(const char **text, int *width, int *height);
 /* Hertz with an optional fraction and unit, in thousandths. */
 bool value_read_rate(const char **text, int *mhz);
+/* A number with an optional fraction, and ms, s, m or h. Without a unit it is seconds. At most a year. */
+bool value_read_duration(const char **text, int64_t *ns);
 
 /* The index of `value` among the words, which end with NULL, or a refusal that lists them. */
 int value_choose(const char *value, const char *const *words, struct refusal *refusal);

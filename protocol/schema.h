@@ -100,3 +100,10 @@ struct refusal;
 
 /* Says that there is no such verb and suggests the nearest. Gives -EINVAL. */
 int refuse_verb(struct refusal *refusal, const char *name, size_t length);
+
+/* The word that a negative integer stands for, as in repeat=forever, or NULL. */
+static inline const char *field_integer_word(const struct field *field, int64_t value)
+{
+    bool is_word = !(field->flags & FIELD_HUNDREDS) && value < 0 && value >= -(int64_t)field->word_count;
+    return is_word ? field->words[-value - 1] : NULL;
+}

@@ -54,6 +54,8 @@ int length_validate(const struct field *field, const struct rasterd_length *leng
 
 static int check_integer(const struct field *field, int64_t value, struct refusal *refusal)
 {
+    if (field_integer_word(field, value))
+        return 0;
     if (field->one_of && !(value >= 0 && value < 32 && field->one_of >> value & 1))
         return refuse_value(refusal, field, scan_of(numeral_of_double((double)value).text));
     return number_validate(field, (double)value, refusal);

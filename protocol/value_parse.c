@@ -99,6 +99,16 @@ static uint32_t word_number(const struct field *field, struct scan text)
     return 0;
 }
 
+static bool parse_integer_or_word(const struct field *field, struct scan text,
+                                  struct rasterd_integer *integer)
+{
+    int64_t word = word_number(field, text);
+    if (!word)
+        return parse_integer(text, integer) && !field_integer_word(field, integer->value);
+    *integer = RASTERD_INTEGER(field->flags & FIELD_HUNDREDS ? 100 * word : -word);
+    return true;
+}
+
 static bool is_separator(char c)
 {
     return c == ',' || ascii_is_space(c);
@@ -143,9 +153,14 @@ static bool parse_vector(const struct field *field, struct scan text, struct ras
 {
     double values[3];
     size_t count = 0;
-    while (count < 3 && !scan_done(text))
-        if (!scan_number(&text, &values[count++]) || !scan_item_end(&text))
+    for (; count < 3 && !scan_done(text); count++) {
+        if (!scan_number(&text, &values[count]))
             return false;
+        if (field->flags & FIELD_PERCENT && scan_char(&text, '%'))
+            values[count] /= 100;
+        if (!scan_item_end(&text))
+            return false;
+    }
     if (count == 1 && field->flags & FIELD_UNIFORM)
         *vector = RASTERD_VECTOR(values[0], values[0], values[0]);
     else if (count == 3 && scan_done(text))
@@ -268,10 +283,7 @@ static bool parse_simple(const struct field *field, struct scan text, void *valu
     case RASTERD_TYPE_NUMBER:
         return parse_number(field, text, value);
     case RASTERD_TYPE_INTEGER:
-        if (!word_number(field, text))
-            return parse_integer(text, value);
-        *(struct rasterd_integer *)value = RASTERD_INTEGER(INT64_C(100) * word_number(field, text));
-        return true;
+        return parse_integer_or_word(field, text, value);
     case RASTERD_TYPE_DURATION:
         return parse_duration(field, text, value);
     case RASTERD_TYPE_SWITCH:

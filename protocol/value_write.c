@@ -75,6 +75,15 @@ static void write_array(struct buffer *buffer, const struct field *field, const 
     }
 }
 
+static void write_integer(struct buffer *buffer, const struct field *field, int64_t value)
+{
+    const char *word = field_integer_word(field, value);
+    if (word)
+        buffer_append_text(buffer, word);
+    else
+        number_write(buffer, (double)value, "");
+}
+
 void value_write(struct buffer *buffer, const struct field *field, const void *value)
 {
     switch (field->type) {
@@ -85,7 +94,7 @@ void value_write(struct buffer *buffer, const struct field *field, const void *v
         number_write(buffer, ((const struct rasterd_number *)value)->value, "");
         break;
     case RASTERD_TYPE_INTEGER:
-        number_write(buffer, (double)((const struct rasterd_integer *)value)->value, "");
+        write_integer(buffer, field, ((const struct rasterd_integer *)value)->value);
         break;
     case RASTERD_TYPE_DURATION:
         number_write(buffer, ((const struct rasterd_duration *)value)->seconds, "s");

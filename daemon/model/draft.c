@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/asset.h"
+#include "model/schedule.h"
 #include "protocol/limits.h"
 
 void draft_init(struct draft *draft, struct tree *tree, struct owner *owner)
@@ -291,6 +292,7 @@ bool draft_commit(struct draft *draft)
     bool changed = draft->change_count > 0;
     draft->tree->commits += changed || draft->pin_count || draft->assets;
     assets_commit(draft);
+    schedule_commit(draft);
     for (size_t i = 0; i < draft->pin_count; i++)
         draft->pinned[i]->now.exists = true;
 

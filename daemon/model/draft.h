@@ -29,7 +29,8 @@ struct change {
     struct layer_state state;
     struct size size, screen; /* set by draft_close; the latter is what the layer was made for */
     bool scene_changed;
-    struct mark *marks; /* to draw over state.pixels */
+    bool drawn, ttl_given; /* by a client; each starts a ttl again */
+    struct mark *marks;    /* to draw over state.pixels */
     size_t mark_count, mark_capacity;
 };
 
@@ -45,6 +46,7 @@ struct draft {
     size_t assets_removed;
     size_t nodes_before, nodes_after; /* in the scenes it changes */
     size_t nodes_reserved;
+    int64_t start; /* see schedule_fix_start; 0 until then */
 };
 
 void draft_init(struct draft *draft, struct tree *tree, struct owner *owner);

@@ -11,6 +11,7 @@
 #include "model/feedback.h"
 #include "model/scene.h"
 #include "model/timeline.h"
+#include "model/tween.h"
 #include "pixel/sheet.h"
 
 /* A user of the daemon: the unit of naming, quotas and CPU shares. */
@@ -35,6 +36,8 @@ struct measure {
     bool percent; /* of the parent */
 };
 
+#define LAYER_MAX_SCALE 100
+
 struct layer_keys {
     struct measure x, y, w, h;
     int z;
@@ -43,6 +46,22 @@ struct layer_keys {
     bool visible, tap, modal;
     int64_t ttl;     /* nanoseconds, or 0 for no end */
     uint64_t keeper; /* with keep=off, the connection that it ends with; else 0 */
+};
+
+/* Checkpoints hold these numbers. */
+enum tracked { TRACKED_X, TRACKED_Y, TRACKED_OPACITY, TRACKED_SCALE, TRACKED_ROTATE, TRACKED_COUNT };
+
+struct key_track {
+    struct measure from, to;
+    struct tween tween;
+};
+
+/* See model/tracks.h. The sets have a bit for each key. */
+struct tracks {
+    uint8_t active;
+    uint8_t waiting;   /* in a draft: they start with its commit */
+    uint8_t following; /* of those, the ones that take over from a running track */
+    struct key_track of[TRACKED_COUNT];
 };
 
 struct layer_state {
@@ -55,6 +74,8 @@ struct layer_state {
     struct sheet *scene_pixels;
     int64_t scene_time;   /* the moment that they show */
     struct sheet *pixels; /* above the scene's; of the layer's size when it was last drawn in */
+    int64_t expires;      /* when its ttl runs out, or 0 */
+    struct tracks tracks;
 };
 
 /* A layer that doesn't exist stays in the tree while a draft needs it. */
@@ -79,6 +100,7 @@ struct tree {
     uint64_t serial;
     uint64_t commits; /* of drafts that held anything */
     struct timeline timeline;
+    int64_t next_end; /* no animation or ttl ends before this */
     struct feedback feedback;
 };
 

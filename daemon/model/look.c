@@ -1,8 +1,12 @@
 #include "model/look.h"
 
+#include "model/tracks.h"
+
 struct layer_keys look_keys(const struct layer_state *state, struct size parent, int64_t time)
 {
-    return state->keys;
+    struct layer_keys keys = state->keys;
+    tracks_apply(&state->tracks, parent, time, &keys);
+    return keys;
 }
 
 static int add_whole(struct look_sheet *to, struct sheet *sheet, int slot)

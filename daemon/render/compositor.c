@@ -355,6 +355,11 @@ uint64_t compositor_update(struct compositor *compositor)
     return ++compositor->ticket;
 }
 
+void compositor_timeline_jumped(struct compositor *compositor)
+{
+    compositor_update(compositor);
+}
+
 bool compositor_has_shown(const struct compositor *compositor, uint64_t ticket)
 {
     const struct head *head;

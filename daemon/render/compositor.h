@@ -49,5 +49,7 @@ const struct frame_stats *compositor_stats(const struct output *output);
  * displays keep whatever they showed before we came.
  */
 uint64_t compositor_update(struct compositor *compositor);
+/* Says that the timeline was held, let go or moved on. */
+void compositor_timeline_jumped(struct compositor *compositor);
 /* Whether that state, or a later one, is on every display, or they are dark. */
 bool compositor_has_shown(const struct compositor *compositor, uint64_t ticket);

@@ -221,6 +221,7 @@ static void painted(struct job *job, int error)
     else
         commit(batch);
     batch->stage = BATCH_WAITING;
+    expiry_look(batch->connection->server);
     player_look(batch->connection->server);
     queue_run(batch->connection->server);
 }

@@ -8,6 +8,7 @@
 #include "model/asset.h"
 #include "protocol/limits.h"
 #include "protocol/validate.h"
+#include "server/animate.h"
 #include "server/asset_verbs.h"
 #include "server/connection.h"
 #include "server/scene_verbs.h"
@@ -52,7 +53,7 @@ bool layer_verbs_selects(const struct command *command)
 bool layer_verbs_draws(const struct command *command)
 {
     enum verb_kind kind = command->verb->kind;
-    return kind != VERB_LAYER && kind != VERB_REMOVE && kind != VERB_ASSET;
+    return kind != VERB_LAYER && kind != VERB_REMOVE && kind != VERB_ASSET && kind != VERB_ANIMATE;
 }
 
 bool layer_verbs_transient(const struct command *command)
@@ -160,6 +161,9 @@ int layer_verbs_claim(struct batch *batch, struct request *request, const char *
               resizes(command)    ? CLAIM_SUBTREE
               : has_keys(command) ? CLAIM_LAYER
                                   : CLAIM_EXISTS);
+    } else if (command->verb->kind == VERB_ANIMATE) {
+        request->layer = command->animate.name;
+        claim(batch, request->layer, CLAIM_LAYER);
     } else if (removes_layer(command)) {
         request->layer = command->remove.name;
         claim(batch, request->layer, CLAIM_SUBTREE);
@@ -208,6 +212,7 @@ static int set_keys(const struct plan *plan, struct change *change, const struct
         keys.visible = given->visible == RASTERD_ON;
     if (given->keep)
         keys.keeper = given->keep == RASTERD_ON ? 0 : plan->connection_id;
+    animate_keys_given(change, given);
     return draft_set_keys(change, &keys);
 }
 
@@ -239,6 +244,7 @@ static int open_target(struct plan *plan, const struct request *request)
         error = draft_clear(plan->change);
     if (error)
         return error;
+    plan->change->drawn = true;
     plan->path = request->layer;
     plan->size = draft_size(plan->draft, plan->change->layer);
     return 0;
@@ -285,6 +291,7 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
     if (error)
         return error;
 
+    change->drawn = true;
     struct scene *scene = draft_scene(change);
     if (!scene)
         return -ENOMEM;
@@ -293,29 +300,34 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
     return error ? error : draft_count_nodes(plan->draft, nodes, scene_node_count(scene));
 }
 
-static int remove_layer(struct draft *draft, const struct rasterd_remove *remove, struct refusal *refusal)
+int refuse_unknown_layer(struct refusal *refusal, const struct draft *draft, const char *verb,
+                         const char *name)
 {
-    struct layer *layer = draft_find(draft, remove->name);
-    if (layer || remove->missing == RASTERD_MISSING_IGNORE)
-        return layer ? draft_remove(draft, layer) : 0;
-
     /* What was drawn with id=NAME is often taken to be called NAME. */
-    size_t length = strlen(remove->name);
+    size_t length = strlen(name);
     struct suggestion suggestion;
-    suggestion_init(&suggestion, remove->name, length);
+    suggestion_init(&suggestion, name, length);
     const char *by_id = NULL;
     table_each (slot, &draft->owner->layers) {
         const char *slash = strrchr(slot->key, '/');
         if (!draft_state(draft, slot->value)->exists)
             continue;
-        if (slash && strcmp(slash + 1, remove->name) == 0 && (!by_id || strcmp(slot->key, by_id) < 0))
+        if (slash && strcmp(slash + 1, name) == 0 && (!by_id || strcmp(slot->key, by_id) < 0))
             by_id = slot->key;
         suggestion_offer(&suggestion, slot->key);
     }
     if (by_id)
         suggestion.best = by_id;
-    refuse(refusal, "remove: there is no layer \"%s\"", excerpt(remove->name, length).text);
+    refuse(refusal, "%s: there is no layer \"%s\"", verb, excerpt(name, length).text);
     return refuse_suggest(refusal, &suggestion);
+}
+
+static int remove_layer(struct draft *draft, const struct rasterd_remove *remove, struct refusal *refusal)
+{
+    struct layer *layer = draft_find(draft, remove->name);
+    if (layer || remove->missing == RASTERD_MISSING_IGNORE)
+        return layer ? draft_remove(draft, layer) : 0;
+    return refuse_unknown_layer(refusal, draft, "remove", remove->name);
 }
 
 static int reset(struct draft *draft)
@@ -344,6 +356,8 @@ int layer_verbs_apply(struct plan *plan, const struct request *request, struct r
         error = apply_drawing(plan, request, refusal);
     else if (command->verb->kind == VERB_LAYER)
         error = apply_layer(plan, request);
+    else if (command->verb->kind == VERB_ANIMATE)
+        error = animate_apply(plan->draft, &command->animate, refusal);
     else if (removes_layer(command))
         error = remove_layer(plan->draft, &command->remove, refusal);
     else if (command->verb->kind == VERB_RESET)

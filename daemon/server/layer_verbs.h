@@ -37,4 +37,7 @@ int layer_verbs_remove_transient(struct batch *batch);
 
 /* Puts an error of a draft or a worker into words, and returns it. */
 int refuse_failure(struct refusal *refusal, const struct owner *owner, int error);
+/* Suggests the nearest name. */
+int refuse_unknown_layer(struct refusal *refusal, const struct draft *draft, const char *verb,
+                         const char *name);
 int refuse_failed_commit(struct refusal *refusal, uint64_t line);

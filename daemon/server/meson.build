@@ -3,6 +3,7 @@ server_needs = [protocol_dep, draw_dep, text_dep, model_dep, render_dep, input_d
 
 server_dep = declare_dependency(
   link_with: static_library('server',
+    'animate.c',
     'asset_verbs.c',
     'batch.c',
     'checkpoint/assets.c',
@@ -22,6 +23,7 @@ server_dep = declare_dependency(
     'claims.c',
     'connection.c',
     'events.c',
+    'expiry.c',
     'image_upload.c',
     'images.c',
     'intake.c',
@@ -31,6 +33,7 @@ server_dep = declare_dependency(
     'measure.c',
     'motion_verbs.c',
     'outbox.c',
+    'pacer.c',
     'paint.c',
     'paints.c',
     'peer.c',

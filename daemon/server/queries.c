@@ -17,7 +17,8 @@ bool queries_handle(const struct verb *verb)
 
 bool queries_need_admin(const struct verb *verb)
 {
-    return verb->kind == VERB_SCREENSHOT || verb->kind == VERB_POWER || verb->kind == VERB_BRIGHTNESS;
+    return verb->kind == VERB_SCREENSHOT || verb->kind == VERB_POWER || verb->kind == VERB_BRIGHTNESS ||
+           verb->kind == VERB_TIMELINE;
 }
 
 /*
@@ -28,7 +29,7 @@ bool queries_need_admin(const struct verb *verb)
 bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 {
     enum verb_kind kind = batch->query.command->verb->kind;
-    bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK;
+    bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK || kind == VERB_TIMELINE;
     return claims_any(&earlier->claims) &&
            (batch->query_waits_for_all || (looks && earlier->connection->hung_up));
 }
@@ -148,6 +149,8 @@ bool queries_answer(struct batch *batch)
         return measure_answer(batch);
     case VERB_PICK:
         return pick_answer(batch);
+    case VERB_TIMELINE:
+        return pacer_answer(batch);
     case VERB_STATS:
         report_stats(batch->connection);
         return true;

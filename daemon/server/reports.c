@@ -162,6 +162,7 @@ void report_problems(struct connection *connection)
     if (!hit_top_layer(&server->tree))
         CONNECTION_SEND(connection, problem, "screen", RASTERD_LEVEL_NOTE, "no layer shows anything",
                         "Start the program that draws, or try `rasterctl testcard`.");
+    pacer_report(connection);
     if (!compositor_healthy(server->compositor))
         CONNECTION_SEND(connection, problem, "compositor", RASTERD_LEVEL_ERROR, "a frame is stuck",
                         "Restart the daemon. Under systemd its watchdog does so.");

@@ -49,6 +49,7 @@ int server_listen(struct server *server, int fd)
 
 static void on_shown(void *data)
 {
+    pacer_look(data);
     queue_wake(data);
     checkpoint_look(data);
     player_look(data);
@@ -166,6 +167,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     }
 
     checkpoint_restore(server);
+    pacer_start(server);
     player_start(server);
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
@@ -186,6 +188,7 @@ void server_destroy(struct server *server)
     timer_stop(&server->queue_timer);
     timer_stop(&server->stop_timer);
     player_finish(server);
+    pacer_finish(server);
     checkpoint_close(server);
     input_destroy(server->input);
     compositor_destroy(server->compositor);

@@ -5,6 +5,8 @@
 #include "render/compositor.h"
 #include "server/checkpoint/checkpoint.h"
 #include "server/events.h"
+#include "server/expiry.h"
+#include "server/pacer.h"
 #include "server/player.h"
 
 struct server {
@@ -21,6 +23,8 @@ struct server {
     struct events events;
     struct checkpoint checkpoint;
     struct player player;
+    struct pacer pacer;
+    struct expiry expiry;
 
     struct watch listener;
     struct timer listen_again;

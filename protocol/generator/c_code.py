@@ -23,7 +23,7 @@ def members(fields: list[Field], indent: int) -> Iterator[str]:
     for field in fields:
         c_type = TYPES[field.type].c_type.format(enum=field.enum)
         bits = f" Bits of enum rasterd_{field.enum}." if field.type == "set" else ""
-        yield f"{' ' * indent}{c_type}{field.name}; /* {field.prose}{bits} */"
+        yield f"{' ' * indent}{c_type}{field.member}; /* {field.prose}{bits} */"
 
 
 def struct(tag: str, form: Form) -> Iterator[str]:
@@ -44,9 +44,9 @@ def enums(spec: Spec) -> Iterator[str]:
         if field.enum not in seen:
             yield f"enum rasterd_{field.enum} {{"
             for index, word in enumerate(field.words):
-                step = 100 if "hundreds" in field.flags else 1
+                step = 100 if "hundreds" in field.flags else -1 if field.type == "integer" else 1
                 value = f"1 << {index}" if field.type == "set" else (index + 1) * step
-                yield f"    RASTERD_{field.enum.upper()}_{word.upper()} = {value},"
+                yield f"    RASTERD_{field.enum.upper()}_{word.upper().replace('-', '_')} = {value},"
             yield "};\n"
         if seen.setdefault(field.enum, field.words) != field.words:
             raise SpecError(f"{field.name}: another key has other words; name this one's with `enum`")
@@ -60,7 +60,7 @@ def stub(verb: Form) -> Iterator[str]:
     if sent:
         yield "    static const struct rasterd_member members[] = {"
         for field in sent:
-            offset = f"offsetof(struct rasterd_{verb.name}, {field.name})"
+            offset = f"offsetof(struct rasterd_{verb.name}, {field.member})"
             yield f"        {{{wire_id(field.name):#010x}, {offset}, RASTERD_TYPE_{field.type.upper()}}},"
         yield "    };"
     table = f"arguments, members, {len(sent)}" if sent else "NULL, NULL, 0"
@@ -128,7 +128,7 @@ def field_table(tag: str, form: Form) -> Iterator[str]:
     for field in form.fields:
         yield "    " + initializer({
             "name": string(field.name), "id": hex(wire_id(field.name)),
-            "offset": f"offsetof(struct {tag}, {field.name})",
+            "offset": f"offsetof(struct {tag}, {field.member})",
             "flags": " | ".join(f"FIELD_{flag.upper()}" for flag in field.flags),
             "type": f"RASTERD_TYPE_{field.type.upper()}", "one_of": sum(1 << n for n in field.one_of),
             "min": field.low, "max": field.high, "min_count": field.min_count, "max_count": field.max_count,

@@ -14,6 +14,7 @@ A field has a `name`, a `type` out of TYPES and `prose`, and may have
     min, max, above, below            its range, as numbers or names from limits.h
     default                           in words, for readers; the handler applies it
     words, enum                       of a choice or set, which only ever grow at the end; their C name
+                                      An integer's words stand for -1, -2..., or with `hundreds` 100, 200...
     one_of, per_vertex, min_count     an integer's values; an array's numbers a vertex; a list's fewest points
     max_count                         the most points or lengths of a list, as a name from limits.h
     allowed                           what it takes, in words, where its type and range say that badly
@@ -32,7 +33,7 @@ from typing import Any
 Table = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent.parent
-AREAS = ["layers", "2d", "3d", "animation", "control"]
+AREAS = ["layers", "2d", "3d", "animation", "motion", "control"]
 VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked"}
 FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds", "bare"}
 FIELD_OPTIONS = FIELD_FLAGS | {
@@ -112,6 +113,11 @@ class Field:
     needs: str
     since: int
     group: str = ""
+
+    @property
+    def member(self) -> str:
+        """Its name in C."""
+        return "for_" if self.name == "for" else self.name
 
     @property
     def label(self) -> str:
@@ -264,7 +270,7 @@ def load_form(name: str, table: Table, area: str, spec: Spec, earlier: list[Form
 def load_area(path: Path, kind: str, spec: Spec) -> Area:
     table = tomllib.loads(path.read_text(encoding="utf-8"))
     forms: list[Form] = []
-    for name, form in table[kind].items():
+    for name, form in table.get(kind, {}).items():
         forms.append(load_form(name, form, table["title"], spec, spec.verbs + forms))
     return Area(table["title"], table["prose"], forms)
 
@@ -283,4 +289,7 @@ def load() -> Spec:
     for area in AREAS:
         spec.areas.append(load_area(FOLDER / f"spec/{area}.toml", "verb", spec))
     check_ids("verbs", [verb.name for verb in spec.verbs])
-    return replace(spec, messages=load_area(FOLDER / "spec/messages.toml", "message", spec))
+    messages = load_area(FOLDER / "spec/messages.toml", "message", spec)
+    for area in AREAS:
+        messages.forms.extend(load_area(FOLDER / f"spec/{area}.toml", "message", spec).forms)
+    return replace(spec, messages=messages)

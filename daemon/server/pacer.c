@@ -1,0 +1,107 @@
+#include "server/pacer.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "server/connection.h"
+#include "server/queries.h"
+
+/* All that goes by the timeline and has a timer of its own hears here that it was held, let go or moved on.
+ */
+static void jumped(struct server *server)
+{
+    expiry_look(server);
+    compositor_timeline_jumped(server->compositor);
+    player_look(server);
+}
+
+bool pacer_caught_up(struct server *server)
+{
+    return true;
+}
+
+static void set_held(struct timeline *timeline, bool held)
+{
+    int64_t real = now_ns(), time = timeline_at(timeline, real);
+    if (held)
+        *timeline =
+            (struct timeline){.held = true, .held_at = time, .wall_held = timeline_wall(timeline, time)};
+    else
+        *timeline = (struct timeline){.offset = time - real};
+}
+
+static void move_on(struct timeline *timeline, int64_t step)
+{
+    *(timeline->held ? &timeline->held_at : &timeline->offset) += step;
+    *(timeline->held ? &timeline->wall_held : &timeline->wall_lead) += step;
+}
+
+static int control(struct server *server, const struct rasterd_timeline *keys, struct refusal *refusal)
+{
+    struct timeline *timeline = &server->tree.timeline;
+    int64_t step = llround(keys->advance.seconds * NS_PER_S);
+    if (step && step > TIMELINE_END - timeline_now(timeline))
+        return refuse(refusal, "timeline: advance=: the timeline ends after 73 years");
+    if (keys->hold)
+        set_held(timeline, keys->hold == RASTERD_ON);
+    move_on(timeline, step);
+    server->checkpoint.owed = true;
+    jumped(server);
+    return 0;
+}
+
+static double seconds(int64_t time)
+{
+    return (double)time / NS_PER_S;
+}
+
+bool pacer_answer(struct batch *batch)
+{
+    struct server *server = batch->connection->server;
+    const struct rasterd_timeline *keys = &batch->query.command->timeline;
+    const struct timeline *timeline = &server->tree.timeline;
+    if (!keys->hold && !keys->advance.given) {
+        CONNECTION_SEND(batch->connection, timeline, .time = RASTERD_NUMBER(seconds(timeline_now(timeline))),
+                        .hold = RASTERD_SWITCH(timeline->held));
+        return true;
+    }
+    if (!batch->ticket) {
+        struct refusal refusal;
+        if (control(server, keys, &refusal) < 0) {
+            queries_refuse(batch, -EINVAL, &refusal);
+            return true;
+        }
+        batch->ticket = compositor_update(server->compositor);
+    }
+    return pacer_caught_up(server);
+}
+
+void pacer_report(struct connection *connection)
+{
+    const struct timeline *timeline = &connection->server->tree.timeline;
+    if (timeline->held)
+        CONNECTION_SEND(connection, problem, "timeline", RASTERD_LEVEL_WARNING,
+                        "the timeline is held, so nothing moves and no ttl runs out",
+                        "`rasterctl timeline hold=off` lets it run.");
+    else if (timeline->wall_lead)
+        CONNECTION_SEND(connection, problem, "timeline", RASTERD_LEVEL_WARNING,
+                        "the timeline was moved on, so clocks are ahead of the system's",
+                        "`rasterctl timeline hold=off` sets them right.");
+}
+
+void pacer_look(struct server *server)
+{
+    expiry_look(server);
+}
+
+void pacer_start(struct server *server)
+{
+    expiry_init(server);
+    expiry_look(server);
+}
+
+void pacer_finish(struct server *server)
+{
+    timer_stop(&server->expiry.timer);
+    timer_stop(&server->pacer.timer);
+}

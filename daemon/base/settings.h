@@ -61,8 +61,9 @@ struct settings {
     int device_count;
     struct device_settings devices[SETTINGS_MAX_DEVICES];
 
-    int64_t idle_dim_ns, idle_off_ns; /* since the last input; 0 for never */
-    double idle_brightness;           /* while dimmed, from 0 to 1 */
+    bool idle_readable;                              /* input on a dimmed screen acts, as well as waking it */
+    int64_t idle_quiet_ns, idle_dim_ns, idle_off_ns; /* since the last input; 0 for never */
+    double idle_brightness;                          /* while dimmed, from 0 to 1 */
 };
 
 /* Never NULL: an output that isn't named has all zeros. */

@@ -134,6 +134,20 @@ static int set_idle_time(int64_t *ns, const char *value, struct refusal *refusal
     return 0;
 }
 
+int key_set_idle_quiet(struct key_target target, const char *value, struct refusal *refusal)
+{
+    return set_idle_time(&target.settings->idle_quiet_ns, value, refusal);
+}
+
+int key_set_idle_readable(struct key_target target, const char *value, struct refusal *refusal)
+{
+    int on = value_switch(value, refusal);
+    if (on < 0)
+        return on;
+    target.settings->idle_readable = on;
+    return 0;
+}
+
 int key_set_idle_dim(struct key_target target, const char *value, struct refusal *refusal)
 {
     return set_idle_time(&target.settings->idle_dim_ns, value, refusal);

@@ -16,6 +16,8 @@ int key_set_device_output(struct key_target target, const char *value, struct re
 int key_set_device_scanner(struct key_target target, const char *value, struct refusal *refusal);
 int key_set_device_scan_gap(struct key_target target, const char *value, struct refusal *refusal);
 int key_set_device_reverse(struct key_target target, const char *value, struct refusal *refusal);
+int key_set_idle_quiet(struct key_target target, const char *value, struct refusal *refusal);
+int key_set_idle_readable(struct key_target target, const char *value, struct refusal *refusal);
 int key_set_idle_dim(struct key_target target, const char *value, struct refusal *refusal);
 int key_set_idle_off(struct key_target target, const char *value, struct refusal *refusal);
 int key_set_idle_brightness(struct key_target target, const char *value, struct refusal *refusal);

@@ -230,6 +230,8 @@ static const struct key keys[] = {
     {"device", "scanner", key_set_device_scanner},
     {"device", "scan-gap", key_set_device_scan_gap},
     {"device", "reverse", key_set_device_reverse},
+    {"idle", "quiet", key_set_idle_quiet},
+    {"idle", "readable", key_set_idle_readable},
     {"idle", "dim", key_set_idle_dim},
     {"idle", "off", key_set_idle_off},
     {"idle", "brightness", key_set_idle_brightness},

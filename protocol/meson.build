@@ -3,6 +3,7 @@ spec_generator = [python, '-B', files('generator/generate.py')]
 spec_inputs = files(
   'generator/c_code.py', 'generator/spec.py', 'limits.h',
   'spec/2d.toml', 'spec/3d.toml', 'spec/control.toml', 'spec/groups.toml', 'spec/layers.toml',
+  'spec/input.toml',
   'spec/messages.toml',
   'spec/animation.toml',
   'spec/motion.toml',

@@ -90,10 +90,27 @@ static bool wants_positional(const struct parser *parser)
     return parser->positional < parser->command->verb->positional_count;
 }
 
-static int take_word(struct parser *parser, struct scan word)
+/*
+ * What `inject` takes depends on its kind, so a key may come in place of its optional arguments. The text to
+ * type or scan stays data, whatever it looks like, unless it is given by name.
+ */
+static bool is_positional(const struct parser *parser, struct scan word)
 {
-    if (wants_positional(parser))
-        return take_positional(parser, word);
+    const struct command *command = parser->command;
+    struct scan key;
+    if (!wants_positional(parser))
+        return false;
+    if (command->verb->kind != VERB_INJECT || !parser->positional || !words_key(&word, &key))
+        return true;
+    const struct rasterd_inject *inject = &command->inject;
+    bool takes_text = inject->kind == RASTERD_INJECTION_SCAN || inject->kind == RASTERD_INJECTION_TEXT ||
+                      inject->kind == RASTERD_INJECTION_TYPE;
+    return takes_text && !inject->value && !inject->data && !inject->text && !scan_equals(key, "data") &&
+           !scan_equals(key, "text");
+}
+
+static int take_option(struct parser *parser, struct scan word)
+{
     const char *equals = memchr(word.at, '=', scan_length(word));
     if (equals && equals != word.at)
         return take_key(parser, (struct scan){word.at, equals}, (struct scan){equals + 1, word.end});
@@ -122,10 +139,13 @@ static int parse_line(struct parser *parser, struct scan line)
     if (result == 0)
         result = take_verb(parser, word);
     while (result == 0 && words_remain(&line)) {
-        bool is_key = !wants_positional(parser) && words_key(&line, &key);
+        bool positional = is_positional(parser, line);
+        bool is_key = !positional && words_key(&line, &key);
         result = words_next(&line, parser->arena, &word, parser->refusal);
         if (result == 0)
-            result = is_key ? take_key(parser, key, word) : take_word(parser, word);
+            result = positional ? take_positional(parser, word)
+                     : is_key   ? take_key(parser, key, word)
+                                : take_option(parser, word);
     }
     return result == 0 ? finish(parser) : result;
 }
@@ -185,8 +205,10 @@ int text_parse_words(size_t count, char *const *words, struct arena *arena, stru
     struct arena_mark mark = arena_mark(arena);
     struct parser parser = {.arena = arena, .refusal = refusal};
     int result = take_verb(&parser, scan_of(words[0]));
-    for (size_t i = 1; i < count && result == 0; i++)
-        result = take_word(&parser, scan_of(words[i]));
+    for (size_t i = 1; i < count && result == 0; i++) {
+        struct scan word = scan_of(words[i]);
+        result = is_positional(&parser, word) ? take_positional(&parser, word) : take_option(&parser, word);
+    }
     if (result == 0)
         result = finish(&parser);
     if (result < 0)

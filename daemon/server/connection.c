@@ -52,6 +52,13 @@ void connection_send(struct connection *connection, enum message_kind kind, cons
     connection_wake(connection);
 }
 
+void connection_send_text(struct connection *connection, const char *text, size_t length)
+{
+    if (!connection->deaf && outbox_append(&connection->outbox, &connection->owner->quota, text, length) < 0)
+        go_deaf(connection);
+    connection_wake(connection);
+}
+
 void connection_send_parcel(struct connection *connection, struct parcel *parcel)
 {
     if (connection->deaf)
@@ -77,6 +84,7 @@ static void write_replies(struct connection *connection)
     }
     if (connection->outbox.backlog < before)
         timer_stop(&connection->stall);
+    events_feed(connection);
     if (was_congested && !connection_congested(connection)) {
         connection_wake(connection);
         queue_wake(connection->server);

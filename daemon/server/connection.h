@@ -56,6 +56,8 @@ void connection_send(struct connection *connection, enum message_kind kind, cons
 #define CONNECTION_SEND(connection, name, ...)                                                               \
     connection_send(connection, MESSAGE_KIND_OF_##name, &(const struct message_##name){__VA_ARGS__})
 void connection_error(struct connection *connection, uint64_t line, const char *message);
+/* Part or all of a line that is written already. */
+void connection_send_text(struct connection *connection, const char *text, size_t length);
 /* Takes the parcel. */
 void connection_send_parcel(struct connection *connection, struct parcel *parcel);
 /* Whether the client is far behind with its replies. */

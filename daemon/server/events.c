@@ -1,9 +1,68 @@
 #include "server/events.h"
 
-#include <math.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
-#include "model/hit.h"
 #include "server/connection.h"
+
+/* With this much unsent a reader is slow, and its events wait in the history, where motion is coalesced. */
+#define SLOW_BACKLOG_BYTES 4096
+/* The kernel would otherwise hold seconds of stale motion for it. */
+#define MOTION_SOCKET_BYTES 16384
+/* An ordinary user's numbers go on from a round one after a restart, which says little of the others' events.
+ */
+#define ORIGIN_STEP 65536
+
+#define PUBLIC_KINDS (RASTERD_EVENT_SCREEN | RASTERD_EVENT_IDLE)
+#define NUMBERED_KINDS ((RASTERD_EVENT_FRAME - 1) & ~RASTERD_EVENT_ALL)
+
+void events_init(struct server *server)
+{
+    struct events *events = &server->events;
+    history_init(&events->all, NULL, events->seq);
+    list_init(&events->users);
+}
+
+void events_finish(struct server *server)
+{
+    struct history *history;
+    list_each_safe (history, &server->events.users, link) {
+        history_finish(history);
+        free(history);
+    }
+    history_finish(&server->events.all);
+    buffer_finish(&server->events.line);
+}
+
+/* A number that a client has seen must not be used again after a crash. */
+static void reserve_numbers(struct server *server, const struct history *history)
+{
+    if (history->seq > server->events.seq) {
+        server->events.seq = history->seq;
+        checkpoint_count_event(server);
+    }
+}
+
+/* Made on first use, and kept as long as the owner is. NULL if memory is refused. */
+static struct history *history_of(struct server *server, const struct owner *owner)
+{
+    struct events *events = &server->events;
+    struct history *history;
+    list_each (history, &events->users, link)
+        if (history->owner == owner)
+            return history;
+    history = malloc(sizeof *history);
+    if (!history)
+        return NULL;
+    history_init(history, owner, (events->all.origin + ORIGIN_STEP - 1) / ORIGIN_STEP * ORIGIN_STEP);
+    list_insert_before(&events->users, &history->link);
+    reserve_numbers(server, history);
+    return history;
+}
 
 void events_unsubscribe(struct connection *connection)
 {
@@ -11,87 +70,175 @@ void events_unsubscribe(struct connection *connection)
     connection->subscription.kinds = 0;
 }
 
+static void count_sent(struct connection *connection)
+{
+    struct subscription *subscription = &connection->subscription;
+    if (++subscription->sent == subscription->count) {
+        events_unsubscribe(connection);
+        CONNECTION_SEND(connection, done, .count = RASTERD_INTEGER(subscription->sent));
+    }
+}
+
+static void send_entry(struct connection *connection, const struct history_entry *entry)
+{
+    const struct owner *addressee = entry->event.addressee;
+    char ending[64];
+    int length =
+        addressee && addressee != connection->owner
+            ? snprintf(ending, sizeof ending, " user=%u seq=%" PRId64 "\n", addressee->uid, entry->seq)
+            : snprintf(ending, sizeof ending, " seq=%" PRId64 "\n", entry->seq);
+    connection_send_text(connection, entry->event.text, entry->event.length);
+    connection_send_text(connection, ending, (size_t)length);
+    count_sent(connection);
+}
+
+static void report_loss(struct connection *connection, uint32_t kinds, enum rasterd_loss reason,
+                        int64_t after)
+{
+    kinds &= connection->subscription.kinds;
+    if (kinds)
+        CONNECTION_SEND(connection, lost, .kinds = kinds, .reason = reason, .after = RASTERD_INTEGER(after));
+}
+
+static void send_up_to(struct connection *connection, size_t backlog)
+{
+    struct subscription *subscription = &connection->subscription;
+    const struct history *history = subscription->history;
+    if (!subscription->kinds || subscription->position == history->seq ||
+        connection->outbox.backlog >= backlog)
+        return;
+    report_loss(connection, history_dropped_after(history, subscription->position), RASTERD_LOSS_OVERFLOW,
+                subscription->position);
+    for (const struct history_entry *entry = history_after(history, subscription->position); entry;
+         entry = history_next(history, entry)) {
+        subscription->position = entry->seq;
+        if (subscription->kinds & entry->event.kind)
+            send_entry(connection, entry);
+        if (!subscription->kinds || connection->outbox.backlog >= backlog)
+            return;
+    }
+    subscription->position = history->seq;
+}
+
+void events_feed(struct connection *connection)
+{
+    send_up_to(connection, SLOW_BACKLOG_BYTES);
+}
+
+void events_flush(struct connection *connection)
+{
+    send_up_to(connection, SIZE_MAX);
+}
+
 static void on_timeout(struct timer *timer)
 {
     struct connection *connection = container_of(timer, struct connection, subscription.timeout);
+    events_flush(connection);
+    if (!connection->subscription.kinds)
+        return;
     events_unsubscribe(connection);
-    CONNECTION_SEND(connection, timeout, 0);
+    CONNECTION_SEND(connection, timeout, .seq = RASTERD_INTEGER(connection->subscription.position));
 }
 
-void events_subscribe(struct connection *connection, const struct rasterd_events *request)
+int events_subscribe(struct connection *connection, const struct rasterd_events *request)
 {
-    struct subscription *subscription = &connection->subscription;
+    struct server *server = connection->server;
+    struct history *history = connection->admin ? &server->events.all : history_of(server, connection->owner);
+    if (!history)
+        return -ENOMEM;
+    events_flush(connection);
     events_unsubscribe(connection);
+
+    /* A number from the future was given by a daemon whose state is gone. */
+    int64_t after = request->after.given ? request->after.value : history->seq;
+    bool foreign = after < history->origin || after > history->seq;
+    struct subscription *subscription = &connection->subscription;
     *subscription = (struct subscription){
-        .kinds = request->kinds & RASTERD_EVENT_ALL ? UINT32_MAX : request->kinds,
+        .kinds = request->kinds | (request->kinds & RASTERD_EVENT_ALL ? NUMBERED_KINDS : 0),
+        .history = history,
+        .position = foreign ? history->origin : after,
         .count = request->count.value,
     };
-    timer_init(&subscription->timeout, connection->server->loop, on_timeout);
+    timer_init(&subscription->timeout, server->loop, on_timeout);
     if (request->timeout.given)
         timer_start(&subscription->timeout, now_ns() + (int64_t)(request->timeout.seconds * NS_PER_S));
+    if (subscription->kinds & RASTERD_EVENT_MOTION)
+        setsockopt(connection->fd, SOL_SOCKET, SO_SNDBUF, &(int){MOTION_SOCKET_BYTES}, sizeof(int));
+
+    if (request->start == RASTERD_ON)
+        CONNECTION_SEND(connection, start, .seq = RASTERD_INTEGER(subscription->position));
+    if (foreign)
+        report_loss(connection, NUMBERED_KINDS, RASTERD_LOSS_RESTART, after);
+    events_feed(connection);
+    return 0;
 }
 
-/* Administrators hear all input, and others what is meant for their layers. */
-static void broadcast(struct server *server, enum rasterd_event kind, const struct owner *addressee,
-                      enum message_kind message, const void *values)
+bool events_wanted(const struct server *server, enum rasterd_event kind)
 {
-    checkpoint_count_event(server);
+    const struct connection *connection;
+    list_each (connection, &server->connections, link)
+        if (connection->subscription.kinds & kind && !connection->deaf)
+            return true;
+    return false;
+}
+
+static void send_frame(struct server *server, const void *values)
+{
     struct connection *connection;
     list_each (connection, &server->connections, link) {
-        struct subscription *subscription = &connection->subscription;
-        bool may_hear = kind == RASTERD_EVENT_SCREEN || connection->admin || connection->owner == addressee;
-        if (!(subscription->kinds & kind) || !may_hear)
-            continue;
-        connection_send(connection, message, values);
-        if (++subscription->sent == subscription->count) {
-            events_unsubscribe(connection);
-            CONNECTION_SEND(connection, done, .count = RASTERD_INTEGER(subscription->sent));
+        if (connection->subscription.kinds & RASTERD_EVENT_FRAME &&
+            connection->outbox.backlog < SLOW_BACKLOG_BYTES) {
+            connection_send(connection, MESSAGE_FRAME, values);
+            count_sent(connection);
         }
     }
 }
 
-#define BROADCAST(server, kind, addressee, name, ...)                                                        \
-    broadcast(server, kind, addressee, MESSAGE_KIND_OF_##name,                                               \
-              &(const struct message_##name){__VA_ARGS__, .seq = RASTERD_INTEGER(++(server)->events.seq)})
+static void record(struct server *server, struct history *history, const struct event *event)
+{
+    if (history) {
+        history_add(history, event);
+        reserve_numbers(server, history);
+    }
+}
+
+/* Such a user only ever reads the administrators' history. */
+static bool always_admin(const struct owner *owner)
+{
+    return owner->uid == 0 || owner->uid == geteuid();
+}
+
+void events_send(struct server *server, enum rasterd_event kind, const struct owner *addressee,
+                 enum message_kind message, const void *values)
+{
+    if (kind == RASTERD_EVENT_FRAME) {
+        send_frame(server, values);
+        return;
+    }
+    struct buffer *line = &server->events.line;
+    line->length = 0;
+    struct event event = {.kind = kind, .finger = -1, .addressee = addressee};
+    if (message_write(line, message, values) == 0) {
+        event.text = line->data;
+        event.length = line->length - 1;
+    }
+    const struct message_motion *motion = kind == RASTERD_EVENT_MOTION ? values : NULL;
+    if (motion && motion->finger.given)
+        event.finger = (int)motion->finger.value;
+
+    record(server, &server->events.all, &event);
+    const struct owner *owner;
+    list_each (owner, &server->tree.owners, link)
+        if ((kind & PUBLIC_KINDS || owner == addressee) && !always_admin(owner))
+            record(server, history_of(server, owner), &event);
+
+    struct connection *connection;
+    list_each (connection, &server->connections, link)
+        events_feed(connection);
+}
 
 void events_screen_changed(struct server *server)
 {
-    BROADCAST(server, RASTERD_EVENT_SCREEN, NULL, screen, .width = RASTERD_INTEGER(server->tree.width),
-              .height = RASTERD_INTEGER(server->tree.height));
-}
-
-static void send_pointer(struct server *server, const struct input_event *event)
-{
-    struct events *events = &server->events;
-    int column = (int)floor(event->x), row = (int)floor(event->y);
-    const struct layer *layer = hit_layer_at(&server->tree, column, row);
-    if (!events->pressed)
-        events->grab = layer ? layer->owner : NULL;
-    events->pressed =
-        max_int(0, events->pressed + (event->kind == INPUT_PRESS) - (event->kind == INPUT_RELEASE));
-
-    const struct owner *owner = events->grab;
-    const char *name = layer && layer->owner == owner ? layer->path : NULL;
-    struct rasterd_number x = RASTERD_NUMBER(column), y = RASTERD_NUMBER(row);
-    struct rasterd_integer finger = {event->finger >= 0, event->finger};
-    if (event->kind == INPUT_PRESS)
-        BROADCAST(server, RASTERD_EVENT_PRESS, owner, press, name, x, y, event->button, finger);
-    else if (event->kind == INPUT_RELEASE)
-        BROADCAST(server, RASTERD_EVENT_RELEASE, owner, release, name, x, y, event->button, finger);
-    else if (event->kind == INPUT_MOTION)
-        BROADCAST(server, RASTERD_EVENT_MOTION, owner, motion, name, x, y, event->button, finger);
-    else
-        BROADCAST(server, RASTERD_EVENT_SCROLL, owner, scroll, name, x, y, RASTERD_NUMBER(event->dx),
-                  RASTERD_NUMBER(event->dy));
-}
-
-void events_input(struct server *server, const struct input_event *event)
-{
-    if (event->kind != INPUT_KEY) {
-        send_pointer(server, event);
-        return;
-    }
-    const struct layer *top = hit_top_layer(&server->tree);
-    BROADCAST(server, RASTERD_EVENT_KEY, top ? top->owner : NULL, key, .name = event->key,
-              .state = event->down ? RASTERD_STATE_DOWN : RASTERD_STATE_UP, .text = event->text);
+    EVENTS_SEND(server, RASTERD_EVENT_SCREEN, NULL, screen, .width = RASTERD_INTEGER(server->tree.width),
+                .height = RASTERD_INTEGER(server->tree.height));
 }

@@ -1,30 +1,54 @@
-/* Who hears of input and of changes to the screen. On the loop's thread. */
+/*
+ * Who hears of what. Each event goes into the history of those who may hear it, and a subscription is a place
+ * in one history. On the loop's thread.
+ */
 #pragma once
 
-#include <stdint.h>
-
-#include "input/input.h"
+#include "base/loop.h"
+#include "protocol/message.h"
+#include "server/events_history.h"
 
 struct connection;
-struct rasterd_events;
 struct server;
 
 struct events {
-    int64_t seq;
-    /* While a button or finger is down, the pointer's events stay with the owner of what it went down on. */
-    int pressed;
-    struct owner *grab;
+    int64_t seq;        /* no history has a higher number */
+    struct history all; /* the administrators' */
+    struct list users;  /* struct history */
+    struct buffer line; /* scratch */
 };
 
 struct subscription {
     uint32_t kinds; /* 0 if there is none */
+    struct history *history;
+    int64_t position; /* the last number that it has dealt with */
     int64_t sent, count;
     struct timer timeout;
 };
 
-/* Takes the place of the connection's earlier subscription. */
-void events_subscribe(struct connection *connection, const struct rasterd_events *request);
-void events_unsubscribe(struct connection *connection);
+/* After the checkpoint has set `seq`. */
+void events_init(struct server *server);
+void events_finish(struct server *server);
 
-void events_input(struct server *server, const struct input_event *event);
+/* Takes the place of the connection's earlier subscription. 0 or -ENOMEM. */
+int events_subscribe(struct connection *connection, const struct rasterd_events *request);
+void events_unsubscribe(struct connection *connection);
+/* Sends a subscriber as much as it is ready for. */
+void events_feed(struct connection *connection);
+/* Sends it all that it has not had, so that the next reply comes after that. */
+void events_flush(struct connection *connection);
+
+/* Whether anyone is subscribed to a kind. */
+bool events_wanted(const struct server *server, enum rasterd_event kind);
+
+/*
+ * Tells the addressee, who may be NULL, and the administrators; `screen`, `idle` and `frame` are for
+ * everyone. The message's `seq` and `user` are added here. Frames have no number, and a slow reader skips
+ * them.
+ */
+void events_send(struct server *server, enum rasterd_event kind, const struct owner *addressee,
+                 enum message_kind message, const void *values);
+#define EVENTS_SEND(server, kind, addressee, name, ...)                                                      \
+    events_send(server, kind, addressee, MESSAGE_KIND_OF_##name, &(const struct message_##name){__VA_ARGS__})
+
 void events_screen_changed(struct server *server);

@@ -1,4 +1,5 @@
 server_needs = [protocol_dep, draw_dep, text_dep, model_dep, render_dep, input_dep, system_dep,
+  dependency('xkbcommon', include_type: 'system'),
   dependency('liblz4', include_type: 'system'), dependency('libxxhash', version: '>= 0.8', include_type: 'system')]
 
 server_dep = declare_dependency(
@@ -23,9 +24,12 @@ server_dep = declare_dependency(
     'claims.c',
     'connection.c',
     'events.c',
+    'events_history.c',
     'expiry.c',
     'image_upload.c',
     'images.c',
+    'inject.c',
+    'inject_keys.c',
     'intake.c',
     'layer_verbs.c',
     'lettering.c',
@@ -42,6 +46,7 @@ server_dep = declare_dependency(
     'queries.c',
     'queue.c',
     'reports.c',
+    'routing.c',
     'scene_verbs.c',
     'scene_verbs_material.c',
     'scene_verbs_mesh.c',

@@ -18,7 +18,7 @@ bool queries_handle(const struct verb *verb)
 bool queries_need_admin(const struct verb *verb)
 {
     return verb->kind == VERB_SCREENSHOT || verb->kind == VERB_POWER || verb->kind == VERB_BRIGHTNESS ||
-           verb->kind == VERB_TIMELINE;
+           verb->kind == VERB_TIMELINE || verb->kind == VERB_INJECT;
 }
 
 /*
@@ -29,7 +29,8 @@ bool queries_need_admin(const struct verb *verb)
 bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 {
     enum verb_kind kind = batch->query.command->verb->kind;
-    bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK || kind == VERB_TIMELINE;
+    bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK || kind == VERB_TIMELINE ||
+                 kind == VERB_INJECT;
     return claims_any(&earlier->claims) &&
            (batch->query_waits_for_all || (looks && earlier->connection->hung_up));
 }
@@ -43,6 +44,7 @@ static bool answer_sync(struct batch *batch)
         if (!compositor_has_shown(compositor, batch->ticket))
             return false;
     }
+    events_flush(batch->connection);
     CONNECTION_SEND(batch->connection, done, .count = {0});
     return true;
 }
@@ -143,8 +145,11 @@ bool queries_answer(struct batch *batch)
         report_assets(batch->connection, batch->owner);
         return true;
     case VERB_EVENTS:
-        events_subscribe(batch->connection, &batch->query.command->events);
+        if (events_subscribe(batch->connection, &batch->query.command->events) < 0)
+            queries_refuse(batch, -ENOMEM, &(struct refusal){0});
         return true;
+    case VERB_INJECT:
+        return inject_answer(batch);
     case VERB_MEASURE:
         return measure_answer(batch);
     case VERB_PICK:

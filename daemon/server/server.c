@@ -83,9 +83,14 @@ void server_reconfigure(struct server *server, const struct settings *settings)
     compositor_reconfigure(server->compositor);
 }
 
+void server_input(struct server *server, const struct input_event *event)
+{
+    routing_input(server, event);
+}
+
 static void on_input(void *data, const struct input_event *event)
 {
-    events_input(data, event);
+    server_input(data, event);
 }
 
 static void go_on_stopping(struct timer *timer)
@@ -153,6 +158,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     queue_init(server);
     tree_init(&server->tree, budget_system_memory());
     checkpoint_open(server);
+    events_init(server);
 
     server->fonts = fonts_create(loop, &server->problems);
     server->pool = server->fonts ? pool_create(loop, settings->threads) : NULL;
@@ -194,6 +200,7 @@ void server_destroy(struct server *server)
     compositor_destroy(server->compositor);
     pool_destroy(server->pool);
     fonts_destroy(server->fonts);
+    events_finish(server);
     tree_finish(&server->tree);
     problems_finish(&server->problems);
     free(server);

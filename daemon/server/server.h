@@ -6,8 +6,10 @@
 #include "server/checkpoint/checkpoint.h"
 #include "server/events.h"
 #include "server/expiry.h"
+#include "server/inject.h"
 #include "server/pacer.h"
 #include "server/player.h"
+#include "server/routing.h"
 
 struct server {
     struct loop *loop;
@@ -21,6 +23,8 @@ struct server {
     struct input *input;
     struct fonts *fonts;
     struct events events;
+    struct routing routing;
+    struct injector injector;
     struct checkpoint checkpoint;
     struct player player;
     struct pacer pacer;
@@ -41,6 +45,8 @@ struct server {
 int server_create(struct loop *loop, const struct settings *settings, struct server **created);
 /* Takes new settings, but for those that need a restart: output, socket, state_dir, threads and isa. */
 void server_reconfigure(struct server *server, const struct settings *settings);
+/* Where all input enters, from devices and from `inject`. */
+void server_input(struct server *server, const struct input_event *event);
 /* The fd stays the caller's. */
 int server_listen(struct server *server, int fd);
 /* Applies what clients have sent, ends their connections, saves the state and quits the loop. */

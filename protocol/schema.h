@@ -46,6 +46,7 @@ enum verb_flag {
     VERB_FLAG_NO_TRANSACTION = 1 << 3, /* is refused between `begin` and `commit` */
     VERB_FLAG_RASTERCTL = 1 << 4,      /* is refused on the socket */
     VERB_FLAG_CHUNKED = 1 << 5,        /* has arrays and `more=` */
+    VERB_FLAG_WIDGET = 1 << 6,         /* draws into a child even without `id=` */
 };
 
 enum { VERB_MAX_FIELDS = 64, VERB_SLOTS = 128 };

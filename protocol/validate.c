@@ -272,7 +272,9 @@ int command_validate_whole(const struct command *command, uint64_t given, struct
         return refuse(refusal, "%s: missing %s (%s); usage: %s", verb->name, field->label, field->allowed,
                       verb->usage);
     }
-    for (uint64_t needy = given & verb->needy; needy; needy &= needy - 1) {
+    /* All that a widget's keys can need is id=, and it has one by itself. */
+    for (uint64_t needy = verb->flags & VERB_FLAG_WIDGET ? 0 : given & verb->needy; needy;
+         needy &= needy - 1) {
         const struct field *field = &verb->fields[__builtin_ctzll(needy)];
         if (!(given & field_bit(verb, field->needs)))
             return refuse(refusal, "%s: %s needs %s as well", verb->name, field->label, field->needs->label);

@@ -4,25 +4,10 @@
 #include <strings.h>
 
 #include "clients/rasterctl/execute.h"
+#include "clients/rasterctl/follow.h"
 #include "clients/rasterctl/help.h"
 #include "clients/rasterctl/script.h"
-#include "protocol/text.h"
 #include "protocol/validate.h"
-
-static enum status parse_command(const struct options *options, struct arena *arena, struct command **command,
-                                 struct failure *failure)
-{
-    bool usage = false;
-    struct refusal refusal;
-    if (text_parse_words(options->word_count, options->words, arena, command, &usage, &refusal) == 0)
-        return STATUS_OK;
-
-    for (size_t i = 1; i < options->word_count; i++)
-        if (options_include(options->words[i]))
-            return fail(failure, STATUS_USAGE, "%s; options such as %s go before the verb", refusal.message,
-                        options->words[i]);
-    return fail(failure, usage ? STATUS_USAGE : STATUS_REFUSED, "%s", refusal.message);
-}
 
 /* Whether it only acts on other commands of its connection, which ends with this call. */
 static bool needs_company(const struct command *command)
@@ -71,7 +56,7 @@ static enum status run_words(struct session *session, struct arena *arena)
     const struct options *options = session->options;
     struct failure *failure = session->failure;
     struct command *command;
-    enum status status = parse_command(options, arena, &command, failure);
+    enum status status = options_command(options, arena, &command, failure);
     if (status)
         return status;
 
@@ -90,6 +75,8 @@ static enum status run_session(const struct options *options, struct failure *fa
     struct refusal refusal;
     if (options->layer && layer_name_validate(options->layer, &refusal) < 0)
         return fail(failure, STATUS_USAGE, "$RASTERD_LAYER: %s", refusal.message);
+    if (follow_wanted(options))
+        return follow_run(options, failure);
 
     struct session session;
     struct arena arena = {0};
@@ -147,7 +134,9 @@ int main(int argc, char **argv)
         status = run(&options, &failure);
     if (!status)
         status = flush_output(&failure);
-    if (status)
+    if (status) {
+        follow_drain(&options, argc, argv);
         failure_report(&failure, options.json && !options.print);
+    }
     return (int)status;
 }

@@ -6,7 +6,8 @@ libexec_from_bin = run_command(
 ).stdout().strip()
 
 rasterctl = executable('rasterctl',
-  'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'help.c', 'input.c',
+  'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'follow.c', 'follow_numbers.c',
+  'help.c', 'input.c',
   'image.c', 'loader.c', 'main.c', 'options.c', 'progress.c', 'screenshot.c', 'script.c', 'session.c',
   'tracker.c', 'uploads.c',
   c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),

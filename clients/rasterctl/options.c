@@ -8,6 +8,7 @@
 
 #include "protocol/limits.h"
 #include "protocol/refusal.h"
+#include "protocol/text.h"
 
 static const struct option known[] = {
     {"socket", required_argument, NULL, 's'},
@@ -19,7 +20,7 @@ static const struct option known[] = {
     {0},
 };
 
-bool options_include(const char *word)
+static bool options_include(const char *word)
 {
     for (const struct option *option = known; option->name; option++)
         if (strncmp(word, "--", 2) == 0 && strcmp(word + 2, option->name) == 0)
@@ -96,4 +97,19 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
     options->words = argv + optind;
     options->word_count = argc > optind ? (size_t)(argc - optind) : 0;
     return STATUS_OK;
+}
+
+enum status options_command(const struct options *options, struct arena *arena, struct command **command,
+                            struct failure *failure)
+{
+    bool usage = false;
+    struct refusal refusal;
+    if (text_parse_words(options->word_count, options->words, arena, command, &usage, &refusal) == 0)
+        return STATUS_OK;
+
+    for (size_t i = 1; i < options->word_count; i++)
+        if (options_include(options->words[i]))
+            return fail(failure, STATUS_USAGE, "%s; options such as %s go before the verb", refusal.message,
+                        options->words[i]);
+    return fail(failure, usage ? STATUS_USAGE : STATUS_REFUSED, "%s", refusal.message);
 }

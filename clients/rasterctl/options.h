@@ -5,6 +5,9 @@
 
 #include "clients/rasterctl/failure.h"
 
+struct arena;
+struct command;
+
 struct options {
     const char *socket;
     const char *layer; /* $RASTERD_LAYER, or NULL */
@@ -16,5 +19,6 @@ struct options {
 
 enum status options_parse(struct options *options, int argc, char **argv, struct failure *failure);
 
-/* Whether a word is one of the options, such as "--json". */
-bool options_include(const char *word);
+/* Parses the words, of which there is at least one. */
+enum status options_command(const struct options *options, struct arena *arena, struct command **command,
+                            struct failure *failure);

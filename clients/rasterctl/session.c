@@ -40,14 +40,9 @@ void session_finish(struct session *session)
     buffer_finish(&session->text);
 }
 
-static enum status fail_connection(struct session *session, int error)
+enum status session_explain(const struct options *options, int error, struct failure *failure)
 {
-    const char *socket = session->options->socket;
-    struct failure *failure = session->failure;
-    hang_up(session->connection);
-    session->connection = NULL;
-    failure->line = 0;
-
+    const char *socket = options->socket;
     switch (error) {
     case -ENOENT:
     case -ECONNREFUSED:
@@ -65,6 +60,14 @@ static enum status fail_connection(struct session *session, int error)
     default:
         return fail(failure, STATUS_NO_DAEMON, "can't talk to %s: %s", socket, strerror(-error));
     }
+}
+
+static enum status fail_connection(struct session *session, int error)
+{
+    hang_up(session->connection);
+    session->connection = NULL;
+    session->failure->line = 0;
+    return session_explain(session->options, error, session->failure);
 }
 
 static enum status connect_daemon(struct session *session)

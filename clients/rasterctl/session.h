@@ -49,6 +49,9 @@ enum status session_settle(struct session *session);
  */
 enum status session_abandon(struct session *session, enum status status);
 
+/* Puts the negative errno of a connection into words. */
+enum status session_explain(const struct options *options, int error, struct failure *failure);
+
 /* Says on standard error that the daemon has restarted. */
 void session_note_restart(const struct session *session);
 

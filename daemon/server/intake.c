@@ -11,6 +11,7 @@
 #include "server/queries.h"
 #include "server/queue.h"
 #include "server/scene_verbs.h"
+#include "server/widgets/widgets.h"
 
 /* Waiting or running, per connection. Past it we stop reading, and the client's writes block. */
 #define MAX_BATCHES 4
@@ -213,7 +214,10 @@ static int add_request(struct intake *intake, struct batch *batch, const struct 
     request->line = reading->line;
     request->command = command;
     request->frame = intake->context.frame;
-    int error = layer_verbs_claim(batch, request, intake->context.selected, refusal);
+    int error =
+        widgets_complete(reading->command, request->frame ? &request->frame->pushed : NULL, &batch->arena);
+    if (!error)
+        error = layer_verbs_claim(batch, request, intake->context.selected, refusal);
     if (error) {
         batch->count--;
         return error;

@@ -1,5 +1,6 @@
 server_needs = [protocol_dep, draw_dep, text_dep, model_dep, render_dep, input_dep, system_dep,
   dependency('xkbcommon', include_type: 'system'),
+  dependency('libqrencode', include_type: 'system'),
   dependency('liblz4', include_type: 'system'), dependency('libxxhash', version: '>= 0.8', include_type: 'system')]
 
 server_dep = declare_dependency(
@@ -56,6 +57,12 @@ server_dep = declare_dependency(
     'styles.c',
     'testcard.c',
     'tracing.c',
+    'widgets/button.c',
+    'widgets/contrast.c',
+    'widgets/progress.c',
+    'widgets/qr.c',
+    'widgets/spinner.c',
+    'widgets/widgets.c',
     dependencies: server_needs,
   ),
   dependencies: server_needs,

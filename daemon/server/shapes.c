@@ -6,6 +6,7 @@
 #include "server/styles.h"
 #include "server/testcard.h"
 #include "server/tracing.h"
+#include "server/widgets/widgets.h"
 
 #define WHITE ((struct paint){0xffffffff})
 
@@ -95,7 +96,9 @@ static int draw_shape(struct pad *pad, const struct shape *shape, struct chosen 
         chosen.style.dashes.count = (int)chosen.dash->count;
     }
     int error = resolve_paints(pad, shape, &chosen);
-    if (!error)
+    if (!error && shape->command->verb->flags & VERB_FLAG_WIDGET)
+        error = widgets_draw(pad, shape->command, &chosen);
+    else if (!error)
         error = draw_styled(pad, shape, &chosen.style);
     clip_release(&pad->canvas, chosen.clip);
     canvas_settle(&pad->canvas);

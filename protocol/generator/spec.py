@@ -33,8 +33,8 @@ from typing import Any
 Table = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent.parent
-AREAS = ["layers", "2d", "3d", "animation", "motion", "input", "control"]
-VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked"}
+AREAS = ["layers", "2d", "widgets", "3d", "animation", "motion", "input", "control"]
+VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked", "widget"}
 FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds", "bare"}
 FIELD_OPTIONS = FIELD_FLAGS | {
     "name", "type", "prose", "min", "max", "above", "below", "default", "words", "enum", "one_of",

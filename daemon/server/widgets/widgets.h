@@ -1,0 +1,16 @@
+/* The verbs that are compositions of ordinary drawing: progress, spinner, button and qr. */
+#pragma once
+
+#include "server/styles.h"
+
+struct change;
+
+/*
+ * Gives a widget the keys that it has by itself: a child's name in the arena, and a button's tap=on. Leaves
+ * other commands alone. `pushed` may be NULL. On the loop's thread; 0 or -ENOMEM.
+ */
+int widgets_complete(struct command *command, const struct pushed *pushed, struct arena *arena);
+
+/* On a worker. The paints of `chosen` are resolved. Gives what shapes_render does, or an objection's -EINVAL.
+ */
+int widgets_draw(struct pad *pad, const struct command *command, const struct chosen *chosen);

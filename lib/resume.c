@@ -39,7 +39,8 @@ static void end_subscription_if_due(struct rasterd *connection)
     if (request->count.given && subscription->received >= request->count.value)
         inbox_announce(&connection->inbox, MESSAGE_DONE, &(struct message_done){request->count});
     else if (request->timeout.given && now_ms() >= subscription->deadline_ms)
-        inbox_announce(&connection->inbox, MESSAGE_TIMEOUT, &(struct message_timeout){0});
+        inbox_announce(&connection->inbox, MESSAGE_TIMEOUT,
+                       &(struct message_timeout){subscription->position});
     else
         return;
     connection->standing.subscription.command = 0;
@@ -74,6 +75,8 @@ static void write_greeting(struct rasterd *connection, struct buffer *greeting)
     const struct subscription *subscription = lost_subscription(connection);
     if (subscription) {
         struct command events = {.verb = &verbs[VERB_EVENTS], .events = subscription->request};
+        events.events.after = subscription->position;
+        events.events.start = RASTERD_ON;
         int64_t left_ms = subscription->deadline_ms - now_ms();
         if (events.events.count.given)
             events.events.count.value -= subscription->received;
@@ -232,6 +235,13 @@ int resume_screen(struct rasterd *connection, struct rasterd_message **message)
         resume->report.away_ms = RASTERD_INTEGER(now_ms() - resume->since_ms);
         link_wake_at(&connection->link, 0);
         inbox_announce(&connection->inbox, MESSAGE_RECONNECTED, &resume->report);
+    }
+    if (parsed->kind == MESSAGE_START &&
+        (resume->greeting_unanswered || connection->standing.subscription.request.start != RASTERD_ON)) {
+        standing_note_message(&connection->standing, parsed);
+        received_destroy(*message);
+        *message = NULL;
+        return connection->inbox.ended;
     }
     if (parsed->kind != MESSAGE_DONE)
         return connection->inbox.ended;

@@ -48,6 +48,12 @@ static int drop_if_orphan(struct rasterd *connection, const struct command *comm
 
 static int encode(struct outbox *outbox, const struct command *command, uint64_t given, bool in_memfd)
 {
+    /* To resume a subscription that has had no event yet, we have to know where it began. */
+    if (command->verb->kind == VERB_EVENTS) {
+        struct command events = {.verb = command->verb, .events = command->events};
+        events.events.start = RASTERD_ON;
+        return binary_encode(&outbox->bytes, &events, false);
+    }
     if (!in_memfd)
         return binary_encode_given(&outbox->bytes, command, given, false);
     int memfd = upload_create(command);

@@ -1,6 +1,7 @@
 #include "lib/standing.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/clock.h"
@@ -124,7 +125,9 @@ void standing_note_command(struct standing *standing, const struct command *comm
         if (is_valid(command))
             standing->subscription = (struct subscription){
                 .command = number,
-                .request = {command->events.kinds, command->events.count, command->events.timeout},
+                .request = {command->events.kinds, command->events.count, command->events.timeout,
+                            .start = command->events.start},
+                .position = command->events.after,
                 .deadline_ms = now_ms() + (int64_t)(command->events.timeout.seconds * 1000)};
         break;
     default:
@@ -149,7 +152,11 @@ void standing_note_message(struct standing *standing, const struct message *mess
     const struct rasterd_events *request = &subscription->request;
     if (message->kind == MESSAGE_ERROR)
         take_back(standing, message_number(message, "line", 0));
-    subscription->received += message_text(message, "seq") != NULL;
+    bool numbered = message_text(message, "seq") && message->kind != MESSAGE_TIMEOUT;
+    subscription->started |= message->kind == MESSAGE_START;
+    subscription->received += message->kind == MESSAGE_FRAME || (numbered && message->kind != MESSAGE_START);
+    if (numbered && subscription->started)
+        subscription->position = RASTERD_INTEGER(strtoll(message_text(message, "seq"), NULL, 10));
 
     /* The end of a subscription that has since been replaced must not pass for the end of this one. */
     bool counted = request->count.given && subscription->received >= request->count.value;

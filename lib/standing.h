@@ -32,6 +32,8 @@ struct subscription {
     uint64_t command;              /* 0 if there is none */
     struct rasterd_events request; /* as it was made */
     int64_t received, deadline_ms;
+    bool started;                    /* the daemon has said where it begins */
+    struct rasterd_integer position; /* the number to resume after */
 };
 
 struct standing {

@@ -1,41 +1,112 @@
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "clients/rasterctl/execute.h"
+#include "protocol/scan.h"
+#include "protocol/utf8.h"
+
+enum { MAX_COLUMNS = 32 };
+
+/* What `field=` asks for, in the spec's spelling. */
+struct columns {
+    const char *names[MAX_COLUMNS];
+    size_t count;
+    bool has_seq;
+};
 
 /* Gives the spec's spelling of a field's name, or NULL with the refusal filled in. */
-static const char *find_field(const char *name, struct refusal *refusal)
+static const char *find_field(struct scan name, struct refusal *refusal)
 {
-    if (strcasecmp(name, "kind") == 0)
+    if (scan_equals(name, "kind"))
         return "kind";
+    if (scan_equals(name, "subject"))
+        return "subject";
 
     struct suggestion suggestion;
-    suggestion_init(&suggestion, name, strlen(name));
+    suggestion_init(&suggestion, name.at, scan_length(name));
     for (const struct message_form *form = message_forms; form < message_forms + MESSAGE_COUNT; form++) {
         for (size_t i = 0; i < form->field_count; i++) {
-            if (strcasecmp(name, form->fields[i].name) == 0)
+            if (scan_equals(name, form->fields[i].name))
                 return form->fields[i].name;
             suggestion_offer(&suggestion, form->fields[i].name);
         }
     }
-    refuse(refusal, "events field=: no event has \"%s\"", excerpt(name, strlen(name)).text);
+    refuse(refusal, "events field=: no event has \"%s\"", excerpt(name.at, scan_length(name)).text);
     refuse_suggest(refusal, &suggestion);
     return NULL;
 }
 
-/* Every event gives exactly one line, whether it lacks the field or has a newline in it. */
-static enum status print_field(struct session *session, const struct message *event, const char *field)
+static int read_columns(const char *list, struct columns *columns, struct refusal *refusal)
 {
-    const char *value = strcmp(field, "kind") == 0 ? event->name : message_text(event, field);
-    for (const char *c = value; c && *c; c++)
-        putchar(*c == '\n' ? ' ' : *c);
-    putchar('\n');
+    for (;;) {
+        const char *end = strchrnul(list, ',');
+        if (columns->count == MAX_COLUMNS)
+            return refuse(refusal, "events field=: at most %d fields can be printed", MAX_COLUMNS);
+        const char *name = find_field(scan_trimmed((struct scan){list, end}), refusal);
+        if (!name)
+            return -EINVAL;
+        columns->names[columns->count++] = name;
+        columns->has_seq |= strcmp(name, "seq") == 0;
+        if (!*end)
+            return 0;
+        list = end + 1;
+    }
+}
+
+static const char *value_of(const struct message *event, const char *name)
+{
+    if (strcmp(name, "kind") == 0)
+        return event->name;
+    bool is_subject = strcmp(name, "subject") == 0 || strcmp(name, "name") == 0 ||
+                      (event->kind == MESSAGE_SCAN && strcmp(name, "text") == 0);
+    return is_subject ? event->subject : message_text(event, name);
+}
+
+/* EOT, FS, GS, RS and US part the fields of GS1 and ISO 15434 codes, and mean nothing to a shell or terminal.
+ */
+static bool is_separator(uint32_t character)
+{
+    return character == 0x04 || (character >= 0x1c && character <= 0x1f);
+}
+
+static void print_value(const char *value, bool keep_tabs)
+{
+    for (size_t left = strlen(value); left;) {
+        uint32_t character;
+        size_t size = utf8_decode(value, left, &character);
+        if (!utf8_is_control(character) || is_separator(character) || (character == '\t' && keep_tabs))
+            fwrite(value, 1, size, stdout);
+        else
+            putchar(' ');
+        value += size;
+        left -= size;
+    }
+}
+
+/* Every event gives exactly one line. `read` runs empty columns together, so among several they are `-`. */
+static enum status print_columns(struct session *session, const struct message *event,
+                                 const struct columns *columns)
+{
+    bool alone = columns->count == 1;
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *value = value_of(event, columns->names[i]);
+        print_value(value ? value : alone ? "" : "-", alone);
+        putchar(i + 1 < columns->count ? '\t' : '\n');
+    }
     return flush_output(session->failure);
 }
 
-static enum status print_events(struct session *session, const char *field)
+static void note_loss(const struct message *lost)
 {
+    fprintf(stderr, "rasterctl: events may be missing: %s\n", lost->line);
+}
+
+static enum status print_events(struct session *session, const struct rasterd_events *request,
+                                const struct columns *columns)
+{
+    /* Whoever waits for a number of events reads that many lines, and can't tell a notice from them. */
+    bool events_only = columns->count || (request->count.given && !session->options->json);
     for (;;) {
         const struct rasterd_message *received;
         enum status status = session_receive(session, &received);
@@ -45,14 +116,16 @@ static enum status print_events(struct session *session, const char *field)
         const struct message *event = received_message(received);
         if (event->kind == MESSAGE_DONE || event->kind == MESSAGE_TIMEOUT) {
             session_mark_settled(session);
-            return STATUS_OK;
+            return event->kind == MESSAGE_TIMEOUT && columns->has_seq ? print_columns(session, event, columns)
+                                                                      : STATUS_OK;
         }
-        if (!field)
-            status = session_print(session, received);
-        else if (event->kind == MESSAGE_RECONNECTED)
+        if (events_only && event->kind == MESSAGE_RECONNECTED)
             session_note_restart(session);
+        else if (events_only && event->kind == MESSAGE_LOST)
+            note_loss(event);
         else
-            status = print_field(session, event, field);
+            status =
+                columns->count ? print_columns(session, event, columns) : session_print(session, received);
         if (status)
             return status;
     }
@@ -65,8 +138,8 @@ enum status events_execute(struct session *session, const struct command *comman
                     "a script can't wait for events between begin and commit");
 
     struct refusal refusal;
-    const char *field = command->events.field;
-    if (field && !(field = find_field(field, &refusal)))
+    struct columns columns = {0};
+    if (command->events.field && read_columns(command->events.field, &columns, &refusal) < 0)
         return fail(session->failure, STATUS_REFUSED, "%s", refusal.message);
 
     /* So that replies to earlier lines are not taken for events. */
@@ -74,7 +147,7 @@ enum status events_execute(struct session *session, const struct command *comman
     if (status || (status = session_send(session, command)))
         return status;
     session->listening = true;
-    status = print_events(session, field);
+    status = print_events(session, &command->events, &columns);
     session->listening = false;
     return status;
 }

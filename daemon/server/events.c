@@ -18,7 +18,7 @@
 #define ORIGIN_STEP 65536
 
 #define PUBLIC_KINDS (RASTERD_EVENT_SCREEN | RASTERD_EVENT_IDLE)
-#define NUMBERED_KINDS ((RASTERD_EVENT_FRAME - 1) & ~RASTERD_EVENT_ALL)
+#define NUMBERED_KINDS ((2 * RASTERD_EVENT_FINISHED - 1) & ~(RASTERD_EVENT_ALL | RASTERD_EVENT_FRAME))
 
 void events_init(struct server *server)
 {
@@ -170,6 +170,8 @@ int events_subscribe(struct connection *connection, const struct rasterd_events 
     if (foreign)
         report_loss(connection, NUMBERED_KINDS, RASTERD_LOSS_RESTART, after);
     events_feed(connection);
+    if (subscription->kinds & RASTERD_EVENT_FRAME)
+        pacer_look(server);
     return 0;
 }
 

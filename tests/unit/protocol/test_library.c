@@ -289,18 +289,19 @@ static void test_a_new_daemon_is_told_what_lasts(void **state)
     int fd = rasterd_fd(c);
     SEND(c, 0, "layer a keep=off", "layer a", "begin", "layer aborted", "abort", "begin", "layer refused",
          "commit", "events key count=3", "onerror stop");
-    answer(rig, "error line=8 message=no\nkey a seq=1\ndone\n");
+    answer(rig, "error line=8 message=no\nstart seq=0\nkey a seq=1\ndone\n");
     assert_int_equal(rasterd_sync(c, 0), -EINVAL);
     expect(rig, "key");
 
     /* The first listener has no daemon behind it, and gets none of the caller's commands. */
-    const char *greeting = "1: onerror stop\n2: layer a keep=off\n3: events key count=2\n4: sync\n";
+    const char *greeting =
+        "1: onerror stop\n2: layer a keep=off\n3: events key count=2 after=1 start=on\n4: sync\n";
     assert_string_equal(restart(rig), greeting);
     SEND(c, 0, "clear");
     assert_string_equal(restart(rig), greeting);
     assert_null(rasterd_next_message(c));
 
-    answer(rig, "key b seq=1\ndone\nkey c seq=2\ndone count=2\n");
+    answer(rig, "start seq=1\nkey b seq=2\ndone\nkey c seq=3\ndone count=2\n");
     const struct rasterd_message *message = expect(rig, "reconnected");
     assert_true(!rasterd_message_text(message, "lost_to") && !rasterd_message_text(message, "interrupted"));
     expect(rig, "key");

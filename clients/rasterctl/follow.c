@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <unistd.h>
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "draw/gradient.h"
 #include "server/styles.h"
 
 /* Premultiplied. The first three show on black and on white. */

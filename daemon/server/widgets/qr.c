@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <qrencode.h>
+#include <string.h>
 
 #include "server/widgets/contrast.h"
 #include "server/widgets/parts.h"

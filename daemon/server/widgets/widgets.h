@@ -1,9 +1,11 @@
 /* The verbs that are compositions of ordinary drawing: progress, spinner, button and qr. */
 #pragma once
 
-#include "server/styles.h"
-
-struct change;
+struct arena;
+struct chosen;
+struct command;
+struct pad;
+struct pushed;
 
 /*
  * Gives a widget the keys that it has by itself: a child's name in the arena, and a button's tap=on. Leaves

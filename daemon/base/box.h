@@ -53,3 +53,13 @@ static inline struct box box_union(struct box a, struct box b)
         return a;
     return (struct box){min_int(a.x0, b.x0), min_int(a.y0, b.y0), max_int(a.x1, b.x1), max_int(a.y1, b.y1)};
 }
+
+static inline struct box box_grow(struct box box, int margin)
+{
+    return (struct box){box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin};
+}
+
+static inline bool box_holds(struct box outer, struct box inner)
+{
+    return outer.x0 <= inner.x0 && outer.y0 <= inner.y0 && outer.x1 >= inner.x1 && outer.y1 >= inner.y1;
+}

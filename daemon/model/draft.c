@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/asset.h"
+#include "model/fade.h"
 #include "model/schedule.h"
 #include "protocol/limits.h"
 
@@ -178,6 +179,7 @@ void draft_drop_pixels(struct change *change)
 {
     sheet_unref(change->state.pixels);
     change->state.pixels = NULL;
+    fade_cancel(change, FADE_OWN);
     change->mark_count = 0;
 }
 
@@ -206,6 +208,9 @@ int draft_clear(struct change *change)
     draft->nodes_before += scene_node_count(change->state.scene);
     layer_state_drop_content(&change->state);
     change->state.made_for = (struct size){draft->tree->width, draft->tree->height};
+    fade_cancel(change, FADE_OWN);
+    fade_cancel(change, FADE_ALL);
+    change->cleared = true;
     change->scene_changed = false;
     change->mark_count = 0;
     return 0;
@@ -263,6 +268,7 @@ void draft_discard(struct draft *draft)
         change->layer->change = NULL;
         layer_prune(change->layer);
         layer_state_drop_content(&change->state);
+        fades_discard(change);
         budget_free(change->marks);
         budget_free(change);
     }
@@ -283,16 +289,17 @@ static bool same_placement(const struct layer_state *a, const struct layer_state
            a->made_for.height == b->made_for.height && same_measure(a->keys.x, b->keys.x) &&
            same_measure(a->keys.y, b->keys.y) && same_size_keys(&a->keys, &b->keys) &&
            a->keys.z == b->keys.z && a->keys.opacity == b->keys.opacity && a->keys.scale == b->keys.scale &&
-           a->keys.rotate == b->keys.rotate && a->keys.modal == b->keys.modal &&
+           a->keys.rotate == b->keys.rotate && a->keys.lifted == b->keys.lifted &&
            a->keys.visible == b->keys.visible;
 }
 
 bool draft_commit(struct draft *draft)
 {
-    bool changed = draft->change_count > 0;
+    bool changed = draft->change_count > 0 || draft->reset;
     draft->tree->commits += changed || draft->pin_count || draft->assets;
     assets_commit(draft);
     schedule_commit(draft);
+    fades_commit(draft, timeline_now(&draft->tree->timeline));
     for (size_t i = 0; i < draft->pin_count; i++)
         draft->pinned[i]->now.exists = true;
 

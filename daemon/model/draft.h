@@ -32,6 +32,8 @@ struct change {
     bool drawn, ttl_given; /* by a client; each starts a ttl again */
     struct mark *marks;    /* to draw over state.pixels */
     size_t mark_count, mark_capacity;
+    struct fade *fades[FADE_SCOPES]; /* that start with the commit */
+    bool cleared;
 };
 
 struct draft {
@@ -42,6 +44,7 @@ struct draft {
     struct layer **pinned;
     size_t pin_count, pin_capacity;
     size_t layers_removed;
+    bool reset;           /* it removes all of the owner's, even what is fading out */
     struct asset *assets; /* those it changes */
     size_t assets_removed;
     size_t nodes_before, nodes_after; /* in the scenes it changes */

@@ -1,50 +1,83 @@
 #include "model/exposure.h"
 
-/* Where a layer lies in the screen that it was made for, and how much of it shows through its parents. */
-struct showing {
-    struct box screen, place;
-    double opacity;
+#include "model/lift.h"
+#include "pixel/bounds.h"
+
+struct search {
+    const struct layer *layer;
+    struct box box;
+    bool exposed;
 };
 
-static struct showing showing_of(const struct layer *layer)
+static bool animated(const struct layer *layer)
 {
-    const struct layer_state *state = &layer->now;
-    struct box screen = {0, 0, state->made_for.width, state->made_for.height};
-    struct showing showing = layer->parent ? showing_of(layer->parent) : (struct showing){screen, screen, 1};
-    showing.place = layer_keys_place_within(&state->keys, showing.place);
-    showing.opacity *= state->exists && state->keys.visible ? state->keys.opacity : 0;
-    return showing;
+    while (layer && !layer->now.tracks.active)
+        layer = layer->parent;
+    return layer;
 }
 
-static bool sheet_covers(const struct sheet *sheet, struct box place, struct box box)
+/* An animation in any descendant may move the pivot. */
+static bool holds_still(const struct spot *spot)
 {
-    struct box own = {box.x0 - place.x0, box.y0 - place.y0, box.x1 - place.x0, box.y1 - place.y0};
-    if (!sheet || own.x1 > sheet->width || own.y1 > sheet->height)
+    const struct layer *top = NULL;
+    for (const struct layer *layer = spot->layer; layer; layer = layer->parent)
+        if (layer->now.keys.scale != 1 || layer->now.keys.rotate != 0)
+            top = layer;
+    for (const struct layer *layer = top; layer; layer = layer_next_within(top, layer))
+        if (layer->now.tracks.active)
+            return false;
+    return !animated(spot->layer);
+}
+
+static bool hides(const struct spot *spot, const struct sheet *sheet, struct box box)
+{
+    struct matrix inverse;
+    if (!sheet || !box_holds(spot->limit, box) || !matrix_invert(&spot->space.to_display, &inverse))
         return false;
-    struct box cells = tile_span(own);
-    for (int row = cells.y0; row < cells.y1; row++) {
-        for (int column = cells.x0; column < cells.x1; column++) {
-            if (!cell_opaque(sheet_peek(sheet, column, row)))
-                return false;
-        }
+    /* Resampling blends each pixel with its neighbours, except at the edges of a picture that is only fitted.
+     */
+    struct box own = box_transform(&inverse, spot->space.layer ? box_grow(box, 2) : box);
+    if (spot->space.layer)
+        own = box_grow(own, 1);
+    if (!box_empty(spot->space.edges))
+        own = box_intersect(own, spot->space.edges);
+    own = box_move(own, -spot->x, -spot->y);
+    return box_holds((struct box){0, 0, spot->size.width, spot->size.height}, own) &&
+           sheet_opaque_in(sheet, own) && holds_still(spot);
+}
+
+static void visit(void *data, const struct spot *spot)
+{
+    struct search *search = data;
+    const struct layer_state *state = &spot->layer->now;
+    bool itself = spot->layer == search->layer;
+    if (itself) {
+        struct box place = {spot->x, spot->y, spot->x + spot->size.width, spot->y + spot->size.height};
+        search->box = holds_still(spot)
+                          ? box_intersect(box_transform(&spot->space.to_display, place), spot->limit)
+                          : spot->limit;
+        search->exposed = !box_empty(search->box);
     }
-    return true;
+    if (search->exposed && spot->opaque && spot->settled)
+        search->exposed = !hides(spot, state->pixels, search->box) &&
+                          (itself || !hides(spot, state->scene_pixels, search->box));
+}
+
+/* It isn't shown at this moment, but an animation of its opacity or scale may bring it up. */
+static bool may_appear(const struct tree *tree, const struct layer *layer, int64_t time)
+{
+    struct spot spot;
+    if (!animated(layer) || spot_of_layer(tree, layer, time, &spot))
+        return false;
+    while (layer && layer->now.exists && layer->now.keys.visible)
+        layer = layer->parent;
+    return !layer;
 }
 
 bool scene_is_exposed(const struct tree *tree, const struct layer *layer)
 {
-    struct showing scene = showing_of(layer);
-    struct box box = box_intersect(scene.place, scene.screen);
-    if (scene.opacity == 0 || box_empty(box))
-        return false;
-    for (const struct layer *above = layer; above; above = tree_next(tree, above)) {
-        struct showing cover = showing_of(above);
-        if (cover.opacity < 1 || !box_equal(cover.screen, scene.screen) ||
-            !box_equal(box_intersect(cover.place, box), box))
-            continue;
-        if (sheet_covers(above->now.pixels, cover.place, box) ||
-            (above != layer && sheet_covers(above->now.scene_pixels, cover.place, box)))
-            return false;
-    }
-    return true;
+    int64_t time = timeline_now(&tree->timeline);
+    struct search search = {layer};
+    lift_walk(tree, time, visit, &search);
+    return search.exposed || may_appear(tree, layer, time);
 }

@@ -3,5 +3,8 @@
 
 #include "model/layer.h"
 
-/* False if it is hidden, off the screen, or wholly behind one opaque picture. */
+/*
+ * False if it is hidden, off the screen, or wholly behind one opaque picture. The answer holds until the next
+ * commit: whatever is animated or fading counts in favour of the scene.
+ */
 bool scene_is_exposed(const struct tree *tree, const struct layer *layer);

@@ -1,58 +1,269 @@
 #include "model/hit.h"
 
-struct point {
-    int x, y;
+#include <stdlib.h>
+
+#include "model/lift.h"
+#include "pixel/bounds.h"
+
+/* Of the steps that one question may take to prove targets hidden. After that they count as seen. */
+#define MAX_EFFORT (1 << 21)
+#define MAX_COVERS 16
+
+/* One sheet on the screen. */
+struct part {
+    const struct layer *layer, *target;
+    const struct sheet *sheet;
+    struct matrix from_screen;
+    struct box clip; /* in the sheet's pixels */
+    struct box box;  /* on the screen */
+    bool opaque;
 };
 
-static bool shows(const struct sheet *sheet, const struct point *point, struct box place)
+/* The parts that no modal layer blocks, lowest first. */
+struct sight {
+    struct part *parts;
+    int count, capacity;
+    const struct layer *modal;
+    const struct layer *sought; /* `found` says whether this one is shown and not blocked */
+    bool found, failed;
+    int effort;
+};
+
+static bool orbits(const struct layer *layer)
 {
-    if (!sheet || !point)
-        return sheet;
-    int x = point->x - place.x0, y = point->y - place.y0;
-    return box_has(place, point->x, point->y) && x < sheet->width && y < sheet->height &&
-           sheet_pixel(sheet, x, y) != 0;
+    return false;
 }
 
-/* `outer` is the parent's place. With no point, anywhere will do. */
-static struct layer *highest(struct layer *layer, struct box outer, const struct point *point)
+static bool is_target(const struct layer *layer)
 {
-    const struct layer_state *state = &layer->now;
-    if (!state->exists || !state->keys.visible || state->keys.opacity == 0)
-        return NULL;
-    struct box place = layer_keys_place_within(&state->keys, outer);
-    for (struct list *link = layer->children.prev; link != &layer->children; link = link->prev) {
-        struct layer *found = highest(list_item(link, layer, link), place, point);
-        if (found)
-            return found;
+    return layer->now.keys.tap || orbits(layer);
+}
+
+static bool lies_within(const struct layer *layer, const struct layer *top)
+{
+    while (layer && layer != top)
+        layer = layer->parent;
+    return layer;
+}
+
+static const struct layer *target_of(const struct layer *layer, const struct layer *modal)
+{
+    while (layer && !is_target(layer))
+        layer = layer->parent;
+    return layer && modal && lies_within(modal->parent, layer) ? NULL : layer;
+}
+
+/* To the pixels of a sheet that lies at x, y in the layer. */
+static bool from_screen(const struct spot *spot, int x, int y, struct matrix *matrix)
+{
+    if (spot_vanishes(spot) || !matrix_invert(&spot->space.to_display, matrix))
+        return false;
+    matrix->e -= spot->x + x;
+    matrix->f -= spot->y + y;
+    return true;
+}
+
+static void add_part(struct sight *sight, const struct spot *spot, const struct look_sheet *sheet)
+{
+    struct box drawn = spot_sheet_drawn(&spot->layer->now, spot->size, sheet);
+    struct part part = {
+        .layer = spot->layer,
+        .target = target_of(spot->layer, sight->modal),
+        .sheet = sheet->sheet,
+        .clip = box_move(spot_sheet_clip(spot->size, sheet), -sheet->x, -sheet->y),
+        .box = box_intersect(box_transform(&spot->space.to_display, box_move(drawn, spot->x, spot->y)),
+                             spot->limit),
+        .opaque = spot->opaque};
+    if (box_empty(part.box) || !from_screen(spot, sheet->x, sheet->y, &part.from_screen))
+        return;
+    if (sight->count == sight->capacity) {
+        int capacity = 2 * sight->capacity + 64;
+        struct part *parts = reallocarray(sight->parts, (size_t)capacity, sizeof *parts);
+        if (!parts) {
+            sight->failed = true;
+            return;
+        }
+        sight->parts = parts;
+        sight->capacity = capacity;
     }
-    return shows(state->pixels, point, place) || shows(state->scene_pixels, point, place) ? layer : NULL;
+    sight->parts[sight->count++] = part;
 }
 
-static struct layer *highest_on_screen(const struct tree *tree, const struct point *point)
+static void add_layer(void *data, const struct spot *spot)
 {
-    for (struct list *link = tree->roots.prev; link != &tree->roots; link = link->prev) {
-        struct layer *root = list_item(link, root, link);
-        struct size size = root->now.made_for;
-        struct box shown = size_fit(size, (struct box){0, 0, tree->width, tree->height});
-        struct point own = {0};
-        if (point && !box_has(shown, point->x, point->y))
+    struct sight *sight = data;
+    if (spot->layer->now.keys.modal && !box_empty(spot_bounds(spot))) {
+        sight->modal = spot->layer;
+        sight->count = 0;
+        sight->found = false;
+    }
+    sight->found |= spot->layer == sight->sought;
+    struct look_sheet sheets[LOOK_MAX_SHEETS];
+    int count = look_sheets(&spot->layer->now, spot->moment.looks, sheets);
+    for (int i = 0; i < count; i++)
+        add_part(sight, spot, &sheets[i]);
+}
+
+/* The caller frees its parts. */
+static struct sight look(const struct tree *tree, int64_t time, const struct layer *sought)
+{
+    struct sight sight = {.sought = sought};
+    lift_walk(tree, time, add_layer, &sight);
+    if (sight.failed)
+        sight.count = 0;
+    return sight;
+}
+
+/* False if the screen pixel doesn't lie on the part. */
+static bool locate(const struct part *part, int x, int y, struct point *own)
+{
+    *own = matrix_apply(&part->from_screen, (struct point){x + 0.5, y + 0.5});
+    return box_has(part->box, x, y) && own->x >= part->clip.x0 && own->x < part->clip.x1 &&
+           own->y >= part->clip.y0 && own->y < part->clip.y1;
+}
+
+static uint32_t pixel_at(const struct part *part, int x, int y)
+{
+    struct point own;
+    return locate(part, x, y, &own) ? sheet_pixel(part->sheet, (int)own.x, (int)own.y) : 0;
+}
+
+static bool has_bare_pixel(struct sight *sight, const struct part *part, struct box box,
+                           const struct part *const *covers, int count)
+{
+    for (int y = box.y0; y < box.y1; y++) {
+        sight->effort += box_width(box) * (count + 1);
+        for (int x = box.x0; x < box.x1; x++) {
+            bool bare = pixel_at(part, x, y);
+            for (int i = 0; bare && i < count; i++)
+                bare = pixel_at(covers[i], x, y) >> 24 != 255;
+            if (bare)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool shows_in(struct sight *sight, const struct part *part, struct box box)
+{
+    if (sheet_empty_in(part->sheet, box_transform(&part->from_screen, box)))
+        return false;
+    const struct part *covers[MAX_COVERS];
+    int count = 0;
+    for (const struct part *cover = &sight->parts[sight->count - 1]; cover > part; cover--) {
+        sight->effort++;
+        if (!cover->opaque || box_empty(box_intersect(cover->box, box)) ||
+            lies_within(cover->layer, part->target))
             continue;
-        if (point)
-            own = (struct point){(2 * (point->x - shown.x0) + 1) * size.width / (2 * box_width(shown)),
-                                 (2 * (point->y - shown.y0) + 1) * size.height / (2 * box_height(shown))};
-        struct layer *found = highest(root, (struct box){0, 0, size.width, size.height}, point ? &own : NULL);
-        if (found)
-            return found;
+        struct box own = box_transform(&cover->from_screen, box);
+        if (box_holds(cover->box, box) && box_holds(cover->clip, own) && sheet_opaque_in(cover->sheet, own))
+            return false;
+        if (count < MAX_COVERS && !sheet_empty_in(cover->sheet, own))
+            covers[count++] = cover;
     }
-    return NULL;
+    return has_bare_pixel(sight, part, box, covers, count);
 }
 
-struct layer *hit_layer_at(const struct tree *tree, int x, int y)
+/* Whether any pixel of the part is free of the opaque pixels of layers outside its target. */
+static bool part_shows(struct sight *sight, const struct part *part)
 {
-    return highest_on_screen(tree, &(struct point){x, y});
+    struct box tiles = tile_span(part->box);
+    for (int row = tiles.y0; row < tiles.y1; row++)
+        for (int column = tiles.x0; column < tiles.x1; column++)
+            if (sight->effort++ > MAX_EFFORT ||
+                shows_in(sight, part, box_intersect(tile_box(column, row), part->box)))
+                return true;
+    return false;
+}
+
+/* The index of its lowest part that shows, or the count of all parts. */
+static int first_showing(struct sight *sight, const struct layer *target)
+{
+    int i = 0;
+    while (i < sight->count && !(sight->parts[i].target == target && part_shows(sight, &sight->parts[i])))
+        i++;
+    return i;
+}
+
+static const struct layer *target_at(struct sight *sight, int x, int y)
+{
+    const struct layer *scene = NULL;
+    for (int i = sight->count - 1; i >= 0; i--) {
+        const struct part *part = &sight->parts[i];
+        struct point own;
+        if (!part->target || !locate(part, x, y, &own))
+            continue;
+        bool drawn = pixel_at(part, x, y);
+        bool backdrop = !scene && orbits(part->layer) && part->sheet == part->layer->now.scene_pixels;
+        if ((!drawn && !backdrop) || first_showing(sight, part->target) == sight->count)
+            continue;
+        if (drawn)
+            return part->target;
+        scene = part->target;
+    }
+    return scene;
+}
+
+struct hit hit_at(const struct tree *tree, int64_t time, double x, double y)
+{
+    struct sight sight = look(tree, time, NULL);
+    struct hit hit = {.modal = (struct layer *)sight.modal};
+    if (x >= 0 && x < tree->width && y >= 0 && y < tree->height) {
+        hit.target = (struct layer *)target_at(&sight, (int)x, (int)y);
+        for (int i = sight.count - 1; i >= 0 && !hit.top; i--)
+            if (pixel_at(&sight.parts[i], (int)x, (int)y))
+                hit.top = (struct layer *)sight.parts[i].layer;
+    }
+    free(sight.parts);
+    return hit;
+}
+
+void hit_targets(const struct tree *tree, int64_t time,
+                 void (*visit)(void *data, struct layer *target, struct box bounds), void *data)
+{
+    struct sight sight = look(tree, time, NULL);
+    for (int i = 0; i < sight.count; i++) {
+        const struct layer *target = sight.parts[i].target;
+        if (!target || !part_shows(&sight, &sight.parts[i]))
+            continue;
+        visit(data, (struct layer *)target, hit_bounds(tree, target, time));
+        for (int later = i + 1; later < sight.count && lies_within(sight.parts[later].layer, target); later++)
+            if (sight.parts[later].target == target)
+                sight.parts[later].target = NULL;
+    }
+    free(sight.parts);
+}
+
+bool hit_reachable(const struct tree *tree, const struct layer *layer, int64_t time)
+{
+    struct sight sight = look(tree, time, layer);
+    bool reachable = sight.found && (!is_target(layer) || first_showing(&sight, layer) < sight.count);
+    free(sight.parts);
+    return reachable;
+}
+
+struct box hit_bounds(const struct tree *tree, const struct layer *layer, int64_t time)
+{
+    struct spot spot;
+    return spot_of_layer(tree, layer, time, &spot) ? spot_bounds(&spot) : (struct box){0};
+}
+
+bool hit_to_layer(const struct tree *tree, const struct layer *layer, int64_t time, double *x, double *y)
+{
+    struct spot spot;
+    struct matrix matrix;
+    if (!spot_of_layer(tree, layer, time, &spot) || !from_screen(&spot, 0, 0, &matrix))
+        return false;
+    struct point own = matrix_apply(&matrix, (struct point){*x, *y});
+    *x = own.x;
+    *y = own.y;
+    return true;
 }
 
 struct layer *hit_top_layer(const struct tree *tree)
 {
-    return highest_on_screen(tree, NULL);
+    struct sight sight = look(tree, timeline_now(&tree->timeline), NULL);
+    const struct layer *top = sight.count ? sight.parts[sight.count - 1].layer : NULL;
+    free(sight.parts);
+    return (struct layer *)top;
 }

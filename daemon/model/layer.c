@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/asset.h"
+#include "model/fade.h"
 #include "protocol/limits.h"
 
 /* Far enough to be off any screen, and near enough that nested offsets add up within an int. */
@@ -13,16 +14,19 @@ void tree_init(struct tree *tree, size_t memory)
 {
     *tree = (struct tree){.owner_limit = memory / 100 * LIMIT_USER_MEMORY_PERCENT};
     list_init(&tree->roots);
+    list_init(&tree->ghosts);
     list_init(&tree->owners);
     budget_init(&tree->budget, NULL, memory / 100 * LIMIT_TOTAL_MEMORY_PERCENT);
 }
 
 void tree_finish(struct tree *tree)
 {
+    ghosts_drop(&tree->ghosts, NULL);
     struct owner *owner;
     list_each_safe (owner, &tree->owners, link) {
         table_each (slot, &owner->layers) {
             struct layer *layer = slot->value;
+            ghosts_drop(&layer->ghosts, NULL);
             layer_state_drop_content(&layer->now);
             budget_free(layer);
         }
@@ -88,6 +92,8 @@ void layer_state_ref_content(const struct layer_state *state)
     scene_ref(state->scene);
     sheet_ref(state->scene_pixels);
     sheet_ref(state->pixels);
+    for (int scope = 0; scope < FADE_SCOPES; scope++)
+        fade_ref(state->fades[scope]);
 }
 
 void layer_state_drop_content(struct layer_state *state)
@@ -97,6 +103,10 @@ void layer_state_drop_content(struct layer_state *state)
     sheet_unref(state->pixels);
     state->scene = NULL;
     state->scene_pixels = state->pixels = NULL;
+    for (int scope = 0; scope < FADE_SCOPES; scope++) {
+        fade_unref(state->fades[scope]);
+        state->fades[scope] = NULL;
+    }
 }
 
 struct box size_fit(struct size size, struct box within)
@@ -157,7 +167,7 @@ struct size tree_size_of(const struct tree *tree, const struct owner *owner, con
     return size;
 }
 
-static bool lies_above(const struct layer *a, const struct layer *b)
+bool layer_lies_above(const struct layer *a, const struct layer *b)
 {
     return a->now.keys.z != b->now.keys.z ? a->now.keys.z > b->now.keys.z : a->now.age > b->now.age;
 }
@@ -167,9 +177,9 @@ void layer_restack(struct tree *tree, struct layer *layer)
     struct list *siblings = layer->parent ? &layer->parent->children : &tree->roots;
     struct list *below = list_empty(&layer->link) ? siblings->prev : layer->link.prev;
     list_remove(&layer->link);
-    while (below != siblings && lies_above(list_item(below, layer, link), layer))
+    while (below != siblings && layer_lies_above(list_item(below, layer, link), layer))
         below = below->prev;
-    while (below->next != siblings && lies_above(layer, list_item(below->next, layer, link)))
+    while (below->next != siblings && layer_lies_above(layer, list_item(below->next, layer, link)))
         below = below->next;
     list_insert_before(below->next, &layer->link);
 }
@@ -188,6 +198,7 @@ struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer 
     }
     list_init(&layer->link);
     list_init(&layer->children);
+    list_init(&layer->ghosts);
     layer_restack(tree, layer);
     return layer;
 }

@@ -44,6 +44,7 @@ struct layer_keys {
     double opacity;
     double scale, rotate; /* about the centre of what is drawn; degrees clockwise */
     bool visible, tap, modal;
+    bool lifted;     /* modal, by an administrator's word; see model/lift.h */
     int64_t ttl;     /* nanoseconds, or 0 for no end */
     uint64_t keeper; /* with keep=off, the connection that it ends with; else 0 */
 };
@@ -64,6 +65,9 @@ struct tracks {
     struct key_track of[TRACKED_COUNT];
 };
 
+/* What fades: a layer's own picture, that with its children, or a removed layer. See model/fade.h. */
+enum fade_scope { FADE_OWN, FADE_ALL, FADE_AWAY, FADE_SCOPES };
+
 struct layer_state {
     bool exists;
     uint64_t age; /* unique, and greater for the younger */
@@ -76,6 +80,7 @@ struct layer_state {
     struct sheet *pixels; /* above the scene's; of the layer's size when it was last drawn in */
     int64_t expires;      /* when its ttl runs out, or 0 */
     struct tracks tracks;
+    struct fade *fades[FADE_SCOPES];
 };
 
 /* A layer that doesn't exist stays in the tree while a draft needs it. */
@@ -84,16 +89,19 @@ struct layer {
     struct layer *parent;
     struct list link; /* among its siblings, lowest first */
     struct list children;
+    struct list ghosts; /* removed children that are fading out, lowest first */
     struct layer_state now;
     uint64_t placed;       /* the tree's serial when its keys last changed */
     struct change *change; /* of the one draft that may be changing it */
     int pins;
+    bool relic; /* a copy for a fade, in no tree; `placed` tells it from all others */
     char path[];
 };
 
 struct tree {
     int width, height; /* the screen */
     struct list roots; /* of all owners, lowest first */
+    struct list ghosts;
     struct list owners;
     struct budget budget;
     size_t owner_limit;
@@ -132,6 +140,9 @@ struct box layer_place(const struct layer *layer);
 /* The size that a layer has, or would have if it were made now, and that of the screen it is made for. */
 struct size tree_size_of(const struct tree *tree, const struct owner *owner, const char *path,
                          struct size *screen);
+
+/* Of two siblings. */
+bool layer_lies_above(const struct layer *a, const struct layer *b);
 
 /* For drafts. A new layer doesn't exist yet, and is dropped by layer_prune unless something needs it. */
 struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path);

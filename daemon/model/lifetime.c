@@ -1,5 +1,7 @@
 #include "model/lifetime.h"
 
+#include "model/fade.h"
+
 static void renew(struct tree *tree, struct layer_state *state, int64_t time)
 {
     state->expires = state->keys.ttl ? time + state->keys.ttl : 0;
@@ -45,6 +47,7 @@ static void drop_content(struct layer *layer)
 static void empty(struct layer *layer)
 {
     drop_content(layer);
+    ghosts_drop(&layer->ghosts, NULL);
     struct layer *child;
     list_each_safe (child, &layer->children, link) {
         empty(child);

@@ -7,7 +7,7 @@ foreach name, flags : simd_variants
 endforeach
 
 pixel_dep = declare_dependency(
-  link_with: static_library('pixel', 'image.c', 'isa.c', 'mips.c', 'reduce.c', 'sheet.c', 'spans.c',
+  link_with: static_library('pixel', 'bounds.c', 'image.c', 'isa.c', 'mips.c', 'reduce.c', 'sheet.c', 'spans.c',
     link_whole: pixel_kernels,
     dependencies: base_dep,
   ),

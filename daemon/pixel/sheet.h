@@ -41,6 +41,7 @@ struct cell {
 struct sheet {
     atomic_int refs;
     struct stamp stamp;
+    _Atomic uint64_t bounds; /* what sheet_bounds has found, or 0 */
     struct budget *budget;
     int width, height;
     struct box extent; /* the columns and rows that have cells; all others are empty */

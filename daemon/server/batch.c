@@ -232,7 +232,8 @@ static void painted(struct job *job, int error)
  */
 static void write_draft(struct batch *batch, size_t limit)
 {
-    struct plan plan = {.draft = &batch->draft, .connection_id = batch->connection->id};
+    struct plan plan = {
+        .draft = &batch->draft, .connection_id = batch->connection->id, .admin = batch->connection->admin};
     for (batch->end = batch->next; batch->end < limit; batch->end++) {
         struct request *request = &batch->requests[batch->end];
         if (request->refusal && batch->stop_on_error)

@@ -206,8 +206,10 @@ static int set_keys(const struct plan *plan, struct change *change, const struct
         keys.ttl = (int64_t)(given->ttl.seconds * NS_PER_S);
     if (given->tap)
         keys.tap = given->tap == RASTERD_ON;
-    if (given->modal)
+    if (given->modal) {
         keys.modal = given->modal == RASTERD_ON;
+        keys.lifted = keys.modal && plan->admin;
+    }
     if (given->visible)
         keys.visible = given->visible == RASTERD_ON;
     if (given->keep)

@@ -7,6 +7,7 @@
 struct plan {
     struct draft *draft;
     uint64_t connection_id;
+    bool admin;
     const char *path; /* of the last request, by address, if that drew in the change */
     struct change *change;
     struct size size; /* of its layer */

@@ -21,6 +21,7 @@ enum tag {
     TAG_IMAGE = TAG('i', 'm', 'a', 'g'),
     TAG_KEY = TAG('k', 'e', 'y', ' '),
     TAG_LAYER = TAG('l', 'a', 'y', 'r'),
+    TAG_LIFTED = TAG('l', 'i', 'f', 't'),
     TAG_PART = TAG('p', 'a', 'r', 't'),
     TAG_PIXELS = TAG('p', 'i', 'x', 'l'),
     TAG_SCENE = TAG('s', 'c', 'e', 'n'),

@@ -106,6 +106,7 @@ static int make_layer(struct arrival *arrival)
         return error;
     arrival->change->state.age = (uint64_t)born;
     arrival->change->state.made_for = made_for;
+    arrival->change->state.keys.lifted = record_find(&arrival->records, TAG_LIFTED, &(struct record){0});
     if (draft->tree->serial < (uint64_t)born)
         draft->tree->serial = (uint64_t)born;
     return 0;

@@ -109,6 +109,8 @@ static void save_layer(struct writer *root, const struct kept_layer *layer, enum
     writer_add_command(&writer, &command);
     writer_add(&writer, TAG_AGE, &state->age, sizeof state->age);
     writer_add(&writer, TAG_SIZE, &state->made_for, sizeof state->made_for);
+    if (state->keys.lifted)
+        writer_add(&writer, TAG_LIFTED, NULL, 0);
     sheet_save(&writer, TAG_PIXELS, state->pixels);
     sheet_save(&writer, TAG_SCENE_PIXELS, state->scene_pixels);
     if (state->scene && detail == DETAIL_ALL)

@@ -1,0 +1,306 @@
+#include "model/fade.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "model/spot.h"
+
+/* Among one user's ghosts in one parent. Past these, the one that is nearest to its end goes early. */
+#define MAX_GHOSTS 1024
+#define MAX_NAMESAKES 8
+
+static void relic_destroy(struct layer *relic)
+{
+    if (!relic)
+        return;
+    ghosts_drop(&relic->children, NULL);
+    ghosts_drop(&relic->ghosts, NULL);
+    layer_state_drop_content(&relic->now);
+    list_remove(&relic->link);
+    budget_free(relic);
+}
+
+bool ghosts_drop(struct list *ghosts, const struct owner *owner)
+{
+    bool any = false;
+    struct layer *ghost;
+    list_each_safe (ghost, ghosts, link) {
+        if (owner && ghost->owner != owner)
+            continue;
+        relic_destroy(ghost);
+        any = true;
+    }
+    return any;
+}
+
+struct fade *fade_ref(struct fade *fade)
+{
+    if (fade)
+        atomic_fetch_add_explicit(&fade->refs, 1, memory_order_relaxed);
+    return fade;
+}
+
+void fade_unref(struct fade *fade)
+{
+    if (!fade || atomic_fetch_sub_explicit(&fade->refs, 1, memory_order_acq_rel) != 1)
+        return;
+    relic_destroy(fade->from);
+    budget_free(fade);
+}
+
+static struct fade *fade_create(struct owner *owner, int64_t duration)
+{
+    struct fade *fade = budget_zalloc(&owner->quota, 1, sizeof *fade);
+    if (fade) {
+        atomic_init(&fade->refs, 1);
+        fade->duration = duration;
+    }
+    return fade;
+}
+
+static void replace(struct fade **slot, struct fade *fade)
+{
+    fade_unref(*slot);
+    *slot = fade;
+}
+
+double fade_progress(const struct fade *fade, int64_t time)
+{
+    if (!fade_runs(fade, time))
+        return 1;
+    return time <= fade->start ? 0 : (double)(time - fade->start) / (double)fade->duration;
+}
+
+bool fades_run(const struct layer_state *state, int64_t time)
+{
+    return fade_runs(state->fades[FADE_OWN], time) || fade_runs(state->fades[FADE_ALL], time) ||
+           fade_runs(state->fades[FADE_AWAY], time);
+}
+
+/* Returns when the first of the others ends. */
+static int64_t drop_ended(struct layer_state *state, int64_t time)
+{
+    int64_t next = NEVER;
+    for (int scope = 0; scope < FADE_SCOPES; scope++) {
+        const struct fade *fade = state->fades[scope];
+        if (fade_runs(fade, time))
+            next = time_min(next, fade->start + fade->duration);
+        else
+            replace(&state->fades[scope], NULL);
+    }
+    return next;
+}
+
+/* From the quota's reserve, so that a user whose memory is full can still fade things out. */
+static struct layer *relic_create(struct owner *owner, const char *path, uint64_t serial)
+{
+    size_t path_size = strlen(path) + 1;
+    struct layer *relic = budget_alloc(&owner->quota, sizeof *relic + path_size);
+    if (!relic)
+        return NULL;
+    *relic = (struct layer){.owner = owner, .placed = serial, .relic = true};
+    memcpy(relic->path, path, path_size);
+    list_init(&relic->link);
+    list_init(&relic->children);
+    list_init(&relic->ghosts);
+    return relic;
+}
+
+static struct layer *copy_alone(struct tree *tree, const struct layer *layer, int64_t time)
+{
+    struct layer *relic = relic_create(layer->owner, layer->path, ++tree->serial);
+    if (!relic)
+        return NULL;
+    relic->now = layer->now;
+    relic->now.scene = NULL;
+    layer_state_ref_content(&relic->now);
+    drop_ended(&relic->now, time);
+    return relic;
+}
+
+static struct layer *copy_with_children(struct tree *tree, const struct layer *layer, int64_t time)
+{
+    struct layer *relic = copy_alone(tree, layer, time);
+    struct siblings siblings = siblings_in(layer, time);
+    for (const struct layer *child; relic && (child = siblings_next(&siblings));) {
+        struct layer *copy = copy_with_children(tree, child, time);
+        if (!copy) {
+            relic_destroy(relic);
+            return NULL;
+        }
+        copy->parent = relic;
+        list_insert_before(copy->now.fades[FADE_AWAY] ? &relic->ghosts : &relic->children, &copy->link);
+    }
+    return relic;
+}
+
+static int keep_old_picture(struct fade *fade, struct tree *tree, const struct layer *layer,
+                            enum fade_scope scope)
+{
+    int64_t time = timeline_now(&tree->timeline);
+    fade->from = scope == FADE_OWN ? copy_alone(tree, layer, time) : copy_with_children(tree, layer, time);
+    if (!fade->from)
+        return -ENOMEM;
+    if (scope == FADE_OWN)
+        replace(&fade->from->now.fades[FADE_ALL], NULL);
+    struct box place = layer_place(layer);
+    fade->bounds = spot_drawn(fade->from, (struct size){box_width(place), box_height(place)},
+                              (struct moment){time, time});
+    return 0;
+}
+
+int fade_request(struct change *change, enum fade_scope scope, int64_t duration)
+{
+    const struct layer *layer = change->layer;
+    bool showed = layer->now.exists && layer->now.keys.visible && layer->now.age == change->state.age;
+    if (!duration || (scope == FADE_AWAY && !showed) || (scope == FADE_OWN && change->fades[FADE_ALL]))
+        return 0;
+    struct fade *fade = fade_create(layer->owner, duration);
+    if (!fade || (showed && keep_old_picture(fade, change->draft->tree, layer, scope) < 0)) {
+        fade_unref(fade);
+        return -ENOMEM;
+    }
+    replace(&change->fades[scope], fade);
+    return 0;
+}
+
+void fade_cancel(struct change *change, enum fade_scope scope)
+{
+    replace(&change->fades[scope], NULL);
+    replace(&change->state.fades[scope], NULL);
+}
+
+const struct fade *fade_crowded(const struct change *change, enum fade_scope scope)
+{
+    const struct fade *fade = change->fades[scope];
+    const struct fade *earlier = fade && fade->from ? fade->from->now.fades[scope] : NULL;
+    return earlier && earlier->from && earlier->from->now.fades[scope] ? earlier : NULL;
+}
+
+int fade_replace_oldest(struct change *change, enum fade_scope scope, struct sheet *sheet, struct box place)
+{
+    struct fade **slot = &change->fades[scope]->from->now.fades[scope];
+    const struct fade *crowded = *slot;
+    struct owner *owner = change->draft->owner;
+    struct fade *fade = fade_create(owner, crowded->duration);
+    struct layer *holder = relic_create(owner, "", 0),
+                 *picture = relic_create(owner, "", crowded->from->placed);
+    if (!fade || !holder || !picture) {
+        fade_unref(fade);
+        relic_destroy(holder);
+        relic_destroy(picture);
+        sheet_unref(sheet);
+        return -ENOMEM;
+    }
+
+    /* In a child, since it may reach beyond the layer. */
+    picture->now = (struct layer_state){.exists = true, .pixels = sheet};
+    picture->now.keys = (struct layer_keys){.x = {place.x0},
+                                            .y = {place.y0},
+                                            .w = {box_width(place)},
+                                            .h = {box_height(place)},
+                                            .opacity = 1,
+                                            .scale = 1,
+                                            .visible = true};
+    picture->parent = holder;
+    list_insert_before(&holder->children, &picture->link);
+    fade->start = crowded->start;
+    fade->bounds = crowded->bounds;
+    fade->from = holder;
+    replace(slot, fade);
+    return 0;
+}
+
+static void make_room(struct list *ghosts, const struct layer *newcomer, bool same_name, int most,
+                      int64_t time)
+{
+    struct layer *ghost, *faintest = NULL;
+    int count = 0;
+    list_each (ghost, ghosts, link) {
+        if (ghost->owner != newcomer->owner || (same_name && strcmp(ghost->path, newcomer->path) != 0))
+            continue;
+        count++;
+        if (!faintest || fade_progress(ghost->now.fades[FADE_AWAY], time) >
+                             fade_progress(faintest->now.fades[FADE_AWAY], time))
+            faintest = ghost;
+    }
+    if (count >= most)
+        relic_destroy(faintest);
+}
+
+static void add_ghost(struct tree *tree, struct layer *parent, struct fade *fade, int64_t time)
+{
+    struct list *ghosts = parent ? &parent->ghosts : &tree->ghosts;
+    struct layer *ghost = fade->from;
+    fade->from = NULL;
+    ghost->now.fades[FADE_AWAY] = fade;
+    ghost->parent = parent;
+    make_room(ghosts, ghost, true, MAX_NAMESAKES, time);
+    make_room(ghosts, ghost, false, MAX_GHOSTS, time);
+    struct list *below = ghosts->prev;
+    while (below != ghosts && layer_lies_above(list_item(below, ghost, link), ghost))
+        below = below->prev;
+    list_insert_before(below->next, &ghost->link);
+}
+
+static bool loses_children(const struct draft *draft, const struct layer *parent)
+{
+    return parent ? parent->change && parent->change->draft == draft && parent->change->cleared
+                  : draft->reset;
+}
+
+static void commit_change(struct change *change, int64_t time)
+{
+    struct tree *tree = change->draft->tree;
+    if (change->cleared)
+        ghosts_drop(&change->layer->ghosts, NULL);
+    tree->next_end = time_min(tree->next_end, drop_ended(&change->state, time));
+    for (int scope = 0; scope < FADE_SCOPES; scope++) {
+        struct fade *fade = change->fades[scope];
+        if (!fade || (scope == FADE_AWAY && loses_children(change->draft, change->layer->parent)))
+            continue;
+        change->fades[scope] = NULL;
+        fade->start = time;
+        tree->next_end = time_min(tree->next_end, time + fade->duration);
+        if (scope == FADE_AWAY)
+            add_ghost(tree, change->layer->parent, fade, time);
+        else
+            replace(&change->state.fades[scope], fade);
+    }
+}
+
+void fades_commit(struct draft *draft, int64_t time)
+{
+    if (draft->reset)
+        ghosts_drop(&draft->tree->ghosts, draft->owner);
+    for (size_t i = 0; i < draft->change_count; i++)
+        commit_change(draft->changes[i], time);
+}
+
+void fades_discard(struct change *change)
+{
+    for (int scope = 0; scope < FADE_SCOPES; scope++)
+        replace(&change->fades[scope], NULL);
+}
+
+static int64_t settle_ghosts(struct list *ghosts, int64_t time)
+{
+    int64_t next = NEVER;
+    struct layer *ghost;
+    list_each_safe (ghost, ghosts, link) {
+        const struct fade *fade = ghost->now.fades[FADE_AWAY];
+        if (fade_runs(fade, time))
+            next = time_min(next, fade->start + fade->duration);
+        else
+            relic_destroy(ghost);
+    }
+    return next;
+}
+
+int64_t fades_settle(struct tree *tree, int64_t time)
+{
+    int64_t next = settle_ghosts(&tree->ghosts, time);
+    for (struct layer *layer = NULL; (layer = tree_next(tree, layer));)
+        next = time_min(next, time_min(drop_ended(&layer->now, time), settle_ghosts(&layer->ghosts, time)));
+    return next;
+}

@@ -108,6 +108,13 @@ def test_a_file_as_people_save_it(start_daemon, config, text):
     ("[output DP-1]\nformat = RGB556", 2, 'did you mean "RGB5'),
     ("[output DP-1]\nbacklight = ../x", 2, "/sys/class/backlight"),
     ("".join(f"[output DP-{i}]\n" for i in range(17)), 17, "at most 16 outputs"),
+    ("[device]", 1, "[device 05e0:1200]"),
+    ("[screen]\nvariant = intl", 2, "variant belongs under [input] or [device NAME]"),
+    ("[device Acme [v2]]\nscanner = maybe", 2, "auto, on or off"),
+    ("[input]\nrepeat-delay = 500", 2, "from 50ms to 10s"),
+    ("[idle]\noff = 10 days", 2, "as in 90s, 10m or 2h"),
+    ("[idle]\nbrightness = 0.2", 2, "from 0 to 100"),
+    ("".join(f"[device {i}]\n" for i in range(17)), 17, "at most 16 devices"),
     ("[screen]".encode("utf-16"), 1, "save it as UTF-8"),
     ("#" * 2 ** 21, 1, "longer than 1 MiB"),
 ], ids=lambda value: ascii(value)[:24])

@@ -26,7 +26,7 @@ ARROWS = {
     "daemon/mesh": {"daemon/pixel"},
     "daemon/text": {"daemon/pixel"},
     "daemon/output": {"daemon/pixel", "daemon/system"},
-    "daemon/input": {"daemon/system"},
+    "daemon/input": {"protocol", "daemon/system"},
     "daemon/pixel": {"daemon/base"},
     "daemon/system": {"daemon/base"},
     "daemon/base": set(),

@@ -56,6 +56,10 @@ static void describe(const struct message *message)
     case MESSAGE_OUTPUT:
         describe_output(message);
         break;
+    case MESSAGE_DEVICE:
+        say("Input %s: %s (%s, %s)", text_of(message, "name"), text_of(message, "kind"),
+            text_of(message, "id"), text_of(message, "driver"));
+        break;
     case MESSAGE_DAEMON:
         say("Daemon: rasterd %s", text_of(message, "version"));
         break;

@@ -1,5 +1,6 @@
 #include "base/settings.h"
 
+#include <string.h>
 #include <strings.h>
 
 const struct output_settings *settings_for_output(const struct settings *settings, const char *name)
@@ -14,4 +15,14 @@ const struct output_settings *settings_for_output(const struct settings *setting
 bool settings_headless(const struct settings *settings)
 {
     return strncasecmp(settings->output, "headless", sizeof "headless" - 1) == 0;
+}
+
+void keymap_settings_lay_over(struct keymap_settings *below, const struct keymap_settings *above)
+{
+    if (*above->layout)
+        memcpy(below->layout, above->layout, sizeof below->layout);
+    if (*above->layout || *above->variant)
+        memcpy(below->variant, above->variant, sizeof below->variant);
+    if (*above->options)
+        memcpy(below->options, above->options, sizeof below->options);
 }

@@ -70,3 +70,6 @@ struct settings {
 const struct output_settings *settings_for_output(const struct settings *settings, const char *name);
 
 bool settings_headless(const struct settings *settings);
+
+/* Takes what `above` sets. A variant belongs to its layout, so a new layout drops the old variant. */
+void keymap_settings_lay_over(struct keymap_settings *below, const struct keymap_settings *above);

@@ -1,247 +1,292 @@
-/* Reads the devices that udev announces through libinput, and reports them to the seat. */
 #include "input/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libinput.h>
-#include <libudev.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 #include "base/log.h"
-#include "input/keyboard.h"
-#include "input/seat.h"
+#include "input/calibration.h"
+#include "input/device.h"
+#include "input/mapping.h"
+#include "input/sections.h"
+#include "input/through_libinput.h"
 
-/* What libinput reports for one notch: of a wheel, and of a scroll by finger. */
-#define WHEEL_NOTCH 120.0
-#define FINGER_NOTCH 15.0
+/* udev takes some milliseconds over a new device, and leaves no sign in /dev/input when it is done. */
+#define UDEV_RETRY_NS (50 * NS_PER_MS)
 
-/* The loop's thread. */
-struct input {
-    struct seat seat;
-    struct libinput *libinput;
-    struct xkb_keymap *keymap; /* NULL if there is none; pointers work without */
-    struct watch watch;
-    struct timer first_events;
-    struct list devices;
-};
-
-/* The loop's thread. It is its libinput device's user data. */
-struct device {
-    struct list link;
-    struct keyboard *keyboard; /* NULL without keys */
-};
-
-static int open_device(const char *path, int flags, void *data)
+void input_follow_keys(struct input *input)
 {
-    int fd = open(path, flags | O_CLOEXEC);
-    if (fd >= 0)
-        return fd;
-    int error = errno;
-    log_warning("cannot open %s: %s%s", path, strerror(error),
-                error == EACCES ? "; the daemon's user needs the group input" : "");
-    return -error;
-}
-
-static void close_device(int fd, void *data)
-{
-    close(fd);
-}
-
-static const struct libinput_interface direct_access = {open_device, close_device};
-
-__attribute__((format(printf, 3, 0))) static void log_libinput(struct libinput *libinput,
-                                                               enum libinput_log_priority priority,
-                                                               const char *format, va_list arguments)
-{
-    char line[256];
-    vsnprintf(line, sizeof line, format, arguments);
-    log_warning("libinput: %.*s", (int)strcspn(line, "\n"), line);
-}
-
-static void add_device(struct input *input, struct libinput_device *handle)
-{
-    const char *name = libinput_device_get_name(handle);
-    struct device *device = calloc(1, sizeof *device);
-    if (!device) {
-        log_error("no memory for the input device %s", name);
-        return;
+    int64_t deadline = INT64_MAX;
+    struct device *device;
+    list_each (device, &input->devices, link) {
+        if (device->keyboard && keyboard_deadline(device->keyboard) < deadline)
+            deadline = keyboard_deadline(device->keyboard);
+        device_show_leds(device);
     }
-    list_insert_before(&input->devices, &device->link);
-    libinput_device_set_user_data(handle, device);
-    log_info("input %s: %s", libinput_device_get_sysname(handle), name);
-
-    if (input->keymap && libinput_device_has_capability(handle, LIBINPUT_DEVICE_CAP_KEYBOARD)) {
-        device->keyboard = keyboard_create(&input->seat, input->keymap);
-        if (!device->keyboard)
-            log_error("no memory for the keys of %s", name);
-    }
-    if (libinput_device_config_tap_get_finger_count(handle) > 0)
-        libinput_device_config_tap_set_enabled(handle, LIBINPUT_CONFIG_TAP_ENABLED);
-}
-
-static void destroy_device(struct device *device)
-{
-    if (!device)
-        return;
-    keyboard_destroy(device->keyboard);
-    list_remove(&device->link);
-    free(device);
-}
-
-static void handle_key(struct device *device, struct libinput_event_keyboard *event)
-{
-    if (device && device->keyboard)
-        keyboard_key(device->keyboard, libinput_event_keyboard_get_key(event),
-                     libinput_event_keyboard_get_key_state(event) == LIBINPUT_KEY_STATE_PRESSED);
-}
-
-static double notches(struct libinput_event_pointer *event, enum libinput_pointer_axis axis, bool wheel)
-{
-    if (!libinput_event_pointer_has_axis(event, axis))
-        return 0;
-    return wheel ? libinput_event_pointer_get_scroll_value_v120(event, axis) / WHEEL_NOTCH
-                 : libinput_event_pointer_get_scroll_value(event, axis) / FINGER_NOTCH;
-}
-
-static void handle_pointer(struct seat *seat, enum libinput_event_type type,
-                           struct libinput_event_pointer *event)
-{
-    if (type == LIBINPUT_EVENT_POINTER_MOTION) {
-        seat_move_by(seat, libinput_event_pointer_get_dx(event), libinput_event_pointer_get_dy(event));
-    } else if (type == LIBINPUT_EVENT_POINTER_MOTION_ABSOLUTE) {
-        seat_move_to(seat, (struct seat_point){libinput_event_pointer_get_absolute_x_transformed(event, 1),
-                                               libinput_event_pointer_get_absolute_y_transformed(event, 1)});
-    } else if (type == LIBINPUT_EVENT_POINTER_BUTTON) {
-        seat_button(seat, libinput_event_pointer_get_button(event),
-                    libinput_event_pointer_get_button_state(event) == LIBINPUT_BUTTON_STATE_PRESSED);
-    } else {
-        bool wheel = type == LIBINPUT_EVENT_POINTER_SCROLL_WHEEL;
-        seat_scroll(seat, notches(event, LIBINPUT_POINTER_AXIS_SCROLL_HORIZONTAL, wheel),
-                    notches(event, LIBINPUT_POINTER_AXIS_SCROLL_VERTICAL, wheel));
-    }
-}
-
-static void handle_touch(struct seat *seat, enum libinput_event_type type, struct libinput_event_touch *event)
-{
-    int finger = libinput_event_touch_get_seat_slot(event);
-    if (type == LIBINPUT_EVENT_TOUCH_UP || type == LIBINPUT_EVENT_TOUCH_CANCEL)
-        seat_lift(seat, finger, type == LIBINPUT_EVENT_TOUCH_CANCEL);
+    if (deadline == INT64_MAX)
+        timer_stop(&input->keys);
     else
-        seat_touch(seat, finger,
-                   (struct seat_point){libinput_event_touch_get_x_transformed(event, 1),
-                                       libinput_event_touch_get_y_transformed(event, 1)});
+        timer_start(&input->keys, deadline);
 }
 
-static void handle_event(struct input *input, struct libinput_event *event)
+static void keys_due(struct timer *timer)
 {
-    struct libinput_device *handle = libinput_event_get_device(event);
-    enum libinput_event_type type = libinput_event_get_type(event);
-    switch (type) {
-    case LIBINPUT_EVENT_DEVICE_ADDED:
-        add_device(input, handle);
-        break;
-    case LIBINPUT_EVENT_DEVICE_REMOVED:
-        log_info("input %s is gone", libinput_device_get_sysname(handle));
-        destroy_device(libinput_device_get_user_data(handle));
-        libinput_device_set_user_data(handle, NULL);
-        break;
-    case LIBINPUT_EVENT_KEYBOARD_KEY:
-        handle_key(libinput_device_get_user_data(handle), libinput_event_get_keyboard_event(event));
-        break;
-    case LIBINPUT_EVENT_POINTER_MOTION:
-    case LIBINPUT_EVENT_POINTER_MOTION_ABSOLUTE:
-    case LIBINPUT_EVENT_POINTER_BUTTON:
-    case LIBINPUT_EVENT_POINTER_SCROLL_WHEEL:
-    case LIBINPUT_EVENT_POINTER_SCROLL_FINGER:
-    case LIBINPUT_EVENT_POINTER_SCROLL_CONTINUOUS:
-        handle_pointer(&input->seat, type, libinput_event_get_pointer_event(event));
-        break;
-    case LIBINPUT_EVENT_TOUCH_DOWN:
-    case LIBINPUT_EVENT_TOUCH_MOTION:
-    case LIBINPUT_EVENT_TOUCH_UP:
-    case LIBINPUT_EVENT_TOUCH_CANCEL:
-        handle_touch(&input->seat, type, libinput_event_get_touch_event(event));
-        break;
-    default:
-        break;
+    struct input *input = container_of(timer, struct input, keys);
+    int64_t now = now_ns();
+    through_libinput_read(input);
+    struct device *device;
+    list_each (device, &input->devices, link) {
+        device_read(device);
+        if (device->keyboard)
+            keyboard_tick(device->keyboard, now);
     }
+    input_follow_keys(input);
 }
 
-static void dispatch(struct input *input)
+static void add_if_new(void *data, const char *path)
 {
-    libinput_dispatch(input->libinput);
-    for (struct libinput_event *event; (event = libinput_get_event(input->libinput));) {
-        handle_event(input, event);
-        libinput_event_destroy(event);
+    struct input *input = data;
+    const struct device *device;
+    list_each (device, &input->devices, link)
+        if (strcmp(device->path, path) == 0)
+            return;
+    device_create(input, path);
+}
+
+static void survey(struct input *input)
+{
+    timer_stop(&input->survey);
+    struct device *device;
+    list_each_safe (device, &input->devices, link) {
+        if (!device_is_gone(device))
+            continue;
+        if (device->state == DEVICE_OPEN)
+            log_info("input %s is gone", device->path);
+        device_destroy(device);
     }
+    nodes_each(add_if_new, input);
+    list_each (device, &input->devices, link) {
+        device_try(device);
+        if (device->state == DEVICE_WAITING)
+            timer_start(&input->survey, now_ns() + UDEV_RETRY_NS);
+    }
+    sections_review(input);
+    /* libinput holds on to a device that left until its last event is taken. */
+    through_libinput_read(input);
+    input_follow_keys(input);
 }
 
-static void events_ready(struct watch *watch, uint32_t events)
+static void survey_due(struct timer *timer)
 {
-    dispatch(container_of(watch, struct input, watch));
+    survey(container_of(timer, struct input, survey));
 }
 
-static void first_events_due(struct timer *timer)
+static void nodes_changed(struct nodes *nodes)
 {
-    dispatch(container_of(timer, struct input, first_events));
+    survey(container_of(nodes, struct input, nodes));
 }
 
-static bool start_libinput(struct input *input, struct loop *loop)
+static void take_settings(struct input *input, const struct settings *settings)
 {
-    struct udev *udev = udev_new();
-    if (!udev)
-        return false;
-    input->libinput = libinput_udev_create_context(&direct_access, NULL, udev);
-    udev_unref(udev);
-    if (!input->libinput)
-        return false;
-    libinput_log_set_handler(input->libinput, log_libinput);
-    return libinput_udev_assign_seat(input->libinput, "seat0") == 0 &&
-           watch_start(&input->watch, loop, libinput_get_fd(input->libinput), EPOLLIN, events_ready) == 0;
+    input->settings = *settings;
+    /* A misspelt layout should show before a keyboard is plugged in. */
+    if (*settings->keymap.layout || *settings->keymap.variant)
+        keymaps_get(&input->keymaps, &settings->keymap);
 }
 
-struct input *input_create(struct loop *loop, void (*deliver)(void *data, const struct input_event *event),
-                           void *data)
+static void drop_settings(struct input *input)
+{
+    struct device *device;
+    list_each_safe (device, &input->devices, link)
+        device_destroy(device);
+    sections_forget(input);
+    keymaps_finish(&input->keymaps);
+}
+
+struct input *input_create(struct loop *loop, const struct settings *settings, struct problems *problems,
+                           void (*deliver)(void *data, const struct input_event *event), void *data)
 {
     struct input *input = calloc(1, sizeof *input);
     if (!input) {
         log_error("no memory for input devices");
         return NULL;
     }
+    input->loop = loop;
+    input->problems = problems;
     seat_init(&input->seat, deliver, data);
+    keymaps_init(&input->keymaps, problems);
     list_init(&input->devices);
-    if (!start_libinput(input, loop)) {
-        log_warning("cannot start libinput on udev; going on without input");
-        input_destroy(input);
-        return NULL;
-    }
-    input->keymap = keymap_create(NULL);
-    /* The devices found so far are queued, but the descriptor doesn't say so. */
-    timer_init(&input->first_events, loop, first_events_due);
-    timer_start(&input->first_events, 0);
+    timer_init(&input->survey, loop, survey_due);
+    timer_init(&input->keys, loop, keys_due);
+    take_settings(input, settings);
+
+    int error = nodes_start(&input->nodes, loop, nodes_changed);
+    if (error)
+        problem_set(problems, NODES_FOLDER, PROBLEM_WARNING,
+                    "Raise the fs.inotify limits with sysctl, and restart the daemon.",
+                    "devices that are plugged in later will not be noticed: %s", strerror(-error));
+    timer_start(&input->survey, 0);
     return input;
+}
+
+static void deliver_nothing(void *data, const struct input_event *event)
+{
 }
 
 void input_destroy(struct input *input)
 {
     if (!input)
         return;
-    timer_stop(&input->first_events);
-    watch_stop(&input->watch);
-    libinput_unref(input->libinput);
-    struct device *device;
-    list_each_safe (device, &input->devices, link)
-        destroy_device(device);
-    keymap_release(input->keymap);
+    /* The log must not say that the problems were mended. */
+    struct problems none;
+    problems_init(&none);
+    input->problems = input->keymaps.problems = &none;
+    input->seat.deliver = deliver_nothing;
+    drop_settings(input);
+    through_libinput_finish(input);
+    nodes_stop(&input->nodes);
+    timer_stop(&input->survey);
+    timer_stop(&input->keys);
     free(input);
 }
 
-void input_set_screen(struct input *input, int width, int height)
+static bool reads_alike(const struct settings *a, const struct settings *b)
 {
-    input->seat.width = max_int(width, 1);
-    input->seat.height = max_int(height, 1);
+    return memcmp(&a->keymap, &b->keymap, sizeof a->keymap) == 0 &&
+           a->repeat_delay_ns == b->repeat_delay_ns && a->repeat_rate == b->repeat_rate &&
+           strcmp(a->calibration_dir, b->calibration_dir) == 0 &&
+           memcmp(a->devices, b->devices, sizeof a->devices) == 0;
+}
+
+void input_reconfigure(struct input *input, const struct settings *settings)
+{
+    if (!reads_alike(&input->settings, settings)) {
+        drop_settings(input);
+        take_settings(input, settings);
+    }
+    struct device *device;
+    list_each (device, &input->devices, link)
+        device_load_calibration(device);
+    survey(input);
+}
+
+void input_set_screen(struct input *input, const struct input_screen *screen)
+{
+    input->seat.screen = *screen;
+    input->seat.screen.width = max_int(screen->width, 1);
+    input->seat.screen.height = max_int(screen->height, 1);
+    input->grabbing |= screen->view_count > 0;
+    timer_start(&input->survey, 0);
+}
+
+static bool view_of(const struct device *device, struct input_view *view)
+{
+    return mapping_choose(&device->input->seat.screen, device->source.output, device->source.on_panel, view);
+}
+
+void input_describe(const struct input *input,
+                    void (*each)(void *data, const struct input_description *device), void *data)
+{
+    if (!input)
+        return;
+    const struct device *device;
+    list_each (device, &input->devices, link) {
+        if (device->state != DEVICE_OPEN)
+            continue;
+        const struct profile *profile = &device->profile;
+        char kinds[32];
+        profile_kinds(profile, kinds, sizeof kinds);
+        struct input_view view;
+        bool covers = profile_absolute(profile) && view_of(device, &view) && *view.name;
+        each(data,
+             &(struct input_description){
+                 .name = profile->name,
+                 .id = profile->id,
+                 .path = device->path,
+                 .kinds = kinds,
+                 .driver = device->handle ? "libinput" : "evdev",
+                 .port = *profile->port ? profile->port : NULL,
+                 .output = covers ? view.name : NULL,
+                 .layout = device->keyboard && profile->types ? keyboard_layout(device->keyboard) : NULL,
+                 .grabbed = device->grabbed,
+                 .absolute = profile_absolute(profile),
+                 .calibrated = device->calibrated,
+             });
+    }
+}
+
+static struct device *find_absolute(const struct input *input, uint32_t id)
+{
+    if (!input)
+        return NULL;
+    struct device *device;
+    list_each (device, &input->devices, link)
+        if (device->state == DEVICE_OPEN && profile_absolute(&device->profile) && device->source.id == id)
+            return device;
+    return NULL;
+}
+
+int input_device_area(const struct input *input, uint32_t device_id, struct box *area)
+{
+    const struct device *device = find_absolute(input, device_id);
+    struct input_view view;
+    if (!device)
+        return -ENODEV;
+    *area = view_of(device, &view) ? mapping_area(&input->seat.screen, &view) : (struct box){0};
+    return box_empty(*area) ? -ERANGE : 0;
+}
+
+int input_panel_point(const struct input *input, uint32_t device_id, double x, double y,
+                      struct input_point *panel)
+{
+    const struct device *device = find_absolute(input, device_id);
+    struct input_view view;
+    if (!device)
+        return -ENODEV;
+    if (!view_of(device, &view))
+        return -ERANGE;
+    *panel = mapping_to_panel(&input->seat.screen, &view, (struct input_point){x, y});
+    return panel->x >= 0 && panel->x <= 1 && panel->y >= 0 && panel->y <= 1 ? 0 : -ERANGE;
+}
+
+static bool has_twin(const struct device *device)
+{
+    const struct profile *own = &device->profile;
+    const struct device *other;
+    list_each (other, &device->input->devices, link)
+        if (strcmp(other->profile.id, own->id) == 0 && strcmp(other->profile.name, own->name) == 0 &&
+            strcmp(other->profile.port, own->port) != 0 && profile_absolute(&other->profile))
+            return true;
+    return false;
+}
+
+int input_calibration_set(struct input *input, uint32_t device_id, const struct input_matrix *matrix)
+{
+    struct device *device = find_absolute(input, device_id);
+    if (!device)
+        return -ENODEV;
+    if (!matrix_usable(matrix))
+        return -EINVAL;
+    int error = calibration_save(input->settings.calibration_dir, &device->profile, has_twin(device), matrix);
+    if (!error)
+        device_load_calibration(device);
+    return error;
+}
+
+int input_calibration_reset(struct input *input, uint32_t device_id)
+{
+    if (!input)
+        return -ENODEV;
+    int result = -ENODEV;
+    struct device *device;
+    list_each (device, &input->devices, link) {
+        if (device->state != DEVICE_OPEN || !profile_absolute(&device->profile) ||
+            (device_id && device->source.id != device_id))
+            continue;
+        result = calibration_remove(input->settings.calibration_dir, &device->profile);
+        device_load_calibration(device);
+        if (result)
+            break;
+    }
+    return result;
 }

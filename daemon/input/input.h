@@ -1,9 +1,12 @@
-/* Keyboards, pointers and touch screens. All of it belongs to the loop's thread. */
+/* Keyboards, scanners, knobs, pointers and touch screens. All of it belongs to the loop's thread. */
 #pragma once
 
 #include <stdbool.h>
 
+#include "base/box.h"
 #include "base/loop.h"
+#include "base/problems.h"
+#include "base/settings.h"
 
 /* The longest scan, in bytes. The largest QR code holds 7089 digits. */
 #define INPUT_MAX_SCAN_BYTES 8192
@@ -34,17 +37,51 @@ struct input_event {
     struct input_point raw; /* where the device says it is, before calibration and rotation */
     double dx, dy;          /* INPUT_SCROLL: wheel notches, positive to the right and down */
     const char *button;     /* a pointer's press or release: "left", "right", "middle"...; else NULL */
-    int finger;             /* a touch's slot, or -1 for a pointer */
+    int finger;             /* a touch's number among those of all devices, or -1 for a pointer */
     bool cancelled; /* INPUT_RELEASE: the touch was withdrawn, as a palm's is, and must not count as a tap */
 };
 
 struct input;
 
-/* NULL, after logging why, if input is not to be had. Devices may come and go later. */
-struct input *input_create(struct loop *loop, void (*deliver)(void *data, const struct input_event *event),
-                           void *data);
+/* An output, as far as touch needs to know it. */
+struct input_view {
+    char name[32];
+    int width, height; /* upright */
+    int rotation;      /* degrees clockwise from upright to the panel */
+    struct box screen; /* where the screen lies, in the output's upright pixels */
+};
+
+struct input_screen {
+    int width, height;
+    int view_count;
+    struct input_view views[SETTINGS_MAX_OUTPUTS];
+};
+
+/*
+ * NULL, after logging why, if memory is short. Devices may come and go later. `problems` must outlive it.
+ * `deliver` must neither reconfigure nor destroy it.
+ */
+struct input *input_create(struct loop *loop, const struct settings *settings, struct problems *problems,
+                           void (*deliver)(void *data, const struct input_event *event), void *data);
+/* Delivers nothing more. Accepts NULL. */
 void input_destroy(struct input *input);
-void input_set_screen(struct input *input, int width, int height);
+/* If the settings of input have changed, every device leaves and comes back. */
+void input_reconfigure(struct input *input, const struct settings *settings);
+/* Devices are grabbed from the first view on. Until then they may belong to a desktop. */
+void input_set_screen(struct input *input, const struct input_screen *screen);
+
+/* Its strings last only as long as the callback. */
+struct input_description {
+    const char *name, *id, *path;
+    const char *kinds;                  /* such as "keyboard,mouse" */
+    const char *driver;                 /* "libinput" or "evdev" */
+    const char *port, *output, *layout; /* NULL where there is none */
+    bool grabbed, absolute, calibrated;
+};
+
+/* Calls back for each device that is being read. Accepts NULL. */
+void input_describe(const struct input *input,
+                    void (*each)(void *data, const struct input_description *device), void *data);
 
 /* From a device's raw point to its panel: x = xx * raw.x + xy * raw.y + x0, and y likewise. */
 struct input_matrix {
@@ -52,8 +89,10 @@ struct input_matrix {
     double yx, yy, y0;
 };
 
-/* These three give -ENODEV if `input` is NULL, or the device has left or has no absolute positions. */
+/* These give -ENODEV if `input` is NULL, or the device has left or has no absolute positions. */
 
+/* The part of the screen that the device's panel shows. -ERANGE if there is none. */
+int input_device_area(const struct input *input, uint32_t device_id, struct box *area);
 /*
  * Where a screen pixel lies on the unrotated panel that the device covers. -ERANGE if that panel doesn't
  * show the pixel, as when it is on another output.

@@ -1,8 +1,10 @@
+input_needs = [base_dep, libm, protocol_dep, dependency('libevdev', include_type: 'system')]
+
 input_lib = static_library('input',
-  'input.c', 'keyboard.c', 'seat.c',
+  'burst.c', 'calibration.c', 'device.c', 'evdev.c', 'input.c', 'keyboard.c', 'keymap.c', 'mapping.c',
+  'nodes.c', 'profile.c', 'seat.c', 'sections.c', 'through_libinput.c', 'typist.c',
   dependencies: [
-    base_dep, libm,
-    dependency('libinput', version: '>= 1.19'), dependency('libudev'), dependency('xkbcommon'),
+    input_needs, dependency('libinput', version: '>= 1.19'), dependency('libudev'), dependency('xkbcommon'),
   ],
 )
-input_dep = declare_dependency(link_with: input_lib, dependencies: base_dep)
+input_dep = declare_dependency(link_with: input_lib, dependencies: input_needs)

@@ -6,33 +6,51 @@
 #include "input/input.h"
 
 #define SEAT_MAX_FINGERS 32
+#define SEAT_BUTTONS 8
 
-/* Fractions of the screen, so that it keeps its place when the screen changes size. */
-struct seat_point {
-    double x, y;
+/* One device, as the seat knows it. The loop's thread. */
+struct source {
+    struct seat *seat;
+    uint32_t id;
+    const char *name;
+    const char *output; /* the one it is tied to, or "" */
+    bool on_panel;
+    struct input_matrix matrix;
+
+    unsigned buttons; /* those it holds, with BTN_LEFT in the lowest bit */
+    bool placed;      /* it has given the pointer an absolute position, which is `raw` */
+    struct input_point raw;
 };
 
 /* The loop's thread. */
 struct seat {
     void (*deliver)(void *data, const struct input_event *event);
     void *data;
-    int width, height;
-    struct seat_point pointer;
+    struct input_screen screen;
+    struct input_point pointer; /* in fractions, so that it keeps its place when the screen changes size */
+    int holders[SEAT_BUTTONS];
     struct seat_finger {
-        bool down;
-        struct seat_point at;
+        const struct source *source; /* NULL while the number is free */
+        int slot;
+        struct input_point raw, at;
     } fingers[SEAT_MAX_FINGERS];
 };
 
 void seat_init(struct seat *seat, void (*deliver)(void *data, const struct input_event *event), void *data);
 
-/* dx and dy are pixels. */
-void seat_move_by(struct seat *seat, double dx, double dy);
-void seat_move_to(struct seat *seat, struct seat_point to);
-/* `code` is evdev's. Buttons that no mouse has are ignored. */
-void seat_button(struct seat *seat, uint32_t code, bool down);
-void seat_scroll(struct seat *seat, double dx, double dy);
+/* Adds the device's name and id. */
+void source_deliver(const struct source *source, struct input_event event);
 
-/* A finger's first report is its press. Fingers beyond SEAT_MAX_FINGERS are ignored. */
-void seat_touch(struct seat *seat, int finger, struct seat_point at);
-void seat_lift(struct seat *seat, int finger, bool cancelled);
+/* dx and dy are upright pixels. A report that moves nothing gives no event. */
+void source_move_by(struct source *source, double dx, double dy);
+void source_move_to(struct source *source, struct input_point raw);
+/* `code` is evdev's. Buttons that no mouse has are ignored. */
+void source_button(struct source *source, uint32_t code, bool down);
+void source_scroll(struct source *source, double dx, double dy);
+
+/* A slot's first report is its press. Fingers beyond SEAT_MAX_FINGERS are ignored. */
+void source_touch(struct source *source, int slot, struct input_point raw);
+void source_lift(struct source *source, int slot, bool cancelled);
+
+/* Cancels the fingers and buttons that it holds. */
+void source_leave(struct source *source);

@@ -24,6 +24,7 @@ server_dep = declare_dependency(
     'checkpoint/store.c',
     'claims.c',
     'connection.c',
+    'devices.c',
     'events.c',
     'events_history.c',
     'expiry.c',

@@ -11,6 +11,7 @@
 #include "output/format.h"
 #include "protocol/limits.h"
 #include "render/layout.h"
+#include "server/devices.h"
 
 static struct rasterd_length length_of(struct measure measure)
 {
@@ -53,6 +54,7 @@ void report_info(struct connection *connection, const char *layer)
                         .format = output->format->name, .rotate = RASTERD_INTEGER(output->rotation),
                         .x = {placed, -screen.x0}, .y = {placed, -screen.y0});
     }
+    devices_report(connection);
     if (layer)
         report_extents(connection, layer);
     CONNECTION_SEND(connection, daemon, .version = RASTERD_VERSION,

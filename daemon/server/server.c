@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "server/connection.h"
+#include "server/devices.h"
 #include "server/queue.h"
 #include "text/text.h"
 
@@ -58,14 +59,14 @@ static void on_shown(void *data)
 static void on_screen_changed(void *data)
 {
     struct server *server = data;
-    if (server->input)
-        input_set_screen(server->input, server->tree.width, server->tree.height);
+    devices_follow_screen(server);
     events_screen_changed(server);
     checkpoint_look(server);
 }
 
 static void on_outputs_changed(void *data)
 {
+    devices_follow_screen(data);
     const struct problems *problems = &((struct server *)data)->problems;
     if (problems->changed)
         problems->changed(problems->data);
@@ -81,6 +82,8 @@ void server_reconfigure(struct server *server, const struct settings *settings)
     merged.isa = server->settings.isa;
     server->settings = merged;
     compositor_reconfigure(server->compositor);
+    if (server->input)
+        input_reconfigure(server->input, &server->settings);
 }
 
 void server_input(struct server *server, const struct input_event *event)
@@ -178,9 +181,8 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
     if (strncmp(settings->output, "headless", strlen("headless")) != 0)
-        server->input = input_create(loop, on_input, server);
-    if (server->input)
-        input_set_screen(server->input, server->tree.width, server->tree.height);
+        server->input = input_create(loop, &server->settings, &server->problems, on_input, server);
+    devices_follow_screen(server);
     *created = server;
     return 0;
 }

@@ -1,4 +1,4 @@
-foreach name : ['display', 'fallback', 'modes', 'outputs', 'scanout', 'seat']
+foreach name : ['calibration', 'display', 'evdev', 'fallback', 'keyboard', 'modes', 'outputs', 'scanout', 'seat']
   test(name, executable('test_' + name, 'test_@0@.c'.format(name),
     dependencies: [cmocka, input_dep, libdrm, output_dep, pixel_dep],
   ))

@@ -62,6 +62,7 @@ struct tracks {
     uint8_t active;
     uint8_t waiting;   /* in a draft: they start with its commit */
     uint8_t following; /* of those, the ones that take over from a running track */
+    bool spinner;      /* the rotation is a widget's own, and not one that a client asked for */
     struct key_track of[TRACKED_COUNT];
 };
 

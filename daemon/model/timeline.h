@@ -26,6 +26,11 @@ static inline int64_t time_min(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+static inline int64_t time_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* Its reading at a moment of now_ns. */
 static inline int64_t timeline_at(const struct timeline *timeline, int64_t real)
 {

@@ -65,11 +65,11 @@ void tracks_start(struct change *change, enum tracked key, struct measure target
     struct tracks *tracks = &change->state.tracks;
     struct key_track *track = &tracks->of[key];
     unsigned bit = 1U << key;
-    if (!(tracks->active & bit))
+    if (!(tracks->active & bit)) {
         track->from = get_key(&change->state.keys, key);
-    else if (!(tracks->waiting & bit))
+    } else if (!(tracks->waiting & bit)) {
         tracks->following |= bit;
-    else if (tween_end(&track->tween) == 0) {
+    } else if (tween_end(&track->tween) == 0 && !tween_returns(&track->tween)) {
         /* It takes no time, so it has ended although it was never committed. */
         track->from = track->to;
         tracks->following &= ~bit;
@@ -78,20 +78,30 @@ void tracks_start(struct change *change, enum tracked key, struct measure target
     track->tween = tween;
     tracks->active |= bit;
     tracks->waiting |= bit;
+    tracks->spinner &= key != TRACKED_ROTATE;
 }
 
 void tracks_spin(struct change *change, int64_t period)
 {
-    const struct tracks *tracks = &change->state.tracks;
-    const struct key_track *track = &tracks->of[TRACKED_ROTATE];
-    if (!has(tracks->active, TRACKED_ROTATE) || track->tween.repeat != TWEEN_FOREVER ||
-        track->tween.alternate || track->tween.ease != EASE_LINEAR || track->from.value != 0 ||
-        track->to.value != FULL_TURN) {
-        tracks_stop(change, TRACKED_ROTATE);
-        change->state.keys.rotate = 0;
-    }
+    struct tracks *tracks = &change->state.tracks;
+    const struct layer_state *before = &change->layer->now;
+    tracks_unspin(change);
+    if (has(tracks->active, TRACKED_ROTATE))
+        return;
+    change->state.keys.rotate = 0;
     tracks_start(change, TRACKED_ROTATE, (struct measure){FULL_TURN},
                  (struct tween){.duration = period, .repeat = TWEEN_FOREVER});
+    tracks->spinner = true;
+    if (before->tracks.spinner && before->age == change->state.age)
+        tracks->following |= 1U << TRACKED_ROTATE;
+}
+
+void tracks_unspin(struct change *change)
+{
+    if (!change->state.tracks.spinner)
+        return;
+    tracks_stop(change, TRACKED_ROTATE);
+    change->state.keys.rotate = 0;
 }
 
 void tracks_stop(struct change *change, enum tracked key)
@@ -100,6 +110,7 @@ void tracks_stop(struct change *change, enum tracked key)
     tracks->active &= ~(1U << key);
     tracks->waiting &= ~(1U << key);
     tracks->following &= ~(1U << key);
+    tracks->spinner &= key != TRACKED_ROTATE;
 }
 
 /* Begun anew from the present value, such a loop would shrink to the part of its way that was left. */

@@ -13,8 +13,10 @@ const char *track_name(enum tracked key);
  * endless animation that is given again goes on in phase.
  */
 void tracks_start(struct change *change, enum tracked key, struct measure target, struct tween tween);
-/* Turns the layer clockwise for ever, once in each period. If it is spinning already, it doesn't jump. */
+/* Turns a widget clockwise for ever, unless a client animates its angle. One that spins keeps its phase. */
 void tracks_spin(struct change *change, int64_t period);
+/* Ends that, if it is so, and sets the layer upright. Spinning it again in the same draft keeps the phase. */
+void tracks_unspin(struct change *change);
 /* The key then has its value of rest, unless the caller sets it. */
 void tracks_stop(struct change *change, enum tracked key);
 /* Sets the tracks that a draft has started going, at this time. */

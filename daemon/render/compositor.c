@@ -7,6 +7,7 @@
 #include "render/compose.h"
 #include "render/damage.h"
 #include "render/layout.h"
+#include "render/movers.h"
 
 /* No frame takes this long, from its start until it is shown or given up, unless we are stuck. */
 #define STUCK_NS (10 * NS_PER_S)
@@ -25,8 +26,14 @@ struct head {
     struct damage unpresented;                /* since the last frame */
     struct damage behind[OUTPUT_MAX_BUFFERS]; /* since each buffer was last painted */
 
+    /* Refreshes, on the clock of now_ns. */
+    int64_t beat;         /* one that has been */
+    int64_t planned;      /* the one that the stack was made for */
+    int64_t due;          /* the first that has to show something else, or NEVER */
+    int64_t known_misses; /* as counted when the stack was made */
+
     bool painting, in_flight;
-    int64_t frame_start, last_flip;
+    int64_t frame_start;
     struct frame_stats stats;
     struct job job;
     struct scanout scanout;
@@ -45,6 +52,8 @@ struct compositor {
     struct list heads;
     struct timer timer, layout_timer;
     uint64_t ticket;
+    struct movers movers;
+    uint64_t movers_ticket;
     bool stopped;
 };
 
@@ -91,43 +100,98 @@ static void begin_frame(struct head *head)
     pool_submit(head->compositor->pool, &head->job);
 }
 
-static struct stack *snapshot(const struct head *head)
+static int64_t period_of(const struct head *head)
 {
-    const struct compositor *compositor = head->compositor;
-    struct box screen =
-        layout_screen_on(compositor->settings, outputs_list(compositor->outputs), head->output,
-                         (struct size){compositor->tree->width, compositor->tree->height});
-    return stack_create(compositor->tree, (struct size){head->output->width, head->output->height}, screen);
+    return 1000 * NS_PER_S / (head->output->refresh_mhz > 0 ? head->output->refresh_mhz : USUAL_REFRESH_MHZ);
 }
 
-static void advance(struct head *head)
+static int64_t refresh_after(const struct head *head, int64_t moment)
+{
+    return moment + period_of(head) - (moment - head->beat) % period_of(head);
+}
+
+/* Flips are heard of late, by varying amounts, and never early. Following each one would make motion judder.
+ */
+static void follow_flip(struct head *head)
+{
+    int64_t now = now_ns(), period = period_of(head), delay = (now - head->beat) % period;
+    head->beat = delay < period / 4 ? now - delay + delay / 4 : now;
+    if (head->due - period <= head->planned)
+        head->due = time_min(head->due, head->beat + period);
+}
+
+/* The refreshes that were passed over, unless a slow or dropped frame has accounted for them. */
+static void count_misses(struct head *head, int64_t refresh)
+{
+    int64_t known = head->stats.late + head->output->missed_flips - head->known_misses;
+    int64_t passed = refresh > head->due ? (refresh - head->due + period_of(head) / 2) / period_of(head) : 0;
+    head->stats.late += passed > known ? passed - known : 0;
+    head->known_misses = head->stats.late + head->output->missed_flips;
+}
+
+static int64_t next_due(const struct head *head, int64_t time)
+{
+    const struct timeline *timeline = &head->compositor->tree->timeline;
+    int64_t change = timeline->held ? NEVER : movers_next_change(&head->compositor->movers, time);
+    if (change - time > TIMELINE_END)
+        return NEVER;
+    return change - time <= period_of(head) ? head->planned + period_of(head)
+                                            : refresh_after(head, timeline_when(timeline, change) - 1);
+}
+
+/* Of the layers as they will be at that refresh. */
+static int take_snapshot(struct head *head, int64_t refresh)
+{
+    struct compositor *compositor = head->compositor;
+    const struct tree *tree = compositor->tree;
+    if (compositor->movers_ticket != compositor->ticket && movers_find(&compositor->movers, tree) < 0)
+        return -ENOMEM;
+    compositor->movers_ticket = compositor->ticket;
+
+    int64_t time = timeline_at(&tree->timeline, refresh);
+    struct box screen = layout_screen_on(compositor->settings, outputs_list(compositor->outputs),
+                                         head->output, (struct size){tree->width, tree->height});
+    struct stack *stack =
+        stack_create(tree, (struct size){head->output->width, head->output->height}, screen);
+    if (!stack)
+        return -ENOMEM;
+    damage_add_difference(&head->unpresented, head->stack, stack);
+    stack_destroy(head->stack);
+    head->stack = stack;
+    head->stack_ticket = compositor->ticket;
+
+    count_misses(head, refresh);
+    head->planned = refresh;
+    head->due = next_due(head, time);
+    return 0;
+}
+
+/* Returns when to come back, or NEVER if the output or a commit will tell. */
+static int64_t advance(struct head *head)
 {
     struct compositor *compositor = head->compositor;
     if (head->painting || head->in_flight)
-        return;
+        return NEVER;
     if (!outputs_power(compositor->outputs)) {
         /* A snapshot kept through the night would hold on to tiles that their owners have dropped. */
         stack_destroy(head->stack);
         head->stack = NULL;
         head->stack_ticket = 0;
-        return;
+        head->due = NEVER;
+        return NEVER;
     }
 
-    if (head->stack_ticket != compositor->ticket) {
-        struct stack *stack = snapshot(head);
-        if (!stack) {
-            timer_start(&compositor->timer, now_ns() + RETRY_NS);
-            return;
-        }
-        damage_add_difference(&head->unpresented, head->stack, stack);
-        stack_destroy(head->stack);
-        head->stack = stack;
-        head->stack_ticket = compositor->ticket;
+    int64_t now = now_ns(), period = period_of(head), refresh = refresh_after(head, now);
+    bool outdated = head->stack_ticket != compositor->ticket || refresh > head->due - period / 2;
+    if (outdated && take_snapshot(head, time_max(refresh, head->planned)) < 0)
+        return now + RETRY_NS;
+    if (head->unpresented.any) {
+        if (head->stack && output_acquire(head->output, &head->scanout))
+            begin_frame(head);
+        return NEVER;
     }
-    if (!head->unpresented.any)
-        head->shown_ticket = head->stack_ticket;
-    else if (head->stack && output_acquire(head->output, &head->scanout))
-        begin_frame(head);
+    head->shown_ticket = head->stack_ticket;
+    return head->due == NEVER ? NEVER : time_max(head->due - period, refresh);
 }
 
 static void on_timer(struct timer *timer)
@@ -139,9 +203,12 @@ static void on_timer(struct timer *timer)
         timer_start(timer, 0);
         return;
     }
+    int64_t again = NEVER;
     struct head *head;
     list_each (head, &compositor->heads, link)
-        advance(head);
+        again = time_min(again, advance(head));
+    if (again != NEVER && !timer_running(timer))
+        timer_start(timer, again);
     compositor->listener->shown(compositor->data);
 }
 
@@ -164,6 +231,7 @@ static int head_create(struct compositor *compositor, struct output *output)
         return -ENOMEM;
     head->compositor = compositor;
     head->output = output;
+    head->due = NEVER;
     output->user = head;
     list_insert_before(&compositor->heads, &head->link);
 
@@ -241,7 +309,7 @@ static void on_shown(void *data, struct output *output)
     struct head *head = output->user;
     if (head && head->in_flight) {
         head->in_flight = false;
-        head->last_flip = now_ns();
+        follow_flip(head);
         head->shown_ticket = head->stack_ticket;
     }
     timer_start(&compositor->timer, 0);
@@ -313,6 +381,7 @@ void compositor_destroy(struct compositor *compositor)
     outputs_destroy(compositor->outputs);
     timer_stop(&compositor->timer);
     timer_stop(&compositor->layout_timer);
+    movers_finish(&compositor->movers);
     free(compositor);
 }
 
@@ -321,10 +390,9 @@ struct beat compositor_beat(const struct compositor *compositor)
     struct beat beat = {0};
     const struct head *head;
     list_each (head, &compositor->heads, link) {
-        int64_t period =
-            1000 * NS_PER_S / (head->output->refresh_mhz > 0 ? head->output->refresh_mhz : USUAL_REFRESH_MHZ);
+        int64_t period = period_of(head);
         if (outputs_power(compositor->outputs) && (!beat.period || period < beat.period))
-            beat = (struct beat){head->last_flip, period};
+            beat = (struct beat){head->beat, period};
     }
     return beat;
 }
@@ -357,6 +425,9 @@ uint64_t compositor_update(struct compositor *compositor)
 
 void compositor_timeline_jumped(struct compositor *compositor)
 {
+    struct head *head;
+    list_each (head, &compositor->heads, link)
+        head->due = NEVER;
     compositor_update(compositor);
 }
 

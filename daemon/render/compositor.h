@@ -1,6 +1,7 @@
 /*
- * Keeps every output showing the tree's last committed state. It never waits for content, and does nothing
- * while nothing changes. It belongs to the loop's thread, and paints in urgent jobs.
+ * Keeps every output showing the tree's last committed state. It never waits for content. A frame shows
+ * the layers as they are at its refresh, and between changes that can be seen it sleeps. It belongs to the
+ * loop's thread, and paints in urgent jobs.
  */
 #pragma once
 

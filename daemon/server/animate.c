@@ -1,6 +1,7 @@
 #include "server/animate.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "model/schedule.h"
 #include "model/tracks.h"
@@ -158,4 +159,12 @@ void animate_keys_given(struct change *change, const struct rasterd_layer_keys *
 
 void animate_announce(struct server *server, const struct layer *layer, unsigned ended)
 {
+    char keys[sizeof ",x,y,opacity,scale,rotate"];
+    int length = 0;
+    for (int key = 0; key < TRACKED_COUNT; key++)
+        if (ended >> key & 1)
+            length += snprintf(keys + length, sizeof keys - (size_t)length, ",%s", track_name(key));
+    if (length)
+        EVENTS_SEND(server, RASTERD_EVENT_FINISHED, layer->owner, finished, .layer = layer->path,
+                    .keys = keys + 1);
 }

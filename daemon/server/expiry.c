@@ -8,23 +8,22 @@
 static void end_all(struct server *server, int64_t time)
 {
     struct tree *tree = &server->tree;
-    bool ended = false;
+    bool retrying = tree->next_end > time, changed = false;
     tree->next_end = NEVER;
     server->expiry.overdue = false;
     for (struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
         const struct layer_state *state = &layer->now;
         if (state->exists && schedule_next_end(state) <= time) {
             animate_announce(server, layer, schedule_settle(layer, time));
-            if (state->expires && state->expires <= time && !lifetime_expire(tree, layer))
-                server->expiry.overdue = true;
-            else
-                ended = true;
+            bool put_off = state->expires && state->expires <= time && !lifetime_expire(tree, layer);
+            server->expiry.overdue |= put_off;
+            changed |= !(put_off && retrying);
         }
         int64_t next = state->exists ? schedule_next_end(state) : NEVER;
         if (next > time)
             tree->next_end = time_min(tree->next_end, next);
     }
-    if (ended)
+    if (changed)
         compositor_update(server->compositor);
 }
 

@@ -22,6 +22,7 @@ server_dep = declare_dependency(
     'checkpoint/sheets.c',
     'checkpoint/snapshot.c',
     'checkpoint/store.c',
+    'checkpoint/timing.c',
     'claims.c',
     'connection.c',
     'devices.c',

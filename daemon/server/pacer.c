@@ -89,13 +89,38 @@ void pacer_report(struct connection *connection)
                         "`rasterctl timeline hold=off` sets them right.");
 }
 
+/* Flips are heard of a little late, so the beat wavers. Half a period tells one refresh from the next. */
+static void announce_frames(struct server *server)
+{
+    struct pacer *pacer = &server->pacer;
+    struct beat beat = compositor_beat(server->compositor);
+    if (!beat.period || !events_wanted(server, RASTERD_EVENT_FRAME)) {
+        timer_stop(&pacer->timer);
+        return;
+    }
+    int64_t now = now_ns(), next = now + beat.period - (now - beat.last) % beat.period;
+    if (next - pacer->announced > beat.period / 2) {
+        pacer->announced = next;
+        EVENTS_SEND(server, RASTERD_EVENT_FRAME, NULL, frame,
+                    .time = RASTERD_NUMBER(seconds(timeline_at(&server->tree.timeline, next))));
+    }
+    timer_start(&pacer->timer, next);
+}
+
+static void on_timer(struct timer *timer)
+{
+    announce_frames(container_of(timer, struct server, pacer.timer));
+}
+
 void pacer_look(struct server *server)
 {
     expiry_look(server);
+    announce_frames(server);
 }
 
 void pacer_start(struct server *server)
 {
+    timer_init(&server->pacer.timer, server->loop, on_timer);
     expiry_init(server);
     expiry_look(server);
 }

@@ -8,6 +8,7 @@
 
 #include "model/asset.h"
 #include "model/hit.h"
+#include "model/look.h"
 #include "output/format.h"
 #include "protocol/limits.h"
 #include "render/layout.h"
@@ -81,17 +82,24 @@ void report_layers(struct connection *connection, const struct owner *owner)
 {
     struct user_name user = name_of(owner);
     const struct tree *tree = &connection->server->tree;
+    int64_t time = timeline_now(&tree->timeline);
     for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
         const struct layer_state *state = &layer->now;
         if (layer->owner != owner || !state->exists)
             continue;
-        struct box place = layer_place(layer);
+        struct box outer = layer->parent ? layer_place(layer->parent)
+                                         : (struct box){0, 0, state->made_for.width, state->made_for.height};
+        struct size parent = {box_width(outer), box_height(outer)};
+        struct layer_keys keys = look_keys(state, parent, time);
+        struct box place = layer_keys_place(&keys, parent);
         CONNECTION_SEND(
             connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
             .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
             .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
-            .opacity = RASTERD_NUMBER(state->keys.opacity), .visible = RASTERD_SWITCH(state->keys.visible),
-            .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
+            .opacity = RASTERD_NUMBER(keys.opacity), .scale = {keys.scale != 1, keys.scale},
+            .rotate = {keys.rotate != 0, keys.rotate}, .ttl = {keys.ttl != 0, (double)keys.ttl / NS_PER_S},
+            .visible = RASTERD_SWITCH(state->keys.visible), .keep = RASTERD_SWITCH(!state->keys.keeper),
+            .scene = RASTERD_SWITCH(state->scene),
             .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)}, .user = user.text);
     }
 }

@@ -6,6 +6,7 @@
 #include "server/checkpoint/notice.h"
 #include "server/checkpoint/record.h"
 #include "server/checkpoint/restore.h"
+#include "server/checkpoint/timing.h"
 #include "server/server.h"
 
 #define SAVE_INTERVAL_NS (500 * NS_PER_MS)
@@ -243,6 +244,7 @@ void checkpoint_open(struct server *server)
     checkpoint->loss = read_root(checkpoint);
     checkpoint->screen.drawn = checkpoint->status.flags & STATUS_EXPECTED;
     restore_screen(&checkpoint->root, &checkpoint->screen, &checkpoint->status.seq);
+    timing_restore(&checkpoint->root, &server->tree.timeline);
     server->events.seq = checkpoint->status.seq;
     server->tree.width = checkpoint->screen.size.width;
     server->tree.height = checkpoint->screen.size.height;

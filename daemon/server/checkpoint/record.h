@@ -17,9 +17,11 @@ enum tag {
     TAG_COLOR = TAG('c', 'o', 'l', 'r'),
     TAG_COMMAND = TAG('c', 'm', 'n', 'd'),
     TAG_DRAWN = TAG('d', 'r', 'w', 'n'),
+    TAG_EXPIRES = TAG('e', 'x', 'p', 'r'),
     TAG_EXTENT = TAG('e', 'x', 't', 'n'),
     TAG_IMAGE = TAG('i', 'm', 'a', 'g'),
     TAG_KEY = TAG('k', 'e', 'y', ' '),
+    TAG_KEY_TRACK = TAG('t', 'r', 'c', 'k'),
     TAG_LAYER = TAG('l', 'a', 'y', 'r'),
     TAG_LIFTED = TAG('l', 'i', 'f', 't'),
     TAG_PART = TAG('p', 'a', 'r', 't'),
@@ -29,6 +31,7 @@ enum tag {
     TAG_SEQ = TAG('s', 'e', 'q', ' '),
     TAG_SIZE = TAG('s', 'i', 'z', 'e'),
     TAG_TILE = TAG('t', 'i', 'l', 'e'),
+    TAG_TIMELINE = TAG('t', 'i', 'm', 'e'),
 };
 
 /* Records being written, by the thread that saves. After an error the rest is ignored, and the end reports

@@ -9,6 +9,7 @@
 #include "server/checkpoint/assets.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
+#include "server/checkpoint/timing.h"
 #include "server/layer_verbs.h"
 #include "server/paint.h"
 
@@ -107,6 +108,7 @@ static int make_layer(struct arrival *arrival)
     arrival->change->state.age = (uint64_t)born;
     arrival->change->state.made_for = made_for;
     arrival->change->state.keys.lifted = record_find(&arrival->records, TAG_LIFTED, &(struct record){0});
+    timing_load_layer(&arrival->records, arrival->change);
     if (draft->tree->serial < (uint64_t)born)
         draft->tree->serial = (uint64_t)born;
     return 0;

@@ -9,6 +9,7 @@
 #include "server/checkpoint/notice.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
+#include "server/checkpoint/timing.h"
 
 struct kept_layer {
     uid_t uid;
@@ -26,6 +27,7 @@ struct kept_asset {
 struct snapshot {
     struct screen_state screen;
     int64_t seq;
+    struct timeline_record timeline;
     struct arena arena;
     struct kept_asset *assets;
     size_t count;
@@ -65,7 +67,7 @@ struct snapshot *snapshot_create(const struct tree *tree, struct screen_state sc
     struct snapshot *snapshot = malloc(sizeof *snapshot + most * sizeof *snapshot->layers);
     if (!snapshot)
         return NULL;
-    *snapshot = (struct snapshot){.screen = screen, .seq = seq};
+    *snapshot = (struct snapshot){.screen = screen, .seq = seq, .timeline = timing_describe(&tree->timeline)};
 
     for (const struct layer *layer = tree_next(tree, NULL); layer; layer = tree_next(tree, layer)) {
         if (!is_kept(layer))
@@ -111,6 +113,7 @@ static void save_layer(struct writer *root, const struct kept_layer *layer, enum
     writer_add(&writer, TAG_SIZE, &state->made_for, sizeof state->made_for);
     if (state->keys.lifted)
         writer_add(&writer, TAG_LIFTED, NULL, 0);
+    timing_save_layer(&writer, state);
     sheet_save(&writer, TAG_PIXELS, state->pixels);
     sheet_save(&writer, TAG_SCENE_PIXELS, state->scene_pixels);
     if (state->scene && detail == DETAIL_ALL)
@@ -127,6 +130,7 @@ int snapshot_save(const struct snapshot *snapshot, struct store *store, enum det
     store_begin(store);
     writer_add(&root, TAG_SIZE, &screen->size, sizeof screen->size);
     writer_add(&root, TAG_SEQ, &snapshot->seq, sizeof snapshot->seq);
+    writer_add(&root, TAG_TIMELINE, &snapshot->timeline, sizeof snapshot->timeline);
     if (screen->drawn)
         writer_add(&root, TAG_DRAWN, NULL, 0);
     writer_add_command(&root,

@@ -23,7 +23,7 @@ static void draw_in(struct draft *draft, const char *path)
 {
     struct change *change = open_layer(draft, path);
     draft_drop_pixels(change);
-    change->state.pixels = sheet_create(&draft->owner->budget, 8, 8, (struct box){0, 0, 1, 1});
+    change->state.pixels = sheet_create(&draft->owner->budget, 8, 8, NULL, (struct box){0, 0, 1, 1});
     assert_non_null(change->state.pixels);
     change->drawn = true;
 }

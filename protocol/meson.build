@@ -7,6 +7,7 @@ spec_inputs = files(
   'spec/messages.toml',
   'spec/widgets.toml',
   'spec/animation.toml',
+  'spec/calibration.toml',
   'spec/motion.toml',
 )
 

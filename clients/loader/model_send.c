@@ -55,6 +55,8 @@ static void send_root(const struct sender *sender)
                                .missing = RASTERD_MISSING_IGNORE,
                                .scene = sender->scene},
                 });
+    /* A new model is not seen from where somebody turned the last one to. */
+    emit(label, &(struct command){.verb = &verbs[VERB_CAMERA], .camera.scene = sender->scene});
     emit(label, &(struct command){.verb = &verbs[VERB_NODE],
                                   .node = {.name = sender->name, .scene = sender->scene}});
 }

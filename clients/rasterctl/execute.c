@@ -31,6 +31,8 @@ enum status execute(struct session *session, const struct command *command)
     const struct verb *verb = command->verb;
     if (verb->kind == VERB_MODEL)
         return model_execute(session, command);
+    if (verb->kind == VERB_CALIBRATE)
+        return calibrate_execute(session, command);
     if (verb->kind == VERB_IMAGE)
         return image_execute(session, command);
     if (verb->kind == VERB_ASSET && command->asset.file)

@@ -10,6 +10,7 @@ enum status execute(struct session *session, const struct command *command);
 enum status execute_default_layer(struct session *session);
 
 enum status asset_execute(struct session *session, const struct command *command);
+enum status calibrate_execute(struct session *session, const struct command *command);
 enum status doctor_execute(struct session *session);
 enum status events_execute(struct session *session, const struct command *command);
 enum status image_execute(struct session *session, const struct command *command);

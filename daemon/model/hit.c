@@ -31,7 +31,7 @@ struct sight {
 
 static bool orbits(const struct layer *layer)
 {
-    return false;
+    return scene_orbits(layer->now.scene);
 }
 
 static bool is_target(const struct layer *layer)

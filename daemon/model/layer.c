@@ -102,6 +102,8 @@ void layer_state_drop_content(struct layer_state *state)
     sheet_unref(state->scene_pixels);
     sheet_unref(state->pixels);
     state->scene = NULL;
+    state->scene_endings = (struct scene_endings){0};
+    turning_reset(&state->turning);
     state->scene_pixels = state->pixels = NULL;
     for (int scope = 0; scope < FADE_SCOPES; scope++) {
         fade_unref(state->fades[scope]);

@@ -77,9 +77,11 @@ struct layer_state {
         made_for; /* a top-level layer lies in a screen of this size, which is scaled to fit the real one */
     struct scene *scene;
     struct sheet *scene_pixels;
-    int64_t scene_time;   /* the moment that they show */
-    struct sheet *pixels; /* above the scene's; of the layer's size when it was last drawn in */
-    int64_t expires;      /* when its ttl runs out, or 0 */
+    struct scene_moment scene_moment; /* that they show */
+    struct scene_endings scene_endings;
+    struct turning turning; /* of the scene's view; server/orbit.c changes it without a draft */
+    struct sheet *pixels;   /* above the scene's; of the layer's size when it was last drawn in */
+    int64_t expires;        /* when its ttl runs out, or 0 */
     struct tracks tracks;
     struct fade *fades[FADE_SCOPES];
 };

@@ -1,6 +1,7 @@
 #include "model/motion.h"
 
 #include <errno.h>
+#include <string.h>
 
 static struct scene_array *array_ref(struct scene_array *array)
 {
@@ -52,6 +53,7 @@ static int copy_motion(struct motion *copy, const struct motion *from, struct bu
                        sizeof *copy->joints) < 0)
         return -ENOMEM;
     copy->playback = from->playback;
+    memcpy(copy->glides, from->glides, sizeof copy->glides);
     copy->weights = array_ref(from->weights);
     for (size_t i = 0; i < from->track_count; i++) {
         copy->tracks[copy->track_count++] = from->tracks[i];

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/glide.h"
 #include "model/keyframes.h"
 
 /* A clip's number, or one of these. */
@@ -20,12 +21,13 @@ struct playback {
     int clip;
     bool frozen;
     double time;  /* while frozen */
-    double epoch; /* on the clock of now_ns */
+    double epoch; /* on the timeline */
 };
 
 struct motion {
     atomic_size_t refs;
     struct playback playback;
+    struct glide glides[GLIDE_COUNT];
     struct scene_array *weights; /* of morph targets, or NULL */
     struct track *tracks;
     size_t track_count, track_capacity;
@@ -61,8 +63,7 @@ enum survey_kind { SURVEY_CENTRES, SURVEY_ENVELOPE, SURVEY_KIND_COUNT };
 
 /* A scene's notes on its motion. The first worker to work one of the atomic ones out publishes it. */
 struct scene_motion {
-    bool any;          /* one of its nodes has had a motion */
-    atomic_bool still; /* nothing that shows is moving */
+    bool any; /* one of its nodes has had a motion */
     struct discs *_Atomic surveys[SURVEY_KIND_COUNT];
 };
 

@@ -75,24 +75,38 @@ static void note_placement(struct posed *node)
         node->morpher = parent->morpher;
 }
 
-/* Sets the flags, and tells the scene whether it is worth another frame. */
+/* A hidden node still counts if it may be a joint. */
+static void note_glides(struct pose *pose, const struct posed *node, bool skinned)
+{
+    const struct glide *glides = node->motion->glides;
+    if (!node->visible && !skinned)
+        return;
+    pose->has_glides |=
+        glides[GLIDE_POSITION].active || glides[GLIDE_ROTATION].active || glides[GLIDE_SCALE].active;
+    pose->until = time_min(pose->until, glides_next_change(glides, pose->time));
+}
+
+/* Sets the flags, and finds when there is reason for another frame. */
 static int note_changes(struct pose *pose, struct work *work)
 {
     int error = 0;
+    bool skinned = false;
     for (size_t i = 0; i < pose->count && !error; i++) {
         note_placement(&pose->nodes[i]);
+        skinned |= pose->nodes[i].geometry && pose->nodes[i].skin;
         error = pose_yield(work, i);
     }
     for (size_t i = 0; i < pose->count && !error; i++) {
         struct posed *node = &pose->nodes[i];
+        note_glides(pose, node, skinned);
         if (!node->geometry)
             continue;
         posed_note_shape(pose, node);
         pose->shown |= node->placement | node->shape;
         error = node->skin ? work_yield(work) : pose_yield(work, i);
     }
-    if (!error)
-        atomic_store(&scene_motion(pose->scene)->still, !(pose->shown & POSED_PLAYING));
+    if (pose->shown & POSED_PLAYING)
+        pose->until = pose->time;
     return error;
 }
 
@@ -145,9 +159,14 @@ static void spin(struct posed *node, double clock)
     affine_multiply(turn, node->world, node->world);
 }
 
-static void place(struct posed *node, struct moment moment)
+static void place(const struct pose *pose, struct posed *node, struct moment moment)
 {
     struct scene_node keys = node->object->node;
+    if (pose->glided) {
+        glide_apply(&node->motion->glides[GLIDE_POSITION], pose->time, keys.position);
+        glide_apply(&node->motion->glides[GLIDE_ROTATION], pose->time, keys.rotation);
+        glide_apply(&node->motion->glides[GLIDE_SCALE], pose->time, keys.scale);
+    }
     double rotation[4] = {0};
     posed_sample(node, TRACK_POSITION, moment, keys.position);
     posed_sample(node, TRACK_SCALE, moment, keys.scale);
@@ -164,7 +183,7 @@ int pose_evaluate(struct pose *pose, struct moment moment, struct work *work)
 {
     int error = 0;
     for (size_t i = 0; i < pose->count && !error; i++) {
-        place(&pose->nodes[i], moment);
+        place(pose, &pose->nodes[i], moment);
         error = pose_yield(work, i);
     }
     return error ? error : pose_deform(pose, moment, work);
@@ -188,6 +207,11 @@ static int prepare(struct pose *pose, bool measured, struct work *work)
     return error || !measured ? error : pose_find_envelope(pose, work);
 }
 
+static int evaluate_now(struct pose *pose, struct work *work)
+{
+    return pose_evaluate(pose, (struct moment){MOMENT_CLOCK, (double)pose->time / NS_PER_S}, work);
+}
+
 int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose)
 {
     *pose = NULL;
@@ -196,10 +220,10 @@ int pose_create(struct scene *scene, int64_t time, bool measured, struct work *w
     struct pose *made = budget_alloc(scene_budget(scene), sizeof *made);
     if (!made)
         return -ENOMEM;
-    *made = (struct pose){.scene = scene, .budget = scene_budget(scene)};
+    *made = (struct pose){.scene = scene, .budget = scene_budget(scene), .time = time, .until = NEVER};
     int error = prepare(made, measured, work);
     if (!error)
-        error = pose_evaluate(made, (struct moment){MOMENT_CLOCK, (double)time / NS_PER_S}, work);
+        error = evaluate_now(made, work);
     if (error)
         pose_destroy(made);
     else
@@ -216,6 +240,22 @@ void pose_destroy(struct pose *pose)
     budget_free(pose->nodes);
     budget_free(pose->slots);
     budget_free(pose);
+}
+
+int64_t pose_until(const struct pose *pose)
+{
+    return pose ? pose->until : NEVER;
+}
+
+int pose_glide(struct pose *pose, struct work *work)
+{
+    pose->glided = true;
+    return evaluate_now(pose, work);
+}
+
+bool pose_has_glides(const struct pose *pose)
+{
+    return pose && pose->has_glides;
 }
 
 bool pose_transform(const struct pose *pose, const struct scene_key *node, double world[3][4])

@@ -6,12 +6,23 @@
 struct pose;
 
 /*
- * `time` is on the clock of now_ns. Gives NULL for a scene without any motion. `measured` asks for
+ * `time` is on the timeline. Gives NULL for a scene without any motion. `measured` asks for
  * pose_reach. 0, -ENOMEM or the error of work_yield.
  */
 int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose);
 /* Accepts NULL. */
 void pose_destroy(struct pose *pose);
+
+/* The last time at which all that shows is still as it is, or NEVER. Accepts NULL. */
+int64_t pose_until(const struct pose *pose);
+
+/*
+ * A new pose has its nodes where they were set, which is what the camera frames. This takes them to where
+ * `animate` has them, which spoils what pose_mesh has given. Errors are as for pose_create.
+ */
+int pose_glide(struct pose *pose, struct work *work);
+/* Whether that would do anything. Accepts NULL. */
+bool pose_has_glides(const struct pose *pose);
 
 /* False if the node lies beyond the rasterizer's numbers. */
 bool pose_transform(const struct pose *pose, const struct scene_key *node, double world[3][4]);

@@ -39,6 +39,8 @@ struct pose {
     size_t slot_count;
     const struct discs *envelope;
     unsigned shown; /* the POSED_ flags of all that shows */
+    int64_t time, until;
+    bool has_glides, glided; /* whether there are any, and whether they are applied */
 };
 
 struct moment {

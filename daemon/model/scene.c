@@ -143,9 +143,9 @@ size_t scene_node_count(const struct scene *scene)
     return scene ? scene->counts[SCENE_NODE] : 0;
 }
 
-bool scene_moves(const struct scene *scene)
+bool scene_orbits(const struct scene *scene)
 {
-    return scene && scene->motion.any && !atomic_load(&scene->motion.still);
+    return scene && scene->settings.orbit;
 }
 
 struct scene_motion *scene_motion(struct scene *scene)

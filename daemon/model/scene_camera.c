@@ -184,3 +184,37 @@ void scene_camera_aim(const struct scene_camera *wanted, const struct scene_exte
     }
     memcpy(camera->up, axes->up, sizeof(camera->up));
 }
+
+/* Zooming changes the lens and not the distance, so the eye can't end up inside the model or past `far`. */
+static void magnify(struct camera *camera, double factor)
+{
+    camera->ortho /= factor;
+    camera->fov = atan(tan(camera->fov * M_PI / 360) / factor) * 360 / M_PI;
+}
+
+double scene_camera_turn(const struct scene_camera *wanted, struct turn turn, struct camera *camera,
+                         struct scene_axes *axes)
+{
+    double pole[3], level[3], offset[3];
+    memcpy(pole, wanted->given.up, sizeof(pole));
+    if (normalize(pole) == 0)
+        pole[1] = 1;
+    cross(axes->right, pole, level);
+    double elevation = atan2(dot(axes->back, pole), dot(axes->back, level));
+    if (turn.zoom != 0)
+        magnify(camera, exp2(turn.zoom));
+    if (turn.yaw == 0 && turn.pitch == 0)
+        return elevation;
+
+    double raised = elevation + turn_limit_pitch(turn.pitch, elevation);
+    for (int i = 0; i < 3; i++) {
+        double toward = cos(turn.yaw) * level[i] + sin(turn.yaw) * axes->right[i];
+        axes->right[i] = cos(turn.yaw) * axes->right[i] - sin(turn.yaw) * level[i];
+        axes->back[i] = cos(raised) * toward + sin(raised) * pole[i];
+    }
+    cross(axes->back, axes->right, axes->up);
+    add_scaled(camera->eye, -1, camera->target, offset);
+    add_scaled(camera->target, normalize(offset), axes->back, camera->eye);
+    memcpy(camera->up, axes->up, sizeof(camera->up));
+    return elevation;
+}

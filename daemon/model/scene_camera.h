@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/view.h"
+#include "model/turn.h"
 
 struct scene_camera {
     struct camera given; /* up, fov, near and far are 0 where they were not given */
@@ -23,6 +24,9 @@ struct scene_axes {
 /* Resolves all but `near` and `far`. `aspect` is width over height. */
 void scene_camera_aim(const struct scene_camera *wanted, const struct scene_extent *extent, double aspect,
                       struct camera *camera, struct scene_axes *axes);
-/* Then resolves those. */
+/* Then takes it round its target. Returns the radians that the eye was above that before. */
+double scene_camera_turn(const struct scene_camera *wanted, struct turn turn, struct camera *camera,
+                         struct scene_axes *axes);
+/* Then resolves `near` and `far`. */
 void scene_camera_enclose(const struct scene_extent *extent, const struct scene_axes *axes,
                           struct camera *camera);

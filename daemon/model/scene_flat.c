@@ -176,12 +176,21 @@ static int add_siblings(struct scene_flat *flat, const struct scene_object *obje
     return error;
 }
 
+static int add_objects(struct scene_flat *flat)
+{
+    const struct placement root = {.transform = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    flat->view.instance_count = flat->view.light_count = flat->blended_count = 0;
+    flat->covered = false;
+    return add_siblings(flat, scene_first(flat->scene), &root);
+}
+
 static int aim_camera(struct scene_flat *flat, const struct scene_extent *extent, struct scene_axes *axes)
 {
-    const struct scene_camera *wanted = &scene_settings(flat->scene)->camera;
+    const struct scene_settings *settings = scene_settings(flat->scene);
+    const struct scene_camera wanted = camera_at(&settings->camera, &settings->glides, flat->moment.time);
     struct view *view = &flat->view;
     flat->covered =
-        !wanted->has_eye && !pose_is_measured(flat->pose) && view->instance_count <= MAX_COVERED_INSTANCES;
+        !wanted.has_eye && !pose_is_measured(flat->pose) && view->instance_count <= MAX_COVERED_INSTANCES;
     for (size_t i = 0; flat->covered && i < view->instance_count; i++) {
         int error =
             scene_geometry_build_cover(flat->origins[i].geometry, scene_budget(flat->scene), flat->work);
@@ -189,7 +198,8 @@ static int aim_camera(struct scene_flat *flat, const struct scene_extent *extent
             return error;
     }
     double aspect = (double)max_int(view->width, 1) / max_int(view->height, 1);
-    scene_camera_aim(wanted, extent, aspect, &view->camera, axes);
+    scene_camera_aim(&wanted, extent, aspect, &view->camera, axes);
+    flat->moment.elevation = scene_camera_turn(&wanted, flat->moment.turn, &view->camera, axes);
     return flat->error;
 }
 
@@ -238,14 +248,16 @@ static int fill_view(struct scene_flat *flat)
     struct view *view = &flat->view;
     struct scene_axes axes;
     take_settings(view, settings);
-    const struct placement root = {.transform = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
     const struct scene_extent present = {scene_reach, flat}, whole_motion = {pose_reach, flat->pose};
     const struct scene_extent *extent = pose_is_measured(flat->pose) ? &whole_motion : &present;
-    int error = add_siblings(flat, scene_first(flat->scene), &root);
+    int error = add_objects(flat);
     if (error || (error = aim_camera(flat, extent, &axes)))
         return error;
     bool grounded = settings->ground && view->shadows && view->instance_count > 0;
     double level = grounded ? scene_ground_level(flat) : 0;
+    if (pose_has_glides(flat->pose) &&
+        ((error = pose_glide(flat->pose, flat->work)) || (error = add_objects(flat))))
+        return error;
 
     if (view->light_count == 0)
         add_studio_rig(flat, &axes);
@@ -255,14 +267,15 @@ static int fill_view(struct scene_flat *flat)
     return flat->error;
 }
 
-int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height, int64_t time,
-                  struct work *work)
+int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height,
+                  struct scene_moment moment, struct work *work)
 {
     struct budget *budget = scene_budget(scene);
     size_t instances = scene_node_count(scene) + 1; /* one is the ground */
     size_t lights = scene_count(scene, SCENE_LIGHT) + ARRAY_LENGTH(studio_rig);
     *flat = (struct scene_flat){
         .scene = scene,
+        .moment = moment,
         .work = work,
         .instances = budget_alloc_array(budget, instances, sizeof(struct instance)),
         .origins = budget_alloc_array(budget, instances, sizeof(struct scene_origin)),
@@ -274,7 +287,9 @@ int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int h
         return -ENOMEM;
     const struct scene_settings *settings = scene_settings(scene);
     bool measured = !settings->camera.has_eye || !settings->camera.has_target || settings->ground;
-    int error = pose_create(scene, time, measured, work, &flat->pose);
+    int error = pose_create(scene, moment.time, measured, work, &flat->pose);
+    flat->moment.until =
+        time_min(pose_until(flat->pose), glides_next_change(settings->glides.keys, moment.time));
     return error ? error : fill_view(flat);
 }
 

@@ -17,6 +17,7 @@ struct scene_flat {
     struct scene_origin *origins; /* of each of the view's instances */
 
     const struct scene *scene;
+    struct scene_moment moment;
     struct work *work;
     struct pose *pose; /* NULL in a scene without motion */
     struct instance *instances;
@@ -29,11 +30,11 @@ struct scene_flat {
 };
 
 /*
- * On any number of workers at once. `time` is as for scene_render; the framing and the height of the ground
- * don't depend on it. 0, -ENOMEM or the error of work_yield. Call scene_flat_finish in any case.
+ * On any number of workers at once. The framing and the height of the ground don't depend on the moment.
+ * 0, -ENOMEM or the error of work_yield. Call scene_flat_finish in any case.
  */
-int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height, int64_t time,
-                  struct work *work);
+int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height,
+                  struct scene_moment moment, struct work *work);
 void scene_flat_finish(struct scene_flat *flat);
 
 /* Scale, then the quaternion, then rotation about x, y and z, then position. */

@@ -20,18 +20,19 @@ struct scene_settings {
     float ambient[3];
     int samples;
     float environment, exposure;
-    bool ground;
+    bool ground, orbit;
     bool shadows, has_shadows, has_softness; /* until these are given, they follow the ground */
     int shadow_size, cascades;
     float softness;
     struct scene_camera camera;
+    struct camera_glides glides;
 };
 
 struct scene_node {
-    struct scene_key *mesh, *material; /* referenced; NULL, or of an object since removed, for none */
-    double position[3], rotation[3], scale[3];
-    double quaternion[4];  /* x, y, z, w, of length 1 */
-    struct motion *motion; /* referenced; may be NULL */
+    struct scene_key *mesh, *material;         /* referenced; NULL, or of an object since removed, for none */
+    double position[3], rotation[3], scale[3]; /* as last set, wherever `animate` has taken them since */
+    double quaternion[4];                      /* x, y, z, w, of length 1 */
+    struct motion *motion;                     /* referenced; may be NULL */
     bool visible;
     bool is_part; /* of its parent, whose material, if it has one, replaces this node's */
 };

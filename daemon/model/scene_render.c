@@ -1,12 +1,38 @@
+#include <errno.h>
+
 #include "model/scene_flat.h"
 
-int scene_render(struct scene *scene, int width, int height, int64_t time, enum isa isa, struct work *work,
-                 struct sheet **sheet)
+int scene_render(struct scene *scene, int width, int height, struct scene_moment *moment, enum isa isa,
+                 struct work *work, struct sheet **sheet)
 {
     struct scene_flat flat;
-    int error = scene_flatten(&flat, scene, width, height, time, work);
+    int error = scene_flatten(&flat, scene, width, height, *moment, work);
     if (!error)
         error = view_render(&flat.view, isa, scene_budget(scene), work, sheet);
+    if (!error)
+        *moment = flat.moment;
     scene_flat_finish(&flat);
+    return error;
+}
+
+int scene_settle(struct scene *scene, int width, int height, int64_t time, struct work *work)
+{
+    const struct camera_start *start = &scene_settings(scene)->glides.start;
+    if (!start->keys && !start->froms)
+        return 0;
+    struct scene *before = scene_copy(scene);
+    if (!before)
+        return -ENOMEM;
+    scene_edit_settings(before)->camera = start->camera;
+    scene_edit_settings(before)->glides = (struct camera_glides){0};
+
+    struct scene_flat flat;
+    int error = scene_flatten(&flat, before, width, height,
+                              (struct scene_moment){.time = time, .turn = start->turn}, work);
+    struct scene_settings *settings = scene_edit_settings(scene);
+    if (!error)
+        camera_glides_settle(&settings->camera, &settings->glides, &flat.view.camera);
+    scene_flat_finish(&flat);
+    scene_unref(before);
     return error;
 }

@@ -13,6 +13,7 @@ int64_t schedule_next_end(const struct layer_state *state)
 {
     int64_t end = state->expires ? state->expires : NEVER;
     end = time_min(end, tracks_first_end(&state->tracks));
+    end = time_min(end, state->scene_endings.due ? state->scene_endings.due : NEVER);
     return end;
 }
 

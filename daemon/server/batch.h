@@ -67,6 +67,7 @@ struct batch {
     void *query_data;
     bool query_waits_for_all;
     uint64_t ticket; /* of the compositor, for `sync shown=on` */
+    uint64_t player_ticket;
     struct stack *stack;
     struct parcel *picture;
 };

@@ -3,6 +3,7 @@
 #include "model/lifetime.h"
 #include "model/schedule.h"
 #include "server/animate.h"
+#include "server/scene_animate.h"
 #include "server/server.h"
 
 static void end_all(struct server *server, int64_t time)
@@ -14,6 +15,7 @@ static void end_all(struct server *server, int64_t time)
     for (struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
         const struct layer_state *state = &layer->now;
         if (state->exists && schedule_next_end(state) <= time) {
+            scene_animate_announce(server, layer, time);
             animate_announce(server, layer, schedule_settle(layer, time));
             bool put_off = state->expires && state->expires <= time && !lifetime_expire(tree, layer);
             server->expiry.overdue |= put_off;

@@ -11,6 +11,7 @@
 #include "server/animate.h"
 #include "server/asset_verbs.h"
 #include "server/connection.h"
+#include "server/scene_animate.h"
 #include "server/scene_verbs.h"
 
 /* Room for a path and a child's name, which the limit is checked against once they are joined. */
@@ -161,6 +162,8 @@ int layer_verbs_claim(struct batch *batch, struct request *request, const char *
               resizes(command)    ? CLAIM_SUBTREE
               : has_keys(command) ? CLAIM_LAYER
                                   : CLAIM_EXISTS);
+    } else if (scene_animate_wanted(command)) {
+        claim_scene(batch, request, command->animate.name);
     } else if (command->verb->kind == VERB_ANIMATE) {
         request->layer = command->animate.name;
         claim(batch, request->layer, CLAIM_LAYER);
@@ -283,7 +286,8 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
         !is_scene(plan->draft, path))
         return 0;
 
-    struct scene_inputs inputs = {.upload = request->upload};
+    struct scene_inputs inputs = {.now = timeline_now(&plan->draft->tree->timeline),
+                                  .upload = request->upload};
     struct change *change = NULL;
     int error = asset_verbs_resolve_maps(plan->draft, command, inputs.maps, refusal);
     if (!error)
@@ -298,6 +302,7 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
     if (!scene)
         return -ENOMEM;
     size_t nodes = scene_node_count(scene);
+    inputs.turning = &change->state.turning;
     error = scene_verbs_apply(scene, command, &inputs, refusal);
     return error ? error : draft_count_nodes(plan->draft, nodes, scene_node_count(scene));
 }
@@ -358,6 +363,8 @@ int layer_verbs_apply(struct plan *plan, const struct request *request, struct r
         error = apply_drawing(plan, request, refusal);
     else if (command->verb->kind == VERB_LAYER)
         error = apply_layer(plan, request);
+    else if (scene_animate_wanted(command))
+        error = scene_animate_apply(plan->draft, &command->animate, refusal);
     else if (command->verb->kind == VERB_ANIMATE)
         error = animate_apply(plan->draft, &command->animate, refusal);
     else if (removes_layer(command))

@@ -16,13 +16,8 @@ struct clip_list {
     const char *titles[LIMIT_CLIPS];
 };
 
-static double clock_seconds(void)
-{
-    return (double)now_ns() / NS_PER_S;
-}
-
-/* A new motion keeps time with the nearest one above it. NULL if memory is refused. */
-static struct motion *edit_motion(struct scene *scene, struct scene_object *object)
+/* A new motion keeps time with the nearest one above it. */
+struct motion *motion_verbs_edit(struct scene *scene, struct scene_object *object, int64_t now)
 {
     bool is_new = !object->node.motion;
     struct motion *motion = motion_edit(&object->node.motion, scene_budget(scene));
@@ -32,13 +27,13 @@ static struct motion *edit_motion(struct scene *scene, struct scene_object *obje
     const struct scene_object *above = scene_get(scene, object->parent);
     while (above && !above->node.motion)
         above = scene_get(scene, above->parent);
-    motion->playback.epoch = above ? above->node.motion->playback.epoch : clock_seconds();
+    motion->playback.epoch = above ? above->node.motion->playback.epoch : (double)now / NS_PER_S;
     return motion;
 }
 
 /* Clips run on the clock of the top-level node, so that is started too. */
-static int open_motion(struct scene *scene, const char *name, const char *label, struct motion **motion,
-                       struct refusal *refusal)
+static int open_motion(struct scene *scene, const char *name, const char *label, int64_t now,
+                       struct motion **motion, struct refusal *refusal)
 {
     const struct scene_object *top = scene_find(scene, SCENE_NODE, name);
     if (!top)
@@ -47,11 +42,11 @@ static int open_motion(struct scene *scene, const char *name, const char *label,
         top = scene_get(scene, top->parent);
     if (!top->node.motion) {
         struct scene_object *edited = scene_edit(scene, SCENE_NODE, top->entry.key->name);
-        if (!edited || !edit_motion(scene, edited))
+        if (!edited || !motion_verbs_edit(scene, edited, now))
             return -ENOMEM;
     }
     struct scene_object *object = scene_edit(scene, SCENE_NODE, name);
-    *motion = object ? edit_motion(scene, object) : NULL;
+    *motion = object ? motion_verbs_edit(scene, object, now) : NULL;
     return *motion ? 0 : -ENOMEM;
 }
 
@@ -81,7 +76,7 @@ static struct scene_array *unless_empty(struct scene_array *array)
 }
 
 static int apply_keyframes(struct scene *scene, const struct rasterd_keyframes *keys,
-                           struct scene_array *const *lists, struct refusal *refusal)
+                           struct scene_array *const *lists, int64_t now, struct refusal *refusal)
 {
     static const enum track_property properties[] = {
         [RASTERD_PROPERTY_POSITION] = TRACK_POSITION,
@@ -106,7 +101,7 @@ static int apply_keyframes(struct scene *scene, const struct rasterd_keyframes *
     struct motion *motion = NULL;
     int error = removes ? 0 : check_track(&track, refusal);
     if (!error)
-        error = open_motion(scene, keys->name, "keyframes", &motion, refusal);
+        error = open_motion(scene, keys->name, "keyframes", now, &motion, refusal);
     if (error)
         return error;
     if (keys->title && *keys->title &&
@@ -118,18 +113,19 @@ static int apply_keyframes(struct scene *scene, const struct rasterd_keyframes *
 }
 
 static int apply_morph(struct scene *scene, const struct rasterd_morph *keys, struct scene_array *weights,
-                       struct refusal *refusal)
+                       int64_t now, struct refusal *refusal)
 {
     if (weights && weights->count > LIMIT_MORPH_TARGETS)
         return refuse(refusal, "morph weights=: the limit is %d morph targets", LIMIT_MORPH_TARGETS);
     struct motion *motion = NULL;
-    int error = open_motion(scene, keys->name, "morph", &motion, refusal);
+    int error = open_motion(scene, keys->name, "morph", now, &motion, refusal);
     if (!error && weights)
         motion_set_weights(motion, unless_empty(weights));
     return error;
 }
 
-static int apply_joint(struct scene *scene, const struct rasterd_joint *keys, struct refusal *refusal)
+static int apply_joint(struct scene *scene, const struct rasterd_joint *keys, int64_t now,
+                       struct refusal *refusal)
 {
     const struct scene_object *node = scene_find(scene, SCENE_NODE, keys->node);
     if (!node)
@@ -142,18 +138,18 @@ static int apply_joint(struct scene *scene, const struct rasterd_joint *keys, st
         joint.bind[2][i] = columns[i].given ? columns[i].z : i == 2;
     }
     struct motion *motion = NULL;
-    int error = open_motion(scene, keys->name, "joint", &motion, refusal);
+    int error = open_motion(scene, keys->name, "joint", now, &motion, refusal);
     return error ? error : motion_set_joint(motion, scene_budget(scene), (size_t)keys->index.value, &joint);
 }
 
 int motion_verbs_apply(struct scene *scene, const struct command *command, struct scene_array *const *lists,
-                       struct refusal *refusal)
+                       int64_t now, struct refusal *refusal)
 {
     if (command->verb->kind == VERB_KEYFRAMES)
-        return apply_keyframes(scene, &command->keyframes, lists, refusal);
+        return apply_keyframes(scene, &command->keyframes, lists, now, refusal);
     if (command->verb->kind == VERB_MORPH)
-        return apply_morph(scene, &command->morph, lists[0], refusal);
-    return apply_joint(scene, &command->joint, refusal);
+        return apply_morph(scene, &command->morph, lists[0], now, refusal);
+    return apply_joint(scene, &command->joint, now, refusal);
 }
 
 static void list_clips(const struct scene *scene, const struct scene_object *object, struct clip_list *clips)
@@ -220,9 +216,8 @@ static int find_clip(const struct scene *scene, const struct scene_object *objec
     return refuse_clip(&clips, name, refusal);
 }
 
-static void set_clock(struct playback *playback, const struct rasterd_node *keys, bool restarts)
+static void set_clock(struct playback *playback, const struct rasterd_node *keys, double now, bool restarts)
 {
-    double now = clock_seconds();
     if (restarts)
         playback->epoch = now;
     if (keys->time.given) {
@@ -241,11 +236,11 @@ static void set_clock(struct playback *playback, const struct rasterd_node *keys
 }
 
 int motion_verbs_play(struct scene *scene, struct scene_object *object, const struct rasterd_node *keys,
-                      struct refusal *refusal)
+                      int64_t now, struct refusal *refusal)
 {
     if (!keys->spin.given && !keys->animation && !keys->time.given && !keys->play && !keys->epoch.given)
         return 0;
-    struct motion *motion = edit_motion(scene, object);
+    struct motion *motion = motion_verbs_edit(scene, object, now);
     if (!motion)
         return -ENOMEM;
     struct playback *playback = &motion->playback, before = *playback;
@@ -253,7 +248,22 @@ int motion_verbs_play(struct scene *scene, struct scene_object *object, const st
         return -EINVAL;
     if (keys->spin.given)
         playback->spin = keys->spin.value;
-    set_clock(playback, keys, playback->clip != before.clip || (before.spin == 0 && playback->spin != 0));
+    set_clock(playback, keys, (double)now / NS_PER_S,
+              playback->clip != before.clip || (before.spin == 0 && playback->spin != 0));
+    return 0;
+}
+
+int motion_verbs_stop_glides(struct scene *scene, struct scene_object *object,
+                             const struct rasterd_node *keys)
+{
+    const bool set[GLIDE_COUNT] = {keys->position.given, keys->rotation.given, keys->scale.given};
+    for (int key = 0; object->node.motion && key < GLIDE_COUNT; key++) {
+        if (!set[key] || !object->node.motion->glides[key].active)
+            continue;
+        if (!motion_edit(&object->node.motion, scene_budget(scene)))
+            return -ENOMEM;
+        object->node.motion->glides[key].active = false;
+    }
     return 0;
 }
 

@@ -52,11 +52,10 @@ static int paint_scene(struct change *change, enum isa isa, struct work *work)
 {
     struct size size = change->size;
     struct sheet *sheet = NULL;
-    int error = 0;
-    change->state.scene_time = now_ns();
-    if (size.width && size.height)
-        error = scene_render(change->state.scene, size.width, size.height, change->state.scene_time, isa,
-                             work, &sheet);
+    struct scene_moment *moment = &change->state.scene_moment;
+    int error = scene_settle(change->state.scene, size.width, size.height, moment->time, work);
+    if (!error && size.width && size.height)
+        error = scene_render(change->state.scene, size.width, size.height, moment, isa, work, &sheet);
     if (error)
         return error;
     sheet_unref(change->state.scene_pixels);

@@ -3,20 +3,38 @@
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "mesh/probe.h"
+#include "model/hit.h"
 #include "model/scene_flat.h"
 #include "protocol/limits.h"
 #include "server/connection.h"
 #include "server/queries.h"
 
+#define NAMING_PATIENCE_NS NS_PER_S
+#define MAX_NAMINGS 4
+
+static const char no_node[] = "-";
+
 /* The worker's while it runs, and else the loop's. */
 struct picking {
     struct scene *scene; /* referenced; the answer's names are its own */
     struct size size;
-    int64_t time;
+    struct scene_moment moment;
+    double x, y; /* in the layer's pixels */
     struct message_hit answer;
+};
+
+/* The search for a tapped node. It is the loop's, but for `picking`. */
+struct naming {
+    struct list link;
+    struct job job;
+    struct timer patience;
+    struct picking picking;
+    void (*named)(void *data, const char *node); /* NULL once it has been called */
+    void *data;
 };
 
 /* To the seven digits or so that a mesh has, which also makes 0 of what rounding left over. */
@@ -33,7 +51,7 @@ static struct message_hit describe(const struct scene_flat *flat, const struct p
     const struct scene_object *part =
         hit->instance ? flat->origins[hit->instance - flat->view.instances].node : NULL;
     if (!part)
-        return (struct message_hit){.node = "-"};
+        return (struct message_hit){.node = no_node};
     const struct scene_object *whole = part;
     while (whole->node.is_part && whole->parent)
         whole = scene_get(flat->scene, whole->parent);
@@ -48,13 +66,11 @@ static struct message_hit describe(const struct scene_flat *flat, const struct p
 static int probe(struct batch *batch, void *data, struct work *work)
 {
     struct picking *picking = data;
-    const struct command *command = batch->query.command;
-    double x = floor(length_resolve(command->pick.x, picking->size.width)) + 0.5;
-    double y = floor(length_resolve(command->pick.y, picking->size.height)) + 0.5;
+    double x = floor(picking->x) + 0.5, y = floor(picking->y) + 0.5;
     struct scene_flat flat;
     struct probe_hit hit = {0};
-    int error =
-        scene_flatten(&flat, picking->scene, picking->size.width, picking->size.height, picking->time, work);
+    int error = scene_flatten(&flat, picking->scene, picking->size.width, picking->size.height,
+                              picking->moment, work);
     if (!error)
         error = probe_view(&flat.view, x, y, scene_budget(picking->scene), work, &hit);
     if (!error)
@@ -99,8 +115,18 @@ static const struct layer *find_scene(const struct batch *batch, struct refusal 
     return layer;
 }
 
+static struct picking picking_of(const struct layer *layer)
+{
+    struct box place = layer_place(layer);
+    return (struct picking){.scene = scene_ref(layer->now.scene),
+                            .size = {box_width(place), box_height(place)},
+                            .moment = layer->now.scene_moment};
+}
+
 bool pick_answer(struct batch *batch)
 {
+    if (!player_caught_up(batch->connection->server, batch->owner, &batch->player_ticket))
+        return false;
     struct refusal refusal = {0};
     const struct layer *layer = find_scene(batch, &refusal);
     struct picking *picking = layer ? budget_alloc(&batch->connection->owner->quota, sizeof *picking) : NULL;
@@ -108,11 +134,75 @@ bool pick_answer(struct batch *batch)
         queries_refuse(batch, layer ? -ENOMEM : -EINVAL, &refusal);
         return true;
     }
-    struct size screen;
-    *picking = (struct picking){
-        .scene = scene_ref(layer->now.scene),
-        .time = layer->now.scene_time,
-        .size = tree_size_of(&batch->connection->server->tree, batch->owner, layer->path, &screen)};
+    *picking = picking_of(layer);
+    picking->x = length_resolve(batch->query.command->pick.x, picking->size.width);
+    picking->y = length_resolve(batch->query.command->pick.y, picking->size.height);
     static const struct query_work work = {probe, answer};
     return queries_work(batch, &work, picking);
+}
+
+static int run_naming(struct job *job, struct work *work)
+{
+    return probe(NULL, &container_of(job, struct naming, job)->picking, work);
+}
+
+/* The job goes on, as it may be building meshes that the next tap will find ready. */
+static void lose_patience(struct timer *timer)
+{
+    struct naming *naming = container_of(timer, struct naming, patience);
+    naming->named(naming->data, NULL);
+    naming->named = NULL;
+}
+
+static void end_naming(struct job *job, int error)
+{
+    struct naming *naming = container_of(job, struct naming, job);
+    const char *node = naming->picking.answer.node;
+    timer_stop(&naming->patience);
+    list_remove(&naming->link);
+    if (naming->named)
+        naming->named(naming->data, error || node == no_node ? NULL : node);
+    scene_unref(naming->picking.scene);
+    free(naming);
+}
+
+static bool is_swamped(const struct server *server, const struct owner *owner)
+{
+    int count = 0;
+    const struct naming *naming;
+    list_each (naming, &server->player.namings, link)
+        count += !naming->named && naming->job.account == &owner->account;
+    return count >= MAX_NAMINGS;
+}
+
+bool orbit_name_node(struct server *server, const struct layer *layer, double x, double y,
+                     void (*named)(void *data, const char *node), void *data)
+{
+    if (!layer->now.scene || is_swamped(server, layer->owner) ||
+        !hit_to_layer(&server->tree, layer, timeline_now(&server->tree.timeline), &x, &y))
+        return false;
+    struct naming *naming = malloc(sizeof *naming);
+    if (!naming)
+        return false;
+    *naming = (struct naming){
+        .job = {run_naming, end_naming, &layer->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S},
+        .picking = picking_of(layer),
+        .named = named,
+        .data = data,
+    };
+    naming->picking.x = x;
+    naming->picking.y = y;
+    list_insert_before(&server->player.namings, &naming->link);
+    timer_init(&naming->patience, server->loop, lose_patience);
+    timer_start(&naming->patience, now_ns() + NAMING_PATIENCE_NS);
+    pool_submit(server->pool, &naming->job);
+    return true;
+}
+
+bool pick_stop(struct server *server)
+{
+    struct naming *naming;
+    list_each (naming, &server->player.namings, link)
+        job_cancel(&naming->job);
+    return list_empty(&server->player.namings);
 }

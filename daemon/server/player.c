@@ -6,21 +6,29 @@
 
 #include "model/exposure.h"
 #include "protocol/limits.h"
+#include "server/pick.h"
+#include "server/queue.h"
 #include "server/server.h"
 
 #define RETRY_NS NS_PER_S
 
-/* A layer whose scene moves. While `scene` is set, a worker renders it and writes only `picture`. */
+/* A layer whose scene moves or orbits. While `scene` is set, a worker renders it and writes only `picture`
+ * and `moment`. */
 struct play {
     struct list link;
     struct server *server;
     struct owner *owner;
-    int64_t time;        /* of the last frame begun */
+    int64_t beat;        /* of the last frame begun, on the clock of now_ns */
     int64_t not_before;  /* after a frame that failed */
     uint64_t tickets[2]; /* of the compositor, for the last frame but one and the last */
 
+    /* The first jump that no frame has begun to show, and the first that the one under way shows; or 0. */
+    uint64_t owed, paying;
+    bool awaited;
+
     struct job job;
     struct scene *scene;
+    struct scene_moment moment;
     struct size size;
     struct sheet *previous, *picture;
 
@@ -35,32 +43,74 @@ static struct layer *layer_of(const struct play *play)
     return table_get(&play->owner->layers, play->path);
 }
 
-static struct play *play_of(struct server *server, const struct layer *layer)
+static struct scene_moment moment_of(const struct layer_state *state, int64_t time)
+{
+    return (struct scene_moment){.time = time, .turn = turning_at(&state->turning, time), .until = NEVER};
+}
+
+/* Whether its picture is not that of this time. */
+static bool is_due(const struct layer_state *state, int64_t time)
+{
+    const struct scene_moment *shown = &state->scene_moment;
+    return time > shown->until || (time < shown->time && shown->until != NEVER) ||
+           !turn_equal(turning_at(&state->turning, time), shown->turn);
+}
+
+/* For one that is not due at `time`. */
+static int64_t next_due(const struct layer_state *state, int64_t time)
+{
+    if (!turn_equal(turning_at(&state->turning, NEVER), state->scene_moment.turn))
+        return time + NS_PER_MS;
+    return state->scene_moment.until == NEVER ? NEVER : state->scene_moment.until + 1;
+}
+
+/* One that orbits is kept at rest too, so that its frames are paced from one motion of a finger to the next.
+ */
+static bool needs_play(const struct layer_state *state)
+{
+    return state->scene && (scene_orbits(state->scene) || is_due(state, NEVER));
+}
+
+/* Not from the owner's budget: a commit can't be refused any more, and layers have a limit of their own. */
+static struct play *provide_play(struct server *server, const struct layer *layer)
 {
     struct play *play;
     list_each (play, &server->player.plays, link)
         if (play->owner == layer->owner && strcmp(play->path, layer->path) == 0)
             return play;
-    return NULL;
-}
-
-/* Not from the owner's budget: a commit can't be refused any more, and layers have a limit of their own. */
-static void add_play(struct server *server, const struct layer *layer)
-{
     size_t size = strlen(layer->path) + 1;
-    struct play *play = play_of(server, layer) ? NULL : calloc(1, sizeof *play + size);
+    play = calloc(1, sizeof *play + size);
     if (!play)
-        return;
+        return NULL;
     play->server = server;
     play->owner = layer->owner;
     memcpy(play->path, layer->path, size);
     list_insert_before(&server->player.plays, &play->link);
+    return play;
+}
+
+static void note_jump(struct play *play)
+{
+    if (play && !play->owed)
+        play->owed = ++play->server->player.jumps;
+}
+
+static void watch_timeline(struct server *server)
+{
+    const struct timeline *now = &server->tree.timeline;
+    struct timeline *seen = &server->player.timeline;
+    if (now->offset == seen->offset && now->held == seen->held && now->held_at == seen->held_at)
+        return;
+    *seen = *now;
+    struct play *play;
+    list_each (play, &server->player.plays, link)
+        note_jump(play);
 }
 
 static int render(struct job *job, struct work *work)
 {
     struct play *play = container_of(job, struct play, job);
-    int error = scene_render(play->scene, play->size.width, play->size.height, play->time,
+    int error = scene_render(play->scene, play->size.width, play->size.height, &play->moment,
                              play->server->settings.isa, work, &play->picture);
     return error ? error : sheet_share_equal(play->picture, play->previous, work);
 }
@@ -71,7 +121,7 @@ static void replace_picture(struct layer_state *state, const struct play *play)
         return;
     sheet_unref(state->scene_pixels);
     state->scene_pixels = sheet_ref(play->picture);
-    state->scene_time = play->time;
+    state->scene_moment = play->moment;
 }
 
 static void rendered(struct job *job, int error)
@@ -94,6 +144,9 @@ static void rendered(struct job *job, int error)
     sheet_unref(play->picture);
     play->scene = NULL;
     play->previous = play->picture = NULL;
+    if (play->paying || play->awaited)
+        queue_wake(server);
+    play->paying = 0;
 
     struct job *held = play->held_job;
     play->held_job = NULL;
@@ -102,10 +155,14 @@ static void rendered(struct job *job, int error)
     player_look(server);
 }
 
-static void begin_frame(struct play *play, const struct layer *layer, int64_t time)
+static void begin_frame(struct play *play, const struct layer *layer, int64_t beat)
 {
     struct box place = layer_place(layer);
-    play->time = time;
+    play->beat = beat;
+    play->moment = moment_of(&layer->now, timeline_at(&play->server->tree.timeline, beat));
+    play->paying = play->owed;
+    play->owed = 0;
+    play->awaited = false;
     play->size = (struct size){box_width(place), box_height(place)};
     play->scene = scene_ref(layer->now.scene);
     play->previous = sheet_ref(layer->now.scene_pixels);
@@ -113,45 +170,59 @@ static void begin_frame(struct play *play, const struct layer *layer, int64_t ti
     pool_submit(play->server->pool, &play->job);
 }
 
-/* Returns when to come back, or INT64_MAX if player_look will tell. */
+/* A scene that a batch is rendering gets its next picture from that. */
+static bool can_render(const struct layer *layer)
+{
+    return layer && layer->now.scene && !(layer->change && layer->change->scene_changed) &&
+           !box_empty(layer_place(layer));
+}
+
+/* Returns when to come back, or NEVER if player_look will tell. */
 static int64_t advance(struct play *play, const struct layer *layer, struct beat beat, int64_t now)
 {
-    if (!beat.period || !scene_is_exposed(&play->server->tree, layer) ||
-        (layer->change && layer->change->scene_changed) ||
-        !compositor_has_shown(play->server->compositor, play->tickets[0]))
-        return INT64_MAX;
+    struct server *server = play->server;
+    const struct timeline *timeline = &server->tree.timeline;
+    if (!beat.period || !can_render(layer) || !scene_is_exposed(&server->tree, layer) ||
+        !compositor_has_shown(server->compositor, play->tickets[0]))
+        return NEVER;
+    if (!is_due(&layer->now, timeline_at(timeline, now)))
+        return timeline_when(timeline, next_due(&layer->now, timeline_at(timeline, now)));
     if (now < play->not_before)
         return play->not_before;
 
     /* Flips are heard of a little late, so the beat wavers. Half a period tells one from the next. */
     int64_t latest = now - (now - beat.last) % beat.period;
-    if (latest - play->time < beat.period / 2 || latest < layer->now.scene_time)
+    if (latest - play->beat < beat.period / 2)
+        return latest + beat.period;
+    /* A batch has rendered it since that beat, and time must not be seen to go back. */
+    int64_t behind = layer->now.scene_moment.time - timeline_at(timeline, latest);
+    if (!timeline->held && behind > 0 && behind < beat.period)
         return latest + beat.period;
     begin_frame(play, layer, latest);
-    return INT64_MAX;
+    return NEVER;
 }
 
 static void on_timer(struct timer *timer)
 {
     struct server *server = container_of(timer, struct server, player.timer);
     struct beat beat = compositor_beat(server->compositor);
-    int64_t now = now_ns(), next = INT64_MAX;
+    int64_t now = now_ns(), next = NEVER;
+    watch_timeline(server);
     struct play *play;
     list_each_safe (play, &server->player.plays, link) {
         const struct layer *layer = layer_of(play);
-        struct scene *scene = layer ? layer->now.scene : NULL;
         if (play->scene) {
-            if (play->scene != scene)
+            if (!layer || play->scene != layer->now.scene)
                 job_cancel(&play->job);
-        } else if (!scene_moves(scene)) {
+        } else if (!layer || !needs_play(&layer->now)) {
             list_remove(&play->link);
             free(play);
-        } else if (layer && !server->stop_time) {
+        } else if (!server->stop_time) {
             int64_t again = advance(play, layer, beat, now);
             next = again < next ? again : next;
         }
     }
-    if (next != INT64_MAX)
+    if (next != NEVER)
         timer_start(timer, next);
 }
 
@@ -161,12 +232,53 @@ void player_look(struct server *server)
         timer_start(&server->player.timer, 0);
 }
 
+void player_follow(struct server *server, const struct layer *layer)
+{
+    note_jump(provide_play(server, layer));
+    player_look(server);
+}
+
+/* Whether the picture is yet to show a jump up to `last`. Such a frame waits for no display. */
+static bool hurry(struct play *play, uint64_t last)
+{
+    const struct layer *layer = layer_of(play);
+    if (play->paying && play->paying <= last)
+        return true;
+    if (!play->owed || play->owed > last || !can_render(layer))
+        return false;
+    int64_t now = now_ns();
+    if (play->scene)
+        play->awaited = true;
+    else if (is_due(&layer->now, timeline_at(&play->server->tree.timeline, now)))
+        begin_frame(play, layer, now);
+    else
+        play->owed = 0;
+    return play->scene;
+}
+
+bool player_caught_up(struct server *server, const struct owner *owner, uint64_t *ticket)
+{
+    watch_timeline(server);
+    if (!*ticket)
+        *ticket = ++server->player.jumps;
+    bool ready = true;
+    struct play *play;
+    list_each (play, &server->player.plays, link)
+        if ((!owner || play->owner == owner) && hurry(play, *ticket))
+            ready = false;
+    return ready;
+}
+
 void player_notice(struct server *server, const struct draft *draft)
 {
+    const struct timeline *timeline = &server->tree.timeline;
     for (size_t i = 0; i < draft->change_count; i++) {
         const struct change *change = draft->changes[i];
-        if (change->scene_changed && scene_moves(change->state.scene))
-            add_play(server, change->layer);
+        if (!change->scene_changed || !needs_play(&change->state))
+            continue;
+        struct play *play = provide_play(server, change->layer);
+        if (timeline->held && is_due(&change->state, timeline->held_at))
+            note_jump(play);
     }
 }
 
@@ -182,23 +294,30 @@ void player_submit(struct server *server, struct draft *draft, struct job *job)
             return;
         }
     }
+    int64_t time = timeline_now(&server->tree.timeline);
+    for (size_t i = 0; i < draft->change_count; i++) {
+        struct layer_state *state = &draft->changes[i]->state;
+        if (draft->changes[i]->scene_changed)
+            state->scene_moment = moment_of(state, time);
+    }
     pool_submit(server->pool, job);
 }
 
 void player_start(struct server *server)
 {
     list_init(&server->player.plays);
+    list_init(&server->player.namings);
     timer_init(&server->player.timer, server->loop, on_timer);
+    server->player.timeline = server->tree.timeline;
     for (const struct layer *layer = tree_next(&server->tree, NULL); layer;
          layer = tree_next(&server->tree, layer))
-        if (scene_moves(layer->now.scene))
-            add_play(server, layer);
-    player_look(server);
+        if (needs_play(&layer->now))
+            player_follow(server, layer);
 }
 
 bool player_stop(struct server *server)
 {
-    bool idle = true;
+    bool idle = pick_stop(server);
     struct play *play;
     list_each (play, &server->player.plays, link) {
         if (play->scene) {

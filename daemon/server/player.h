@@ -5,12 +5,17 @@
 #pragma once
 
 #include "model/draft.h"
+#include "server/orbit.h"
 
 struct server;
 
 struct player {
     struct list plays;
     struct timer timer;
+    struct timeline timeline; /* as last seen */
+    uint64_t jumps;           /* counts the changes of that, and of the views that people turn */
+    struct orbit orbit;
+    struct list namings; /* of tapped nodes, under way */
 };
 
 /* After the checkpoint is restored. */
@@ -24,6 +29,15 @@ void player_finish(struct server *server);
 void player_notice(struct server *server, const struct draft *draft);
 /* Says that layers or displays may have changed. It costs a comparison while nothing moves. */
 void player_look(struct server *server);
+
+/* Says that a layer's `turning` has changed. */
+void player_follow(struct server *server, const struct layer *layer);
+
+/*
+ * Whether an owner's scenes, or with NULL everyone's, show the timeline and the turns as they were when this
+ * was first asked. If not, the queue is woken later. The ticket starts as 0.
+ */
+bool player_caught_up(struct server *server, const struct owner *owner, uint64_t *ticket);
 
 /* Submits the job that paints a closed draft, once the frames that it makes out of date have given way. */
 void player_submit(struct server *server, struct draft *draft, struct job *job);

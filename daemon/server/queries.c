@@ -18,7 +18,8 @@ bool queries_handle(const struct verb *verb)
 bool queries_need_admin(const struct verb *verb)
 {
     return verb->kind == VERB_SCREENSHOT || verb->kind == VERB_POWER || verb->kind == VERB_BRIGHTNESS ||
-           verb->kind == VERB_TIMELINE || verb->kind == VERB_INJECT;
+           verb->kind == VERB_CAPTURE || verb->kind == VERB_CALIBRATION || verb->kind == VERB_TIMELINE ||
+           verb->kind == VERB_INJECT;
 }
 
 /*
@@ -39,6 +40,8 @@ static bool answer_sync(struct batch *batch)
 {
     struct compositor *compositor = batch->connection->server->compositor;
     if (batch->query.command->sync.shown == RASTERD_ON) {
+        if (!player_caught_up(batch->connection->server, batch->owner, &batch->player_ticket))
+            return false;
         if (!batch->ticket)
             batch->ticket = compositor_update(compositor);
         if (!compositor_has_shown(compositor, batch->ticket))
@@ -107,7 +110,7 @@ static bool answer_screenshot(struct batch *batch)
 {
     struct connection *connection = batch->connection;
     struct server *server = connection->server;
-    if (connection_congested(connection))
+    if (connection_congested(connection) || !player_caught_up(server, NULL, &batch->player_ticket))
         return false;
     batch->stack = stack_of_screen(&server->tree);
     batch->picture = parcel_create(&connection->owner->quota,
@@ -156,6 +159,9 @@ bool queries_answer(struct batch *batch)
         return pick_answer(batch);
     case VERB_TIMELINE:
         return pacer_answer(batch);
+    case VERB_CAPTURE:
+    case VERB_CALIBRATION:
+        return calibration_answer(batch);
     case VERB_STATS:
         report_stats(batch->connection);
         return true;

@@ -109,6 +109,7 @@ static int apply_scene(struct scene *scene, const struct rasterd_scene *keys)
     set_float(&settings->environment, keys->environment);
     set_float(&settings->exposure, keys->exposure);
 
+    set_switch(&settings->orbit, keys->orbit);
     set_switch(&settings->ground, keys->ground);
     if (keys->shadows) {
         settings->has_shadows = true;
@@ -123,10 +124,34 @@ static int apply_scene(struct scene *scene, const struct rasterd_scene *keys)
     return 0;
 }
 
+int scene_check_camera(const struct scene *scene, const char *label, struct refusal *refusal)
+{
+    const struct scene_settings *settings = scene_settings(scene);
+    const struct camera *camera = &settings->camera.given;
+    bool known = settings->camera.has_eye && settings->camera.has_target &&
+                 !(settings->glides.start.keys & (1U << GLIDE_EYE | 1U << GLIDE_TARGET));
+    double view[3];
+    for (int i = 0; i < 3; i++)
+        view[i] = camera->target[i] - camera->eye[i];
+    if (known && is_zero(view))
+        return refuse(refusal, "%s: eye= and target= must differ, but both are %g,%g,%g", label,
+                      camera->eye[0], camera->eye[1], camera->eye[2]);
+    return 0;
+}
+
+static void stop_camera_glides(struct camera_glides *glides, const struct rasterd_camera *keys)
+{
+    const bool set[GLIDE_COUNT] = {keys->eye.given, keys->target.given, keys->fov.given};
+    for (enum camera_glide key = GLIDE_EYE; key <= GLIDE_FOV; key++)
+        if (set[key] || keys->reset == RASTERD_ON)
+            camera_glide_stop(glides, key);
+}
+
 static int apply_camera(struct scene *scene, const struct rasterd_camera *keys, struct refusal *refusal)
 {
     struct scene_camera *wanted = &scene_edit_settings(scene)->camera;
     struct camera *camera = &wanted->given;
+    stop_camera_glides(&scene_edit_settings(scene)->glides, keys);
     if (keys->reset == RASTERD_ON)
         *wanted = (struct scene_camera){0};
     wanted->has_eye = wanted->has_eye || keys->eye.given;
@@ -139,12 +164,8 @@ static int apply_camera(struct scene *scene, const struct rasterd_camera *keys, 
     camera->far = given_or(keys->far, camera->far);
     camera->ortho = given_or(keys->ortho, camera->ortho);
 
-    double view[3];
-    for (int i = 0; i < 3; i++)
-        view[i] = camera->target[i] - camera->eye[i];
-    if (wanted->has_eye && wanted->has_target && is_zero(view))
-        return refuse(refusal, "camera: eye= and target= must differ, but both are %g,%g,%g", camera->eye[0],
-                      camera->eye[1], camera->eye[2]);
+    if (scene_check_camera(scene, "camera", refusal) < 0)
+        return -EINVAL;
     if (keys->up.given && is_zero(camera->up))
         return refuse(refusal, "camera up=: 0,0,0 is not a direction");
     if (camera->far > 0 && camera->near >= camera->far)
@@ -255,7 +276,8 @@ static int set_quaternion(double to[4], struct rasterd_points from, struct refus
     return 0;
 }
 
-static int apply_node(struct scene *scene, const struct rasterd_node *keys, struct refusal *refusal)
+static int apply_node(struct scene *scene, const struct rasterd_node *keys, int64_t now,
+                      struct refusal *refusal)
 {
     struct scene_object *object = scene_edit(scene, SCENE_NODE, keys->name);
     if (!object)
@@ -269,6 +291,8 @@ static int apply_node(struct scene *scene, const struct rasterd_node *keys, stru
 
     int error = set_quaternion(node->quaternion, keys->quaternion, refusal);
     if (!error)
+        error = motion_verbs_stop_glides(scene, object, keys);
+    if (!error)
         error = provide_shape(scene, keys->mesh);
     if (!error)
         error = set_reference(scene, SCENE_MESH, keys->mesh, "node mesh=", &node->mesh, refusal);
@@ -277,7 +301,7 @@ static int apply_node(struct scene *scene, const struct rasterd_node *keys, stru
             set_reference(scene, SCENE_MATERIAL, keys->material, "node material=", &node->material, refusal);
     if (!error)
         error = set_parent(scene, object, keys->parent, "node parent=", refusal);
-    return error < 0 ? error : motion_verbs_play(scene, object, keys, refusal);
+    return error < 0 ? error : motion_verbs_play(scene, object, keys, now, refusal);
 }
 
 static int apply_remove(struct scene *scene, const struct rasterd_remove *keys, struct refusal *refusal)
@@ -305,6 +329,8 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
     case VERB_SCENE:
         return apply_scene(scene, &command->scene);
     case VERB_CAMERA:
+        if (inputs->turning)
+            turning_reset(inputs->turning);
         return apply_camera(scene, &command->camera, refusal);
     case VERB_LIGHT:
         return apply_light(scene, &command->light, refusal);
@@ -313,11 +339,11 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
     case VERB_MESH:
         return apply_mesh(scene, &command->mesh, inputs->upload, refusal);
     case VERB_NODE:
-        return apply_node(scene, &command->node, refusal);
+        return apply_node(scene, &command->node, inputs->now, refusal);
     case VERB_KEYFRAMES:
     case VERB_MORPH:
     case VERB_JOINT:
-        return motion_verbs_apply(scene, command, mesh_upload_lists(inputs->upload), refusal);
+        return motion_verbs_apply(scene, command, mesh_upload_lists(inputs->upload), inputs->now, refusal);
     case VERB_REMOVE:
         return apply_remove(scene, &command->remove, refusal);
     default:

@@ -18,6 +18,8 @@ void mesh_upload_destroy(struct mesh_upload *upload);
 
 /* What a command needs besides its keys. All of it is lent. */
 struct scene_inputs {
+    int64_t now;             /* on the timeline */
+    struct turning *turning; /* of the scene's layer; may be NULL */
     const struct mesh_upload *upload;
     struct image *maps[MAP_COUNT]; /* the assets that a `material` names */
 };
@@ -30,6 +32,9 @@ struct scene_inputs {
  */
 int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal);
+
+/* Refuses a camera whose eye is at its target. */
+int scene_check_camera(const struct scene *scene, const char *label, struct refusal *refusal);
 
 /* Says that there is no such object, and suggests one. Gives -EINVAL. */
 int scene_refuse_unknown(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,

@@ -88,7 +88,9 @@ void server_reconfigure(struct server *server, const struct settings *settings)
 
 void server_input(struct server *server, const struct input_event *event)
 {
-    routing_input(server, event);
+    struct input_event admitted = *event;
+    if (calibration_admits(server, &admitted))
+        routing_input(server, &admitted);
 }
 
 static void on_input(void *data, const struct input_event *event)

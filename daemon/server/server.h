@@ -3,6 +3,7 @@
 
 #include "input/input.h"
 #include "render/compositor.h"
+#include "server/calibration.h"
 #include "server/checkpoint/checkpoint.h"
 #include "server/events.h"
 #include "server/expiry.h"
@@ -27,6 +28,7 @@ struct server {
     struct injector injector;
     struct checkpoint checkpoint;
     struct player player;
+    struct capture capture;
     struct pacer pacer;
     struct expiry expiry;
 

@@ -80,6 +80,7 @@ void describe_scene(const struct scene_settings *settings, struct command *comma
                                           .cascades = RASTERD_INTEGER(settings->cascades),
                                           .softness = number_if(settings->has_softness, settings->softness),
                                           .ground = RASTERD_SWITCH(settings->ground),
+                                          .orbit = RASTERD_SWITCH(settings->orbit),
                                           .environment = number_of(settings->environment),
                                           .exposure = number_of(settings->exposure)}};
 }

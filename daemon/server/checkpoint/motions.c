@@ -1,11 +1,77 @@
 #include "server/checkpoint/motions.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "protocol/limits.h"
 #include "server/checkpoint/scenes.h"
 #include "server/motion_verbs.h"
+
+/* The value of TAG_GLIDE. It has no padding. */
+struct saved_glide {
+    int64_t start, duration;
+    int32_t key, repeat, ease, alternate;
+    double from[3], to[3];
+};
+
+/* The value of TAG_VIEW. Nor has this. */
+struct saved_view {
+    struct turning turning;
+    struct scene_moment moment;
+    struct scene_endings endings;
+};
+
+void glides_save(struct writer *writer, const struct glide glides[GLIDE_COUNT])
+{
+    for (int key = 0; key < GLIDE_COUNT; key++) {
+        const struct tween *tween = &glides[key].tween;
+        struct saved_glide saved = {tween->start,  tween->duration,      key,
+                                    tween->repeat, (int32_t)tween->ease, tween->alternate};
+        memcpy(saved.from, glides[key].from, sizeof saved.from);
+        memcpy(saved.to, glides[key].to, sizeof saved.to);
+        if (glides[key].active)
+            writer_add(writer, TAG_GLIDE, &saved, sizeof saved);
+    }
+}
+
+int glide_load(const struct record *record, struct glide *glides)
+{
+    struct saved_glide saved;
+    if (!glides || record_value(record, &saved, sizeof saved) < 0 || saved.key < 0 ||
+        saved.key >= GLIDE_COUNT)
+        return -EBADMSG;
+    struct glide glide = {
+        true, {saved.start, saved.duration, saved.repeat, (enum ease)saved.ease, saved.alternate != 0}};
+    memcpy(glide.from, saved.from, sizeof glide.from);
+    memcpy(glide.to, saved.to, sizeof glide.to);
+    if (!glide_is_valid(&glide))
+        return -EBADMSG;
+    glides[saved.key] = glide;
+    return 0;
+}
+
+void view_save(struct writer *writer, const struct layer_state *state)
+{
+    const struct saved_view saved = {state->turning, state->scene_moment, state->scene_endings};
+    if (state->scene)
+        writer_add(writer, TAG_VIEW, &saved, sizeof saved);
+}
+
+void view_load(const struct buffer *records, struct layer_state *state)
+{
+    struct record record;
+    struct saved_view saved;
+    if (!record_find(records, TAG_VIEW, &record) || record_value(&record, &saved, sizeof saved) < 0 ||
+        !turning_is_valid(&saved.turning) || !turn_is_valid(saved.moment.turn) || saved.moment.time < 0 ||
+        saved.moment.time > TIMELINE_END * 2 || !isfinite(saved.moment.elevation) || saved.endings.due < 0 ||
+        saved.endings.first > saved.endings.due)
+        saved = (struct saved_view){0};
+    state->turning = saved.turning;
+    state->scene_moment = saved.moment;
+    state->scene_endings = saved.endings;
+}
 
 static void save_track(struct writer *writer, const char *name, const struct track *track)
 {
@@ -75,4 +141,5 @@ void motion_save_playback(struct writer *writer, const struct scene *scene, cons
     else if (playback->clip != CLIP_DEFAULT)
         keys.animation = playback->clip == CLIP_ALL ? "all" : "none";
     writer_add_command(writer, &(struct command){&verbs[VERB_NODE], .node = keys});
+    glides_save(writer, node->node.motion->glides);
 }

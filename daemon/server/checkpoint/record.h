@@ -19,6 +19,7 @@ enum tag {
     TAG_DRAWN = TAG('d', 'r', 'w', 'n'),
     TAG_EXPIRES = TAG('e', 'x', 'p', 'r'),
     TAG_EXTENT = TAG('e', 'x', 't', 'n'),
+    TAG_GLIDE = TAG('g', 'l', 'i', 'd'),
     TAG_IMAGE = TAG('i', 'm', 'a', 'g'),
     TAG_KEY = TAG('k', 'e', 'y', ' '),
     TAG_KEY_TRACK = TAG('t', 'r', 'c', 'k'),
@@ -32,6 +33,7 @@ enum tag {
     TAG_SIZE = TAG('s', 'i', 'z', 'e'),
     TAG_TILE = TAG('t', 'i', 'l', 'e'),
     TAG_TIMELINE = TAG('t', 'i', 'm', 'e'),
+    TAG_VIEW = TAG('v', 'i', 'e', 'w'),
 };
 
 /* Records being written, by the thread that saves. After an error the rest is ignored, and the end reports

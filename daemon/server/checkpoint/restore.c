@@ -7,6 +7,7 @@
 #include "protocol/limits.h"
 #include "render/compose.h"
 #include "server/checkpoint/assets.h"
+#include "server/checkpoint/motions.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
 #include "server/checkpoint/timing.h"
@@ -143,6 +144,10 @@ static void load_scene(struct arrival *arrival, const struct record *link)
     int picture_error = load_sheet(arrival, TAG_SCENE_PIXELS, &change->state.scene_pixels);
     int error = load_objects(arrival, link);
     count_loss(restoring, &restoring->scenes_lost, error);
+    if (error)
+        change->state.scene_moment.until = NEVER;
+    else
+        view_load(&arrival->records, &change->state);
     if (!change->state.scene)
         change->state.scene = scene_create(&arrival->source.owner->budget);
     if (picture_error && !error) {

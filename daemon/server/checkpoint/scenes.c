@@ -101,6 +101,7 @@ void scene_save(struct writer *writer, struct scene *scene)
     writer_add_command(&settings, &command);
     describe_camera(&scene_settings(scene)->camera, &command);
     writer_add_command(&settings, &command);
+    glides_save(&settings, scene_settings(scene)->glides.keys);
     writer_add_blob(&parts, TAG_PART, &settings, NULL);
     save_objects(&parts, scene, false);
     save_objects(&parts, scene, true);
@@ -121,6 +122,8 @@ struct scene_loading {
     uint32_t keys[SCENE_ARRAY_COUNT];
     struct buffer arrays[SCENE_ARRAY_COUNT];
     size_t array_count;
+
+    struct glide *glides; /* of the camera or node that the last command was about, or NULL */
 };
 
 static int load_array(struct scene_loading *loading, const struct record *link)
@@ -166,6 +169,15 @@ static int make_upload(const struct scene_loading *loading, struct command *comm
                               &refusal);
 }
 
+static struct glide *glides_of(struct scene *scene, const struct command *command)
+{
+    if (command->verb->kind == VERB_CAMERA)
+        return scene_edit_settings(scene)->glides.keys;
+    const struct scene_object *node =
+        command->verb->kind == VERB_NODE ? scene_find(scene, SCENE_NODE, command->node.name) : NULL;
+    return node && node->node.motion ? node->node.motion->glides : NULL;
+}
+
 static int load_command(struct scene_loading *loading, const struct record *record)
 {
     struct command *command;
@@ -182,6 +194,7 @@ static int load_command(struct scene_loading *loading, const struct record *reco
         inputs.maps[i] = loading->image;
     if (!error)
         error = scene_verbs_apply(loading->scene, command, &inputs, &refusal);
+    loading->glides = error ? NULL : glides_of(loading->scene, command);
     loading->image = NULL;
     mesh_upload_destroy(upload);
     drop_arrays(loading);
@@ -197,6 +210,7 @@ static int load_part(struct scene_loading *loading, const struct record *link)
         error = record.tag == TAG_ARRAY     ? load_array(loading, &record)
                 : record.tag == TAG_ASSET   ? asset_load_image(loading->source, &record, &loading->image)
                 : record.tag == TAG_COMMAND ? load_command(loading, &record)
+                : record.tag == TAG_GLIDE   ? glide_load(&record, loading->glides)
                                             : -EBADMSG;
     buffer_finish(&part);
     return error;

@@ -6,6 +6,7 @@
 #include "model/asset.h"
 #include "server/checkpoint/assets.h"
 #include "server/checkpoint/describe.h"
+#include "server/checkpoint/motions.h"
 #include "server/checkpoint/notice.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
@@ -116,6 +117,7 @@ static void save_layer(struct writer *root, const struct kept_layer *layer, enum
     timing_save_layer(&writer, state);
     sheet_save(&writer, TAG_PIXELS, state->pixels);
     sheet_save(&writer, TAG_SCENE_PIXELS, state->scene_pixels);
+    view_save(&writer, state);
     if (state->scene && detail == DETAIL_ALL)
         scene_save(&writer, state->scene);
     else if (state->scene)

@@ -1,1 +1,4 @@
 test('scene-objects', executable('test-scene-objects', 'objects.c', dependencies: [cmocka, model_dep]))
+test('calibration-fit', executable('test-calibration-fit', 'test_fit.c', '../../../clients/rasterctl/calibrate_fit.c',
+  dependencies: [cmocka, base_dep],
+))

@@ -13,6 +13,12 @@
  */
 int connection_send_command(struct rasterd *connection, const struct command *command);
 
+/*
+ * The same for an upload whose one array is mapped from the start of a memfd, which saves a copy. The memfd
+ * stays the caller's, who must not write to it until a later `sync` is answered.
+ */
+int connection_send_memfd(struct rasterd *connection, const struct command *command, int memfd);
+
 /* Whether a command could be lost if the daemon went away now. */
 bool connection_at_risk(const struct rasterd *connection);
 

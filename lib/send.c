@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "lib/connection.h"
@@ -46,7 +47,9 @@ static int drop_if_orphan(struct rasterd *connection, const struct command *comm
     return -ECONNRESET;
 }
 
-static int encode(struct outbox *outbox, const struct command *command, uint64_t given, bool in_memfd)
+/* `filled` is a memfd that holds the arrays already, or -1. */
+static int encode(struct outbox *outbox, const struct command *command, uint64_t given, bool in_memfd,
+                  int filled)
 {
     /* To resume a subscription that has had no event yet, we have to know where it began. */
     if (command->verb->kind == VERB_EVENTS) {
@@ -56,9 +59,9 @@ static int encode(struct outbox *outbox, const struct command *command, uint64_t
     }
     if (!in_memfd)
         return binary_encode_given(&outbox->bytes, command, given, false);
-    int memfd = upload_create(command);
+    int memfd = filled >= 0 ? fcntl(filled, F_DUPFD_CLOEXEC, 0) : upload_create(command);
     if (memfd < 0)
-        return memfd;
+        return filled >= 0 ? -errno : memfd;
     int result = binary_encode_given(&outbox->bytes, command, given, true);
     if (result < 0)
         close(memfd);
@@ -80,7 +83,8 @@ static int expect_answer(struct rasterd *connection, enum verb_kind kind, bool b
     return buffer_settle(requests, start);
 }
 
-static int append(struct rasterd *connection, const struct command *command, uint64_t given, bool blocking)
+static int append(struct rasterd *connection, const struct command *command, uint64_t given, bool blocking,
+                  int filled)
 {
     enum verb_kind kind = command->verb->kind;
     bool in_memfd = command->verb->flags & VERB_FLAG_CHUNKED && !command_has_more(command) &&
@@ -94,7 +98,7 @@ static int append(struct rasterd *connection, const struct command *command, uin
     size_t requests = connection->inbox.requests.length;
     result = expect_answer(connection, kind, blocking);
     if (result == 0)
-        result = encode(&connection->outbox, command, given, in_memfd);
+        result = encode(&connection->outbox, command, given, in_memfd, filled);
     if (result < 0) {
         connection->inbox.requests.length = requests;
         return connection_fail(connection, result);
@@ -129,22 +133,28 @@ static int lose_command(struct rasterd *connection, const struct verb *verb, boo
     return error;
 }
 
-static int queue(struct rasterd *connection, const struct command *command, uint64_t given, bool blocking)
+static int queue(struct rasterd *connection, const struct command *command, uint64_t given, bool blocking,
+                 int filled)
 {
     if (command->verb->kind == VERB_COMMIT && connection->standing.transaction_failed &&
         !connection->standing.transaction_lost) {
-        int result = append(connection, &(struct command){.verb = &verbs[VERB_ABORT]}, 0, false);
+        int result = append(connection, &(struct command){.verb = &verbs[VERB_ABORT]}, 0, false, -1);
         return result < 0 ? result
                           : refuse(&connection->error, "commit: the transaction is discarded, because one of "
                                                        "its commands could not be sent");
     }
-    int result = append(connection, command, given, blocking);
+    int result = append(connection, command, given, blocking, filled);
     return result < 0 ? lose_command(connection, command->verb, command_has_more(command), result) : 0;
 }
 
 int connection_queue(struct rasterd *connection, const struct command *command, bool blocking)
 {
-    return queue(connection, command, command_given_fields(command), blocking);
+    return queue(connection, command, command_given_fields(command), blocking, -1);
+}
+
+int connection_send_memfd(struct rasterd *connection, const struct command *command, int memfd)
+{
+    return queue(connection, command, command_given_fields(command), false, memfd);
 }
 
 int connection_send_command(struct rasterd *connection, const struct command *command)
@@ -183,7 +193,7 @@ int rasterd_send(struct rasterd *connection, uint32_t verb, const void *argument
     uint64_t given = 0;
     if (arguments && gather(&command, arguments, members, member_count, &given, &connection->error) < 0)
         return lose_command(connection, command.verb, command_has_more(&command), -EINVAL);
-    return queue(connection, &command, given, false);
+    return queue(connection, &command, given, false, -1);
 }
 
 static int parse_line(struct rasterd *connection, struct scan line, struct command **command)

@@ -22,6 +22,12 @@
 #define LIMIT_FILE_PIXELS 256000000
 /* Bytes of pixels in one upload */
 #define LIMIT_PIXEL_BYTES 1073741824
+/* Pixels on a side of a frame of video */
+#define LIMIT_VIDEO_SIDE 8192
+/* Frames a second in a video */
+#define LIMIT_VIDEO_RATE 1000
+/* Seconds that one frame of a video may last */
+#define LIMIT_VIDEO_FRAME_SECONDS 3600
 /* Control points of a Bézier curve: one more than its degree */
 #define LIMIT_BEZIER_POINTS 33
 /* Lengths in a dash pattern */

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "protocol/number.h"
+#include "protocol/planes.h"
 #include "protocol/upload.h"
 #include "protocol/validate.h"
 #include "protocol/value.h"
@@ -99,11 +100,25 @@ static int check_pixels(const struct command *command, struct refusal *refusal)
     return refuse_in_field(refusal, verb, field);
 }
 
+static int check_planes(const struct command *command, struct refusal *refusal)
+{
+    const struct rasterd_planes *planes = &command->planes;
+    const struct field *format = field_by_name(command->verb, "format", 6);
+    struct planes_layout layout = planes_layout(planes);
+    if (planes->pixels.count == layout.bytes)
+        return 0;
+    refuse(refusal, "expected %zu bytes for %dx%d pixels of format=%s; got %zu", layout.bytes, layout.width,
+           layout.height, format->words[planes->format ? planes->format - 1 : 0], planes->pixels.count);
+    return refuse_in_field(refusal, command->verb, field_by_name(command->verb, "pixels", 6));
+}
+
 int command_validate_arrays(const struct command *command, struct refusal *refusal)
 {
     const struct verb *verb = command->verb;
     if (upload_has_pixels(verb))
         return check_pixels(command, refusal);
+    if (verb->kind == VERB_PLANES)
+        return check_planes(command, refusal);
     if (verb->kind == VERB_KEYFRAMES || verb->kind == VERB_MORPH)
         return check_motion(command, refusal);
     if (verb->kind != VERB_MESH)

@@ -35,6 +35,8 @@ enum status execute(struct session *session, const struct command *command)
         return calibrate_execute(session, command);
     if (verb->kind == VERB_IMAGE)
         return image_execute(session, command);
+    if (verb->kind == VERB_VIDEO)
+        return video_execute(session, command);
     if (verb->kind == VERB_ASSET && command->asset.file)
         return asset_execute(session, command);
     if (session->options->print)

@@ -43,6 +43,7 @@ struct sheet {
     struct stamp stamp;
     _Atomic uint64_t bounds; /* what sheet_bounds has found, or 0 */
     struct budget *budget;
+    bool fleeting; /* a frame of video, which is not worth saving */
     int width, height;
     struct box extent; /* the columns and rows that have cells; all others are empty */
     struct cell cells[];

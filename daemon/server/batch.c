@@ -12,6 +12,7 @@
 #include "server/paint.h"
 #include "server/queue.h"
 #include "server/scene_verbs.h"
+#include "server/video.h"
 
 #define TURN_NS (2 * NS_PER_MS)
 
@@ -156,6 +157,8 @@ static void commit(struct batch *batch)
 {
     struct server *server = batch->connection->server;
     player_notice(server, &batch->draft);
+    if (video_only_plays(batch))
+        checkpoint_overlook_commit(server);
     if (draft_commit(&batch->draft))
         compositor_update(server->compositor);
     if (draft_draws(batch))

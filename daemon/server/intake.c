@@ -11,6 +11,7 @@
 #include "server/queries.h"
 #include "server/queue.h"
 #include "server/scene_verbs.h"
+#include "server/video.h"
 #include "server/widgets/widgets.h"
 
 /* Waiting or running, per connection. Past it we stop reading, and the client's writes block. */
@@ -299,10 +300,14 @@ static int load(struct job *job, struct work *work)
     struct connection *connection = container_of(job, struct connection, intake.loading.job);
     struct loading *loading = &connection->intake.loading;
     const struct reading *reading = &loading->reading;
-    int error = upload_has_pixels(reading->verb)
-                    ? image_upload(reading->command, reading->fd, &connection->owner->budget, work,
-                                   &loading->image, &loading->refusal)
-                    : load_mesh(loading, connection->owner, work);
+    int error;
+    if (reading->verb->kind == VERB_PLANES)
+        error = video_load(reading->command, reading->fd, loading->arena, work, &loading->refusal);
+    else if (upload_has_pixels(reading->verb))
+        error = image_upload(reading->command, reading->fd, &connection->owner->budget, work, &loading->image,
+                             &loading->refusal);
+    else
+        error = load_mesh(loading, connection->owner, work);
     if (reading->fd >= 0)
         close(reading->fd);
     return error;
@@ -322,11 +327,11 @@ static int add_loaded(struct connection *connection, struct loading *loading)
     request->upload = loading->upload;
     request->image = loading->image;
     /* A stream of pictures is shown as it comes, and doesn't pile up in one batch. */
-    if (request->image && !connection->abandoned) {
+    if (request->image)
         batch->image_bytes +=
             (size_t)request->image->width * (size_t)request->image->height * sizeof(uint32_t);
+    if ((request->image || loading->reading.verb->kind == VERB_PLANES) && !connection->abandoned)
         intake_flush(connection);
-    }
     return 0;
 }
 
@@ -346,7 +351,8 @@ static void loaded(struct job *job, int error)
 static void start_loading(struct connection *connection, struct reading *reading)
 {
     struct loading *loading = &connection->intake.loading;
-    *loading = (struct loading){.active = true, .reading = *reading};
+    *loading =
+        (struct loading){.active = true, .reading = *reading, .arena = &current_batch(connection)->arena};
     loading->job = (struct job){load, loaded, &connection->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
     reading->fd = -1;
     pool_submit(connection->server->pool, &loading->job);

@@ -18,6 +18,7 @@ struct loading {
     bool active;
     struct job job;
     struct reading reading;
+    struct arena *arena;        /* that holds the command; the worker's meanwhile */
     struct mesh_upload *upload; /* one of these is the result */
     struct image *image;
     struct refusal refusal;

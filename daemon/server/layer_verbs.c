@@ -13,6 +13,7 @@
 #include "server/connection.h"
 #include "server/scene_animate.h"
 #include "server/scene_verbs.h"
+#include "server/video.h"
 
 /* Room for a path and a child's name, which the limit is checked against once they are joined. */
 #define JOINED_SIZE (2 * LIMIT_NAME_BYTES + 2)
@@ -115,7 +116,7 @@ static int claim_drawing(struct batch *batch, struct request *request, const cha
                          struct refusal *refusal)
 {
     const struct rasterd_target *target = command_target(request->command);
-    const char *path = target->layer ? target->layer : selected;
+    const char *path = target->layer ? target->layer : video_default_layer(request->command, selected);
     char joined[JOINED_SIZE];
     if (target->id) {
         (void)snprintf(joined, sizeof joined, "%s/%s", path, target->id);
@@ -131,8 +132,8 @@ static int claim_drawing(struct batch *batch, struct request *request, const cha
     else if (!claimed)
         claim(batch, path, CLAIM_LAYER);
     enum verb_kind kind = request->command->verb->kind;
-    request->plain =
-        !asset_verbs_claim(batch, request) && !target->id && kind != VERB_CLEAR && kind != VERB_BITMAP;
+    request->plain = !asset_verbs_claim(batch, request) && !target->id && kind != VERB_CLEAR &&
+                     kind != VERB_BITMAP && kind != VERB_PLANES;
     return 0;
 }
 
@@ -263,6 +264,8 @@ static int apply_drawing(struct plan *plan, const struct request *request, struc
     int error = asset_verbs_resolve(plan->draft, request, &mark, refusal);
     if (!error && (plan->path != request->layer || clears || command_target(command)->id))
         error = open_target(plan, request);
+    if (!error && command->verb->kind == VERB_PLANES)
+        video_prepare(plan->change, command);
     mark.size = plan->size;
     return error || (clears && !command->clear.fill.kind) ? error : draft_mark(plan->change, &mark);
 }

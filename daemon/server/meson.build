@@ -62,6 +62,7 @@ server_dep = declare_dependency(
     'styles.c',
     'testcard.c',
     'tracing.c',
+    'video.c',
     'widgets/button.c',
     'widgets/contrast.c',
     'widgets/progress.c',

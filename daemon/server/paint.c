@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "server/video.h"
+
 int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal)
 {
     const struct command *none = NULL;
@@ -21,8 +23,12 @@ static int paint_marks(struct change *change, const struct painting *painting, s
     struct shape *items = budget_alloc_array(budget, change->mark_count, sizeof *items);
     int error = items ? 0 : -ENOMEM;
 
+    bool frame = change->marks[0].command->verb->kind == VERB_PLANES;
+    if (frame && !error)
+        error = video_paint(change, painting->isa, work);
+
     /* One pass for each size that the layer has had. */
-    for (size_t next = 0; !error && next < change->mark_count;) {
+    for (size_t next = frame; !error && next < change->mark_count;) {
         struct size size = change->marks[next].size;
         struct shapes shapes = {.width = size.width,
                                 .height = size.height,

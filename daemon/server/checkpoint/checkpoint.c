@@ -186,6 +186,11 @@ void checkpoint_count_event(struct server *server)
     write_status(checkpoint);
 }
 
+void checkpoint_overlook_commit(struct server *server)
+{
+    server->checkpoint.commits++;
+}
+
 void checkpoint_client_drew(struct server *server)
 {
     struct checkpoint *checkpoint = &server->checkpoint;

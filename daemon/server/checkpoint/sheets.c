@@ -24,7 +24,7 @@ static void save_tile(struct writer *writer, struct tile *tile, struct size part
 
 void sheet_save(struct writer *writer, enum tag tag, struct sheet *sheet)
 {
-    if (!sheet || writer_add_stamped(writer, tag, &sheet->stamp))
+    if (!sheet || sheet->fleeting || writer_add_stamped(writer, tag, &sheet->stamp))
         return;
     struct writer rows = writer_within(writer);
     struct box extent = box_empty(sheet->extent) ? (struct box){0} : sheet->extent;

@@ -1,0 +1,4 @@
+test('video', executable('test-video', 'test_video.c',
+  files('../../../clients/rasterctl/video_pace.c', '../../../clients/rasterctl/video_y4m.c'),
+  dependencies: [cmocka, protocol_dep],
+))

@@ -33,8 +33,3 @@ bool hit_to_layer(const struct tree *tree, const struct layer *layer, int64_t ti
 
 /* The highest layer that has something drawn on the screen now, or NULL. */
 struct layer *hit_top_layer(const struct tree *tree);
-
-static inline struct layer *hit_layer_at(const struct tree *tree, int x, int y)
-{
-    return hit_at(tree, timeline_now(&tree->timeline), x, y).top;
-}

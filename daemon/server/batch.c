@@ -163,6 +163,7 @@ static void commit(struct batch *batch)
         compositor_update(server->compositor);
     if (draft_draws(batch))
         checkpoint_client_drew(server);
+    routing_look(server);
     checkpoint_look(server);
     pass(batch, batch->end);
     if (batch->window < batch->count)

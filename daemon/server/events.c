@@ -7,7 +7,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "protocol/words.h"
 #include "server/connection.h"
+#include "server/queue.h"
 
 /* With this much unsent a reader is slow, and its events wait in the history, where motion is coalesced. */
 #define SLOW_BACKLOG_BYTES 4096
@@ -20,11 +22,27 @@
 #define PUBLIC_KINDS (RASTERD_EVENT_SCREEN | RASTERD_EVENT_IDLE)
 #define NUMBERED_KINDS ((2 * RASTERD_EVENT_FINISHED - 1) & ~(RASTERD_EVENT_ALL | RASTERD_EVENT_FRAME))
 
+struct held_event {
+    struct list link;
+    struct server *server;
+    bool complete;
+    struct event event;
+    struct buffer text;
+};
+
+static void release_held(struct held_event *held)
+{
+    list_remove(&held->link);
+    buffer_finish(&held->text);
+    free(held);
+}
+
 void events_init(struct server *server)
 {
     struct events *events = &server->events;
     history_init(&events->all, NULL, events->seq);
     list_init(&events->users);
+    list_init(&events->held);
 }
 
 void events_finish(struct server *server)
@@ -34,6 +52,9 @@ void events_finish(struct server *server)
         history_finish(history);
         free(history);
     }
+    struct held_event *held;
+    list_each_safe (held, &server->events.held, link)
+        release_held(held);
     history_finish(&server->events.all);
     buffer_finish(&server->events.line);
 }
@@ -210,33 +231,92 @@ static bool always_admin(const struct owner *owner)
     return owner->uid == 0 || owner->uid == geteuid();
 }
 
+static void publish(struct server *server, const struct event *event)
+{
+    record(server, &server->events.all, event);
+    const struct owner *owner;
+    list_each (owner, &server->tree.owners, link)
+        if ((event->kind & PUBLIC_KINDS || owner == event->addressee) && !always_admin(owner))
+            record(server, history_of(server, owner), event);
+
+    struct connection *connection;
+    list_each (connection, &server->connections, link)
+        events_feed(connection);
+}
+
+/* Its text is in `line`. It has none if memory is refused, and readers are then told that it was lost. */
+static struct event write_event(struct buffer *line, enum rasterd_event kind, const struct owner *addressee,
+                                enum message_kind message, const void *values)
+{
+    struct event event = {.kind = kind, .finger = -1, .addressee = addressee};
+    line->length = 0;
+    if (message_write(line, message, values) == 0) {
+        event.text = line->data;
+        event.length = --line->length;
+    }
+    const struct message_motion *motion = kind == RASTERD_EVENT_MOTION ? values : NULL;
+    if (motion && motion->finger.given)
+        event.finger = (int)motion->finger.value;
+    return event;
+}
+
+struct held_event *events_hold(struct server *server, enum rasterd_event kind, const struct owner *addressee,
+                               enum message_kind message, const void *values)
+{
+    struct held_event *held = calloc(1, sizeof *held);
+    if (!held) {
+        struct event event = write_event(&server->events.line, kind, addressee, message, values);
+        publish(server, &event);
+        return NULL;
+    }
+    held->server = server;
+    held->event = write_event(&held->text, kind, addressee, message, values);
+    list_insert_before(&server->events.held, &held->link);
+    return held;
+}
+
+void events_amend(struct held_event *held, const char *key, const char *value)
+{
+    if (value && held->event.length) {
+        buffer_append_text(&held->text, " ");
+        buffer_append_text(&held->text, key);
+        buffer_append_text(&held->text, "=");
+        words_write(&held->text, value, false);
+        buffer_settle(&held->text, held->event.length);
+        held->event.text = held->text.data;
+        held->event.length = held->text.length;
+    }
+    held->complete = true;
+
+    struct server *server = held->server;
+    struct held_event *first;
+    list_each_safe (first, &server->events.held, link) {
+        if (!first->complete)
+            return;
+        publish(server, &first->event);
+        release_held(first);
+    }
+    queue_wake(server);
+}
+
+bool events_held(const struct server *server)
+{
+    return !list_empty(&server->events.held);
+}
+
 void events_send(struct server *server, enum rasterd_event kind, const struct owner *addressee,
                  enum message_kind message, const void *values)
 {
     if (kind == RASTERD_EVENT_FRAME) {
         send_frame(server, values);
-        return;
+    } else if (events_held(server)) {
+        struct held_event *held = events_hold(server, kind, addressee, message, values);
+        if (held)
+            held->complete = true;
+    } else {
+        struct event event = write_event(&server->events.line, kind, addressee, message, values);
+        publish(server, &event);
     }
-    struct buffer *line = &server->events.line;
-    line->length = 0;
-    struct event event = {.kind = kind, .finger = -1, .addressee = addressee};
-    if (message_write(line, message, values) == 0) {
-        event.text = line->data;
-        event.length = line->length - 1;
-    }
-    const struct message_motion *motion = kind == RASTERD_EVENT_MOTION ? values : NULL;
-    if (motion && motion->finger.given)
-        event.finger = (int)motion->finger.value;
-
-    record(server, &server->events.all, &event);
-    const struct owner *owner;
-    list_each (owner, &server->tree.owners, link)
-        if ((kind & PUBLIC_KINDS || owner == addressee) && !always_admin(owner))
-            record(server, history_of(server, owner), &event);
-
-    struct connection *connection;
-    list_each (connection, &server->connections, link)
-        events_feed(connection);
 }
 
 void events_screen_changed(struct server *server)

@@ -277,14 +277,16 @@ static int inject(struct injection *injection)
     }
 }
 
+/* It is done once its events are out, which for a tap on a scene takes a worker. The ticket marks the wait.
+ */
 bool inject_answer(struct batch *batch)
 {
     struct injection injection = {.server = batch->connection->server,
                                   .owner = batch->owner,
                                   .arena = &batch->arena,
                                   .request = batch->query.command->inject};
-    int error = inject(&injection);
+    int error = batch->ticket++ ? 0 : inject(&injection);
     if (error)
         queries_refuse(batch, error, &injection.refusal);
-    return true;
+    return error || !events_held(injection.server);
 }

@@ -12,7 +12,7 @@
 
 bool queries_handle(const struct verb *verb)
 {
-    return verb->flags & VERB_FLAG_QUERY || queries_need_admin(verb);
+    return verb->flags & VERB_FLAG_QUERY || verb->kind == VERB_FOCUS || queries_need_admin(verb);
 }
 
 bool queries_need_admin(const struct verb *verb)
@@ -31,7 +31,7 @@ bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 {
     enum verb_kind kind = batch->query.command->verb->kind;
     bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK || kind == VERB_TIMELINE ||
-                 kind == VERB_INJECT;
+                 kind == VERB_INJECT || kind == VERB_FOCUS;
     return claims_any(&earlier->claims) &&
            (batch->query_waits_for_all || (looks && earlier->connection->hung_up));
 }
@@ -151,6 +151,8 @@ bool queries_answer(struct batch *batch)
         if (events_subscribe(batch->connection, &batch->query.command->events) < 0)
             queries_refuse(batch, -ENOMEM, &(struct refusal){0});
         return true;
+    case VERB_FOCUS:
+        return focus_answer(batch);
     case VERB_INJECT:
         return inject_answer(batch);
     case VERB_MEASURE:

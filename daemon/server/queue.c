@@ -124,6 +124,7 @@ static bool say_farewell(struct batch *batch)
     }
     if (draft_commit(&batch->draft))
         compositor_update(server->compositor);
+    routing_look(server);
     return true;
 }
 

@@ -1,18 +1,28 @@
-/* Finds out whom input is meant for. On the loop's thread. */
+/* Finds out whom input is meant for, and keeps the tree's feedback up to date. On the loop's thread. */
 #pragma once
 
-#include "input/input.h"
-#include "model/layer.h"
+#include "server/focus.h"
+#include "server/routing_pointer.h"
 
-struct server;
+#define ROUTING_MAX_KEYS 32
+
+/* A key that is down, and whom its release is for. */
+struct held_key {
+    char name[64]; /* empty in a free one */
+    uint32_t device_id;
+    struct layer_ref layer;
+};
 
 struct routing {
-    /* While a button or finger is down, the pointer's events stay with the owner of what it went down on. */
-    int pressed;
-    struct owner *grab;
+    struct pointers pointers;
+    struct focus focus;
+    struct held_key keys[ROUTING_MAX_KEYS];
 };
 
 void routing_input(struct server *server, const struct input_event *event);
 
-/* The middle of a layer on the screen. False if it has none. */
+/* After layers or settings may have changed: ends the presses and the focus that have lost their layer. */
+void routing_look(struct server *server);
+
+/* The middle of what a layer shows on the screen. False if it shows nothing. */
 bool routing_centre(const struct tree *tree, const struct layer *layer, double *x, double *y);

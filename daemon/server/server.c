@@ -52,6 +52,7 @@ static void on_shown(void *data)
 {
     pacer_look(data);
     queue_wake(data);
+    routing_look(data);
     checkpoint_look(data);
     player_look(data);
 }
@@ -84,6 +85,7 @@ void server_reconfigure(struct server *server, const struct settings *settings)
     compositor_reconfigure(server->compositor);
     if (server->input)
         input_reconfigure(server->input, &server->settings);
+    routing_look(server);
 }
 
 void server_input(struct server *server, const struct input_event *event)

@@ -151,7 +151,7 @@ def test_past_the_limit_a_reader_is_told(daemon):
     events = reader.ask()
     lost, = [at for at, event in enumerate(events) if event.verb == "lost"]
     assert events[lost].keys == {"kinds": "scan", "reason": "overflow", "after": events[lost - 1]["seq"]}
-    numbers = [int(event.args[0]) for event in events if event.verb == "scan"]
+    numbers = [int(event.args[0][-3:]) for event in events if event.verb == "scan"]
     assert numbers == [*range(lost), *range(400 - len(numbers) + lost, 400)] and len(numbers) > 250
 
     assert told(daemon.ask("events knob after=0")) == ["knob"]

@@ -72,7 +72,7 @@ def test_every_spelling_of_the_rest(kiosk):
 def test_bad_input_is_refused_whole(kiosk):
     kiosk.draw("events all")
     for words, hint in [("tap", "x= and y="), ("tap x=1", "x= and y="), ("tap main/z", "no layer"),
-                        ("tap 1 z", "y="),
+                        ("tap 1 z", "a length"),
                         ("tap 1 1 finger=0 button=left", "not both"), ("tap 1 1 steps=1", "another kind"),
                         ("tap 1 1 x=2", "twice"), ("key", "needed"), ("key Retrun", "no key"),
                         ("scroll", "dy="),

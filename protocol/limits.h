@@ -38,7 +38,19 @@
 #define LIMIT_TRANSFORM_STEPS 64
 /* Pixels on a side of such a file */
 #define LIMIT_FILE_SIDE 1000000
-/* Bytes in a WebP or SVG file */
+/* Frames of an animated image */
+#define LIMIT_FILM_FRAMES 10000
+/* Numbers that say which pixels those frames replace */
+#define LIMIT_FILM_PATCH_NUMBERS 40000
+/* Pixels in its first frame and in the parts of later ones that change */
+#define LIMIT_FILM_PIXELS 100000000
+/* Pixels in all the whole frames of such a file */
+#define LIMIT_FILM_FILE_PIXELS 2000000000
+/* Tickers, clocks and animated images in one layer */
+#define LIMIT_LAYER_REELS 16
+/* Bytes in a clock's format */
+#define LIMIT_CLOCK_FORMAT_BYTES 200
+/* Bytes in a GIF, WebP or SVG file */
 #define LIMIT_IMAGE_FILE_BYTES 500000000
 /* Bytes in a model file */
 #define LIMIT_MODEL_FILE_BYTES 2000000000

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "protocol/limits.h"
 #include "protocol/validate.h"
 #include "protocol/value.h"
 
@@ -131,4 +132,64 @@ struct upload_pixels upload_pixels(const struct command *command)
     return command->verb->kind == VERB_ASSET
                ? pixels_of(asset->w, asset->h, asset->format, asset->pixels)
                : pixels_of(bitmap->columns, bitmap->rows, bitmap->format, bitmap->pixels);
+}
+
+struct upload_patch upload_patch(const struct rasterd_bitmap *bitmap, size_t frame)
+{
+    if (frame == 0 || !bitmap->patches.count)
+        return (struct upload_patch){0, 0, (int)bitmap->columns.value, (int)bitmap->rows.value};
+    const double *numbers = bitmap->patches.values + 4 * (frame - 1);
+    return (struct upload_patch){(int)numbers[0], (int)numbers[1], (int)numbers[2], (int)numbers[3]};
+}
+
+static uint64_t frame_pixels(const struct rasterd_bitmap *bitmap)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < bitmap->delays.count; i++) {
+        struct upload_patch patch = upload_patch(bitmap, i);
+        count += (uint64_t)patch.width * (uint64_t)patch.height;
+    }
+    return count;
+}
+
+size_t upload_pixel_count(const struct command *command)
+{
+    if (command->verb->kind == VERB_BITMAP && command->bitmap.delays.count)
+        return (size_t)frame_pixels(&command->bitmap);
+    struct upload_pixels pixels = upload_pixels(command);
+    return (size_t)pixels.width * (size_t)pixels.height;
+}
+
+static int check_plain(const char *key, const struct rasterd_points *list, bool whole,
+                       struct refusal *refusal)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if ((list->percent && list->percent[i]) || (whole && list->values[i] != (int)list->values[i]))
+            return refuse(refusal, "bitmap %s=: expected %snumbers without %% (item %zu of the list)", key,
+                          whole ? "whole " : "", i + 1);
+    return 0;
+}
+
+int upload_check_frames(const struct rasterd_bitmap *bitmap, struct refusal *refusal)
+{
+    size_t frames = bitmap->delays.count, numbers = frames ? 4 * (frames - 1) : 0;
+    if (check_plain("delays", &bitmap->delays, false, refusal) < 0 ||
+        check_plain("patches", &bitmap->patches, true, refusal) < 0)
+        return -EINVAL;
+    if (bitmap->patches.count && bitmap->patches.count != numbers)
+        return refuse(refusal,
+                      "bitmap patches=: expected X,Y,W,H for each frame after the first, which makes %zu "
+                      "numbers; got %zu",
+                      numbers, bitmap->patches.count);
+    for (size_t i = 1; i < frames; i++) {
+        struct upload_patch patch = upload_patch(bitmap, i);
+        if (patch.x + patch.width > bitmap->columns.value || patch.y + patch.height > bitmap->rows.value)
+            return refuse(refusal,
+                          "bitmap patches=: that of frame %zu, %d,%d,%d,%d, reaches beyond the picture",
+                          i + 1, patch.x, patch.y, patch.width, patch.height);
+    }
+    if (frame_pixels(bitmap) > LIMIT_FILM_PIXELS)
+        return refuse(refusal, "bitmap: the frames of an animation may have at most %d megapixels together",
+                      LIMIT_FILM_PIXELS / 1000000);
+    return 0;
 }

@@ -32,6 +32,18 @@ struct upload_pixels {
 
 struct upload_pixels upload_pixels(const struct command *command);
 
+/* Checks `delays=` and `patches=` of a `bitmap`, if it has any. 0, or -EINVAL with the refusal filled in. */
+int upload_check_frames(const struct rasterd_bitmap *bitmap, struct refusal *refusal);
+
+/* These two are for checked frames. The first counts the pixels of them all, or of a still picture. */
+size_t upload_pixel_count(const struct command *command);
+
+struct upload_patch {
+    int x, y, width, height;
+};
+
+struct upload_patch upload_patch(const struct rasterd_bitmap *bitmap, size_t frame);
+
 /*
  * The parts of upload_load, for reading an array piece by piece. The first checks that the deferred arrays
  * lie in a memfd, and the second copies bytes of one. Both give 0, or -EINVAL with the refusal filled in.

@@ -92,11 +92,15 @@ static int check_pixels(const struct command *command, struct refusal *refusal)
                       verb->local ? ", or rasterctl's file=" : "");
     if (!pixels.width || !pixels.height)
         return refuse(refusal, "%s: pixels= needs w= and h= as well", verb->name);
-    size_t expected = (size_t)pixels.width * (size_t)pixels.height * pixels.depth;
+    if (verb->kind == VERB_BITMAP && upload_check_frames(&command->bitmap, refusal) < 0)
+        return -EINVAL;
+    size_t expected = upload_pixel_count(command) * pixels.depth;
     if (pixels.bytes.count == expected)
         return 0;
-    refuse(refusal, "expected %zu bytes for %dx%d pixels of format=%s; got %zu", expected, pixels.width,
-           pixels.height, format->words[pixels.format - 1], pixels.bytes.count);
+    bool animated = verb->kind == VERB_BITMAP && command->bitmap.delays.count;
+    refuse(refusal, "expected %zu bytes for %s%dx%d pixels of format=%s; got %zu", expected,
+           animated ? "the frames of " : "", pixels.width, pixels.height, format->words[pixels.format - 1],
+           pixels.bytes.count);
     return refuse_in_field(refusal, verb, field);
 }
 

@@ -82,7 +82,7 @@ def error_against_magick(daemon, path):
     expected = magick(path)
     height, width = expected.shape[:2]
     daemon.draw(f"clear fill={BACKDROP}")
-    daemon.ctl("image", path, "fit=none")
+    daemon.ctl("image", path, "fit=none", "animate=off")
     return difference(daemon.screenshot()[:height, :width], expected)
 
 

@@ -4,6 +4,7 @@
 #include "clients/loader/decoders.h"
 #include "clients/loader/exif.h"
 #include "clients/loader/fail.h"
+#include "clients/loader/film.h"
 #include "clients/loader/raster.h"
 
 static const char bad_pixels[] = "its pixels can't be decoded";
@@ -58,6 +59,28 @@ static void read_still(struct source *source, const WebPData *file, struct raste
     WebPFreeDecBuffer(&config.output);
 }
 
+static struct picture read_film(struct source *source, struct chooser chooser, const WebPData *file,
+                                const WebPDemuxer *chunks)
+{
+    uint32_t frames = WebPDemuxGetI(chunks, WEBP_FF_FRAME_COUNT);
+    struct filming filming;
+    filming_init(&filming, source, chooser, WebPDemuxGetI(chunks, WEBP_FF_CANVAS_WIDTH),
+                 WebPDemuxGetI(chunks, WEBP_FF_CANVAS_HEIGHT), find_orientation(chunks), frames);
+    WebPAnimDecoder *animation = WebPAnimDecoderNew(file, NULL);
+    for (int number = 1; number <= (int)frames; number++) {
+        uint8_t *pixels;
+        int end;
+        WebPIterator frame;
+        if (!animation || !WebPAnimDecoderGetNext(animation, &pixels, &end) ||
+            !WebPDemuxGetFrame(chunks, number, &frame))
+            source_fail_damaged(source, bad_pixels);
+        filming_add(&filming, pixels, frame.duration);
+        WebPDemuxReleaseIterator(&frame);
+    }
+    WebPAnimDecoderDelete(animation);
+    return filming_finish(&filming, (int)WebPDemuxGetI(chunks, WEBP_FF_LOOP_COUNT));
+}
+
 struct picture decode_webp(struct source *source, struct chooser chooser)
 {
     source_load(source);
@@ -69,6 +92,12 @@ struct picture decode_webp(struct source *source, struct chooser chooser)
     WebPDemuxer *chunks = WebPDemux(&file);
     if (!chunks)
         source_fail_damaged(source, "its chunks are not valid");
+
+    if (chooser.animate && WebPDemuxGetI(chunks, WEBP_FF_FRAME_COUNT) > 1) {
+        struct picture picture = read_film(source, chooser, &file, chunks);
+        WebPDemuxDelete(chunks);
+        return picture;
+    }
 
     struct raster raster;
     raster_init(&raster, source, chooser, WebPDemuxGetI(chunks, WEBP_FF_CANVAS_WIDTH),

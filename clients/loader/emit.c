@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "clients/loader/fail.h"
+#include "clients/loader/film.h"
 #include "protocol/binary.h"
 #include "protocol/limits.h"
 #include "protocol/validate.h"
@@ -86,12 +87,15 @@ static enum rasterd_format pack(uint8_t *pixels, size_t count, size_t *size)
 
 void emit_picture(const char *subject, const struct command *command, struct picture *picture)
 {
-    size_t size;
-    enum rasterd_format format = pack(picture->pixels, (size_t)picture->columns * picture->rows, &size);
+    size_t count = picture->film ? picture->film->pixel_count : (size_t)picture->columns * picture->rows,
+           size;
+    enum rasterd_format format = pack(picture->pixels, count, &size);
+    /* The last chunk also has the lists of an animation. */
+    size_t most = picture->film ? CHUNK_PIXEL_BYTES / 4 : CHUNK_PIXEL_BYTES;
     struct rasterd_integer columns = RASTERD_INTEGER(picture->columns), rows = RASTERD_INTEGER(picture->rows);
-    for (size_t start = 0; start < size; start += CHUNK_PIXEL_BYTES) {
-        enum rasterd_switch more = size - start > CHUNK_PIXEL_BYTES ? RASTERD_ON : 0;
-        struct rasterd_bytes pixels = {picture->pixels + start, more ? CHUNK_PIXEL_BYTES : size - start};
+    for (size_t start = 0; start < size; start += most) {
+        enum rasterd_switch more = size - start > most ? RASTERD_ON : 0;
+        struct rasterd_bytes pixels = {picture->pixels + start, more ? most : size - start};
         struct command chunk = {.verb = command->verb};
         if (command->verb->kind == VERB_ASSET)
             chunk.asset = (struct rasterd_asset){.name = command->asset.name,

@@ -2,6 +2,7 @@
 
 #include "clients/loader/emit.h"
 #include "clients/loader/fail.h"
+#include "clients/loader/film.h"
 #include "clients/loader/framing.h"
 #include "clients/loader/subcommands.h"
 #include "protocol/text.h"
@@ -35,9 +36,18 @@ void image_main(int count, char **words)
         framing.matrix[i] = strtod(view, &view);
 
     struct source source;
-    struct picture picture = decode(&source, image->file, (struct chooser){framing_choose, &framing});
+    struct picture picture = decode(
+        &source, image->file, (struct chooser){framing_choose, &framing, image->animate != RASTERD_OFF});
     struct command bitmap = {.verb = &verbs[VERB_BITMAP], .bitmap.as_placement = framing.keys};
+    if (picture.film) {
+        const struct film *film = picture.film;
+        bitmap.bitmap.delays = (struct rasterd_points){.values = film->delays, .count = film->frames};
+        bitmap.bitmap.patches =
+            (struct rasterd_points){.values = film->patches, .count = 4 * (film->frames - 1)};
+        bitmap.bitmap.loops = image->loops.given ? image->loops : RASTERD_INTEGER(film->loops);
+    }
     emit_picture(source.label, &bitmap, &picture);
+    free(picture.film);
     free(picture.pixels);
     arena_finish(&arena);
 }

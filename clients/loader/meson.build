@@ -14,7 +14,7 @@ loader_libraries = [
 
 loader_lib = static_library('loader',
   'decode_bmp.c', 'decode_gif.c', 'decode_jpeg.c', 'decode_png.c', 'decode_svg.c', 'decode_webp.c', 'emit.c',
-  'exif.c', 'fail.c', 'picture.c', 'raster.c', 'scaler.c', 'source.c',
+  'exif.c', 'fail.c', 'film.c', 'picture.c', 'raster.c', 'scaler.c', 'source.c',
   implicit_include_directories: false,
   dependencies: loader_libraries,
 )

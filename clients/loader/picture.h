@@ -5,10 +5,13 @@
 
 #include "clients/loader/source.h"
 
+struct film;
+
 /* Rows from the top without padding, of R, G, B, A bytes that are not premultiplied. Free `pixels`. */
 struct picture {
     int columns, rows;
     uint8_t *pixels;
+    struct film *film; /* NULL unless it is animated; the later frames' pixels then follow the first's */
 };
 
 /* The size of the upright image in its own pixels. Only that of a vector image can have fractions. */
@@ -29,6 +32,7 @@ struct window {
 struct chooser {
     struct window (*choose)(void *context, struct outline outline);
     void *context;
+    bool animate; /* else only a file's first frame is wanted */
 };
 
 /* Without a chooser's function, it gives the whole image at its own size, as far as the limits allow. */

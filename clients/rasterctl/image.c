@@ -84,7 +84,10 @@ enum status image_execute(struct session *session, const struct command *command
     if (status)
         return status;
     struct command placement = {.verb = command->verb,
-                                .image = {.file = "-", .as_placement = image->as_placement}};
+                                .image = {.file = "-",
+                                          .animate = image->animate,
+                                          .loops = image->loops,
+                                          .as_placement = image->as_placement}};
     struct command rest = {.verb = command->verb,
                            .image = {.as_style = image->as_style, .as_target = image->as_target}};
     return upload_through_loader(session, &(struct upload){&placement, image->file, view, &rest});

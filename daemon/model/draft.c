@@ -180,6 +180,8 @@ void draft_drop_pixels(struct change *change)
     sheet_unref(change->state.pixels);
     change->state.pixels = NULL;
     fade_cancel(change, FADE_OWN);
+    reels_unref(change->state.reels);
+    change->state.reels = NULL;
     change->mark_count = 0;
 }
 
@@ -249,6 +251,8 @@ struct scene *draft_scene(struct change *change)
 bool draft_close(struct draft *draft)
 {
     bool work = false;
+    draft->time = timeline_now(&draft->tree->timeline);
+    draft->wall_lead = timeline_wall(&draft->tree->timeline, draft->time) - draft->time;
     for (size_t i = 0; i < draft->change_count; i++) {
         struct change *change = draft->changes[i];
         change->size = draft_size(draft, change->layer);

@@ -49,7 +49,8 @@ struct draft {
     size_t assets_removed;
     size_t nodes_before, nodes_after; /* in the scenes it changes */
     size_t nodes_reserved;
-    int64_t start; /* see schedule_fix_start; 0 until then */
+    int64_t time, wall_lead; /* when it was closed: the timeline, and the time of day less that */
+    int64_t start;           /* see schedule_fix_start; 0 until then */
 };
 
 void draft_init(struct draft *draft, struct tree *tree, struct owner *owner);

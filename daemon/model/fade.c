@@ -114,6 +114,10 @@ static struct layer *copy_alone(struct tree *tree, const struct layer *layer, in
     relic->now = layer->now;
     relic->now.scene = NULL;
     layer_state_ref_content(&relic->now);
+    if (reels_detach(&relic->now.reels, time, &layer->owner->quota) < 0) {
+        relic_destroy(relic);
+        return NULL;
+    }
     drop_ended(&relic->now, time);
     return relic;
 }

@@ -91,6 +91,7 @@ void layer_state_ref_content(const struct layer_state *state)
 {
     scene_ref(state->scene);
     sheet_ref(state->scene_pixels);
+    reels_ref(state->reels);
     sheet_ref(state->pixels);
     for (int scope = 0; scope < FADE_SCOPES; scope++)
         fade_ref(state->fades[scope]);
@@ -100,7 +101,9 @@ void layer_state_drop_content(struct layer_state *state)
 {
     scene_unref(state->scene);
     sheet_unref(state->scene_pixels);
+    reels_unref(state->reels);
     sheet_unref(state->pixels);
+    state->reels = NULL;
     state->scene = NULL;
     state->scene_endings = (struct scene_endings){0};
     turning_reset(&state->turning);

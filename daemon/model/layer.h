@@ -9,6 +9,7 @@
 #include "base/list.h"
 #include "base/table.h"
 #include "model/feedback.h"
+#include "model/reel.h"
 #include "model/scene.h"
 #include "model/timeline.h"
 #include "model/tween.h"
@@ -80,6 +81,7 @@ struct layer_state {
     struct scene_moment scene_moment; /* that they show */
     struct scene_endings scene_endings;
     struct turning turning; /* of the scene's view; server/orbit.c changes it without a draft */
+    struct reels *reels;    /* between the scene and the pixels */
     struct sheet *pixels;   /* above the scene's; of the layer's size when it was last drawn in */
     int64_t expires;        /* when its ttl runs out, or 0 */
     struct tracks tracks;

@@ -16,8 +16,11 @@ static int add_whole(struct look_sheet *to, struct sheet *sheet, int slot)
     return sheet != NULL;
 }
 
+_Static_assert(2 + 2 * LIMIT_LAYER_REELS <= LOOK_MAX_SHEETS, "each reel has two slots");
+
 int look_sheets(const struct layer_state *state, int64_t time, struct look_sheet sheets[LOOK_MAX_SHEETS])
 {
     int count = add_whole(sheets, state->scene_pixels, 0);
+    count += reels_look(state->reels, time, 2, sheets + count);
     return count + add_whole(sheets + count, state->pixels, 1);
 }

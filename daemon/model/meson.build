@@ -16,6 +16,8 @@ model_dep = declare_dependency(
     'pose_clips.c',
     'pose_meshes.c',
     'pose_survey.c',
+    'reel.c',
+    'reel_levels.c',
     'scene.c',
     'scene_camera.c',
     'scene_flat.c',

@@ -6,6 +6,7 @@
 int64_t schedule_next_change(const struct layer_state *state, int64_t time)
 {
     int64_t next = tracks_next_change(&state->tracks, time);
+    next = time_min(next, reels_next_change(state->reels, time));
     return next;
 }
 

@@ -183,6 +183,8 @@ static int64_t advance(struct head *head)
 
     int64_t now = now_ns(), period = period_of(head), refresh = refresh_after(head, now);
     bool outdated = head->stack_ticket != compositor->ticket || refresh > head->due - period / 2;
+    if (outdated && !compositor->listener->ready(compositor->data))
+        return NEVER;
     if (outdated && take_snapshot(head, time_max(refresh, head->planned)) < 0)
         return now + RETRY_NS;
     if (head->unpresented.any) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "protocol/limits.h"
 #include "protocol/upload.h"
 #include "protocol/validate.h"
 
@@ -59,7 +60,9 @@ static int fill(const struct command *command, int fd, struct image *image, stru
                 struct refusal *refusal)
 {
     struct upload_pixels pixels = upload_pixels(command);
-    size_t total = (size_t)image->width * (size_t)image->height;
+    size_t total = upload_pixel_count(command);
+    for (size_t at = total; at < (size_t)image->width * (size_t)image->height; at++)
+        image->pixels[at] = opaque(0, 0, 0);
     int error = 0;
     for (size_t at = 0; at < total && !error; at += PIECE_PIXELS) {
         size_t count = total - at < PIECE_PIXELS ? total - at : PIECE_PIXELS, size = count * pixels.depth;
@@ -82,6 +85,11 @@ int image_upload(const struct command *command, int fd, struct budget *budget, s
         (command->deferred && upload_check_memfd(command, fd, refusal) < 0))
         return -EINVAL;
     struct upload_pixels pixels = upload_pixels(command);
+    size_t total = upload_pixel_count(command);
+    if (total > (size_t)pixels.width * (size_t)pixels.height) {
+        pixels.height = (int)((total + LIMIT_IMAGE_SIDE - 1) / LIMIT_IMAGE_SIDE);
+        pixels.width = (int)((total + (size_t)pixels.height - 1) / (size_t)pixels.height);
+    }
     struct image *made = image_create(budget, pixels.width, pixels.height);
     int error = made ? fill(command, fd, made, work, refusal) : -ENOMEM;
     if (error)

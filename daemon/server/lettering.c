@@ -41,7 +41,8 @@ struct text_style lettering_style(const struct rasterd_layout *keys, double widt
 {
     static const enum text_overflow overflows[] = {[RASTERD_OVERFLOW_WRAP] = TEXT_WRAP,
                                                    [RASTERD_OVERFLOW_ELLIPSIS] = TEXT_ELLIPSIS,
-                                                   [RASTERD_OVERFLOW_SHRINK] = TEXT_SHRINK};
+                                                   [RASTERD_OVERFLOW_SHRINK] = TEXT_SHRINK,
+                                                   [RASTERD_OVERFLOW_SCROLL] = TEXT_ONE_LINE};
     static const enum text_digits digits[] = {
         [RASTERD_DIGITS_PROPORTIONAL] = TEXT_PROPORTIONAL, [RASTERD_DIGITS_TABULAR] = TEXT_TABULAR};
     double size = keys->size.unit ? length_resolve(keys->size, height) : screen_height * DEFAULT_SIZE;
@@ -61,13 +62,38 @@ struct text_style lettering_style(const struct rasterd_layout *keys, double widt
     };
 }
 
-int lettering_draw(struct pad *pad, const struct command *command, const struct style *style)
+/* The widest box about the anchor that lies within the layer. */
+static double room_to_edge(const struct pad *pad, const struct matrix *transform, double x, double across)
+{
+    double before = x + transform->e / transform->a, after = (pad->width - transform->e) / transform->a - x;
+    return fmax(0, across == 0 ? after : across == 1 ? before : 2 * fmin(before, after));
+}
+
+int lettering_lay_out(struct pad *pad, const struct command *command, const struct matrix *transform,
+                      struct text_layout *layout, struct point *corner)
 {
     const struct rasterd_layout *keys = command_layout(command);
-    struct text_style text_style = lettering_style(keys, pad->width, pad->height, pad->shapes->screen_height);
+    struct point anchor = anchor_place(keys->anchor), at = pad_point(pad, command->text.x, command->text.y);
+    struct text_style style = lettering_style(keys, pad->width, pad->height, pad->shapes->screen_height);
+    if (style.overflow == TEXT_ONE_LINE && !keys->w.unit)
+        style.width = room_to_edge(pad, transform, at.x, anchor.x);
+    int error =
+        text_layout_init(layout, pad->shapes->fonts, command->text.string, &style, pad->budget, pad->work);
+    if (error)
+        return error;
+    if (layout->missing)
+        fonts_report_missing(layout->fonts, layout->first_missing);
+
+    double above = keys->anchor == RASTERD_ANCHOR_BASELINE ? layout->baseline : anchor.y * layout->height;
+    *corner = (struct point){at.x - anchor.x * layout->box_width, at.y - above};
+    return 0;
+}
+
+int lettering_draw(struct pad *pad, const struct command *command, const struct style *style)
+{
     struct text_layout layout;
-    int error = text_layout_init(&layout, pad->shapes->fonts, command->text.string, &text_style, pad->budget,
-                                 pad->work);
+    struct point corner;
+    int error = lettering_lay_out(pad, command, &style->transform, &layout, &corner);
     if (error == -ENOENT) {
         struct refusal refusal;
         refuse(&refusal, "text: " TEXT_NO_FONTS);
@@ -75,13 +101,6 @@ int lettering_draw(struct pad *pad, const struct command *command, const struct 
     }
     if (error)
         return error;
-    if (layout.missing)
-        fonts_report_missing(layout.fonts, layout.first_missing);
-
-    struct point anchor = anchor_place(keys->anchor);
-    double above = keys->anchor == RASTERD_ANCHOR_BASELINE ? layout.baseline : anchor.y * layout.height;
-    struct point corner = {length_resolve(command->text.x, pad->width) - anchor.x * layout.box_width,
-                           length_resolve(command->text.y, pad->height) - above};
     error = lettering_paint(&pad->canvas, &layout, corner, style, pad->budget, pad->work);
     text_layout_finish(&layout);
     return error;

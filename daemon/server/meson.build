@@ -1,6 +1,7 @@
 server_needs = [protocol_dep, draw_dep, text_dep, model_dep, render_dep, input_dep, system_dep,
   dependency('xkbcommon', include_type: 'system'),
   dependency('libqrencode', include_type: 'system'),
+  dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('liblz4', include_type: 'system'), dependency('libxxhash', version: '>= 0.8', include_type: 'system')]
 
 server_dep = declare_dependency(
@@ -16,6 +17,7 @@ server_dep = declare_dependency(
     'checkpoint/notice.c',
     'checkpoint/pack.c',
     'checkpoint/record.c',
+    'checkpoint/reels.c',
     'checkpoint/restore.c',
     'checkpoint/saver.c',
     'checkpoint/scenes.c',
@@ -25,6 +27,8 @@ server_dep = declare_dependency(
     'checkpoint/timing.c',
     'calibration.c',
     'claims.c',
+    'clock_text.c',
+    'clock_watch.c',
     'connection.c',
     'devices.c',
     'events.c',
@@ -52,6 +56,12 @@ server_dep = declare_dependency(
     'player.c',
     'queries.c',
     'queue.c',
+    'reel_clock.c',
+    'reel_film.c',
+    'reel_paint.c',
+    'reel_player.c',
+    'reel_recipe.c',
+    'reel_ticker.c',
     'reports.c',
     'routing.c',
     'routing_pointer.c',

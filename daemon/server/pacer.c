@@ -13,11 +13,12 @@ static void jumped(struct server *server)
     expiry_look(server);
     compositor_timeline_jumped(server->compositor);
     player_look(server);
+    reel_player_look(server);
 }
 
 bool pacer_caught_up(struct server *server)
 {
-    return true;
+    return reel_player_caught_up(server);
 }
 
 static void set_held(struct timeline *timeline, bool held)

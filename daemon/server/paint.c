@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "server/reel_paint.h"
 #include "server/video.h"
 
 int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal)
@@ -17,38 +18,51 @@ static bool same_size(struct size a, struct size b)
     return a.width == b.width && a.height == b.height;
 }
 
+/* Draws the mark at `next`, and those after it while the layer keeps its size and nothing moves. */
+static int paint_run(struct change *change, size_t *next, struct shape *items,
+                     const struct painting *painting, struct work *work)
+{
+    const struct mark *mark = &change->marks[*next], *end = change->marks + change->mark_count;
+    struct size size = mark->size;
+    struct shapes shapes = {.width = size.width,
+                            .height = size.height,
+                            .items = items,
+                            .screen_height = change->screen.height,
+                            .fonts = painting->fonts,
+                            .objection = painting->objection};
+    do
+        items[shapes.count++] =
+            (struct shape){mark->command, mark->pushed, mark->image, mark->fill, mark->stroke};
+    while (++mark < end && same_size(mark->size, size) && !reel_recipe_suits(mark->command));
+    *next += shapes.count;
+
+    int error = reel_paint_prepare(change, &shapes, painting->isa, work);
+    shapes.base = change->state.pixels;
+    struct sheet *sheet;
+    if (error || (error = shapes_render(&shapes, painting->isa, &change->draft->owner->budget, work, &sheet)))
+        return error;
+    sheet_unref(change->state.pixels);
+    change->state.pixels = sheet;
+    return reel_paint_tidy(change, &shapes, work);
+}
+
 static int paint_marks(struct change *change, const struct painting *painting, struct work *work)
 {
-    struct budget *budget = &change->draft->owner->budget;
-    struct shape *items = budget_alloc_array(budget, change->mark_count, sizeof *items);
+    struct shape *items =
+        budget_alloc_array(&change->draft->owner->budget, change->mark_count, sizeof *items);
     int error = items ? 0 : -ENOMEM;
 
     bool frame = change->marks[0].command->verb->kind == VERB_PLANES;
     if (frame && !error)
         error = video_paint(change, painting->isa, work);
 
-    /* One pass for each size that the layer has had. */
     for (size_t next = frame; !error && next < change->mark_count;) {
-        struct size size = change->marks[next].size;
-        struct shapes shapes = {.width = size.width,
-                                .height = size.height,
-                                .base = change->state.pixels,
-                                .items = items,
-                                .screen_height = change->screen.height,
-                                .fonts = painting->fonts,
-                                .objection = painting->objection};
-        for (; next < change->mark_count && same_size(change->marks[next].size, size); next++) {
-            const struct mark *mark = &change->marks[next];
-            items[shapes.count++] =
-                (struct shape){mark->command, mark->pushed, mark->image, mark->fill, mark->stroke};
-        }
-
-        struct sheet *sheet;
-        error = shapes_render(&shapes, painting->isa, budget, work, &sheet);
-        if (!error) {
-            sheet_unref(change->state.pixels);
-            change->state.pixels = sheet;
-        }
+        const struct mark *mark = &change->marks[next];
+        error = reel_recipe_suits(mark->command) ? reel_paint_add(change, mark, painting, work) : REEL_STILL;
+        if (error == REEL_STILL)
+            error = paint_run(change, &next, items, painting, work);
+        else
+            next++;
     }
     budget_free(items);
     return error ? error : sheet_share_equal(change->state.pixels, change->layer->now.pixels, work);

@@ -57,6 +57,11 @@ static void on_shown(void *data)
     player_look(data);
 }
 
+static bool on_ready(void *data)
+{
+    return reel_player_ready(data);
+}
+
 static void on_screen_changed(void *data)
 {
     struct server *server = data;
@@ -114,6 +119,7 @@ static void go_on_stopping(struct timer *timer)
     if (list_empty(&server->connections)) {
         compositor_stop(server->compositor);
         bool idle = player_stop(server);
+        idle &= reel_player_stop(server);
         if (checkpoint_settle(server) && idle && !compositor_painting(server->compositor)) {
             loop_quit(server->loop);
             return;
@@ -151,7 +157,8 @@ void server_stop(struct server *server)
 
 int server_create(struct loop *loop, const struct settings *settings, struct server **created)
 {
-    static const struct compositor_listener listener = {on_shown, on_screen_changed, on_outputs_changed};
+    static const struct compositor_listener listener = {on_shown, on_screen_changed, on_outputs_changed,
+                                                        on_ready};
     struct server *server = calloc(1, sizeof *server);
     if (!server)
         return -ENOMEM;
@@ -182,6 +189,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     checkpoint_restore(server);
     pacer_start(server);
     player_start(server);
+    reel_player_start(server);
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
     if (strncmp(settings->output, "headless", strlen("headless")) != 0)
@@ -200,6 +208,7 @@ void server_destroy(struct server *server)
     timer_stop(&server->queue_timer);
     timer_stop(&server->stop_timer);
     player_finish(server);
+    reel_player_finish(server);
     pacer_finish(server);
     checkpoint_close(server);
     input_destroy(server->input);

@@ -10,6 +10,7 @@
 #include "server/inject.h"
 #include "server/pacer.h"
 #include "server/player.h"
+#include "server/reel_player.h"
 #include "server/routing.h"
 
 struct server {
@@ -29,6 +30,7 @@ struct server {
     struct checkpoint checkpoint;
     struct player player;
     struct capture capture;
+    struct reel_player reel_player;
     struct pacer pacer;
     struct expiry expiry;
 

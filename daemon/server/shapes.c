@@ -85,17 +85,22 @@ static int draw_styled(struct pad *pad, const struct shape *shape, const struct 
     }
 }
 
+int shapes_resolve(struct pad *pad, const struct shape *shape, struct chosen *chosen, double *dashes)
+{
+    if (chosen->dash) {
+        for (size_t i = 0; i < chosen->dash->count; i++)
+            dashes[i] = lengths_resolve(chosen->dash, i, pad->shorter);
+        chosen->style.dashes.lengths = dashes;
+        chosen->style.dashes.count = (int)chosen->dash->count;
+    }
+    return resolve_paints(pad, shape, chosen);
+}
+
 static int draw_shape(struct pad *pad, const struct shape *shape, struct chosen chosen)
 {
     chosen_apply(&chosen, pad, command_style(shape->command));
     double dashes[LIMIT_DASHES];
-    if (chosen.dash) {
-        for (size_t i = 0; i < chosen.dash->count; i++)
-            dashes[i] = lengths_resolve(chosen.dash, i, pad->shorter);
-        chosen.style.dashes.lengths = dashes;
-        chosen.style.dashes.count = (int)chosen.dash->count;
-    }
-    int error = resolve_paints(pad, shape, &chosen);
+    int error = shapes_resolve(pad, shape, &chosen, dashes);
     if (!error && shape->command->verb->flags & VERB_FLAG_WIDGET)
         error = widgets_draw(pad, shape->command, &chosen);
     else if (!error)

@@ -6,9 +6,11 @@
 #include "pixel/sheet.h"
 #include "protocol/refusal.h"
 
+struct chosen;
 struct command;
 struct fonts;
 struct image;
+struct pad;
 
 /* One open `push`. */
 struct pushed {
@@ -42,6 +44,9 @@ struct shapes {
 
 /* Has one of the shapes refused in these words, and the others drawn anew. Gives -EINVAL, to be passed up. */
 int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal);
+
+/* Gives a style its paints, and its dashes, for which `dashes` has room. Errors are those of rendering. */
+int shapes_resolve(struct pad *pad, const struct shape *shape, struct chosen *chosen, double *dashes);
 
 /* Gives the caller a new sheet. 0, -ENOMEM or the error of work_yield. */
 int shapes_render(const struct shapes *shapes, enum isa isa, struct budget *budget, struct work *work,

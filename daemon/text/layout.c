@@ -1,5 +1,7 @@
 /* Fits lines into their room, and aligns them. */
+#include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #include "text/fonts.h"
 #include "text/language.h"
@@ -51,6 +53,36 @@ static int shrink(struct lines *lines, const char *string)
     return error || lines->layout->size == fits ? error : set_at_size(lines, string, fits);
 }
 
+/* The bytes of a line break or tab, or 0. */
+static size_t gap_length(const char *at)
+{
+    if (strncmp(at, "\u2028", 3) == 0 || strncmp(at, "\u2029", 3) == 0)
+        return 3;
+    return *at == '\n' || *at == '\r' || *at == '\t';
+}
+
+/* Each run of line breaks and tabs becomes a space, or nothing at either end. */
+static int set_as_one_line(struct lines *lines, const char *string)
+{
+    char *joined = budget_alloc(lines->budget, strlen(string) + 1), *end = joined;
+    if (!joined)
+        return -ENOMEM;
+    while (*string) {
+        const char *start = string;
+        for (size_t length; (length = gap_length(string));)
+            string += length;
+        if (string == start)
+            *end++ = *string++;
+        else if (end > joined && *string)
+            *end++ = ' ';
+    }
+    *end = '\0';
+    lines->layout->size = lines->style->size;
+    int error = lines_set(lines, joined, (struct room){INFINITY, INFINITY});
+    budget_free(joined);
+    return error;
+}
+
 static double indent_of(const struct line *line, enum text_align align, double spare)
 {
     if (align == TEXT_CENTER)
@@ -67,10 +99,13 @@ static void place(const struct lines *lines)
     layout->box_width = isfinite(lines->style->width) ? lines->style->width : layout->width;
     layout->baseline = lines->items[0].ascent * size;
     layout->lines = (int)lines->count;
+    layout->right_to_left = lines->items[0].right_to_left;
+    bool sticks_out = lines->style->overflow == TEXT_ONE_LINE && layout->width > layout->box_width;
+    enum text_align align = sticks_out ? TEXT_START : lines->style->align;
 
     for (size_t i = 0; i < lines->count; i++) {
         const struct line *line = &lines->items[i];
-        double indent = indent_of(line, lines->style->align, layout->box_width - line->width * size);
+        double indent = indent_of(line, align, layout->box_width - line->width * size);
         size_t end = i + 1 < lines->count ? line[1].first_glyph : layout->count;
         for (size_t g = line->first_glyph; g < end; g++) {
             struct text_glyph *glyph = &layout->glyphs[g];
@@ -103,8 +138,9 @@ int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char
         return error;
 
     struct lines lines = {layout, style, language_of_han(string), budget, work};
-    error =
-        style->overflow == TEXT_SHRINK ? shrink(&lines, string) : set_at_size(&lines, string, style->size);
+    error = style->overflow == TEXT_SHRINK     ? shrink(&lines, string)
+            : style->overflow == TEXT_ONE_LINE ? set_as_one_line(&lines, string)
+                                               : set_at_size(&lines, string, style->size);
     if (error) {
         text_layout_finish(layout);
     } else {

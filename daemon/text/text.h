@@ -22,7 +22,7 @@ void fonts_report_missing(struct fonts *fonts, uint32_t character);
 #define TEXT_NO_FONTS "no fonts are installed: install the package fonts-dejavu-core"
 
 enum text_align { TEXT_START, TEXT_END, TEXT_LEFT, TEXT_CENTER, TEXT_RIGHT };
-enum text_overflow { TEXT_WRAP, TEXT_ELLIPSIS, TEXT_SHRINK };
+enum text_overflow { TEXT_WRAP, TEXT_ELLIPSIS, TEXT_SHRINK, TEXT_ONE_LINE };
 enum text_digits { TEXT_OWN_DIGITS, TEXT_PROPORTIONAL, TEXT_TABULAR };
 
 struct text_style {
@@ -57,7 +57,8 @@ struct text_layout {
     double box_width;     /* that they are aligned in: the style's width if it has one */
     double baseline;      /* of the first line */
     int lines;
-    int missing; /* characters that no font has */
+    bool right_to_left; /* the first line */
+    int missing;        /* characters that no font has */
     uint32_t first_missing;
 
     struct fonts *fonts;

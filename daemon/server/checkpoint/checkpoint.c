@@ -258,7 +258,7 @@ void checkpoint_open(struct server *server)
 static bool has_picture(const struct tree *tree)
 {
     for (const struct layer *layer = tree_next(tree, NULL); layer; layer = tree_next(tree, layer))
-        if (layer->now.pixels || layer->now.scene_pixels)
+        if (layer->now.pixels || layer->now.reels || layer->now.scene_pixels)
             return true;
     return false;
 }
@@ -290,6 +290,7 @@ static void attempt_restore(struct server *server)
         .store = checkpoint->store,
         .tree = &server->tree,
         .isa = server->settings.isa,
+        .fonts = server->fonts,
         .detail = checkpoint->status.attempts < FULL_ATTEMPTS ? DETAIL_ALL : DETAIL_PICTURES,
     };
     checkpoint->status.attempts++;

@@ -8,6 +8,7 @@
 #include "render/compose.h"
 #include "server/checkpoint/assets.h"
 #include "server/checkpoint/motions.h"
+#include "server/checkpoint/reels.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
 #include "server/checkpoint/timing.h"
@@ -165,8 +166,10 @@ static int load_layer(struct arrival *arrival, const struct record *link)
     int error = record_get_records(&arrival->source, link, &arrival->records);
     if (error || (error = make_layer(arrival)))
         return error;
+    struct reels_loading loading = {&arrival->source, &restoring->tree->timeline, restoring->isa,
+                                    restoring->detail == DETAIL_ALL ? restoring->fonts : NULL};
     count_loss(restoring, &restoring->pictures_lost,
-               load_sheet(arrival, TAG_PIXELS, &arrival->change->state.pixels));
+               reels_load(&loading, &arrival->records, &arrival->change->state));
     struct record scene;
     if (record_find(&arrival->records, TAG_SCENE, &scene))
         load_scene(arrival, &scene);

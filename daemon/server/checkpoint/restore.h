@@ -6,12 +6,15 @@
 #include "server/checkpoint/assets.h"
 #include "server/checkpoint/snapshot.h"
 
+struct fonts;
+
 struct restoring {
     const struct buffer *root; /* checked records */
     struct store *store;
     struct tree *tree;
     enum isa isa;
     enum detail detail;
+    struct fonts *fonts;
     struct loaded_images images; /* empty before and after */
 
     size_t layers_lost, pictures_lost, scenes_lost, assets_lost;

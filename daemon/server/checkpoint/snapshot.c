@@ -8,6 +8,7 @@
 #include "server/checkpoint/describe.h"
 #include "server/checkpoint/motions.h"
 #include "server/checkpoint/notice.h"
+#include "server/checkpoint/reels.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
 #include "server/checkpoint/timing.h"
@@ -115,6 +116,7 @@ static void save_layer(struct writer *root, const struct kept_layer *layer, enum
     if (state->keys.lifted)
         writer_add(&writer, TAG_LIFTED, NULL, 0);
     timing_save_layer(&writer, state);
+    reels_save(&writer, state->reels, detail);
     sheet_save(&writer, TAG_PIXELS, state->pixels);
     sheet_save(&writer, TAG_SCENE_PIXELS, state->scene_pixels);
     view_save(&writer, state);

@@ -5,7 +5,7 @@ spec_inputs = files(
   'spec/2d.toml', 'spec/3d.toml', 'spec/control.toml', 'spec/groups.toml', 'spec/layers.toml',
   'spec/input.toml',
   'spec/messages.toml',
-  'spec/video.toml',
+  'spec/idle.toml', 'spec/video.toml',
   'spec/widgets.toml',
   'spec/animation.toml',
   'spec/calibration.toml',

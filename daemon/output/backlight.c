@@ -137,6 +137,14 @@ bool backlight_dims(const struct backlight *backlight)
     return backlight->levels > 1;
 }
 
+double backlight_brightness(const struct backlight *backlight)
+{
+    char text[TEXT_SIZE];
+    if (read_text(backlight, "brightness", text) < 0)
+        return -1;
+    return fmin((double)strtol(text, NULL, 10) / (double)backlight->levels, 1);
+}
+
 int backlight_set_brightness(const struct backlight *backlight, double brightness)
 {
     long level = lround(brightness * (double)backlight->levels);

@@ -19,6 +19,8 @@ int backlight_find(struct backlight *backlight, const char *class_folder, const 
 
 /* Some can only be switched on and off. */
 bool backlight_dims(const struct backlight *backlight);
+/* Of one that dims: from 0 to 1, or negative if it can't be read. */
+double backlight_brightness(const struct backlight *backlight);
 /* From 0 to 1. Only 0 gives level 0, which is often dark. */
 int backlight_set_brightness(const struct backlight *backlight, double brightness);
 /* The level is kept. */

@@ -20,7 +20,8 @@ struct outputs {
     struct list devices; /* of struct output_device */
 
     bool power, brightness_set;
-    double brightness;
+    double brightness, ceiling;
+    double found_backlight;      /* its level before a ceiling lowered it; negative if that is not known */
     const char *backlight_class; /* a folder in sysfs */
     struct list tasks;
     struct timer task_timer;

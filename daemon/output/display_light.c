@@ -47,20 +47,31 @@ static void switch_backlight(const struct display *display, bool on)
         report(display, backlight.name, result);
 }
 
-static bool dim_backlight(const struct display *display, double brightness)
+static bool find_dimmer(const struct display *display, struct backlight *backlight)
 {
+    return find_backlight(display, backlight) && backlight_dims(backlight);
+}
+
+static bool dim_backlight(const struct display *display, double ceiling)
+{
+    struct outputs *outputs = display->outputs;
     struct backlight backlight;
-    if (!find_backlight(display, &backlight) || !backlight_dims(&backlight))
+    if (!find_dimmer(display, &backlight))
         return false;
-    return report(display, backlight.name, backlight_set_brightness(&backlight, brightness)) == 0;
+    if (!outputs->brightness_set && outputs->found_backlight < 0)
+        outputs->found_backlight = backlight_brightness(&backlight);
+    double level = outputs->brightness_set ? outputs->brightness : outputs->found_backlight;
+    return level >= 0 &&
+           report(display, backlight.name, backlight_set_brightness(&backlight, fmin(level, ceiling))) == 0;
 }
 
 static void apply_brightness(struct display *display)
 {
     const struct outputs *outputs = display->outputs;
     int dimming = 0;
-    if (outputs->brightness_set && !dim_backlight(display, outputs->brightness))
-        dimming = (int)lround((1 - outputs->brightness) * SCANOUT_BLACK);
+    if ((outputs->brightness_set || outputs->ceiling < 1 || outputs->found_backlight >= 0) &&
+        !dim_backlight(display, outputs->ceiling))
+        dimming = (int)lround((1 - outputs_brightness(outputs)) * SCANOUT_BLACK);
     if (dimming == display->dimming)
         return;
     display->dimming = dimming;
@@ -121,6 +132,8 @@ void light_init(struct display *display)
 void light_finish(struct display *display)
 {
     timer_stop(&display->light_timer);
+    if (display->outputs->ceiling < 1)
+        dim_backlight(display, 1);
     report(display, "", 0);
 }
 
@@ -136,15 +149,56 @@ void outputs_set_power(struct outputs *outputs, bool on)
     }
 }
 
-void outputs_set_brightness(struct outputs *outputs, double brightness)
+static void change_light(struct outputs *outputs)
 {
-    outputs->brightness = fmin(fmax(brightness, 0), 1);
-    outputs->brightness_set = true;
     struct display *display;
     list_each (display, &outputs->list, output.link) {
         display->light_changed = true;
         timer_start(&display->light_timer, 0);
     }
+}
+
+void outputs_set_brightness(struct outputs *outputs, double brightness)
+{
+    outputs->brightness = fmin(fmax(brightness, 0), 1);
+    outputs->brightness_set = true;
+    change_light(outputs);
+}
+
+/* Another program may have changed it since the last time. But one that we have yet to raise tells nothing.
+ */
+static void note_backlight(struct outputs *outputs)
+{
+    const struct display *display;
+    list_each (display, &outputs->list, output.link) {
+        struct backlight backlight;
+        if (!find_dimmer(display, &backlight))
+            continue;
+        if (outputs->found_backlight < 0 || !display->light_changed)
+            outputs->found_backlight = backlight_brightness(&backlight);
+        return;
+    }
+}
+
+void outputs_set_ceiling(struct outputs *outputs, double ceiling)
+{
+    if (ceiling == outputs->ceiling)
+        return;
+    if (outputs->ceiling == 1 && !outputs->brightness_set)
+        note_backlight(outputs);
+    outputs->ceiling = ceiling;
+    change_light(outputs);
+}
+
+double outputs_found_backlight(const struct outputs *outputs)
+{
+    return outputs->found_backlight;
+}
+
+void outputs_recall_backlight(struct outputs *outputs, double level)
+{
+    outputs->found_backlight = level;
+    change_light(outputs);
 }
 
 bool outputs_power(const struct outputs *outputs)
@@ -154,10 +208,10 @@ bool outputs_power(const struct outputs *outputs)
 
 double outputs_brightness(const struct outputs *outputs)
 {
-    return outputs->brightness;
+    return fmin(outputs->brightness, outputs->ceiling);
 }
 
-bool outputs_brightness_was_set(const struct outputs *outputs)
+double outputs_chosen_brightness(const struct outputs *outputs)
 {
-    return outputs->brightness_set;
+    return outputs->brightness_set ? outputs->brightness : -1;
 }

@@ -85,8 +85,19 @@ void outputs_reconfigure(struct outputs *outputs);
 void outputs_set_power(struct outputs *outputs, bool on);
 void outputs_set_brightness(struct outputs *outputs, double brightness);
 bool outputs_power(const struct outputs *outputs);
+/* As it is under the ceiling. */
 double outputs_brightness(const struct outputs *outputs);
-bool outputs_brightness_was_set(const struct outputs *outputs);
+/* As it was set, or negative if it wasn't. */
+double outputs_chosen_brightness(const struct outputs *outputs);
+
+/* Keeps the brightness down for a while. With 1, each display is again as it was or has been set to be. */
+void outputs_set_ceiling(struct outputs *outputs, double ceiling);
+/*
+ * The level that a backlight goes back to if no brightness is set, or negative if none was lowered. The next
+ * daemon has to be told it, since it may find the backlight still lowered.
+ */
+double outputs_found_backlight(const struct outputs *outputs);
+void outputs_recall_backlight(struct outputs *outputs, double level);
 
 /*
  * False while the power is off, a frame is in flight or the outputs are about to change. `shown` or `repaint`

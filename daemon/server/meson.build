@@ -36,6 +36,8 @@ server_dep = declare_dependency(
     'expiry.c',
     'focus.c',
     'focus_order.c',
+    'idle.c',
+    'idle_contacts.c',
     'image_upload.c',
     'images.c',
     'inject.c',

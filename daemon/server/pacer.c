@@ -11,6 +11,7 @@
 static void jumped(struct server *server)
 {
     expiry_look(server);
+    idle_look(server);
     compositor_timeline_jumped(server->compositor);
     player_look(server);
     reel_player_look(server);

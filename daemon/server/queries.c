@@ -19,7 +19,7 @@ bool queries_need_admin(const struct verb *verb)
 {
     return verb->kind == VERB_SCREENSHOT || verb->kind == VERB_POWER || verb->kind == VERB_BRIGHTNESS ||
            verb->kind == VERB_CAPTURE || verb->kind == VERB_CALIBRATION || verb->kind == VERB_TIMELINE ||
-           verb->kind == VERB_INJECT;
+           verb->kind == VERB_INJECT || verb->kind == VERB_IDLE;
 }
 
 /*
@@ -127,7 +127,7 @@ static bool answer_screenshot(struct batch *batch)
 static void control_displays(struct server *server, const struct command *command)
 {
     if (command->verb->kind == VERB_POWER)
-        compositor_set_power(server->compositor, command->power.state == RASTERD_ON);
+        idle_set_power(server, command->power.state == RASTERD_ON);
     else
         outputs_set_brightness(compositor_outputs(server->compositor),
                                command->brightness.percent.value / 100);
@@ -165,6 +165,9 @@ bool queries_answer(struct batch *batch)
     case VERB_CAPTURE:
     case VERB_CALIBRATION:
         return calibration_answer(batch);
+    case VERB_IDLE:
+        idle_answer(batch->connection, &batch->query.command->idle);
+        return true;
     case VERB_STATS:
         report_stats(batch->connection);
         return true;

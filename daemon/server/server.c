@@ -88,6 +88,7 @@ void server_reconfigure(struct server *server, const struct settings *settings)
     merged.isa = server->settings.isa;
     server->settings = merged;
     compositor_reconfigure(server->compositor);
+    idle_look(server);
     if (server->input)
         input_reconfigure(server->input, &server->settings);
     routing_look(server);
@@ -96,7 +97,7 @@ void server_reconfigure(struct server *server, const struct settings *settings)
 void server_input(struct server *server, const struct input_event *event)
 {
     struct input_event admitted = *event;
-    if (calibration_admits(server, &admitted))
+    if (idle_admits(server, event) && calibration_admits(server, &admitted))
         routing_input(server, &admitted);
 }
 
@@ -187,6 +188,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     }
 
     checkpoint_restore(server);
+    idle_start(server);
     pacer_start(server);
     player_start(server);
     reel_player_start(server);
@@ -212,6 +214,7 @@ void server_destroy(struct server *server)
     pacer_finish(server);
     checkpoint_close(server);
     input_destroy(server->input);
+    idle_finish(server);
     compositor_destroy(server->compositor);
     pool_destroy(server->pool);
     fonts_destroy(server->fonts);

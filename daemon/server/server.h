@@ -7,6 +7,7 @@
 #include "server/checkpoint/checkpoint.h"
 #include "server/events.h"
 #include "server/expiry.h"
+#include "server/idle.h"
 #include "server/inject.h"
 #include "server/pacer.h"
 #include "server/player.h"
@@ -27,6 +28,7 @@ struct server {
     struct events events;
     struct routing routing;
     struct injector injector;
+    struct idle idle;
     struct checkpoint checkpoint;
     struct player player;
     struct capture capture;

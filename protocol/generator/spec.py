@@ -33,7 +33,10 @@ from typing import Any
 Table = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent.parent
-AREAS = ["layers", "2d", "video", "widgets", "3d", "animation", "motion", "input", "devices", "calibration", "control"]
+AREAS = [
+    "layers", "2d", "video", "widgets", "3d", "animation", "motion", "input", "idle", "devices",
+    "calibration", "control",
+]
 VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked", "widget"}
 FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds", "bare"}
 FIELD_OPTIONS = FIELD_FLAGS | {

@@ -66,9 +66,10 @@ static struct screen_state screen_now(struct server *server)
     const struct outputs *outputs = compositor_outputs(server->compositor);
     return (struct screen_state){
         .size = {server->tree.width, server->tree.height},
-        .power = outputs_power(outputs),
-        .brightness = outputs_brightness_was_set(outputs) ? outputs_brightness(outputs) : -1,
+        .power = !server->idle.switched_off,
+        .brightness = outputs_chosen_brightness(outputs),
         .drawn = server->checkpoint.screen.drawn,
+        .idle = idle_remember(server),
     };
 }
 
@@ -184,6 +185,12 @@ void checkpoint_count_event(struct server *server)
         return;
     checkpoint->status.seq = server->events.seq + SEQ_RESERVE;
     write_status(checkpoint);
+}
+
+void checkpoint_owe(struct server *server)
+{
+    server->checkpoint.owed = true;
+    checkpoint_look(server);
 }
 
 void checkpoint_overlook_commit(struct server *server)
@@ -316,8 +323,8 @@ void checkpoint_restore(struct server *server)
     write_status(checkpoint);
 
     struct outputs *outputs = compositor_outputs(server->compositor);
-    if (!checkpoint->screen.power)
-        compositor_set_power(server->compositor, false);
+    server->idle.switched_off = !checkpoint->screen.power;
+    server->idle.memory = checkpoint->screen.idle;
     if (checkpoint->screen.brightness >= 0)
         outputs_set_brightness(outputs, checkpoint->screen.brightness);
     if (checkpoint->screen.drawn)

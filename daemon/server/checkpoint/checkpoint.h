@@ -41,6 +41,8 @@ void checkpoint_close(struct server *server);
 
 /* Has a save made soon if anything has changed. It costs a few comparisons. */
 void checkpoint_look(struct server *server);
+/* Has a save made soon, for a change that no comparison would find. */
+void checkpoint_owe(struct server *server);
 /* Says that the commit about to be made changes nothing that is saved. */
 void checkpoint_overlook_commit(struct server *server);
 /* Says that a client has drawn, which ends the out-of-service picture. */

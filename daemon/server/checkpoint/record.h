@@ -21,6 +21,7 @@ enum tag {
     TAG_EXPIRES = TAG('e', 'x', 'p', 'r'),
     TAG_EXTENT = TAG('e', 'x', 't', 'n'),
     TAG_GLIDE = TAG('g', 'l', 'i', 'd'),
+    TAG_IDLE = TAG('i', 'd', 'l', 'e'),
     TAG_IMAGE = TAG('i', 'm', 'a', 'g'),
     TAG_KEY = TAG('k', 'e', 'y', ' '),
     TAG_KEY_TRACK = TAG('t', 'r', 'c', 'k'),

@@ -44,6 +44,10 @@ void restore_screen(const struct buffer *root, struct screen_state *screen, int6
         int64_t stored;
         if (record.tag == TAG_SIZE) {
             read_size(&record, &screen->size);
+        } else if (record.tag == TAG_IDLE) {
+            if (record_value(&record, &screen->idle, sizeof screen->idle) < 0 ||
+                !idle_memory_valid(&screen->idle))
+                screen->idle = (struct idle_memory){0};
         } else if (record.tag == TAG_DRAWN) {
             screen->drawn = true;
         } else if (record.tag == TAG_SEQ && read_counter(&record, &stored) == 0) {

@@ -135,6 +135,8 @@ int snapshot_save(const struct snapshot *snapshot, struct store *store, enum det
     writer_add(&root, TAG_SIZE, &screen->size, sizeof screen->size);
     writer_add(&root, TAG_SEQ, &snapshot->seq, sizeof snapshot->seq);
     writer_add(&root, TAG_TIMELINE, &snapshot->timeline, sizeof snapshot->timeline);
+    if (screen->idle.given || screen->idle.reached)
+        writer_add(&root, TAG_IDLE, &screen->idle, sizeof screen->idle);
     if (screen->drawn)
         writer_add(&root, TAG_DRAWN, NULL, 0);
     writer_add_command(&root,

@@ -3,6 +3,7 @@
 
 #include "model/layer.h"
 #include "server/checkpoint/store.h"
+#include "server/idle_memory.h"
 
 /* What is kept besides layers. */
 struct screen_state {
@@ -10,6 +11,7 @@ struct screen_state {
     bool power;
     double brightness; /* negative if it was never set, which leaves a backlight as it is */
     bool drawn;        /* the displays are ours to paint, even if only black */
+    struct idle_memory idle;
 };
 
 /* How much is saved or restored. */

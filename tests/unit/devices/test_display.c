@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "fake_sysfs.h"
+#include "output/backlight.h"
 #include "output/display.h"
 
 #include <cmocka.h>
@@ -392,6 +393,42 @@ static void brightness_goes_to_the_backlight_or_else_into_the_pixels(void **stat
     assert_int_equal(problems_worst(&rig->problems)->level, PROBLEM_WARNING);
 }
 
+static void dim_to(struct rig *rig, double ceiling)
+{
+    outputs_set_ceiling(&rig->outputs, ceiling);
+    assert_int_equal(show_frame(rig).dimming, 0);
+}
+
+static void a_ceiling_gives_back_the_brightness_that_there_was(void **state)
+{
+    struct rig *rig = *state;
+    show_frame(rig);
+    outputs_set_ceiling(&rig->outputs, 0.25);
+    assert_int_equal(show_frame(rig).dimming, 192);
+    dim_to(rig, 1);
+
+    add_backlight("pwm", "platform", "200", "soc", "name");
+    struct backlight other_program = {rig->outputs.backlight_class, "pwm", 200};
+    for (int level = 120; level <= 140; level += 20) {
+        assert_int_equal(backlight_set_brightness(&other_program, level / 200.0), 0);
+        dim_to(rig, 0.25);
+        assert_int_equal(number_in("class/pwm/brightness"), 50);
+        outputs_set_ceiling(&rig->outputs, 1);
+        dim_to(rig, 0.25);
+        dim_to(rig, 1);
+        assert_int_equal(number_in("class/pwm/brightness"), level);
+    }
+
+    outputs_recall_backlight(&rig->outputs, 0.9);
+    dim_to(rig, 0.25);
+    dim_to(rig, 1);
+    assert_int_equal(number_in("class/pwm/brightness"), 180);
+
+    outputs_set_brightness(&rig->outputs, 0.1);
+    dim_to(rig, 0.25);
+    assert_int_equal(number_in("class/pwm/brightness"), 20);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
@@ -411,6 +448,7 @@ int main(void)
         TEST(a_dark_display_rests_and_lights_up_only_with_a_whole_frame),
         TEST(a_display_that_cannot_turn_off_goes_black_after_the_frame_under_way),
         TEST(brightness_goes_to_the_backlight_or_else_into_the_pixels),
+        TEST(a_ceiling_gives_back_the_brightness_that_there_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

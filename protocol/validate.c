@@ -279,6 +279,8 @@ int command_validate_whole(const struct command *command, uint64_t given, struct
         if (!(given & field_bit(verb, field->needs)))
             return refuse(refusal, "%s: %s needs %s as well", verb->name, field->label, field->needs->label);
     }
+    if (verb->kind == VERB_INJECT && command->inject.second && !command->inject.value)
+        return refuse(refusal, "inject: SECOND needs VALUE as well");
     return verb->kind == VERB_REMOVE ? check_remove(command, refusal) : 0;
 }
 

@@ -107,8 +107,8 @@ def test_taps_name_nodes_in_order_and_drags_are_none(client):
 def test_buttons_and_modal_layers_come_first(client):
     client.draw("rect 0 0 20 20 layer=under id=button tap=on z=-1", "layer under z=-1", "layer view")
     before = client.screenshot()
-    client.draw(*drag((5, 5), (50, 50)), "rect 0 0 1 1 layer=dialog id=box modal=on", *drag((60, 60), (99, 99)),
-                "remove dialog")
+    client.draw(*drag((5, 5), (50, 50)), "rect 0 0 1 1 layer=dialog id=box modal=on",
+                *drag((60, 60), (99, 99)), "remove dialog")
     assert np.array_equal(client.screenshot(), before)
 
 
@@ -138,8 +138,8 @@ def test_a_new_model_resets_the_view(start_daemon, tmp_path):
 
 
 def test_orbiting_does_not_restart_ttl(client):
-    client.draw("scene view ttl=2s", "timeline advance=1500ms", "inject press x=5 y=5", "inject motion x=30 y=5",
-                "timeline advance=600ms", "inject motion x=50 y=5", "inject release")
+    client.draw("scene view ttl=2s", "timeline advance=1500ms", "inject press x=5 y=5",
+                "inject motion x=30 y=5", "timeline advance=600ms", "inject motion x=50 y=5", "inject release")
     assert not client.screenshot().any()
 
 
@@ -207,7 +207,8 @@ def test_restart(start_daemon, tmp_path):
     first = start_daemon(SIZE, SIZE, "--state-dir", tmp_path)
     first.draw("timeline hold=on advance=1440h", *THINGS, CAMERA,
                "animate view node=left position=-0.8,1,0 for=4s ease=linear",
-               "animate view camera=on fov=60 for=4s ease=linear", "timeline advance=1s", *drag((5, 5), (25, 5)))
+               "animate view camera=on fov=60 for=4s ease=linear", "timeline advance=1s",
+               *drag((5, 5), (25, 5)))
     first.stop()
     client = start_daemon(SIZE, SIZE, "--state-dir", tmp_path).connect()
     assert_like(client, "node left position=-0.8,0.25,0", f"camera fov=45 eye={numbers(eye(-30))}")

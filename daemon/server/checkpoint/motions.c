@@ -66,7 +66,7 @@ void view_load(const struct buffer *records, struct layer_state *state)
     if (!record_find(records, TAG_VIEW, &record) || record_value(&record, &saved, sizeof saved) < 0 ||
         !turning_is_valid(&saved.turning) || !turn_is_valid(saved.moment.turn) || saved.moment.time < 0 ||
         saved.moment.time > TIMELINE_END * 2 || !isfinite(saved.moment.elevation) || saved.endings.due < 0 ||
-        saved.endings.first > saved.endings.due)
+        saved.endings.first < 0 || saved.endings.first == NEVER)
         saved = (struct saved_view){0};
     state->turning = saved.turning;
     state->scene_moment = saved.moment;

@@ -96,8 +96,8 @@ def test_an_automatic_camera_shows_the_far_side(client):
 
 
 def test_taps_name_nodes_in_order_and_drags_are_none(client):
-    client.draw("inject tap x=38 y=60", "inject key a", *drag((38, 60), (98, 60)), *drag((38, 60), (98, 60)),
-                "sync shown=on")
+    client.draw("inject tap x=38 y=60", "inject key a", *drag((38, 60), (98, 60)), *drag((38, 60), (98, 60)))
+    assert client.ask("pick 38 55")[0].args == ["right"]
     client.send("inject tap x=38 y=55", "inject key b", "events tap,key after=0 count=6")
     replies = [client.read() for _ in range(6)]
     assert [reply.verb for reply in replies] == ["tap", "key", "key"] * 2
@@ -139,7 +139,7 @@ def test_a_new_model_resets_the_view(start_daemon, tmp_path):
 
 def test_orbiting_does_not_restart_ttl(client):
     client.draw("scene view ttl=2s", "timeline advance=1500ms", "inject press x=5 y=5",
-                "inject motion x=30 y=5", "timeline advance=600ms", "inject motion x=50 y=5", "inject release")
+                "inject motion x=30 y=5", "timeline advance=600ms", "inject motion x=50 y=5")
     assert not client.screenshot().any()
 
 
@@ -215,4 +215,4 @@ def test_restart(start_daemon, tmp_path):
     client.draw("timeline advance=2s", *drag((5, 5), (25, 5)))
     assert_like(client, "node left position=-0.8,0.75,0", f"camera fov=55 eye={numbers(eye(-60))}")
     client.draw("timeline advance=2s")
-    assert len(events(client, "finished")) == 2
+    assert [event["keys"] for event in events(client, "finished")[-2:]] == ["fov", "position"]

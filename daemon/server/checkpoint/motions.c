@@ -67,7 +67,7 @@ void view_load(const struct buffer *records, struct layer_state *state)
         !turning_is_valid(&saved.turning) || !turn_is_valid(saved.moment.turn) || saved.moment.time < 0 ||
         saved.moment.time > TIMELINE_END * 2 || !isfinite(saved.moment.elevation) || saved.endings.due < 0 ||
         saved.endings.first < 0 || saved.endings.first == NEVER)
-        saved = (struct saved_view){0};
+        saved = (struct saved_view){.moment.until = scene_motion(state->scene)->any ? 0 : NEVER};
     state->turning = saved.turning;
     state->scene_moment = saved.moment;
     state->scene_endings = saved.endings;

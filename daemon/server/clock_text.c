@@ -15,7 +15,8 @@
 #define CONVERSIONS "aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%"
 /* No conversion gives more, with any width up to it. */
 #define WIDEST_FIELD 64
-#define MINUTES_AHEAD (25 * 60)
+#define QUARTER_HOUR 900
+#define QUARTERS_AHEAD 100
 
 _Static_assert(LIMIT_CLOCK_FORMAT_BYTES / 2 * WIDEST_FIELD < CLOCK_TEXT_SIZE, "any format fits");
 
@@ -144,15 +145,20 @@ static void write_text(const char *format, GTimeZone *zone, int64_t seconds, cha
     *text = '\0';
 }
 
-/* Text that stays the same for a second has no seconds in it, so it can only change on a minute. */
+/*
+ * Text that stays the same for a second has no seconds in it. If it also outlasts the turn of a minute, it can
+ * only change on a quarter of an hour, of which all zones' offsets are multiples.
+ */
 static int64_t next_change(const char *format, GTimeZone *zone, int64_t seconds, const char *text)
 {
     char later[CLOCK_TEXT_SIZE];
     int64_t next = seconds + 1;
-    for (int step = 0; step < MINUTES_AHEAD; step++, next = (next / 60 + 1) * 60) {
+    for (int step = 0; step < 2 + QUARTERS_AHEAD; step++) {
         write_text(format, zone, next, later);
         if (strcmp(text, later) != 0)
             break;
+        int unit = step == 0 ? 60 : QUARTER_HOUR;
+        next = (next / unit + 1) * unit;
     }
     return next;
 }

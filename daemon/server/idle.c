@@ -127,7 +127,7 @@ static bool is_blind(struct server *server, const struct input_event *event)
 
 bool idle_admits(struct server *server, const struct input_event *event)
 {
-    bool admitted = contacts_admit(&server->idle.contacts, event, is_blind(server, event));
+    bool admitted = idle_contacts_admit(&server->idle.contacts, event, is_blind(server, event));
     start_again(server);
     idle_look(server);
     return admitted;

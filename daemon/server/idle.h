@@ -15,7 +15,7 @@ struct idle {
     struct idle_memory memory;
     bool switched_off;  /* by `power off`, which no input undoes */
     int64_t last_input; /* on the timeline */
-    struct contacts contacts;
+    struct idle_contacts contacts;
     struct timer timer;
 };
 

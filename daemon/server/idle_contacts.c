@@ -3,19 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
-static struct contact contact_of(const struct input_event *event)
+static struct idle_contact contact_of(const struct input_event *event)
 {
     bool key = event->kind == INPUT_KEY;
-    struct contact contact = {event->device_id, key, key ? -1 : event->finger};
+    struct idle_contact contact = {event->device_id, key, key ? -1 : event->finger};
     const char *name = key ? event->key : event->finger < 0 ? event->button : NULL;
     (void)snprintf(contact.name, sizeof contact.name, "%s", name ? name : "");
     return contact;
 }
 
 /* A mouse's motion has no name, and belongs to any button that is held. */
-static struct contact *find(struct contacts *contacts, const struct contact *wanted)
+static struct idle_contact *find(struct idle_contacts *contacts, const struct idle_contact *wanted)
 {
-    for (struct contact *held = contacts->held; held < contacts->held + contacts->count; held++)
+    for (struct idle_contact *held = contacts->held; held < contacts->held + contacts->count; held++)
         if (held->device == wanted->device && held->key == wanted->key && held->finger == wanted->finger &&
             (!*wanted->name || strcmp(held->name, wanted->name) == 0))
             return held;
@@ -23,20 +23,20 @@ static struct contact *find(struct contacts *contacts, const struct contact *wan
 }
 
 /* A gesture keeps to one device and one kind, so that a switch that stays closed blocks nothing else. */
-static bool joins_swallowed(const struct contacts *contacts, const struct contact *contact)
+static bool joins_swallowed(const struct idle_contacts *contacts, const struct idle_contact *contact)
 {
-    for (const struct contact *held = contacts->held; held < contacts->held + contacts->count; held++)
+    for (const struct idle_contact *held = contacts->held; held < contacts->held + contacts->count; held++)
         if (held->swallowed && held->device == contact->device && held->key == contact->key)
             return true;
     return false;
 }
 
-static void release(struct contacts *contacts, struct contact *held)
+static void release(struct idle_contacts *contacts, struct idle_contact *held)
 {
     *held = contacts->held[--contacts->count];
 }
 
-bool contacts_admit(struct contacts *contacts, const struct input_event *event, bool blind)
+bool idle_contacts_admit(struct idle_contacts *contacts, const struct input_event *event, bool blind)
 {
     if (event->kind == INPUT_SCROLL || event->kind == INPUT_KNOB || event->kind == INPUT_SCAN)
         return !blind;
@@ -44,7 +44,7 @@ bool contacts_admit(struct contacts *contacts, const struct input_event *event, 
     bool key = event->kind == INPUT_KEY;
     bool begins = key ? event->down && !event->repeat : event->kind == INPUT_PRESS;
     bool ends = key ? !event->down : event->kind == INPUT_RELEASE;
-    struct contact contact = contact_of(event), *held = find(contacts, &contact);
+    struct idle_contact contact = contact_of(event), *held = find(contacts, &contact);
     if (held && !begins) {
         bool swallowed = held->swallowed || (blind && key && event->repeat);
         if (ends)
@@ -55,7 +55,7 @@ bool contacts_admit(struct contacts *contacts, const struct input_event *event, 
     if (held)
         release(contacts, held);
     contact.swallowed = blind || joins_swallowed(contacts, &contact);
-    if (begins && contacts->count < CONTACTS_MAX)
+    if (begins && contacts->count < IDLE_CONTACTS_MAX)
         contacts->held[contacts->count++] = contact;
     return !contact.swallowed;
 }

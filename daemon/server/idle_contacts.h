@@ -7,9 +7,9 @@
 #include "input/input.h"
 
 /* More than that are not followed: each of their events is judged by itself. */
-enum { CONTACTS_MAX = 64 };
+enum { IDLE_CONTACTS_MAX = 64 };
 
-struct contact {
+struct idle_contact {
     uint32_t device;
     bool key;
     int finger;
@@ -17,10 +17,10 @@ struct contact {
     bool swallowed;
 };
 
-struct contacts {
+struct idle_contacts {
     int count;
-    struct contact held[CONTACTS_MAX];
+    struct idle_contact held[IDLE_CONTACTS_MAX];
 };
 
 /* Notes an event and says whether it may pass. `blind` is whether the screen can't be seen as it happens. */
-bool contacts_admit(struct contacts *contacts, const struct input_event *event, bool blind);
+bool idle_contacts_admit(struct idle_contacts *contacts, const struct input_event *event, bool blind);

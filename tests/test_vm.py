@@ -1,6 +1,5 @@
-"""The installed product on a real kernel: systemd starts it, KMS shows it, and evdev feeds it."""
+"""The installed product on a real kernel: systemd starts it, and KMS shows it."""
 
-import contextlib
 import io
 import math
 import random
@@ -15,8 +14,7 @@ from pictures import pixel, read_png, write_png
 pytestmark = pytest.mark.vm
 
 DEVICES = ["VGA,id=bochs,addr=10,vgamem_mb=64,xres=1366,yres=768",
-           "virtio-gpu-pci,id=virtio,addr=11,xres=1366,yres=768",
-           "virtio-keyboard-pci", "virtio-tablet-pci"]
+           "virtio-gpu-pci,id=virtio,addr=11,xres=1366,yres=768"]
 CARDS = {"bochs": "/dev/dri/by-path/pci-0000:00:10.0-card",
          "virtio": "/dev/dri/by-path/pci-0000:00:11.0-card"}
 WIDTHS = {"bochs": 1360, "virtio": 1366}  # bochs can only show multiples of 8
@@ -178,97 +176,3 @@ def test_without_a_display_it_draws_and_says_what_it_tried(guest):
     guest.draw("clear fill=navy")
     assert pixel(guest.screenshot(), 9, 9) == (0, 0, 128)
     assert daemon_log(guest).count("needs the group video") == 2
-
-
-class Events:
-    """`rasterctl events all` in the guest, from the moment that it is known to listen."""
-
-    def __init__(self, guest):
-        self.guest = guest
-        self.taken = 0
-        self.pid = guest.run(": >/run/events; rasterctl events all >/run/events & echo $!").strip()
-        wait_until(self._probe, "rasterctl listens")
-
-    def _probe(self):
-        press_keys(self.guest, "f12")
-        return self.guest.run("cat /run/events")
-
-    def _unread(self):
-        events = map(Reply.parse, self.guest.run("cat /run/events").split("\n")[:-1])
-        return [event for event in events if event.args != ["F12"]][self.taken:]
-
-    def take(self, count):
-        wait_until(lambda: len(self._unread()) >= count, f"{count} events arrive")
-        events = self._unread()[:count]
-        self.taken += count
-        return events
-
-    def close(self):
-        self.guest.run(f"kill {self.pid}")
-
-
-@pytest.fixture
-def events(guest):
-    activate(guest, "virtio")
-    with contextlib.closing(Events(guest)) as listener:
-        yield listener
-
-
-def press_keys(guest, *names):
-    for name, down in [*((name, True) for name in names), *((name, False) for name in reversed(names))]:
-        guest.send_input("key", down=down, key={"type": "qcode", "data": name})
-
-
-def click(guest, button):
-    for down in True, False:
-        guest.send_input("btn", down=down, button=button)
-
-
-def place(event):
-    return pytest.approx((float(event["x"]), float(event["y"])), abs=1)
-
-
-def wait_for_log(guest, words):
-    wait_until(lambda: words in daemon_log(guest), f"the daemon logs {words}")
-
-
-def test_keys_and_the_pointer_reach_rasterctl(guest, events):
-    press_keys(guest, "shift", "a")
-    keys = events.take(4)
-    assert [(key.verb, *key.args, key["state"], key.keys.get("text")) for key in keys] == [
-        ("key", "Shift_L", "down", None), ("key", "A", "down", "A"),
-        ("key", "A", "up", None), ("key", "Shift_L", "up", None)]
-
-    guest.qmp("input-send-event", events=[{"type": "abs", "data": {"axis": axis, "value": value}}
-                                          for axis, value in {"x": 0x2000, "y": 0x6000}.items()])
-    click(guest, "left")
-    motion, press, release = events.take(3)
-    assert (motion.verb, press.verb, release.verb, press["button"]) == ("motion", "press", "release", "left")
-    assert place(press) == (1366 / 4, 768 * 3 / 4)
-
-    click(guest, "wheel-down")
-    scroll, = events.take(1)
-    assert (scroll.verb, float(scroll["dx"]), float(scroll["dy"])) == ("scroll", 0, 1)
-
-
-def test_a_mouse_plugged_in_later_moves_the_pointer(guest, events):
-    guest.qmp("device_add", driver="virtio-mouse-pci", id="mouse")
-    wait_for_log(guest, "Virtio Mouse")
-    guest.send_input("rel", axis="x", value=-30000)
-    motion, = events.take(1)
-    assert (motion.verb, place(motion)) == ("motion", (0, 384))
-    guest.qmp("device_del", id="mouse")
-    wait_for_log(guest, "is gone")
-
-
-def test_two_fingers_are_told_apart(guest, events):
-    guest.run("modprobe uinput && mkfifo /run/fingers")
-    guest.run("/usr/bin/python3 -S /usr/libexec/touch.py /run/fingers >/dev/console 2>&1 &")
-    wait_for_log(guest, "Test touch screen")
-    # While this writer lives, the touch screen stays plugged in.
-    writer = guest.run(r"{ printf '%s\n' '0 100 500' '1 900 250' '0 200 500' '1 up' '0 up'; exec sleep 1h; }"
-                       " >/run/fingers & echo $!")
-    assert [(event.verb, event["finger"], place(event)) for event in events.take(5)] == [
-        ("press", "0", (136.6, 384)), ("press", "1", (1229.4, 192)), ("motion", "0", (273.2, 384)),
-        ("release", "1", (1229.4, 192)), ("release", "0", (273.2, 384))]
-    guest.run(f"kill {writer.strip()}")

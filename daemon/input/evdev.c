@@ -155,11 +155,12 @@ static void take_key(struct evdev_reader *reader, const struct kernel_event *eve
     if (event->value > 1)
         return;
     unsigned code = meaning_of(reader->profile, event->code);
-    if (code >= BTN_LEFT && code < BTN_LEFT + SEAT_BUTTONS) {
+    bool points = reader->profile->pointing != POINTING_NONE;
+    if (points && code >= BTN_LEFT && code < BTN_LEFT + SEAT_BUTTONS) {
         unsigned bit = 1U << (code - BTN_LEFT);
         reader->changed_buttons |= bit;
         reader->buttons = event->value ? reader->buttons | bit : reader->buttons & ~bit;
-    } else if (reader->keyboard && profile_is_key(code)) {
+    } else if (reader->keyboard && (!points || profile_is_key(code))) {
         int64_t time = event->input_event_sec * NS_PER_S + event->input_event_usec * INT64_C(1000);
         keyboard_key(reader->keyboard, (struct key_change){time, code, event->value});
     }

@@ -132,7 +132,8 @@ void profile_read(struct profile *profile, const struct libevdev *evdev)
     profile->types = has_key(evdev, KEY_1) || has_key(evdev, KEY_KP1) || has_key(evdev, KEY_A);
     if (!profile->pointing)
         find_knob(profile, evdev);
-    profile->keys |= profile->knob && has_key(evdev, BTN_LEFT);
+    /* Without a pointer to go with them, a mouse's buttons are keys. */
+    profile->keys |= !profile->pointing && has_key(evdev, BTN_LEFT);
     profile->system = !profile->pointing && has_system_controls(evdev) && !has_console_keys(evdev);
 }
 

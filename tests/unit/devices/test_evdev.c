@@ -180,6 +180,11 @@ static void knobs_turn_push_and_roll_over(void **state)
     assert_heard(rig, "knob 2; +Return; -Return; knob -1");
     unplug(&knob);
 
+    plug(rig, &knob, CODES({EV_KEY, BTN_LEFT}, {EV_KEY, BTN_RIGHT}));
+    REPORT(&knob, {EV_KEY, BTN_RIGHT, 1}, {EV_KEY, BTN_RIGHT, 0});
+    assert_heard(rig, "+code273; -code273");
+    unplug(&knob);
+
     plug(rig, &knob, CODES({EV_ABS, ABS_X, 24}));
     REPORT(&knob, {EV_ABS, ABS_X, 2}, {EV_ABS, ABS_X, 0}, {EV_ABS, ABS_X, 23}, {EV_ABS, ABS_X, 0},
            {EV_ABS, ABS_X, 24});

@@ -1,1 +1,2 @@
 executable('hello', 'hello.c', dependencies: librasterd_dep, build_by_default: get_option('tests'))
+executable('paint', 'paint.c', dependencies: librasterd_dep, build_by_default: get_option('tests'))

@@ -18,9 +18,8 @@ while :; do
     rasterctl text 69% 21% "$order" w=27% h=46% size=5% overflow=shrink fill=#3b2a20 layer=menu id=order || :
     rasterctl text 69% 71% "${card:-Scan your card}" w=27% h=6% overflow=ellipsis fill=gray layer=menu id=card || :
     # after= also brings what happened while this script was busy.
-    IFS=$tab read -r seq kind subject <<END
-$(rasterctl events tap,scan count=1 timeout=1m after="$seq" field=seq,kind,subject || echo "$seq")
-END
+    event=$(rasterctl events tap,scan count=1 timeout=1m after="$seq" field=seq,kind,subject) || { sleep 1; continue; }
+    seq=${event%%"$tab"*} event=${event#*"$tab"} kind=${event%%"$tab"*} subject=${event#*"$tab"}
     case $kind:$subject in
     tap:menu/send) [ -z "$order" ] || printf '%s\t%s\n' "$order" "$card"; order='' card='' ;;
     tap:menu/*) order="${order:+$order, }${subject#menu/}" ;;

@@ -60,7 +60,8 @@ def test_the_page_shows_each_file_as_it_is_with_a_picture():
 
 
 def test_the_update_screen_follows_its_command_and_exits_as_it_does(kiosk):
-    update = start(kiosk, EXAMPLES / "update.sh", "sh", "-c", "echo unpacking; echo 50%; read -r status; exit $status")
+    update = start(kiosk, EXAMPLES / "update.sh", "sh", "-c",
+                   "echo unpacking; echo 50%; read -r status; exit $status")
     wait_until(lambda: pixel(kiosk.screenshot(), 150, 133) == (0x3b, 0x82, 0xf6), "the bar is half full")
     assert kiosk.screenshot()[133, 170, 2] < 128
     assert (kiosk.screenshot() != later(kiosk, "250ms")).any()
@@ -80,13 +81,15 @@ def board(daemon, feed):
 def test_the_board_takes_any_text(kiosk):
     place = "\"A\" & 'B' $(x) \\n <b>"
     clean = board(kiosk, f"08:15\t{place}\t\tfill=red\ncommit\n--help\treset\t*\tOn time\n".encode())
-    dirty = (b"\xef\xbb\xbf08:15\t" + place.encode() + b"\xff\xf4\x90\x80\x80\t\tfill=\0red\r\n\r\n\ncommit\r\n"
-             b"--help\treset\t*\tOn time\xc3")
+    dirty = (b"\xef\xbb\xbf08:15\t" + place.encode() + b"\xff\xf4\x90\x80\x80\t\tfill=\0red\r\n"
+             b"\r\n\ncommit\r\n--help\treset\t*\tOn time\xc3")
     assert (board(kiosk, dirty) == clean).all()
 
     kiosk.draw("reset", "clear fill=#0a1633")
-    for x, text, width, fill in (3, "08:15", 12, "#ffd21f"), (16, place, 48, "white"), (76, "fill=red", 22, "#ffd21f"):
-        kiosk.ctl("text", f"{x}%", "22%", text, f"w={width}%", "h=9%", "size=5.4%", "anchor=w", f"fill={fill}")
+    cells = (3, "08:15", 12, "#ffd21f"), (16, place, 48, "white"), (76, "fill=red", 22, "#ffd21f")
+    for x, text, width, fill in cells:
+        kiosk.ctl("text", f"{x}%", "22%", text, f"w={width}%", "h=9%", "size=5.4%", "anchor=w",
+                  f"fill={fill}")
     assert (kiosk.screenshot()[30:47] == clean[30:47]).all()
 
 
@@ -138,14 +141,16 @@ def test_the_menu_misses_nothing_that_comes_while_it_is_busy(kiosk):
     items = ["Tea", "Espresso", "Tea", "Croissant", "Cappuccino"]
     os.kill(menu.pid, signal.SIGSTOP)
     kiosk.draw(*(f"inject tap menu/{item}" for item in items), r'inject scan "$(id) *\ntap\tmenu/send"',
-               "inject tap menu/send", "inject tap menu/send", "inject tap x=20% y=40%", "inject tap menu/send")
+               "inject tap menu/send", "inject tap menu/send", "inject tap x=20% y=40%",
+               "inject tap menu/send")
     os.kill(menu.pid, signal.SIGCONT)
     assert menu.stdout.readline() == ", ".join(items) + "\t$(id) * tap menu/send\n"
     assert menu.stdout.readline() == "Espresso\t\n"
 
 
 def test_the_viewer_turns_and_takes_a_colour(kiosk, tmp_path):
-    (tmp_path / "gem.obj").write_text("v 1 0 0\nv -1 0 1\nv -1 0 -1\nv 0 2 0\nf 1 4 2\nf 2 4 3\nf 3 4 1\nf 1 2 3\n")
+    (tmp_path / "gem.obj").write_text("v 1 0 0\nv -1 0 1\nv -1 0 -1\nv 0 2 0\n"
+                                      "f 1 4 2\nf 2 4 3\nf 3 4 1\nf 1 2 3\n")
     start(kiosk, EXAMPLES / "viewer.sh", tmp_path / "gem.obj", "A gem", "https://example.org")
 
     def stage():
@@ -170,9 +175,11 @@ def test_the_paint_program_follows_each_finger(kiosk):
     start(kiosk, program("paint"))
     wait_for(kiosk, "paint/clear")
     kiosk.draw("inject motion x=200 y=20", "inject tap paint/1", "inject press x=100 y=50",
-               "inject press x=100 y=120 finger=1", "inject motion x=200 y=50", "inject motion x=200 y=120 finger=1",
+               "inject press x=100 y=120 finger=1", "inject motion x=200 y=50",
+               "inject motion x=200 y=120 finger=1",
                "inject release x=200 y=50", "inject release x=200 y=120 finger=1")
-    wait_until(lambda: all(pixel(kiosk.screenshot(), 150, y) == (0xef, 0x44, 0x44) for y in (50, 120)), "both show")
+    wait_until(lambda: all(pixel(kiosk.screenshot(), 150, y) == (0xef, 0x44, 0x44) for y in (50, 120)),
+               "both show")
     assert (kiosk.screenshot()[60:110, 40:] == 255).all()
     kiosk.draw("inject tap paint/clear")
     wait_until(lambda: (kiosk.screenshot()[60:, 40:] == 255).all(), "the paper is blank")

@@ -22,7 +22,8 @@ def shot(daemon, *lines):
 
 def luminance(picture):
     value = picture / 255
-    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4) @ [0.2126, 0.7152, 0.0722]
+    linear = np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+    return linear @ [0.2126, 0.7152, 0.0722]
 
 
 def contrast(picture):
@@ -50,7 +51,8 @@ def test_a_bar_replaces_the_one_in_its_place_and_no_other(daemon):
 
 def test_the_defaults_show_on_black_and_white(daemon):
     for background in "black", "white":
-        picture = shot(daemon, f"clear fill={background}", "progress 10 10 200 20 50", "button 10 50 200 40 ''")
+        picture = shot(daemon, f"clear fill={background}", "progress 10 10 200 20 50",
+                       "button 10 50 200 40 ''")
         done, left, button, ground = picture[20, 50], picture[20, 150], picture[70, 50], picture[0, 0]
         assert contrast(np.array([done, ground])) > 3 and contrast(np.array([button, ground])) > 3
         assert contrast(np.array([done, left])) > 2 and contrast(np.array([left, ground])) > 1.2
@@ -86,7 +88,8 @@ def test_extreme_sizes_draw_or_are_refused(daemon):
 def test_a_spinner_turns_about_its_centre(daemon):
     daemon.draw("timeline hold=on")
     for place, (x, y) in ("100.3 80 30", (100, 80)), ("5 235 30", (30, 210)):
-        first = shot(daemon, f"spinner {place} fill=white track=none")[y - 30:y + 30, x - 30:x + 30].astype(int)
+        first = shot(daemon, f"spinner {place} fill=white track=none")[y - 30:y + 30,
+                                                                       x - 30:x + 30].astype(int)
         assert first.max() == 255
         for quarter in range(1, 5):
             daemon.draw("timeline advance=250ms")
@@ -106,17 +109,20 @@ def test_a_spinner_goes_on_when_sent_again_and_stops_when_replaced(daemon):
 
 
 def test_buttons_take_taps_under_names_of_their_own(daemon):
-    daemon.draw("button 10 10 90 40 Buy", "button 50% 10 90 40 Buy stroke=red z=1", "button 10 99 90 40 No tap=off",
+    daemon.draw("button 10 10 90 40 Buy", "button 50% 10 90 40 Buy stroke=red z=1",
+                "button 10 99 90 40 No tap=off",
                 "button 160 99 90 40 Yes id=yes")
     listener = daemon.connect()
     listener.draw("events tap")
     daemon.draw(*(f"inject tap x={x} y={y}" for x, y in [(20, 20), (168, 20), (20, 110), (170, 110)]))
-    assert [listener.read().args[0] for _ in range(3)] == ["main/button@10,10", "main/button@50%,10", "main/yes"]
+    assert [listener.read().args[0] for _ in range(3)] == ["main/button@10,10", "main/button@50%,10",
+                                                           "main/yes"]
 
 
 def test_a_label_can_be_read_on_any_fill(daemon):
     for background in "black", "white":
-        for fill in ["white", "black", "gold", "navy", "red", "#777", "lime", "none", "#ff000060", "pattern(pale)",
+        for fill in ["white", "black", "gold", "navy", "red", "#777", "lime", "none", "#ff000060",
+                     "pattern(pale)",
                      "linear(0,0,200,0,ivory,gold)", "linear(60,0,140,0,black,white)"]:
             picture = shot(daemon, f"clear fill={background}", "asset pale w=1 h=1 format=rgb pixels=///w",
                            f"button 0 0 200 80 HHHHH fill={fill}")
@@ -125,7 +131,7 @@ def test_a_label_can_be_read_on_any_fill(daemon):
 
 
 def test_a_label_stays_in_the_middle_of_its_button(daemon):
-    for label in "OK", "fill=red", "Rather a long label for it", "W" * 300, "word " * 300, "a\\nb\\nc\\nd\\ne\\nf":
+    for label in "OK", "fill=red", "Rather a long label for it", "W" * 300, "word " * 300, "ab\\n" * 6:
         ink = shot(daemon, f'button 40 40 120 40 "{label}" fill=black')[:, :, 0] > 60
         x0, y0, x1, y1 = bounds(ink)
         assert 44 <= x0 and x1 <= 156 and 41 <= y0 and y1 <= 79 and y1 - y0 >= 7, label
@@ -153,5 +159,6 @@ def test_modules_are_whole_pixels_within_a_quiet_zone(daemon):
         assert bounds(grey == 0) == (28, 38, 28 + 63, 38 + 63)
         code = grey[38:101, 28:91]
         assert (code == code[::3, ::3].repeat(3, 0).repeat(3, 1)).all()
-    assert bounds(shot(daemon, "qr 0 0 21 hello margin=0 fill=red background=none")[:, :, 0]) == (0, 0, 21, 21)
+    assert bounds(shot(daemon, "qr 0 0 21 hello margin=0 fill=red background=none")[:, :, 0]) == (0, 0, 21,
+                                                                                                  21)
     assert pixel(shot(daemon, "clear fill=gray", "qr 0 0 99 hello fill=white"), 1, 1) == (0, 0, 0)

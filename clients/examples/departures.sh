@@ -6,7 +6,7 @@ y=12 notices='' bom=$(printf '\357\273\277') separator=$(printf '\37')
 cut -b -500 | iconv -c -f UTF-8 -t UTF-16LE | iconv -f UTF-16LE -t UTF-8 | tr -d '\0\r\37' | tr '\t' '\37' | {
     printf '%s\n' begin 'layer board' 'rect 0 0 100% 100% fill=#0a1633' 'rect 0 0 100% 15% fill=#ffd21f' \
         'text 3% 7.5% Departures size=8% weight=bold anchor=w fill=#0a1633' \
-        'clock 97% 7.5% %H:%M:%S size=8% weight=bold anchor=e fill=#0a1633 id=clock' \
+        'clock 97% 7.5% format=%H:%M:%S size=8% weight=bold anchor=e fill=#0a1633 id=clock' \
         'text 50% 52% "Please listen for announcements" size=5% anchor=center' \
         'layer board/trains ttl=5m' clear 'rect 0 16% 100% 84% fill=#0a1633' 'rect 0 89% 100% 11% fill=#1d3a8a'
     while IFS=$separator read -r time place platform status || [ -n "$time$place" ]; do

@@ -8,7 +8,8 @@ import sys
 
 def quote(text: str) -> str:
     """Any text as one word of the protocol."""
-    return '"' + "".join(c if c.isprintable() and c not in '"\\' else f"\\u{{{ord(c):x}}}" for c in text) + '"'
+    escaped = "".join(c if c.isprintable() and c not in '"\\' else f"\\u{{{ord(c):x}}}" for c in text)
+    return f'"{escaped}"'
 
 
 def main(title: str) -> str:

@@ -14,6 +14,7 @@
 #include "server/scene_animate.h"
 #include "server/scene_verbs.h"
 #include "server/video.h"
+#include "server/widgets/widgets.h"
 
 /* Room for a path and a child's name, which the limit is checked against once they are joined. */
 #define JOINED_SIZE (2 * LIMIT_NAME_BYTES + 2)
@@ -238,6 +239,7 @@ static int open_target(struct plan *plan, const struct request *request)
     int error = draft_open(plan->draft, request->layer, &plan->change);
     if (!error && target->id) {
         draft_drop_pixels(plan->change);
+        widgets_replace(plan->change, request->command);
         error = set_keys(plan, plan->change,
                          &(struct rasterd_layer_keys){.z = target->z,
                                                       .visible = target->visible,

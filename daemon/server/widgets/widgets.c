@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "model/tracks.h"
 #include "protocol/number.h"
 #include "server/widgets/parts.h"
 
@@ -54,6 +55,14 @@ int widgets_complete(struct command *command, const struct pushed *pushed, struc
     if (!target->id)
         target->id = name_by_place(command, pushed, arena);
     return target->id ? 0 : -ENOMEM;
+}
+
+void widgets_replace(struct change *change, const struct command *command)
+{
+    if (command->verb->kind == VERB_SPINNER)
+        tracks_spin(change, NS_PER_S);
+    else
+        tracks_unspin(change);
 }
 
 static int draw_parts(struct pad *pad, const struct command *command, const struct chosen *chosen)

@@ -2,6 +2,7 @@
 #pragma once
 
 struct arena;
+struct change;
 struct chosen;
 struct command;
 struct pad;
@@ -12,6 +13,9 @@ struct pushed;
  * other commands alone. `pushed` may be NULL. On the loop's thread; 0 or -ENOMEM.
  */
 int widgets_complete(struct command *command, const struct pushed *pushed, struct arena *arena);
+
+/* For any drawing that replaces a child's pixels: a spinner turns the child, and all else ends that. */
+void widgets_replace(struct change *change, const struct command *command);
 
 /* On a worker. The paints of `chosen` are resolved. Gives what shapes_render does, or an objection's -EINVAL.
  */

@@ -41,27 +41,6 @@ SIMD_INLINE vu16 fractions(int32_t start, int32_t step, int x)
     return factors_from(((LEFTS / 2 + (uint32_t)x) * (uint32_t)step + (uint32_t)start) >> 8 & 255);
 }
 
-SIMD_INLINE vu32 blend(vu32 a, vu32 b, vu16 share_of_b)
-{
-    vu16 share_of_a = 256 - share_of_b;
-    vu16 even = ((vu16)a & 0xff) * share_of_a + ((vu16)b & 0xff) * share_of_b + 128;
-    vu16 odd = ((vu16)a >> 8) * share_of_a + ((vu16)b >> 8) * share_of_b + 128;
-    return (vu32)(even >> 8 | (odd & 0xff00));
-}
-
-SIMD_INLINE vu32 blend_pairs(const uint32_t *pairs, int x, vu16 share_of_right)
-{
-    vu32 low = vu32_load(pairs + 2 * x), high = vu32_load(pairs + 2 * x + SIMD_LANES);
-#if SIMD_LANES == 8
-    vu32 lefts = __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14);
-    vu32 rights = __builtin_shufflevector(low, high, 1, 3, 5, 7, 9, 11, 13, 15);
-#else
-    vu32 lefts = __builtin_shufflevector(low, high, 0, 2, 4, 6),
-         rights = __builtin_shufflevector(low, high, 1, 3, 5, 7);
-#endif
-    return blend(lefts, rights, share_of_right);
-}
-
 static const uint32_t *image_row(const struct sampler *sampler, int y)
 {
     const struct image *image = sampler->image;
@@ -84,7 +63,7 @@ static void stretch_row(const struct taps *taps, const uint32_t *from, uint32_t 
             lefts[lane] = from[taps->left[x + lane]];
             rights[lane] = from[taps->right[x + lane]];
         }
-        vu32_store(to + x, blend(lefts, rights, taps->fractions[x / SIMD_LANES]));
+        vu32_store(to + x, pixels_mix(lefts, rights, taps->fractions[x / SIMD_LANES]));
     }
 }
 
@@ -118,8 +97,8 @@ static void shade_upright(const struct shader *shader, struct box pixels, uint32
         }
         vu16 share = fractions(v + y * dv, 0, 0);
         for (int x = taps.columns.first; x < taps.columns.end; x += SIMD_LANES)
-            vu32_store(tile + y * TILE_SIZE + x,
-                       blend(vu32_load(stretched[top & 1] + x), vu32_load(stretched[~top & 1] + x), share));
+            vu32_store(tile + y * TILE_SIZE + x, pixels_mix(vu32_load(stretched[top & 1] + x),
+                                                            vu32_load(stretched[~top & 1] + x), share));
     }
 }
 
@@ -159,9 +138,9 @@ static void shade_turned(const struct shader *shader, struct box pixels, uint32_
             fetch_pairs(sampler, (u + x * du) >> 16, (v + x * dv) >> 16, upper + 2 * x, lower + 2 * x);
         for (int x = columns.first; x < columns.end; x += SIMD_LANES) {
             vu16 across = fractions(u, du, x);
-            vu32_store(
-                tile + (y & (TILE_SIZE - 1)) * TILE_SIZE + x,
-                blend(blend_pairs(upper, x, across), blend_pairs(lower, x, across), fractions(v, dv, x)));
+            vu32_store(tile + (y & (TILE_SIZE - 1)) * TILE_SIZE + x,
+                       pixels_mix(pixels_mix_pairs(upper + 2 * x, across),
+                                  pixels_mix_pairs(lower + 2 * x, across), fractions(v, dv, x)));
         }
     }
 }

@@ -179,7 +179,6 @@ void draft_drop_pixels(struct change *change)
 {
     sheet_unref(change->state.pixels);
     change->state.pixels = NULL;
-    fade_cancel(change, FADE_OWN);
     reels_unref(change->state.reels);
     change->state.reels = NULL;
     change->mark_count = 0;
@@ -260,7 +259,8 @@ bool draft_close(struct draft *draft)
         while (root->parent)
             root = root->parent;
         change->screen = draft_state(draft, root)->made_for;
-        work |= change->mark_count || change->scene_changed;
+        work |= fade_crowded(change, FADE_OWN) || fade_crowded(change, FADE_ALL) || change->mark_count ||
+                change->scene_changed;
     }
     return work;
 }

@@ -1,12 +1,14 @@
 #include "model/exposure.h"
 
+#include <limits.h>
+
 #include "model/lift.h"
 #include "pixel/bounds.h"
 
 struct search {
     const struct layer *layer;
-    struct box box;
-    bool exposed;
+    struct box own, box; /* in the layer and on the screen */
+    bool scene, exposed;
 };
 
 static bool animated(const struct layer *layer)
@@ -52,13 +54,15 @@ static void visit(void *data, const struct spot *spot)
     const struct layer_state *state = &spot->layer->now;
     bool itself = spot->layer == search->layer;
     if (itself) {
-        struct box place = {spot->x, spot->y, spot->x + spot->size.width, spot->y + spot->size.height};
+        struct box place =
+            box_move(box_intersect(search->own, (struct box){0, 0, spot->size.width, spot->size.height}),
+                     spot->x, spot->y);
         search->box = holds_still(spot)
                           ? box_intersect(box_transform(&spot->space.to_display, place), spot->limit)
                           : spot->limit;
         search->exposed = !box_empty(search->box);
     }
-    if (search->exposed && spot->opaque && spot->settled)
+    if (search->exposed && (search->scene || !itself) && spot->opaque && spot->settled)
         search->exposed = !hides(spot, state->pixels, search->box) &&
                           (itself || !hides(spot, state->scene_pixels, search->box));
 }
@@ -74,10 +78,19 @@ static bool may_appear(const struct tree *tree, const struct layer *layer, int64
     return !layer;
 }
 
-bool scene_is_exposed(const struct tree *tree, const struct layer *layer)
+static bool exposed(const struct tree *tree, struct search search)
 {
     int64_t time = timeline_now(&tree->timeline);
-    struct search search = {layer};
     lift_walk(tree, time, visit, &search);
-    return search.exposed || may_appear(tree, layer, time);
+    return search.exposed || may_appear(tree, search.layer, time);
+}
+
+bool part_is_exposed(const struct tree *tree, const struct layer *layer, struct box part)
+{
+    return exposed(tree, (struct search){layer, part});
+}
+
+bool scene_is_exposed(const struct tree *tree, const struct layer *layer)
+{
+    return exposed(tree, (struct search){layer, {0, 0, INT_MAX, INT_MAX}, .scene = true});
 }

@@ -77,18 +77,20 @@ bool fades_run(const struct layer_state *state, int64_t time)
            fade_runs(state->fades[FADE_AWAY], time);
 }
 
-/* Returns when the first of the others ends. */
-static int64_t drop_ended(struct layer_state *state, int64_t time)
+/* Returns whether there were any, and has the tree wait for the others. */
+static bool drop_ended(struct tree *tree, struct layer_state *state, int64_t time)
 {
-    int64_t next = NEVER;
+    bool ended = false;
     for (int scope = 0; scope < FADE_SCOPES; scope++) {
         const struct fade *fade = state->fades[scope];
-        if (fade_runs(fade, time))
-            next = time_min(next, fade->start + fade->duration);
-        else
+        if (fade_runs(fade, time)) {
+            tree->next_end = time_min(tree->next_end, fade->start + fade->duration);
+        } else if (fade) {
             replace(&state->fades[scope], NULL);
+            ended = true;
+        }
     }
-    return next;
+    return ended;
 }
 
 /* From the quota's reserve, so that a user whose memory is full can still fade things out. */
@@ -118,7 +120,7 @@ static struct layer *copy_alone(struct tree *tree, const struct layer *layer, in
         relic_destroy(relic);
         return NULL;
     }
-    drop_ended(&relic->now, time);
+    drop_ended(tree, &relic->now, time);
     return relic;
 }
 
@@ -141,7 +143,7 @@ static struct layer *copy_with_children(struct tree *tree, const struct layer *l
 static int keep_old_picture(struct fade *fade, struct tree *tree, const struct layer *layer,
                             enum fade_scope scope)
 {
-    int64_t time = timeline_now(&tree->timeline);
+    int64_t time = fade->start = timeline_now(&tree->timeline);
     fade->from = scope == FADE_OWN ? copy_alone(tree, layer, time) : copy_with_children(tree, layer, time);
     if (!fade->from)
         return -ENOMEM;
@@ -166,6 +168,12 @@ int fade_request(struct change *change, enum fade_scope scope, int64_t duration)
     }
     replace(&change->fades[scope], fade);
     return 0;
+}
+
+int fade_remove(struct draft *draft, struct layer *layer, int64_t duration)
+{
+    int error = draft_remove(draft, layer);
+    return error ? error : fade_request(layer->change, FADE_AWAY, duration);
 }
 
 void fade_cancel(struct change *change, enum fade_scope scope)
@@ -258,7 +266,7 @@ static void commit_change(struct change *change, int64_t time)
     struct tree *tree = change->draft->tree;
     if (change->cleared)
         ghosts_drop(&change->layer->ghosts, NULL);
-    tree->next_end = time_min(tree->next_end, drop_ended(&change->state, time));
+    drop_ended(tree, &change->state, time);
     for (int scope = 0; scope < FADE_SCOPES; scope++) {
         struct fade *fade = change->fades[scope];
         if (!fade || (scope == FADE_AWAY && loses_children(change->draft, change->layer->parent)))
@@ -287,24 +295,42 @@ void fades_discard(struct change *change)
         replace(&change->fades[scope], NULL);
 }
 
-static int64_t settle_ghosts(struct list *ghosts, int64_t time)
+static bool settle_ghosts(struct tree *tree, struct list *ghosts, int64_t time)
 {
-    int64_t next = NEVER;
+    bool ended = false;
     struct layer *ghost;
     list_each_safe (ghost, ghosts, link) {
         const struct fade *fade = ghost->now.fades[FADE_AWAY];
-        if (fade_runs(fade, time))
-            next = time_min(next, fade->start + fade->duration);
-        else
+        if (fade_runs(fade, time)) {
+            tree->next_end = time_min(tree->next_end, fade->start + fade->duration);
+        } else {
             relic_destroy(ghost);
+            ended = true;
+        }
     }
-    return next;
+    return ended;
 }
 
-int64_t fades_settle(struct tree *tree, int64_t time)
+bool fades_settle(struct tree *tree, int64_t time)
 {
-    int64_t next = settle_ghosts(&tree->ghosts, time);
-    for (struct layer *layer = NULL; (layer = tree_next(tree, layer));)
-        next = time_min(next, time_min(drop_ended(&layer->now, time), settle_ghosts(&layer->ghosts, time)));
-    return next;
+    bool ended = settle_ghosts(tree, &tree->ghosts, time);
+    for (struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
+        ended |= drop_ended(tree, &layer->now, time);
+        ended |= settle_ghosts(tree, &layer->ghosts, time);
+    }
+    return ended;
+}
+
+static int64_t later_end(int64_t end, const struct fade *fade)
+{
+    return fade && fade->start + fade->duration > end ? fade->start + fade->duration : end;
+}
+
+int64_t fades_last_end(const struct layer_state *state, const struct list *ghosts)
+{
+    int64_t end = state ? later_end(later_end(0, state->fades[FADE_OWN]), state->fades[FADE_ALL]) : 0;
+    const struct layer *ghost;
+    list_each (ghost, ghosts, link)
+        end = later_end(end, ghost->now.fades[FADE_AWAY]);
+    return end;
 }

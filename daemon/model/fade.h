@@ -36,9 +36,11 @@ bool fades_run(const struct layer_state *state, int64_t time);
 
 /*
  * Makes what the change's layer shows now fade into what the draft leaves of it, from the commit on. Call it
- * after the change has dropped what it replaces, or before the layer is removed. 0 or -ENOMEM.
+ * after the change has dropped what it replaces. 0 or -ENOMEM.
  */
 int fade_request(struct change *change, enum fade_scope scope, int64_t duration);
+/* As draft_remove, but it leaves a ghost unless the duration is 0. */
+int fade_remove(struct draft *draft, struct layer *layer, int64_t duration);
 /* The change's picture is replaced at once. */
 void fade_cancel(struct change *change, enum fade_scope scope);
 
@@ -55,8 +57,10 @@ int fade_replace_oldest(struct change *change, enum fade_scope scope, struct she
 void fades_commit(struct draft *draft, int64_t time);
 void fades_discard(struct change *change);
 
-/* Frees the fades and ghosts that have ended. Returns when the next one does, or NEVER. */
-int64_t fades_settle(struct tree *tree, int64_t time);
+/* Frees the fades and ghosts that have ended, if any, and puts the others into the tree's `next_end`. */
+bool fades_settle(struct tree *tree, int64_t time);
+/* When the last of a state's cross-fades and of a list of ghosts ends, or 0. The state may be NULL. */
+int64_t fades_last_end(const struct layer_state *state, const struct list *ghosts);
 
 /* Those of one owner, or all for NULL. Returns whether there were any. */
 bool ghosts_drop(struct list *ghosts, const struct owner *owner);

@@ -85,3 +85,37 @@ SIMD_INLINE vu32 pixels_over(vu32 above, vu32 below)
 {
     return pixels_add(above, pixels_scale(below, pixels_alpha(~above)));
 }
+
+/* A share is a number up to 256 in both halves of a pixel's lane. Equal pixels stay as they are. */
+SIMD_INLINE vu32 pixels_mix(vu32 a, vu32 b, vu16 share_of_b)
+{
+    vu16 share_of_a = 256 - share_of_b;
+    vu16 even = ((vu16)a & 0xff) * share_of_a + ((vu16)b & 0xff) * share_of_b + 128;
+    vu16 odd = ((vu16)a >> 8) * share_of_a + ((vu16)b >> 8) * share_of_b + 128;
+    return (vu32)(even >> 8 | (odd & 0xff00));
+}
+
+/* The first and the second pixel of each pair in two vectors. */
+SIMD_INLINE vu32 pixels_lefts(vu32 low, vu32 high)
+{
+#if SIMD_LANES == 8
+    return __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14);
+#else
+    return __builtin_shufflevector(low, high, 0, 2, 4, 6);
+#endif
+}
+
+SIMD_INLINE vu32 pixels_rights(vu32 low, vu32 high)
+{
+#if SIMD_LANES == 8
+    return __builtin_shufflevector(low, high, 1, 3, 5, 7, 9, 11, 13, 15);
+#else
+    return __builtin_shufflevector(low, high, 1, 3, 5, 7);
+#endif
+}
+
+SIMD_INLINE vu32 pixels_mix_pairs(const uint32_t pairs[2 * SIMD_LANES], vu16 share_of_right)
+{
+    vu32 low = vu32_load(pairs), high = vu32_load(pairs + SIMD_LANES);
+    return pixels_mix(pixels_lefts(low, high), pixels_rights(low, high), share_of_right);
+}

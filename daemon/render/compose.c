@@ -1,36 +1,19 @@
 #include "render/compose.h"
 
-#include "pixel/spans.h"
+#include <errno.h>
+#include <string.h>
 
-/* Scratch pixels for a box of the screen. */
+#include "pixel/spans.h"
+#include "render/ornaments.h"
+#include "render/survey.h"
+
+/* Scratch pixels for a box of at most a tile's size. */
 struct target {
-    const struct span_kernels *kernels;
+    enum isa isa;
     struct box box;
     uint32_t *pixels;
+    int stride;
 };
-
-enum showing { SHOWS_NOTHING, SHOWS_SOMETHING, SHOWS_ALONE };
-
-/* What an item does to a box: SHOWS_ALONE if it hides all that lies beneath. */
-static enum showing item_showing(const struct stack_item *item, struct box box)
-{
-    struct box part = box_intersect(item->box, box);
-    if (box_empty(part) || (item->grouped && scaling_active(item->scaling)))
-        return SHOWS_NOTHING;
-    if (!item->sheet)
-        return SHOWS_SOMETHING;
-
-    bool any = false, hides = item->opacity == 255 && !item->grouped && box_equal(part, box);
-    struct box cells = tile_span(box_move(part, -item->x, -item->y));
-    for (int row = cells.y0; row < cells.y1; row++) {
-        for (int column = cells.x0; column < cells.x1; column++) {
-            struct cell cell = sheet_peek(item->sheet, column, row);
-            any |= cell.kind != CELL_EMPTY;
-            hides &= cell_opaque(cell);
-        }
-    }
-    return hides ? SHOWS_ALONE : any ? SHOWS_SOMETHING : SHOWS_NOTHING;
-}
 
 static const uint32_t *tile_at(const struct tile *tile, int x, int y)
 {
@@ -39,27 +22,33 @@ static const uint32_t *tile_at(const struct tile *tile, int x, int y)
 
 static uint32_t *target_at(const struct target *target, struct box part)
 {
-    return &target->pixels[(part.y0 - target->box.y0) * TILE_SIZE + part.x0 - target->box.x0];
+    return &target->pixels[(part.y0 - target->box.y0) * target->stride + (part.x0 - target->box.x0)];
+}
+
+static void wipe(const struct target *target)
+{
+    span_kernels_for(target->isa)
+        ->fill(target->pixels, target->stride, box_width(target->box), box_height(target->box), 0);
 }
 
 static void paint_cell(const struct target *target, const struct stack_item *item, struct cell cell,
                        struct box part)
 {
-    const struct span_kernels *kernels = target->kernels;
+    const struct span_kernels *kernels = span_kernels_for(target->isa);
     uint32_t *to = target_at(target, part);
     int width = box_width(part), height = box_height(part);
-    bool replaces = item->opacity == 255 && cell_opaque(cell);
+    bool replaces = item->amount == 255 && cell_opaque(cell);
 
     if (cell.tile) {
         const uint32_t *from = tile_at(cell.tile, part.x0 - item->x, part.y0 - item->y);
         if (replaces)
-            kernels->copy(to, TILE_SIZE, from, TILE_SIZE, width, height);
+            kernels->copy(to, target->stride, from, TILE_SIZE, width, height);
         else
-            kernels->over(to, TILE_SIZE, from, TILE_SIZE, width, height, item->opacity);
+            kernels->over(to, target->stride, from, TILE_SIZE, width, height, item->amount);
     } else if (replaces) {
-        kernels->fill(to, TILE_SIZE, width, height, cell.color);
+        kernels->fill(to, target->stride, width, height, cell.color);
     } else if (cell.color) {
-        kernels->over_color(to, TILE_SIZE, width, height, pixel_scale(cell.color, item->opacity));
+        kernels->over_color(to, target->stride, width, height, pixel_scale(cell.color, item->amount));
     }
 }
 
@@ -72,97 +61,124 @@ static void paint_sheet(const struct target *target, const struct stack_item *it
                        box_intersect(part, box_move(tile_box(column, row), item->x, item->y)));
 }
 
-static void paint_items(const struct target *target, const struct stack_item *items, int count);
+/* Over nothing, a lone tile is the result as it stands. */
+static const uint32_t *borrow(struct item_list seen, struct box box)
+{
+    const struct stack_item *item = seen.items;
+    if (seen.count != 1 || item->kind != ITEM_SHEET || item->amount < 255 || !box_holds(item->box, box))
+        return NULL;
+    struct box own = box_move(box, -item->x, -item->y), cells = tile_span(own);
+    const struct tile *tile = sheet_peek(item->sheet, cells.x0, cells.y0).tile;
+    return tile && box_width(cells) == 1 && box_height(cells) == 1 ? tile_at(tile, own.x0, own.y0) : NULL;
+}
 
-/* Not inlined, so that only groups pay for the stack space. They nest no deeper than layers. */
+static void paint_surveyed(const struct target *target, struct survey found);
+
+/* As compose_box. */
+static const uint32_t *compose_list(struct item_list list, struct box box, enum isa isa,
+                                    uint32_t scratch[TILE_PIXELS])
+{
+    struct survey found = survey(list, box);
+    const uint32_t *borrowed = borrow(found.seen, box);
+    if (borrowed)
+        return borrowed;
+    paint_surveyed(&(struct target){isa, box, scratch, TILE_SIZE}, found);
+    return scratch;
+}
+
+struct members {
+    struct warp_picture picture;
+    struct item_list list;
+};
+
+static void paint_members(const struct warp_picture *picture, struct box box, uint32_t *to, int stride)
+{
+    paint_surveyed(&(struct target){picture->isa, box, to, stride},
+                   survey(container_of(picture, struct members, picture)->list, box));
+}
+
+static bool members_plain(const struct warp_picture *picture, struct box box, uint32_t *color)
+{
+    return survey_plain(container_of(picture, struct members, picture)->list, box, color);
+}
+
+/* Not inlined, here and below, so that only groups pay for the stack space. */
+static __attribute__((noinline)) void compose_mix(const struct stack_item *mix, struct box box, enum isa isa,
+                                                  uint32_t to[TILE_PIXELS])
+{
+    _Alignas(64) uint32_t scratch[TILE_PIXELS];
+    const uint32_t *old = compose_list(side_of(mix, false), box, isa, to);
+    const uint32_t *new = compose_list(side_of(mix, true), box, isa, scratch);
+    ISA_SELECT(isa, render_kernels)
+        ->mix(to, TILE_SIZE, old, new, box_width(box), box_height(box), mix->amount);
+}
+
+/* A mix, a tint or a picture, over nothing. */
+static void compose_effect(const struct stack_item *item, struct box box, enum isa isa,
+                           uint32_t to[TILE_PIXELS])
+{
+    if (item->kind == ITEM_MIX) {
+        compose_mix(item, box, isa, to);
+    } else if (item->kind == ITEM_TINT) {
+        ISA_SELECT(isa, render_kernels)
+            ->tint(to, TILE_SIZE, compose_list(members_of(item), box, isa, to), item->color, box_width(box),
+                   box_height(box), item->amount);
+    } else {
+        struct members members = {{paint_members, members_plain, isa}, members_of(item)};
+        warp_paint(&item->space->warp, &members.picture, box, to);
+    }
+}
+
+static bool is_effect(const struct stack_item *item)
+{
+    return item->kind == ITEM_MIX || item->kind == ITEM_TINT || item->kind == ITEM_PICTURE;
+}
+
 static __attribute__((noinline)) void paint_group(const struct target *target, const struct stack_item *group,
                                                   struct box part)
 {
-    _Alignas(64) uint32_t pixels[TILE_PIXELS];
-    const struct span_kernels *kernels = target->kernels;
-    kernels->fill(pixels, TILE_SIZE, box_width(part), box_height(part), 0);
-    paint_items(&(struct target){kernels, part, pixels}, group + 1, group->members);
-    kernels->over(target_at(target, part), TILE_SIZE, pixels, TILE_SIZE, box_width(part), box_height(part),
-                  group->opacity);
+    _Alignas(64) uint32_t scratch[TILE_PIXELS];
+    const uint32_t *pixels = scratch;
+    if (is_effect(group))
+        compose_effect(group, part, target->isa, scratch);
+    else
+        pixels = compose_list(members_of(group), part, target->isa, scratch);
+    span_kernels_for(target->isa)
+        ->over(target_at(target, part), target->stride, pixels, TILE_SIZE, box_width(part), box_height(part),
+               is_effect(group) ? 255 : group->amount);
 }
 
-static __attribute__((noinline)) void paint_scaled_piece(const struct target *target,
-                                                         const struct stack_item *group, struct box part,
-                                                         struct box source)
+/* Replaces all that the target holds. */
+static void paint_surveyed(const struct target *target, struct survey found)
 {
-    _Alignas(64) uint32_t pixels[TILE_PIXELS], scaled[TILE_PIXELS];
-    const struct span_kernels *kernels = target->kernels;
-    kernels->fill(pixels, TILE_SIZE, box_width(source), box_height(source), 0);
-    paint_items(&(struct target){kernels, source, pixels}, group + 1, group->members);
-    scaling_resample(group->scaling, part, pixels, scaled);
-    kernels->over(target_at(target, part), TILE_SIZE, scaled, TILE_SIZE, box_width(part), box_height(part),
-                  255);
-}
-
-/* Halves the part until what it is made from fits in a tile. */
-static void paint_scaled(const struct target *target, const struct stack_item *group, struct box part)
-{
-    struct box source = scaling_source(group->scaling, part), first = part, second = part;
-    if (box_width(source) > TILE_SIZE) {
-        first.x1 = second.x0 = part.x0 + box_width(part) / 2;
-    } else if (box_height(source) > TILE_SIZE) {
-        first.y1 = second.y0 = part.y0 + box_height(part) / 2;
-    } else {
-        paint_scaled_piece(target, group, part, source);
+    if (!found.seen.count) {
+        wipe(target);
         return;
     }
-    paint_scaled(target, group, first);
-    paint_scaled(target, group, second);
-}
-
-static void paint_items(const struct target *target, const struct stack_item *items, int count)
-{
-    for (int i = 0; i < count; i += 1 + items[i].members) {
-        struct box part = box_intersect(items[i].box, target->box);
+    const struct stack_item *item = found.seen.items, *end = item + found.seen.count;
+    if (is_effect(item) && box_holds(item->box, target->box) && target->stride == TILE_SIZE) {
+        compose_effect(item, target->box, target->isa, target->pixels);
+        item += 1 + item->members;
+    } else if (!found.opaque) {
+        wipe(target);
+    }
+    for (; item < end; item += 1 + item->members) {
+        struct box part = box_intersect(item->box, target->box);
         if (box_empty(part))
             continue;
-        if (items[i].sheet)
-            paint_sheet(target, &items[i], part);
-        else if (!items[i].grouped && scaling_active(items[i].scaling))
-            paint_scaled(target, &items[i], part);
+        if (item->kind == ITEM_SHEET)
+            paint_sheet(target, item, part);
+        else if (item->members)
+            paint_group(target, item, part);
         else
-            paint_group(target, &items[i], part);
+            ornament_paint(item, part, target_at(target, part), target->stride);
     }
-}
-
-/* Over black, premultiplied pixels keep their colours, so a lone tile is the result as it stands. */
-static const uint32_t *borrow(const struct stack_item *item, struct box box)
-{
-    struct box own = box_move(box, -item->x, -item->y), cells = tile_span(own);
-    if (item->opacity < 255 || !box_equal(box_intersect(item->box, box), box) || box_width(cells) > 1 ||
-        box_height(cells) > 1)
-        return NULL;
-    const struct tile *tile = sheet_peek(item->sheet, cells.x0, cells.y0).tile;
-    return tile ? tile_at(tile, own.x0, own.y0) : NULL;
 }
 
 const uint32_t *compose_box(const struct stack *stack, struct box box, enum isa isa,
                             uint32_t scratch[TILE_PIXELS])
 {
-    int lowest = 0, count = 0, highest = -1;
-    enum showing showing = SHOWS_NOTHING;
-    for (int i = stack->count - 1; i >= 0 && showing != SHOWS_ALONE; i--) {
-        showing = item_showing(&stack->items[i], box);
-        if (showing != SHOWS_NOTHING) {
-            highest = max_int(highest, i);
-            lowest = i;
-            count++;
-        }
-    }
-    const uint32_t *borrowed = count == 1 ? borrow(&stack->items[lowest], box) : NULL;
-    if (borrowed)
-        return borrowed;
-
-    struct target target = {span_kernels_for(isa), box, scratch};
-    if (showing != SHOWS_ALONE)
-        target.kernels->fill(scratch, TILE_SIZE, box_width(box), box_height(box), 0);
-    paint_items(&target, &stack->items[lowest], highest + 1 - lowest);
-    return scratch;
+    return compose_list((struct item_list){stack->items, stack->count}, box, isa, scratch);
 }
 
 struct picture {
@@ -197,4 +213,53 @@ int compose_rgb(const struct stack *stack, enum isa isa, struct work *work, uint
     struct box tiles = tile_span(stack->display);
     return work_parallel(work, tiles.x1 * tiles.y1, compose_rgb_tile,
                          &(struct picture){stack, isa, tiles.x1, rgb});
+}
+
+static int compose_cell(const struct stack *stack, struct box box, enum isa isa, struct cell *cell,
+                        struct budget *budget)
+{
+    _Alignas(64) uint32_t scratch[TILE_PIXELS];
+    const uint32_t *from = compose_box(stack, box, isa, scratch);
+    uint32_t all = UINT32_MAX, any = 0;
+    for (int y = 0; y < box_height(box); y++) {
+        for (int x = 0; x < box_width(box); x++) {
+            all &= from[y * TILE_SIZE + x];
+            any |= from[y * TILE_SIZE + x];
+        }
+    }
+    if (all == any) {
+        cell_fill(cell, all);
+        return 0;
+    }
+    uint32_t *to = cell_replace(cell, budget);
+    if (!to)
+        return -ENOMEM;
+    memset(to, 0, sizeof scratch);
+    span_kernels_for(isa)->copy(to, TILE_SIZE, from, TILE_SIZE, box_width(box), box_height(box));
+    cell->kind = all >> 24 == 255 ? CELL_OPAQUE : CELL_MIXED;
+    return 0;
+}
+
+int compose_sheet(const struct stack *stack, enum isa isa, struct budget *budget, struct work *work,
+                  struct sheet **result)
+{
+    struct box area = {0};
+    for (int i = 0; i < stack->count; i += 1 + stack->items[i].members)
+        area = box_union(area, stack->items[i].box);
+    struct sheet *sheet = sheet_create(budget, stack->display.x1, stack->display.y1, NULL, area);
+    if (!sheet)
+        return -ENOMEM;
+    int error = 0;
+    for (int row = sheet->extent.y0; !error && row < sheet->extent.y1; row++) {
+        for (int column = sheet->extent.x0; !error && column < sheet->extent.x1; column++) {
+            error = compose_cell(stack, box_intersect(tile_box(column, row), stack->display), isa,
+                                 sheet_cell(sheet, column, row), budget);
+            error = error ? error : work_yield(work);
+        }
+    }
+    if (error)
+        sheet_unref(sheet);
+    else
+        *result = sheet;
+    return error;
 }

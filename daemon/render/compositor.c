@@ -152,7 +152,7 @@ static int take_snapshot(struct head *head, int64_t refresh)
     struct box screen = layout_screen_on(compositor->settings, outputs_list(compositor->outputs),
                                          head->output, (struct size){tree->width, tree->height});
     struct stack *stack =
-        stack_create(tree, (struct size){head->output->width, head->output->height}, screen);
+        stack_create(tree, (struct size){head->output->width, head->output->height}, screen, time);
     if (!stack)
         return -ENOMEM;
     damage_add_difference(&head->unpresented, head->stack, stack);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/ornaments.h"
+
 int damage_init(struct damage *damage, struct box bounds)
 {
     struct box tiles = tile_span(bounds);
@@ -53,66 +55,116 @@ static void add_changed_cells(struct damage *damage, const struct stack_item *it
         for (int column = cells.x0; column < cells.x1; column++) {
             struct cell a = sheet_peek(item->sheet, column, row), b = sheet_peek(other, column, row);
             if (a.tile != b.tile || a.color != b.color)
-                damage_add(damage,
-                           scaling_reach(item->scaling, box_intersect(box, box_move(tile_box(column, row),
-                                                                                    item->x, item->y))));
+                damage_add(damage, space_reach(item->space, box_intersect(box, box_move(tile_box(column, row),
+                                                                                        item->x, item->y))));
         }
     }
 }
 
-/* Either may be NULL. */
+static void add_ornament(struct damage *damage, const struct stack_item *item)
+{
+    struct box box = item->box, hole = ornament_hole(item);
+    if (box_empty(hole)) {
+        damage_add(damage, box);
+        return;
+    }
+    damage_add(damage, (struct box){box.x0, box.y0, box.x1, hole.y0});
+    damage_add(damage, (struct box){box.x0, hole.y0, hole.x0, hole.y1});
+    damage_add(damage, (struct box){hole.x1, hole.y0, box.x1, hole.y1});
+    damage_add(damage, (struct box){box.x0, hole.y1, box.x1, box.y1});
+}
+
+/* Wherever it or its members have pixels. Accepts NULL. */
+static void add_item(struct damage *damage, const struct stack_item *item)
+{
+    for (int i = 0; item && i <= item->members; i++) {
+        if (item[i].sheet)
+            add_changed_cells(damage, &item[i], item[i].box, NULL);
+        else if (!item[i].members)
+            add_ornament(damage, &item[i]);
+    }
+}
+
+static bool same_space(const struct stack_space *a, const struct stack_space *b)
+{
+    if (!a || !b)
+        return a == b;
+    const struct matrix *m = &a->to_display, *n = &b->to_display;
+    return a->layer == b->layer && m->a == n->a && m->b == n->b && m->c == n->c && m->d == n->d &&
+           m->e == n->e && m->f == n->f && box_equal(a->edges, b->edges) && box_equal(a->limit, b->limit);
+}
+
+static bool same_place(const struct stack_item *a, const struct stack_item *b)
+{
+    return a->x == b->x && a->y == b->y && box_equal(a->clip, b->clip) && a->picture == b->picture &&
+           same_space(a->space, b->space);
+}
+
+/* As when something is drawn with fade= into a layer that keeps the rest of its pixels. */
+static bool mixes_two_sheets(const struct stack_item *item)
+{
+    return item->kind == ITEM_MIX && item->members == 2 && item->split == 1 &&
+           same_place(item + 1, item + 2) && item[1].amount == item[2].amount;
+}
+
+/* Either may be NULL. Their members are compared separately. */
 static void add_item_difference(struct damage *damage, const struct stack_item *before,
                                 const struct stack_item *after)
 {
-    if (before && after && before->placed == after->placed && before->sheet->width == after->sheet->width &&
-        before->sheet->height == after->sheet->height) {
+    bool stays = before && after && before->placed == after->placed && before->color == after->color &&
+                 same_place(before, after);
+    if (stays && before->amount == after->amount) {
         if (before->sheet != after->sheet)
             add_changed_cells(damage, after, box_union(before->box, after->box), before->sheet);
-        return;
+    } else if (stays && mixes_two_sheets(after)) {
+        add_changed_cells(damage, after + 1, box_union(after[1].box, after[2].box), after[2].sheet);
+    } else {
+        add_item(damage, before);
+        add_item(damage, after);
     }
-    if (before)
-        add_changed_cells(damage, before, before->box, NULL);
-    if (after)
-        add_changed_cells(damage, after, after->box, NULL);
 }
 
 static int compare_ids(const void *left, const void *right)
 {
-    const struct stack_item *const *a = left, *const *b = right;
-    return ((*a)->id > (*b)->id) - ((*a)->id < (*b)->id);
+    struct item_id a = (*(const struct stack_item *const *)left)->id,
+                   b = (*(const struct stack_item *const *)right)->id;
+    return a.layer != b.layer ? (a.layer > b.layer) - (a.layer < b.layer) : a.part - b.part;
 }
 
-/* Lists the items that have sheets, by id, and ends the list with NULL. */
-static void sort_sheets(const struct stack *stack, const struct stack_item **sorted)
+/* Lists the items that have ids, and ends the list with NULL. Returns its end. */
+static const struct stack_item **list_items(const struct stack *stack, const struct stack_item **list)
 {
-    size_t count = 0;
     for (int i = 0; i < stack->count; i++)
-        if (stack->items[i].sheet)
-            sorted[count++] = &stack->items[i];
-    qsort(sorted, count, sizeof(struct stack_item *), compare_ids);
-    sorted[count] = NULL;
+        if (stack->items[i].kind != ITEM_PICTURE)
+            *list++ = &stack->items[i];
+    *list = NULL;
+    return list;
 }
 
 void damage_add_difference(struct damage *damage, const struct stack *before, const struct stack *after)
 {
-    const struct stack_item **sorted = NULL;
+    const struct stack_item **lists = NULL;
     if (before && box_equal(before->screen, after->screen))
-        sorted = calloc((size_t)before->count + (size_t)after->count + 2, sizeof(struct stack_item *));
-    if (!sorted) {
+        lists = calloc((size_t)before->count + (size_t)after->count + 2, sizeof(struct stack_item *));
+    if (!lists) {
         damage_add(damage, damage->bounds);
         return;
     }
 
-    const struct stack_item **old = sorted, **new = sorted + before->count + 1;
-    sort_sheets(before, old);
-    sort_sheets(after, new);
+    /* From one frame of an animation to the next, nothing is left to sort. */
+    const struct stack_item **old = lists, **old_end = list_items(before, old);
+    const struct stack_item **new = old_end + 1, **new_end = list_items(after, new);
+    for (; *old && *new &&compare_ids(old, new) == 0; old++, new ++)
+        add_item_difference(damage, *old, *new);
+    qsort(old, (size_t)(old_end - old), sizeof(struct stack_item *), compare_ids);
+    qsort(new, (size_t)(new_end - new), sizeof(struct stack_item *), compare_ids);
     while (*old || *new) {
         int order = !*old ? 1 : !*new ? -1 : compare_ids(old, new);
         add_item_difference(damage, order <= 0 ? *old : NULL, order >= 0 ? *new : NULL);
         old += order <= 0;
         new += order >= 0;
     }
-    free(sorted);
+    free(lists);
 }
 
 int damage_list_tiles(const struct damage *damage, struct box *boxes)

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/look.h"
+#include "model/fade.h"
+#include "model/lift.h"
 #include "model/schedule.h"
 
 #define MAX_COVERS 8
@@ -19,7 +20,7 @@ struct standing {
     bool roams;               /* it may show anywhere, not only at that place */
     bool solid;               /* it stands still and has no opacity, so its pixels hide what is beneath */
     bool moves;               /* it or a layer above it in the tree */
-    const struct layer *modal;
+    const struct owner *owner;
 };
 
 struct cover {
@@ -32,6 +33,7 @@ struct cover {
 struct search {
     struct movers *movers;
     int64_t time;
+    bool lifts;                      /* so different owners may not be seen in the order of the tree */
     struct cover covers[MAX_COVERS]; /* the largest so far */
 };
 
@@ -63,10 +65,10 @@ static void offer_cover(struct search *search, const struct sheet *sheet, const 
         *least = (struct cover){sheet, *standing, area};
 }
 
-static bool hides(const struct cover *cover, const struct standing *standing, struct box box)
+static bool hides(const struct search *search, const struct cover *cover, const struct standing *standing,
+                  struct box box)
 {
-    /* A modal layer may be lifted above what comes later in the tree. */
-    if (!cover->sheet || (standing->modal && standing->modal != cover->standing.modal) ||
+    if (!cover->sheet || (search->lifts && standing->owner != cover->standing.owner) ||
         !box_equal(standing->screen, cover->standing.screen))
         return false;
     struct box place = cover->standing.place, own = box_move(box, -place.x0, -place.y0);
@@ -79,6 +81,14 @@ static bool hides(const struct cover *cover, const struct standing *standing, st
             if (!cell_opaque(sheet_peek(cover->sheet, column, row)))
                 return false;
     return true;
+}
+
+static bool covered(const struct search *search, const struct standing *standing, struct box box)
+{
+    for (int i = 0; i < MAX_COVERS; i++)
+        if (hides(search, &search->covers[i], standing, box))
+            return true;
+    return false;
 }
 
 static bool turns(const struct layer_state *state)
@@ -121,10 +131,14 @@ static bool content_shows(const struct search *search, const struct layer *layer
     box = standing->roams ? standing->screen : box_intersect(box, standing->screen);
     if (box_empty(box))
         return false;
-    for (int i = 0; i < MAX_COVERS; i++)
-        if (hides(&search->covers[i], standing, box))
-            return false;
-    return true;
+    return !covered(search, standing, box);
+}
+
+/* An old picture may lie anywhere. */
+static void add_fades(struct search *search, const struct standing *standing, int64_t end)
+{
+    if (end > search->movers->fades_end && !covered(search, standing, standing->screen))
+        search->movers->fades_end = end;
 }
 
 static bool hidden(const struct layer_state *state)
@@ -146,8 +160,8 @@ static bool visit(struct search *search, const struct layer *layer, struct stand
     standing.roams |= state->tracks.active & SLIDING || (turns(state) && !list_empty(&layer->children));
     standing.solid &= !mover && !state->tracks.active && !turns(state) && state->keys.opacity == 1;
     standing.moves |= mover;
-    if (state->keys.modal)
-        standing.modal = layer;
+    standing.solid &= !fades_run(state, search->time);
+    add_fades(search, &standing, fades_last_end(state, &layer->ghosts));
 
     for (const struct list *link = layer->children.prev; link != &layer->children; link = link->prev)
         shows |= visit(search, container_of(link, struct layer, link), standing);
@@ -165,8 +179,11 @@ int movers_find(struct movers *movers, const struct tree *tree)
 {
     struct search search = {movers, timeline_now(&tree->timeline)};
     size_t most = 0;
-    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));)
+    bool fading = false;
+    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
         most += moves(layer, search.time);
+        fading |= fades_last_end(&layer->now, &layer->ghosts) > search.time;
+    }
     movers->count = 0;
     if (most > movers->capacity) {
         const struct layer **layers = reallocarray(movers->layers, most, sizeof(struct layer *));
@@ -174,10 +191,16 @@ int movers_find(struct movers *movers, const struct tree *tree)
             return -ENOMEM;
         *movers = (struct movers){layers, .capacity = most};
     }
-    for (const struct list *link = tree->roots.prev; most && link != &tree->roots; link = link->prev) {
+    movers->fades_end = fades_last_end(NULL, &tree->ghosts);
+    if (!most && !fading)
+        return 0;
+    struct lift lift;
+    lift_init(&lift, tree, search.time);
+    search.lifts = lift.count;
+    for (const struct list *link = tree->roots.prev; link != &tree->roots; link = link->prev) {
         const struct layer *root = container_of(link, struct layer, link);
         struct box screen = {0, 0, root->now.made_for.width, root->now.made_for.height};
-        visit(&search, root, (struct standing){screen, screen, .solid = true});
+        visit(&search, root, (struct standing){screen, screen, .solid = true, .owner = root->owner});
     }
     return 0;
 }
@@ -189,7 +212,7 @@ void movers_finish(struct movers *movers)
 
 int64_t movers_next_change(const struct movers *movers, int64_t time)
 {
-    int64_t next = NEVER;
+    int64_t next = time < movers->fades_end ? time : NEVER;
     for (size_t i = 0; i < movers->count && next > time; i++)
         next = time_min(next, schedule_next_change(&movers->layers[i]->now, time));
     return next;

@@ -1,127 +1,221 @@
 #include "render/stack.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "model/fade.h"
+#include "model/lift.h"
+#include "pixel/bounds.h"
+#include "render/items.h"
+#include "render/ornaments.h"
 
-static struct box add_sheet(struct stack *stack, struct stack_item item, struct box bounds)
+/* Whole-pixel moves up to this far can be added to a layer's offset. */
+#define MAX_MOVE (1 << 28)
+
+/* Of an item's id, after the slots of the sheets. */
+enum part { PART_OPACITY = LOOK_MAX_SHEETS, PART_PRESSED, PART_FADE, PART_COUNT = PART_FADE + FADE_SCOPES };
+
+struct builder {
+    struct items items;
+    struct lift lift;
+    const struct feedback *feedback;
+    struct box focus; /* on the display */
+};
+
+/* A layer's spot, and what its items inherit. */
+struct site {
+    struct spot spot;
+    struct stack_space *space;
+    uint64_t placed;
+    bool vanishes;
+};
+
+static uint64_t identity(const struct layer *layer)
 {
-    const struct sheet *sheet = item.sheet;
-    if (!sheet)
-        return (struct box){0};
-    struct box cells = {sheet->extent.x0 * TILE_SIZE, sheet->extent.y0 * TILE_SIZE,
-                        min_int(sheet->extent.x1 * TILE_SIZE, sheet->width),
-                        min_int(sheet->extent.y1 * TILE_SIZE, sheet->height)};
-    item.box = box_intersect(box_move(cells, item.x, item.y), bounds);
-    if (!box_empty(item.box)) {
-        sheet_ref(item.sheet);
-        stack->items[stack->count++] = item;
-    }
-    return item.box;
+    return layer->relic ? layer->placed : layer->now.age;
 }
 
-/* Gives a group its members. It isn't needed for none, nor for one that has no opacity of its own. */
-static void close_group(struct stack *stack, int index, struct box box)
+static struct stack_item item_at(const struct builder *builder, const struct site *site, enum item_kind kind,
+                                 int part, uint32_t amount)
 {
-    struct stack_item *group = &stack->items[index];
-    group->box = box;
-    group->members = stack->count - index - 1;
-    if (group->members == 0) {
-        stack->count--;
-    } else if (group->members == 1 && group[1].opacity == 255) {
-        group[1].opacity = group->opacity;
-        group[1].grouped = group->grouped;
-        group[0] = group[1];
-        stack->count--;
+    return (struct stack_item){.kind = kind,
+                               .amount = amount,
+                               .id = {identity(site->spot.layer), builder->lift.pass * PART_COUNT + part},
+                               .placed = site->placed};
+}
+
+static void add_sheets(struct builder *builder, const struct site *site)
+{
+    const struct spot *spot = &site->spot;
+    struct look_sheet sheets[LOOK_MAX_SHEETS];
+    int count = site->vanishes ? 0 : look_sheets(&spot->layer->now, spot->moment.looks, sheets);
+    for (const struct look_sheet *sheet = sheets; sheet < sheets + count; sheet++) {
+        struct stack_item item = item_at(builder, site, ITEM_SHEET, sheet->slot, 255);
+        item.space = site->space;
+        item.sheet = sheet->sheet;
+        item.x = spot->x + sheet->x;
+        item.y = spot->y + sheet->y;
+        item.clip = box_move(spot_sheet_clip(spot->size, sheet), spot->x, spot->y);
+        if (!item.space || !box_empty(spot->space.edges))
+            item.clip = box_intersect(item.clip, item.space ? spot->space.edges : spot->limit);
+
+        /* Measuring is worth its while where pixels are resampled. */
+        struct box drawn = item.space ? sheet_bounds(item.sheet) : sheet_rough_bounds(item.sheet);
+        item.box = box_intersect(box_move(drawn, item.x, item.y), item.clip);
+        if (!box_empty(space_reach(item.space, item.box)))
+            items_add(&builder->items, item);
     }
 }
 
-/* `outer` is the parent's place, and nothing shows outside item.box. Returns the box around what was added.
- */
-static struct box add_layer(struct stack *stack, const struct layer *layer, struct box outer,
-                            struct stack_item item)
+static void add_layer(struct builder *builder, const struct site *parent, const struct layer *layer);
+static void add_content(struct builder *builder, const struct site *site);
+
+/* Adds the old picture. Returns the group to close after the new one, or -1 if nothing fades. */
+static int open_fade(struct builder *builder, const struct site *site, enum fade_scope scope)
 {
-    const struct layer_state *state = &layer->now;
-    uint32_t opacity = (uint32_t)lround(state->keys.opacity * 255);
-    if (!state->exists || !state->keys.visible || !opacity)
-        return (struct box){0};
-
-    struct box place = layer_keys_place_within(&state->keys, outer);
-    item.x = place.x0;
-    item.y = place.y0;
-    if (layer->placed > item.placed)
-        item.placed = layer->placed;
-
-    int group = stack->count;
-    if (opacity < 255) {
-        stack->items[stack->count++] =
-            (struct stack_item){.opacity = opacity, .grouped = item.grouped, .scaling = item.scaling};
-        item.grouped = true;
+    const struct fade *fade = site->spot.layer->now.fades[scope];
+    int64_t time = site->spot.moment.fades;
+    if (!fade_runs(fade, time))
+        return -1;
+    struct items *items = &builder->items;
+    uint32_t share = (uint32_t)lround(fade_progress(fade, time) * WHOLE_SHARE);
+    int group = items_add(items, item_at(builder, site, ITEM_MIX, PART_FADE + (int)scope, share));
+    if (fade->from) {
+        struct site old = *site;
+        old.spot.layer = fade->from;
+        old.spot.moment = (struct moment){time, time_min(time, fade->start)};
+        add_content(builder, &old);
     }
-    item.id = state->age * 2;
-    item.sheet = state->scene_pixels;
-    struct box box = add_sheet(stack, item, box_intersect(place, item.box));
-    item.id++;
-    item.sheet = state->pixels;
-    box = box_union(box, add_sheet(stack, item, box_intersect(place, item.box)));
-
-    const struct layer *child;
-    list_each (child, &layer->children, link)
-        box = box_union(box, add_layer(stack, child, place, item));
-    if (opacity < 255)
-        close_group(stack, group, box);
-    return box;
+    if (!items->failed)
+        items->all[group].split = items->count - group - 1;
+    return group;
 }
 
-static void add_top_layer(struct stack *stack, const struct layer *layer)
+static void close_group(struct builder *builder, int group)
 {
-    struct size size = layer->now.made_for;
-    struct box shown = size_fit(size, stack->screen), visible = box_intersect(shown, stack->display);
-    if (box_width(shown) == size.width && box_height(shown) == size.height) {
-        add_layer(stack, layer, shown, (struct stack_item){.box = visible, .opacity = 255});
+    if (group >= 0)
+        items_close(&builder->items, group);
+}
+
+/* All that the layer's keys apply to. */
+static void add_content(struct builder *builder, const struct site *site)
+{
+    const struct layer *layer = site->spot.layer;
+    bool taken = lift_takes(&builder->lift, layer);
+    int all = open_fade(builder, site, FADE_ALL);
+    if (taken) {
+        int own = open_fade(builder, site, FADE_OWN);
+        add_sheets(builder, site);
+        close_group(builder, own);
+    }
+    struct siblings siblings = siblings_in(layer, site->spot.moment.fades);
+    for (const struct layer *child; (child = siblings_next(&siblings));)
+        add_layer(builder, site, child);
+    close_group(builder, all);
+}
+
+static bool is_whole_move(double distance)
+{
+    return distance == floor(distance) && fabs(distance) < MAX_MOVE;
+}
+
+static void enter_space(struct builder *builder, struct site *site)
+{
+    struct spot *spot = &site->spot;
+    const struct matrix *m = &spot->space.to_display;
+    site->space = NULL;
+    site->vanishes = spot_vanishes(spot);
+    if (matrix_only_moves(m) && is_whole_move(m->e) && is_whole_move(m->f)) {
+        spot->x += (int)m->e;
+        spot->y += (int)m->f;
+        spot->space = (struct space){MATRIX_IDENTITY};
+    } else if (!site->vanishes) {
+        site->space = items_add_space(&builder->items, spot, identity(spot->layer));
+    }
+}
+
+static bool looks_pressed(const struct feedback *feedback, const struct layer *layer)
+{
+    for (int i = 0; i < feedback->pressed_count; i++)
+        if (feedback->pressed[i] == layer->now.age)
+            return !layer->relic && !layer->now.scene;
+    return false;
+}
+
+static void add_pressed(struct builder *builder, const struct site *site)
+{
+    struct items *items = &builder->items;
+    int group = items_add(items, item_at(builder, site, ITEM_TINT, PART_PRESSED, 0));
+    add_content(builder, site);
+    if (!items->failed)
+        ornament_press(&items->all[group], items->count - group - 1);
+    items_close(items, group);
+}
+
+static void add_layer(struct builder *builder, const struct site *parent, const struct layer *layer)
+{
+    struct site site = {.space = parent->space,
+                        .placed = layer->placed > parent->placed ? layer->placed : parent->placed,
+                        .vanishes = parent->vanishes};
+    if (!spot_of_child(&parent->spot, layer, &site.spot))
         return;
-    }
+    if (site.spot.space.layer == layer)
+        enter_space(builder, &site);
+    if (!layer->relic && layer->now.age == builder->feedback->focus)
+        builder->focus = spot_bounds(&site.spot);
 
-    /* Scaled as one picture, so that no seams open between its parts. */
-    struct scaling scaling = {size, shown};
-    struct box whole = {0, 0, size.width, size.height};
-    int group = stack->count++;
-    struct box box =
-        add_layer(stack, layer, whole,
-                  (struct stack_item){.box = whole, .opacity = 255, .grouped = true, .scaling = scaling});
-    stack->items[group] = (struct stack_item){.box = box_intersect(scaling_reach(scaling, box), visible),
-                                              .opacity = 255,
-                                              .members = stack->count - group - 1,
-                                              .scaling = scaling};
-    for (bool unseen = box_empty(stack->items[group].box); unseen && stack->count > group;)
-        sheet_unref(stack->items[--stack->count].sheet);
+    uint32_t opacity = (uint32_t)lround(site.spot.opacity * 255);
+    int group = opacity < 255
+                    ? items_add(&builder->items, item_at(builder, &site, ITEM_GROUP, PART_OPACITY, opacity))
+                    : -1;
+    if (looks_pressed(builder->feedback, layer))
+        add_pressed(builder, &site);
+    else
+        add_content(builder, &site);
+    close_group(builder, group);
 }
 
-struct stack *stack_create(const struct tree *tree, struct size display, struct box screen)
+static void add_ornaments(struct builder *builder, const struct tree *tree, struct box display,
+                          struct box screen)
 {
-    size_t most = 0;
-    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));)
-        most +=
-            !!layer->now.pixels + !!layer->now.scene_pixels + (layer->now.keys.opacity < 1) + !layer->parent;
-    struct stack *stack = malloc(sizeof *stack + most * sizeof *stack->items);
-    if (!stack)
-        return NULL;
-    *stack = (struct stack){.display = {0, 0, display.width, display.height}, .screen = screen};
+    const struct feedback *feedback = builder->feedback;
+    struct box visible = box_intersect(screen, display);
+    int side = min_int(box_width(screen), box_height(screen));
+    if (!box_empty(builder->focus))
+        items_add(&builder->items, ornament_ring(builder->focus, visible, side));
+    if (!feedback->cursor)
+        return;
+    int x = screen.x0 + (int)floor((feedback->cursor_x + 0.5) * box_width(screen) / tree->width);
+    int y = screen.y0 + (int)floor((feedback->cursor_y + 0.5) * box_height(screen) / tree->height);
+    struct stack_item cursor = ornament_cursor(x, y, visible, side);
+    if (!box_empty(cursor.box))
+        items_add(&builder->items, cursor);
+}
 
-    const struct layer *layer;
-    list_each (layer, &tree->roots, link)
-        add_top_layer(stack, layer);
-    return stack;
+struct stack *stack_create(const struct tree *tree, struct size display, struct box screen, int64_t time)
+{
+    struct box whole = {0, 0, display.width, display.height};
+    struct builder builder = {.feedback = &tree->feedback};
+    for (lift_init(&builder.lift, tree, time); lift_next_pass(&builder.lift);) {
+        struct siblings roots = siblings_on(tree, time);
+        for (const struct layer *root; (root = siblings_next(&roots));)
+            add_layer(&builder, &(struct site){spot_of_screen(root, whole, screen, time)}, root);
+    }
+    add_ornaments(&builder, tree, whole, screen);
+    return items_finish(&builder.items, whole, screen);
 }
 
 struct stack *stack_of_screen(const struct tree *tree)
 {
     return stack_create(tree, (struct size){tree->width, tree->height},
-                        (struct box){0, 0, tree->width, tree->height});
+                        (struct box){0, 0, tree->width, tree->height}, timeline_now(&tree->timeline));
 }
 
-void stack_destroy(struct stack *stack)
+struct stack *stack_of_relic(const struct layer *relic, struct size size, struct box area,
+                             struct moment moment)
 {
-    for (int i = 0; stack && i < stack->count; i++)
-        sheet_unref(stack->items[i].sheet);
-    free(stack);
+    struct box whole = {0, 0, box_width(area), box_height(area)};
+    static const struct feedback none;
+    struct builder builder = {.feedback = &none};
+    struct spot spot = {relic, moment, size, -area.x0, -area.y0, {MATRIX_IDENTITY}, whole};
+    lift_next_pass(&builder.lift);
+    add_content(&builder, &(struct site){spot});
+    return items_finish(&builder.items, whole, whole);
 }

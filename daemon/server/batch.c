@@ -8,6 +8,7 @@
 #include "protocol/limits.h"
 #include "server/asset_verbs.h"
 #include "server/connection.h"
+#include "server/fading.h"
 #include "server/layer_verbs.h"
 #include "server/paint.h"
 #include "server/queue.h"
@@ -241,6 +242,10 @@ static void write_draft(struct batch *batch, size_t limit)
     for (batch->end = batch->next; batch->end < limit; batch->end++) {
         struct request *request = &batch->requests[batch->end];
         if (request->refusal && batch->stop_on_error)
+            return;
+        /* A fade starts from what the lines before it have drawn, however they were batched. */
+        if (!batch->commit_line && batch->end > batch->next && !request->refusal && !request->plain &&
+            fading_duration(request->command))
             return;
         struct refusal refusal;
         if (request->refusal || layer_verbs_apply(&plan, request, &refusal) == 0)

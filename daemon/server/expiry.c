@@ -1,5 +1,6 @@
 #include "server/expiry.h"
 
+#include "model/fade.h"
 #include "model/lifetime.h"
 #include "model/schedule.h"
 #include "server/animate.h"
@@ -25,7 +26,7 @@ static void end_all(struct server *server, int64_t time)
         if (next > time)
             tree->next_end = time_min(tree->next_end, next);
     }
-    if (changed)
+    if (fades_settle(tree, time) || changed)
         compositor_update(server->compositor);
 }
 

@@ -11,6 +11,7 @@
 #include "server/animate.h"
 #include "server/asset_verbs.h"
 #include "server/connection.h"
+#include "server/fading.h"
 #include "server/scene_animate.h"
 #include "server/scene_verbs.h"
 #include "server/video.h"
@@ -133,8 +134,8 @@ static int claim_drawing(struct batch *batch, struct request *request, const cha
     else if (!claimed)
         claim(batch, path, CLAIM_LAYER);
     enum verb_kind kind = request->command->verb->kind;
-    request->plain = !asset_verbs_claim(batch, request) && !target->id && kind != VERB_CLEAR &&
-                     kind != VERB_BITMAP && kind != VERB_PLANES;
+    request->plain = !asset_verbs_claim(batch, request) && !target->id && !target->fade.given &&
+                     kind != VERB_CLEAR && kind != VERB_BITMAP && kind != VERB_PLANES;
     return 0;
 }
 
@@ -172,6 +173,8 @@ int layer_verbs_claim(struct batch *batch, struct request *request, const char *
     } else if (removes_layer(command)) {
         request->layer = command->remove.name;
         claim(batch, request->layer, CLAIM_SUBTREE);
+    } else if (command->verb->kind == VERB_REMOVE && command->remove.fade.given) {
+        return refuse(refusal, "remove: fade= is only for layers");
     } else if (command->verb->kind == VERB_RESET) {
         batch->claims.everything = true;
         return 0;
@@ -240,6 +243,9 @@ static int open_target(struct plan *plan, const struct request *request)
     if (!error && target->id) {
         draft_drop_pixels(plan->change);
         widgets_replace(plan->change, request->command);
+        /* A video goes on fading in while its frames replace each other. */
+        if (request->command->verb->kind != VERB_PLANES)
+            fade_cancel(plan->change, FADE_OWN);
         error = set_keys(plan, plan->change,
                          &(struct rasterd_layer_keys){.z = target->z,
                                                       .visible = target->visible,
@@ -250,6 +256,9 @@ static int open_target(struct plan *plan, const struct request *request)
     }
     if (!error && request->command->verb->kind == VERB_CLEAR)
         error = draft_clear(plan->change);
+    if (!error)
+        error = fade_request(plan->change, request->command->verb->kind == VERB_CLEAR ? FADE_ALL : FADE_OWN,
+                             fading_duration(request->command));
     if (error)
         return error;
     plan->change->drawn = true;
@@ -264,7 +273,8 @@ static int apply_drawing(struct plan *plan, const struct request *request, struc
     bool clears = command->verb->kind == VERB_CLEAR;
     struct mark mark = {command, request->frame && !clears ? &request->frame->pushed : NULL};
     int error = asset_verbs_resolve(plan->draft, request, &mark, refusal);
-    if (!error && (plan->path != request->layer || clears || command_target(command)->id))
+    if (!error &&
+        (plan->path != request->layer || clears || command_target(command)->id || fading_duration(command)))
         error = open_target(plan, request);
     if (!error && command->verb->kind == VERB_PLANES)
         video_prepare(plan->change, command);
@@ -338,7 +348,7 @@ static int remove_layer(struct draft *draft, const struct rasterd_remove *remove
 {
     struct layer *layer = draft_find(draft, remove->name);
     if (layer || remove->missing == RASTERD_MISSING_IGNORE)
-        return layer ? draft_remove(draft, layer) : 0;
+        return layer ? fade_remove(draft, layer, llround(remove->fade.seconds * NS_PER_S)) : 0;
     return refuse_unknown_layer(refusal, draft, "remove", remove->name);
 }
 
@@ -348,6 +358,7 @@ static int reset(struct draft *draft)
     list_each_safe (root, &draft->tree->roots, link)
         if (root->owner == draft->owner && draft_remove(draft, root) < 0)
             return -ENOMEM;
+    draft->reset = true;
     draft_remove_assets(draft);
     return 0;
 }

@@ -34,6 +34,7 @@ server_dep = declare_dependency(
     'events.c',
     'events_history.c',
     'expiry.c',
+    'fading.c',
     'focus.c',
     'focus_order.c',
     'idle.c',

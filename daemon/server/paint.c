@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "server/fading.h"
 #include "server/reel_paint.h"
 #include "server/video.h"
 
@@ -88,6 +89,8 @@ static int paint_change(void *data, int index, int slot, struct work *work)
     const struct painting *painting = data;
     struct change *change = painting->draft->changes[index];
     int error = change->mark_count ? paint_marks(change, painting, work) : 0;
+    if (!error)
+        error = fading_paint(change, painting->isa, work);
     return !error && change->scene_changed ? paint_scene(change, painting->isa, work) : error;
 }
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/draft.h"
+#include "model/fade.h"
+#include "pixel/bounds.h"
 #include "pixel/spans.h"
 #include "render/compose.h"
 #include "render/damage.h"
@@ -163,38 +164,114 @@ static void painting_only_damage_gives_the_whole_picture(void **state)
     assert_int_equal(tree.budget.used, 0);
 }
 
-/* With layers made for other screens, on a display that shows the screen scaled or only a part of it. */
-static void damage_is_enough_when_pictures_are_scaled(void **state)
+static void transform_something(struct draft *draft, uint32_t *seed)
 {
-    static uint32_t kept[HEIGHT][WIDTH], fresh[HEIGHT][WIDTH];
+    static const double scales[] = {1, 1, 1, 0, 1e-9, 0.01, 0.2, 0.5, 0.95, 1.3, 2, 100};
+    static const double angles[] = {0, 0, 0, 90, 180, -90, 360, 1e-300, 0.1, 33, 45, 1e18};
+    struct change *change;
+    assert_int_equal(draft_open(draft, paths[random_below(seed, ARRAY_LENGTH(paths))], &change), 0);
+    struct layer_keys *keys = &change->state.keys;
+    int64_t duration = (1 + random_below(seed, 12)) * NS_PER_S;
+    switch (random_below(seed, 8)) {
+    case 0:
+        assert_int_equal(fade_remove(draft, change->layer, duration), 0);
+        break;
+    case 1:
+        assert_int_equal(draft_clear(change), 0);
+        assert_int_equal(fade_request(change, FADE_ALL, duration), 0);
+        scribble(change, seed);
+        break;
+    case 2:
+    case 3:
+        assert_int_equal(fade_request(change, FADE_OWN, duration), 0);
+        scribble(change, seed);
+        break;
+    case 4:
+        keys->modal = keys->lifted = random_below(seed, 2);
+        break;
+    default:
+        keys->scale = scales[random_below(seed, ARRAY_LENGTH(scales))];
+        keys->rotate = angles[random_below(seed, ARRAY_LENGTH(angles))];
+    }
+}
+
+/* Behind the back of `placed`, as an animation does, and with some feedback on the way. */
+static void animate_something(struct tree *tree, uint32_t *seed)
+{
+    for (struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
+        struct layer_keys *keys = &layer->now.keys;
+        int choice = random_below(seed, 120);
+        keys->x.value += choice == 0 ? random_below(seed, 9) - 4 : 0;
+        keys->rotate += choice == 1 ? 7.5 : 0;
+        keys->scale = choice == 2 ? 0.3 + random_below(seed, 150) / 100.0 : keys->scale;
+        keys->opacity = choice == 3 ? random_below(seed, 5) / 4.0 : keys->opacity;
+        if (choice == 4)
+            tree->feedback.focus = layer->now.age;
+        if (choice == 5) {
+            tree->feedback.pressed[0] = layer->now.age;
+            tree->feedback.pressed_count = random_below(seed, 4) > 0;
+        }
+    }
+    if (random_below(seed, 4) == 0) {
+        tree->feedback.cursor = random_below(seed, 4);
+        tree->feedback.cursor_x = random_below(seed, tree->width);
+        tree->feedback.cursor_y = random_below(seed, tree->height);
+    }
+}
+
+/* In boxes that aren't the tiles, as a pixel must not depend on its box either. */
+static void assert_shows(const struct stack *stack, enum isa isa, uint32_t screen[HEIGHT][WIDTH])
+{
+    for (int y = 0; y < HEIGHT; y += 53) {
+        for (int x = 0; x < WIDTH; x += 49) {
+            struct box box = box_intersect((struct box){x, y, x + 49, y + 53}, stack->display);
+            uint32_t scratch[TILE_PIXELS];
+            const uint32_t *pixels = compose_box(stack, box, isa, scratch);
+            for (int row = box.y0; row < box.y1; row++, pixels += TILE_SIZE)
+                assert_true(memcmp(&screen[row][x], pixels, (size_t)box_width(box) * sizeof *pixels) == 0);
+        }
+    }
+}
+
+/*
+ * With transforms, fades, feedback, two users, and layers made for other screens, on a display that shows the
+ * screen scaled or only a part of it. Each instruction set has to give the same bits.
+ */
+static void damage_is_enough_whatever_happens(void **state)
+{
+    static uint32_t kept[HEIGHT][WIDTH];
     struct tree tree;
     tree_init(&tree, SIZE_MAX);
-    struct draft draft;
-    draft_init(&draft, &tree, tree_owner(&tree, 0));
+    tree.timeline.held = true;
     struct box display = {0, 0, WIDTH, HEIGHT}, screen = display;
     struct damage damage;
     assert_int_equal(damage_init(&damage, display), 0);
 
     struct stack *before = NULL;
     uint32_t seed = 777;
-    for (int round = 0; round < 300; round++) {
-        if (round % 20 == 0) {
-            tree.width = 40 + random_below(&seed, 600);
-            tree.height = 40 + random_below(&seed, 400);
-            screen = round % 60 ? size_fit((struct size){tree.width, tree.height}, display)
-                                : (struct box){-30, -20, tree.width - 30, tree.height - 20};
+    for (int round = 0; round < 600; round++) {
+        if (round % 50 == 0) {
+            tree.width = round % 100 ? 40 + random_below(&seed, 600) : WIDTH;
+            tree.height = round % 100 ? 40 + random_below(&seed, 400) : HEIGHT;
+            screen = round % 150 ? size_fit((struct size){tree.width, tree.height}, display)
+                                 : (struct box){-30, -20, tree.width - 30, tree.height - 20};
         }
-        change_something(&draft, &seed);
+        struct draft draft;
+        draft_init(&draft, &tree, tree_owner(&tree, random_below(&seed, 4) == 0));
+        for (int count = random_below(&seed, 3); count > 0; count--)
+            (random_below(&seed, 3) ? change_something : transform_something)(&draft, &seed);
         draft_commit(&draft);
+        animate_something(&tree, &seed);
+        int64_t time = tree.timeline.held_at += NS_PER_S;
+        if (round % 3 == 0)
+            fades_settle(&tree, time);
 
-        struct stack *after = stack_create(&tree, (struct size){WIDTH, HEIGHT}, screen);
+        struct stack *after = stack_create(&tree, (struct size){WIDTH, HEIGHT}, screen, time);
         damage_clear(&damage);
         damage_add_difference(&damage, before, after);
         paint_damage(&damage, after, kept);
-        damage_add(&damage, display);
-        paint_damage(&damage, after, fresh);
-        for (int i = 0; i < WIDTH * HEIGHT; i++)
-            assert_int_equal(kept[i / WIDTH][i % WIDTH] << 8, fresh[i / WIDTH][i % WIDTH] << 8);
+        enum isa isa = (enum isa)(round % ISA_COUNT);
+        assert_shows(after, isa_supported(isa) ? isa : isa_best(), kept);
         stack_destroy(before);
         before = after;
     }
@@ -202,6 +279,87 @@ static void damage_is_enough_when_pictures_are_scaled(void **state)
     damage_finish(&damage);
     tree_finish(&tree);
     assert_int_equal(tree.budget.used, 0);
+}
+
+static struct box damage_between(struct stack *before, struct stack *after)
+{
+    struct damage damage;
+    struct box boxes[TILES], around = {0};
+    assert_int_equal(damage_init(&damage, after->display), 0);
+    damage_add_difference(&damage, before, after);
+    for (int i = damage_list_tiles(&damage, boxes); i-- > 0;)
+        around = box_union(around, boxes[i]);
+    damage_finish(&damage);
+    stack_destroy(before);
+    stack_destroy(after);
+    return around;
+}
+
+static struct change *draw_box(struct draft *draft, const char *path, struct box box)
+{
+    struct change *change;
+    assert_int_equal(draft_open(draft, path, &change), 0);
+    struct budget *budget = &draft->owner->budget;
+    struct sheet *sheet = sheet_create(budget, WIDTH, HEIGHT, change->state.pixels, box);
+    for (int y = box.y0; y < box.y1; y++)
+        for (int x = box.x0; x < box.x1; x++)
+            cell_edit(sheet_cell(sheet, x / TILE_SIZE, y / TILE_SIZE),
+                      budget)[y % TILE_SIZE * TILE_SIZE + x % TILE_SIZE] = 0x80808080;
+    sheet_unref(change->state.pixels);
+    change->state.pixels = sheet;
+    return change;
+}
+
+static void a_spinner_and_a_small_fade_damage_only_their_boxes(void **state)
+{
+    struct tree tree;
+    tree_init(&tree, SIZE_MAX);
+    tree.width = WIDTH;
+    tree.height = HEIGHT;
+    tree.timeline.held = true;
+    struct draft draft;
+    draft_init(&draft, &tree, tree_owner(&tree, 0));
+    draw_box(&draft, "a", (struct box){0, 0, WIDTH, 100});
+    struct layer *spinner = draw_box(&draft, "a/spinner", (struct box){50, 50, 80, 80})->layer;
+    draft_commit(&draft);
+
+    spinner->now.keys.rotate = 40;
+    struct stack *before = stack_of_screen(&tree);
+    spinner->now.keys.rotate = 45;
+    struct box damaged = damage_between(before, stack_of_screen(&tree));
+    assert_true(box_holds(damaged, (struct box){45, 45, 85, 85}));
+    assert_true(box_holds((struct box){42, 42, 88, 88}, damaged));
+
+    assert_int_equal(fade_request(draw_box(&draft, "a", (struct box){5, 70, 9, 74}), FADE_OWN, NS_PER_S), 0);
+    draft_commit(&draft);
+    before = stack_of_screen(&tree);
+    tree.timeline.held_at += NS_PER_S / 2;
+    assert_true(box_equal(damage_between(before, stack_of_screen(&tree)), tile_box(0, 1)));
+    assert_true(box_empty(damage_between(stack_of_screen(&tree), stack_of_screen(&tree))));
+    tree_finish(&tree);
+}
+
+static void bounds_are_exact(void **state)
+{
+    struct budget budget;
+    budget_init(&budget, NULL, SIZE_MAX);
+    uint32_t seed = 5;
+    for (int round = 0; round < 200; round++) {
+        struct box whole = {0, 0, 1 + random_below(&seed, 400), 1 + random_below(&seed, 400)}, expected = {0};
+        struct sheet *sheet = sheet_create(&budget, whole.x1, whole.y1, NULL, whole);
+        for (int count = round % 6; count > 0; count--) {
+            /* Some lie beyond the edge, and mean nothing. */
+            int x = random_below(&seed, sheet->extent.x1 * TILE_SIZE);
+            int y = random_below(&seed, sheet->extent.y1 * TILE_SIZE);
+            cell_edit(sheet_cell(sheet, x / TILE_SIZE, y / TILE_SIZE),
+                      &budget)[y % TILE_SIZE * TILE_SIZE + x % TILE_SIZE] = 0x01000000;
+            if (box_has(whole, x, y))
+                expected = box_union(expected, (struct box){x, y, x + 1, y + 1});
+        }
+        assert_true(box_equal(sheet_bounds(sheet), expected));
+        assert_true(box_equal(sheet_bounds(sheet), expected));
+        sheet_unref(sheet);
+    }
 }
 
 static int share_equal(void *data, struct work *work)
@@ -223,8 +381,8 @@ static void a_tile_redrawn_alike_is_no_damage(void **state)
             memset(cell_replace(sheet_cell(sheets[i], column, 0), &budget), 0xff,
                    sizeof(uint32_t[TILE_PIXELS]));
         stacks[i] = test_malloc(sizeof(struct stack) + sizeof(struct stack_item));
-        *stacks[i] = (struct stack){all, all, 1};
-        stacks[i]->items[0] = (struct stack_item){.sheet = sheets[i], .box = all, .opacity = 255};
+        *stacks[i] = (struct stack){all, all, .count = 1};
+        stacks[i]->items[0] = (struct stack_item){.sheet = sheets[i], .box = all, .amount = 255};
     }
     sheet_cell(sheets[1], 0, 0)->tile->pixels[TILE_PIXELS - 1] = 0;
     sheet_cell(sheets[1], 1, 0)->tile->pixels[40] = 0; /* beyond the edge */
@@ -264,7 +422,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(painting_only_damage_gives_the_whole_picture),
-        cmocka_unit_test(damage_is_enough_when_pictures_are_scaled),
+        cmocka_unit_test(damage_is_enough_whatever_happens),
+        cmocka_unit_test(a_spinner_and_a_small_fade_damage_only_their_boxes),
+        cmocka_unit_test(bounds_are_exact),
         cmocka_unit_test(a_tile_redrawn_alike_is_no_damage),
         cmocka_unit_test(a_sheet_that_grows_is_transparent_beyond_its_old_edge),
     };

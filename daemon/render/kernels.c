@@ -9,6 +9,10 @@
 #define LANES ((vu32){0, 1, 2, 3})
 #endif
 
+/* A processor's own prefetching stops at each page, which is 16 rows of a tile. */
+#define ROWS_AHEAD 8
+#define PIXELS_PER_LINE 16
+
 struct sum {
     vu16 even, odd;
 };
@@ -41,6 +45,11 @@ static void mix(uint32_t *to, int stride, const uint32_t *a, const uint32_t *b, 
     vu16 share = factors_from(vu32_splat(share_of_b));
     int whole = width & -SIMD_LANES, rest = width - whole;
     for (int y = 0; y < height; y++, to += stride, a += TILE_SIZE, b += TILE_SIZE) {
+        for (int x = 0; y + ROWS_AHEAD < height && x < width; x += PIXELS_PER_LINE) {
+            __builtin_prefetch(a + ROWS_AHEAD * TILE_SIZE + x);
+            __builtin_prefetch(b + ROWS_AHEAD * TILE_SIZE + x);
+        }
+#pragma GCC unroll 4
         for (int x = 0; x < whole; x += SIMD_LANES)
             vu32_store(to + x, pixels_mix(vu32_load(a + x), vu32_load(b + x), share));
         if (rest) {

@@ -40,18 +40,21 @@ def assert_mix(picture, old, new, share, tolerance=2):
     (["circle 150 100 80 fill=red"], ["rect 100 50 200 100 fill=lime fade=1s"]),
     ([], ["circle 150 100 80 fill=red id=new fade=1s"]),
     (["rect 9 9 99 99 id=a visible=off"], ["circle 150 100 80 id=a visible=on fade=1s"]),
-    (["clear fill=white", "rect 9 9 99 99 fill=red id=a", "layer main/a rotate=30"], ["clear fill=teal fade=1s"]),
-    (["rect 9 9 99 99 fill=red id=a"], ["begin", "clear fade=1s", "rect 50 50 99 99 fill=lime id=a", "commit"]),
+    (["clear fill=white", "rect 9 9 99 99 fill=red id=a", "layer main/a rotate=30"],
+     ["clear fill=teal fade=1s"]),
+    (["rect 9 9 99 99 fill=red id=a"],
+     ["begin", "clear fade=1s", "rect 50 50 99 99 fill=lime id=a", "commit"]),
     (["rect 9 9 99 99 id=a", "rect 50 50 99 99 fill=red layer=main/a id=b", "rect 0 0 60 200 fill=lime id=c"],
      ["remove main/a fade=1s"]),
     (["rect 9 9 99 99", "rect 0 0 60 200 fill=lime layer=top"], ["remove main fade=1s"]),
     (["circle 160 120 50 fill=red id=a", "layer main/a scale=1.5 rotate=10 opacity=0.7"],
-     ["rect 100 100 120 40 layer=main id=a fade=1s"]),
+     ["rect 100 100 120 40 id=a fade=1s"]),
 ])
 def test_a_fade_is_a_linear_mix_of_the_pictures_before_and_after(client, first, second):
-    old = after(client, *first)
+    old = after(client, *first, "layer main")
     pictures = [after(client, *second)] + [after(client, "timeline advance=250ms") for _ in range(4)]
-    new = after(client, "reset", BACKGROUND, *first, *(line.replace(" fade=1s", "") for line in second))
+    at_once = [line.replace(" fade=1s", "") for line in second]
+    new = after(client, "reset", BACKGROUND, *first, "layer main", *at_once)
     assert not np.array_equal(old, new) and np.array_equal(pictures[-1], new)
     for step, picture in enumerate(pictures):
         assert_mix(picture, old, new, step / 4)
@@ -86,7 +89,8 @@ def test_a_removed_name_is_free_at_once_and_reset_ends_all_fades(client):
 @pytest.mark.parametrize("line", ["clear", "remove main", "layer main ttl=1s"])
 def test_emptying_a_layer_ends_the_fades_in_it(client, line):
     empty = after(client)
-    client.draw("rect 0 0 99 99 id=a", "rect 99 0 99 99 id=b", "remove main/a fade=1h", "point 0 0 id=b fade=1h")
+    client.draw("rect 0 0 99 99 id=a", "rect 99 0 99 99 id=b", "remove main/a fade=1h",
+                "point 0 0 id=b fade=1h")
     assert np.array_equal(after(client, line, "timeline advance=1s"), empty)
 
 
@@ -110,5 +114,6 @@ def test_a_fade_makes_frames_by_itself_and_then_frees_its_tiles(daemon, line):
 
 def test_a_restart_shows_the_end_of_a_fade(start_daemon, tmp_path):
     kiosk = Kiosk(start_daemon, tmp_path / "state")
-    kiosk.start().draw("clear fill=red", "rect 0 0 9 9 layer=a", "clear fill=lime fade=1h", "remove a fade=1h")
+    kiosk.start().draw("clear fill=red", "rect 0 0 9 9 layer=a", "clear fill=lime fade=1h",
+                       "remove a fade=1h")
     assert (kiosk.restart(signal.SIGTERM).screenshot() == (0, 255, 0)).all()

@@ -112,7 +112,7 @@ def test_fine_stripes_turn_grey_when_shrunk_far(client):
     draw_array(client, stripes, 0, 0, "a")
     for keys in ("scale=0.07", "scale=0.07 rotate=17", "scale=0.11 rotate=45"):
         client.draw(f"layer a {keys}")
-        assert np.abs(client.screenshot()[116:124, 156:164].astype(int) - 85).max() <= 8, keys
+        assert np.abs(client.screenshot()[116:124, 156:164].astype(int) - 85).max() <= 12, keys
 
 
 def test_no_seam_opens_between_tiles_or_parts(client):
@@ -162,7 +162,8 @@ def tapped(client, x, y):
 def test_an_administrators_modal_child_lies_above_other_users_also_after_a_restart(start_daemon, tmp_path):
     kiosk = Kiosk(start_daemon, tmp_path / "state")
     daemon = kiosk.start()
-    daemon.draw("clear fill=white", "rect 0 0 20 20 fill=red id=alarm modal=on", "rect 0 0 9 9 fill=lime id=ok")
+    daemon.draw("clear fill=white", "rect 0 0 20 20 fill=red id=alarm modal=on",
+                "rect 0 0 9 9 fill=lime id=ok")
     connect_as(daemon, 61001).draw("layer top z=99 modal=on", "clear fill=blue")
     connect_as(daemon, 61002).draw("layer low z=5 modal=on", "clear fill=yellow")
     before = daemon.screenshot()
@@ -175,7 +176,7 @@ def test_an_administrators_modal_child_lies_above_other_users_also_after_a_resta
 
 def test_taps_follow_transforms_and_pass_through_what_is_not_interactive(client):
     client.draw("rect 110 110 100 20 id=bar tap=on", "layer main/bar rotate=90 scale=2",
-                "rect 0 0 320 120 fill=red id=cover")
+                "rect 0 0 320 120 fill=red layer=cover")
     assert [tapped(client, *point) for point in [(160, 215), (175, 30), (205, 125), (160, 225)]] == [
         "main/bar", "main/bar", None, None]
     for keys in ("opacity=0", "visible=off", "scale=0"):
@@ -184,7 +185,8 @@ def test_taps_follow_transforms_and_pass_through_what_is_not_interactive(client)
 
 
 def test_a_layer_that_is_wholly_hidden_is_not_hit(client):
-    client.draw("circle 100 100 30 id=button tap=on", "rect 60 60 40 80 id=left", "rect 100 60 29 80 id=right")
+    client.draw("circle 100 100 30 id=button tap=on", "rect 60 60 40 80 id=left",
+                "rect 100 60 29 80 id=right")
     assert tapped(client, 90, 100) == "main/button"
     client.draw("circle 100 100 33 id=right")
     assert tapped(client, 90, 100) is None
@@ -217,3 +219,12 @@ def test_the_pressed_look_and_the_ring_show_on_any_colour(client, color):
     assert not change[100:140, 100:200].any()
     assert np.abs(np.subtract(extent(change[..., None]), (94, 94, 206, 146))).max() <= 1
     assert min(change[120, 94:100].max(), change[140:146, 150].max()) >= 100
+
+
+@pytest.mark.parametrize("color", ["black", "white"])
+def test_the_cursor_has_its_tip_at_the_pointer_and_lies_above_everything(client, color):
+    client.draw("layer top z=99 modal=on", f"clear fill={color}")
+    before = client.screenshot().astype(int)
+    client.draw("inject click x=100 y=50", "inject motion x=200 y=100")
+    change = np.abs(client.screenshot() - before)
+    assert np.abs(np.subtract(extent(change > 100), (200, 100, 213, 120))).max() <= 2

@@ -110,7 +110,7 @@ static struct yuv_factors factors_of(const struct yuv_frame *frame)
 
 struct scratch {
     _Alignas(64) int16_t blocks[3][TILE_PIXELS];
-    int16_t line[];
+    int16_t lines[];
 };
 
 /* Workers share it. Each has rows of cells of its own, and the scratch of its slot. */
@@ -127,9 +127,9 @@ struct rendering {
 
 static struct scratch *scratch_create(const struct rendering *rendering)
 {
-    size_t levels = 2 * (size_t)rendering->frame->planes[0].x.count + YUV_LINE_SLACK;
+    size_t levels = (YUV_LINES + 1) * ((size_t)rendering->frame->planes[0].x.count + YUV_LINE_SLACK);
     struct scratch *scratch =
-        budget_zalloc(rendering->sheet->budget, 1, sizeof *scratch + levels * sizeof *scratch->line);
+        budget_zalloc(rendering->sheet->budget, 1, sizeof *scratch + levels * sizeof *scratch->lines);
     for (int plane = rendering->plane_count; scratch && plane < 3; plane++)
         for (int i = 0; i < TILE_PIXELS; i++)
             scratch->blocks[plane][i] = 128 << YUV_LEVEL_SHIFT;
@@ -155,7 +155,7 @@ static int render_cell(const struct rendering *rendering, struct scratch *scratc
     for (int plane = 0; plane < rendering->plane_count; plane++)
         rendering->kernels->resample(scratch->blocks[plane], &rendering->frame->planes[plane],
                                      &rendering->across[plane > 0][column - rendering->cells.x0],
-                                     &rendering->down[plane > 0][row - rendering->cells.y0], scratch->line);
+                                     &rendering->down[plane > 0][row - rendering->cells.y0], scratch->lines);
     rendering->kernels->convert(pixels, scratch->blocks[0], scratch->blocks[1], scratch->blocks[2],
                                 &rendering->factors);
 

@@ -3,7 +3,10 @@
 
 #include "pixel/simd.h"
 
-enum { LEVELS = 2 * SIMD_LANES }; /* in a vector */
+enum {
+    LEVELS = 2 * SIMD_LANES, /* in a vector */
+    CACHE_LINE = 64,
+};
 
 #if SIMD_LANES == 8
 #define LOW_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
@@ -71,15 +74,19 @@ SIMD_INLINE vu32 multiply_pairs(vi16 a, vi16 b)
 #endif
 }
 
-/* All of a and then all of b, each below 32768. */
-SIMD_INLINE vu32 narrow(vu32 a, vu32 b)
+/* Each lane must be below 32768. */
+SIMD_INLINE void store_narrowed(int16_t *to, vu32 values)
 {
 #if defined(SIMD_AVX2)
-    return (vu32)_mm256_permute4x64_epi64(_mm256_packs_epi32((__m256i)a, (__m256i)b), 0xd8);
+    __m128i low = _mm256_castsi256_si128((__m256i)values),
+            high = _mm256_extracti128_si256((__m256i)values, 1);
+    _mm_storeu_si128((void *)to, _mm_packs_epi32(low, high));
 #elif defined(SIMD_SSE2)
-    return (vu32)_mm_packs_epi32((__m128i)a, (__m128i)b);
+    _mm_storel_epi64((void *)to, _mm_packs_epi32((__m128i)values, (__m128i)values));
 #else
-    return (vu32)__builtin_shufflevector((vu16)a, (vu16)b, 0, 2, 4, 6, 8, 10, 12, 14);
+    typedef uint16_t narrow __attribute__((vector_size(SIMD_BYTES / 2)));
+    narrow levels = __builtin_convertvector(values, narrow);
+    memcpy(to, &levels, sizeof levels);
 #endif
 }
 
@@ -151,12 +158,20 @@ SIMD_INLINE vi16 mix_neighbours(const int16_t *line, const int16_t weights[2])
            (int16_t)(65536 / YUV_COLUMN_ONE);
 }
 
-SIMD_INLINE void stretch_doubled(int16_t *restrict to, const int16_t *line, const struct yuv_taps *taps)
+/* Rows that are blended and wait to be stretched. Doing several at once shares the work on the taps. */
+struct lines {
+    const int16_t *levels; /* from the tile's first tap on */
+    ptrdiff_t stride;
+    int count;
+};
+
+SIMD_INLINE void stretch_doubled(int16_t *restrict to, struct lines lines, const struct yuv_taps *taps)
 {
-    const int16_t *odd = line + taps->start[1] - taps->start[0];
-    for (int x = 0; x < TILE_SIZE / 2; x += LEVELS)
-        store_in_turns(to + 2 * x, mix_neighbours(line + x, taps->weights[0][0]),
-                       mix_neighbours(odd + x, taps->weights[0][1]));
+    int odd = taps->start[1] - taps->start[0];
+    for (const int16_t *line = lines.levels; lines.count--; line += lines.stride, to += TILE_SIZE)
+        for (int x = 0; x < TILE_SIZE / 2; x += LEVELS)
+            store_in_turns(to + 2 * x, mix_neighbours(line + x, taps->weights[0][0]),
+                           mix_neighbours(line + odd + x, taps->weights[0][1]));
 }
 
 SIMD_INLINE uint32_t pair_at(const int16_t *line, int index)
@@ -166,21 +181,18 @@ SIMD_INLINE uint32_t pair_at(const int16_t *line, int index)
     return pair;
 }
 
-/* For each lane, the two levels that begin at its start, less `origin`. */
-SIMD_INLINE vi16 gather_pairs(const int16_t *line, const int32_t *start, int origin)
+/* For each lane, the two levels at its offset. `close` says that all offsets are below LEVELS. */
+SIMD_INLINE vi16 gather_pairs(const int16_t *line, vi32 offsets, bool close)
 {
 #if defined(SIMD_AVX2)
-    /* Unless the picture is much reduced, they all lie in one vector, and a shuffle is quicker. */
-    if (start[7] - start[0] < LEVELS) {
-        const int16_t *first = line + (start[0] - origin);
-        vi32 offsets = (vi32)vu32_load(start) - start[0];
+    if (close) {
         __m256i halves = (__m256i)(offsets >> 1);
-        __m256i even = _mm256_permutevar8x32_epi32((__m256i)load(first), halves);
-        __m256i odd = _mm256_permutevar8x32_epi32((__m256i)load(first + 1), halves);
+        __m256i even = _mm256_permutevar8x32_epi32((__m256i)load(line), halves);
+        __m256i odd = _mm256_permutevar8x32_epi32((__m256i)load(line + 1), halves);
         return (vi16)_mm256_blendv_ps((__m256)even, (__m256)odd, (__m256)((vu32)offsets << 31));
     }
 #endif
-#define PAIR(lane) pair_at(line, start[lane] - origin)
+#define PAIR(lane) pair_at(line, offsets[lane])
 #if SIMD_LANES == 8
     return (vi16)(vu32){PAIR(0), PAIR(1), PAIR(2), PAIR(3), PAIR(4), PAIR(5), PAIR(6), PAIR(7)};
 #else
@@ -189,45 +201,66 @@ SIMD_INLINE vi16 gather_pairs(const int16_t *line, const int32_t *start, int ori
 #undef PAIR
 }
 
-SIMD_INLINE vu32 stretch_vector(const int16_t *line, const struct yuv_taps *taps, int x, int pairs)
+/* Makes SIMD_LANES columns, from x on. */
+SIMD_INLINE void stretch_columns(int16_t *restrict to, struct lines lines, const struct yuv_taps *taps, int x,
+                                 int pairs, bool close)
 {
-    vu32 sum = vu32_splat(YUV_COLUMN_ONE / 2);
-    for (int pair = 0; pair < pairs; pair++)
-        sum += multiply_pairs(gather_pairs(line + 2 * pair, taps->start + x, taps->start[0]),
-                              load(taps->weights[pair][x]));
-    return sum / YUV_COLUMN_ONE;
+    vi32 offsets = (vi32)vu32_load(taps->start + x) - taps->start[x];
+    const int16_t *line = lines.levels + (taps->start[x] - taps->start[0]);
+    const int16_t *weights = taps->weights[0][x];
+    for (; lines.count--; line += lines.stride, to += TILE_SIZE) {
+        vu32 sum = vu32_splat(YUV_COLUMN_ONE / 2);
+        for (int pair = 0; pair < pairs; pair++)
+            sum += multiply_pairs(gather_pairs(line + 2 * pair, offsets, close),
+                                  load(weights + pair * 2 * TILE_SIZE));
+        store_narrowed(to + x, sum / YUV_COLUMN_ONE);
+    }
 }
 
-SIMD_INLINE void stretch_any(int16_t *restrict to, const int16_t *line, const struct yuv_taps *taps,
-                             int pairs)
+SIMD_INLINE void stretch_any(int16_t *to, struct lines lines, const struct yuv_taps *taps)
 {
-    for (int x = 0; x < TILE_SIZE; x += LEVELS)
-        vu32_store(to + x, narrow(stretch_vector(line, taps, x, pairs),
-                                  stretch_vector(line, taps, x + SIMD_LANES, pairs)));
+    for (int x = 0; x < TILE_SIZE; x += SIMD_LANES) {
+        bool close = taps->start[x + SIMD_LANES - 1] - taps->start[x] < LEVELS;
+        if (close && taps->pairs == 1)
+            stretch_columns(to, lines, taps, x, 1, true);
+        else if (close)
+            stretch_columns(to, lines, taps, x, taps->pairs, true);
+        else
+            stretch_columns(to, lines, taps, x, taps->pairs, false);
+    }
+}
+
+/* A tile reads a little of many rows, which no processor foresees. This asks for what the next will read. */
+SIMD_INLINE void prefetch_beyond(const struct blend *blend, int width, int rest_of_row)
+{
+    int end = min_int(2 * width + CACHE_LINE, rest_of_row);
+    for (int tap = blend->count / 2; tap < blend->count; tap++)
+        for (int x = width + CACHE_LINE - 1; x < end; x += CACHE_LINE)
+            __builtin_prefetch(blend->first + tap * blend->stride + x, 0, 2);
 }
 
 static void resample(int16_t block[TILE_PIXELS], const struct yuv_plane *plane, const struct yuv_taps *across,
-                     const struct yuv_taps *down, int16_t *line)
+                     const struct yuv_taps *down, int16_t *scratch)
 {
-    int left = across->start[0];
-    int width = min_int(across->start[TILE_SIZE - 1] + 2 * across->pairs, plane->x.count) - left;
-    for (int row = down->first; row < down->end; row++) {
-        int16_t *to = block + row * TILE_SIZE;
-        struct blend blend = {plane->samples + (ptrdiff_t)down->start[row] * plane->x.count + left,
-                              plane->x.count, down, row, 2 * down->pairs};
-        while (!weight_of(&blend, blend.count - 1))
-            blend.count--;
-        if (across->pattern == YUV_SAME) {
-            blend_rows(to, &blend, TILE_SIZE);
-            continue;
+    int left = across->start[0], rest = plane->x.count - left;
+    bool same = across->pattern == YUV_SAME;
+    int width = same ? TILE_SIZE : min_int(across->start[TILE_SIZE - 1] - left + 2 * across->pairs, rest);
+    ptrdiff_t stride = (width + LEVELS - 1) / LEVELS * LEVELS;
+    for (int top = down->first; top < down->end; top += YUV_LINES) {
+        int16_t *to = block + top * TILE_SIZE, *blended = same ? to : scratch;
+        struct lines lines = {blended, stride, min_int(YUV_LINES, down->end - top)};
+        for (int row = top; row < top + lines.count; row++, blended += stride) {
+            struct blend blend = {plane->samples + (ptrdiff_t)down->start[row] * plane->x.count + left,
+                                  plane->x.count, down, row, 2 * down->pairs};
+            while (!weight_of(&blend, blend.count - 1))
+                blend.count--;
+            prefetch_beyond(&blend, width, rest);
+            blend_rows(blended, &blend, width);
         }
-        blend_rows(line, &blend, width);
         if (across->pattern == YUV_DOUBLED)
-            stretch_doubled(to, line, across);
-        else if (across->pairs == 1)
-            stretch_any(to, line, across, 1);
-        else
-            stretch_any(to, line, across, across->pairs);
+            stretch_doubled(to, lines, across);
+        else if (!same)
+            stretch_any(to, lines, across);
     }
 }
 

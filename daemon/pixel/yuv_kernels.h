@@ -11,7 +11,8 @@ enum {
     YUV_ROW_ONE = 1 << 8,     /* what the weights of rows add up to */
     YUV_COLUMN_ONE = 1 << 14, /* and those of columns */
     YUV_FACTOR_ONE = 1 << 13,
-    YUV_LINE_SLACK = 32, /* levels that may be read, with a weight of 0, beyond a line's last tap */
+    YUV_LINES = 16, /* that are worked on at once */
+    YUV_LINE_SLACK = 32,
 };
 
 enum yuv_pattern {
@@ -38,9 +39,12 @@ struct yuv_factors {
 };
 
 struct yuv_kernels {
-    /* `line` has room for a row of the plane, the taps of one output and the slack. */
+    /*
+     * `scratch` has room for YUV_LINES + 1 rows of the plane, each with the slack. The one more is for taps
+     * that weigh nothing.
+     */
     void (*resample)(int16_t block[TILE_PIXELS], const struct yuv_plane *plane, const struct yuv_taps *across,
-                     const struct yuv_taps *down, int16_t *line);
+                     const struct yuv_taps *down, int16_t *scratch);
     void (*convert)(uint32_t pixels[TILE_PIXELS], const int16_t *y, const int16_t *cb, const int16_t *cr,
                     const struct yuv_factors *factors);
 };

@@ -196,7 +196,8 @@ static bool parse_clip_rect(struct scan text, struct rasterd_clip_rect *rect)
 static int parse_clip(const struct field *field, struct scan text, struct arena *arena,
                       struct rasterd_clip *clip, struct refusal *refusal)
 {
-    if (!scan_done(text) && ascii_lower(*text.at) == 'm') {
+    struct scan trimmed = scan_trimmed(text);
+    if (!scan_done(trimmed) && ascii_lower(*trimmed.at) == 'm') {
         clip->kind = RASTERD_CLIP_PATH;
         return value_set_string(text, arena, &clip->path, refusal);
     }
@@ -204,7 +205,7 @@ static int parse_clip(const struct field *field, struct scan text, struct arena 
     if (!rect)
         return refuse_memory(refusal);
     *clip = (struct rasterd_clip){RASTERD_CLIP_RECT, .rect = rect};
-    return parse_clip_rect(text, rect) ? 0 : refuse_value(refusal, field, text);
+    return parse_clip_rect(trimmed, rect) ? 0 : refuse_value(refusal, field, trimmed);
 }
 
 int value_set_string(struct scan text, struct arena *arena, const char **value, struct refusal *refusal)
@@ -310,7 +311,7 @@ int value_parse(const struct field *field, struct scan text, struct arena *arena
     case RASTERD_TYPE_PAINT:
         return paint_parse(trimmed, arena, value, refusal);
     case RASTERD_TYPE_CLIP:
-        return parse_clip(field, trimmed, arena, value, refusal);
+        return parse_clip(field, text, arena, value, refusal);
     case RASTERD_TYPE_TEXT:
     case RASTERD_TYPE_NAME:
     case RASTERD_TYPE_LAYER:

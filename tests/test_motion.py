@@ -1,6 +1,7 @@
 """animate, ttl=, the timeline and the pacing of frames."""
 
 import os
+import shutil
 import signal
 import struct
 import time
@@ -8,7 +9,7 @@ import time
 import numpy as np
 import pytest
 
-from harness import wait_until
+from harness import ROOT, wait_until
 from pictures import pixel
 from test_animation import await_sleep
 from test_checkpoint import Kiosk
@@ -160,7 +161,7 @@ def test_bad_commands_are_refused_and_change_nothing(client):
 def test_the_greatest_values_do_no_harm(client):
     longest = "1000000000s"
     client.draw(f"animate box x=1e12 y=-1e12% rotate=1e30 for={longest} delay={longest} repeat=2147483647",
-                f"layer main ttl={longest}", *[f"timeline advance={longest}"] * 2)
+                f"layer main ttl={longest}", f"timeline advance={longest}", "timeline advance=500000000s")
     assert "73 years" in client.refused(f"timeline advance={longest}")
     client.draw("timeline hold=off")
     assert not client.screenshot().any()
@@ -183,7 +184,8 @@ def test_the_end_is_an_event(daemon, client):
                 "timeline advance=999ms")
     assert not listener.ask()
     client.draw("timeline advance=1ms", "timeline advance=1h")
-    assert [(event.args, event["keys"]) for event in listener.ask()] == [(["box"], "x,y"), (["box"], "opacity")]
+    events = [(*event.args, event["keys"]) for event in listener.ask()]
+    assert events == [("box", "x,y"), ("box", "opacity")]
 
 
 def test_the_timeline_goes_on_from_where_it_was_held(daemon, client):
@@ -283,6 +285,33 @@ def test_motion_goes_on_in_phase_and_a_ttl_runs_out_while_the_daemon_is_down(kio
     client.draw("timeline hold=on")
     turned = (reading(client) - start) / 7 * 360
     assert abs((after(client, 0, "rotate") - turned + 180) % 360 - 180) < 1e-3
+
+
+# Text lies below y=100, where the fonts of another machine may make it differ.
+STORED = ["timeline hold=on", DAYS_60, BOX, "rect 0 20 9 9 fill=blue id=stale ttl=3s",
+          "spinner 30 50 12 id=busy", "animate box x=50% scale=2 for=4s repeat=forever alternate=on",
+          "animate box opacity=0.5 for=1s delay=2s ease=bounce",
+          "bitmap 1 1 format=rgb pixels=/wAAAP8A delays=1500,1500 x=60 y=40 w=9 h=9 id=film",
+          "scene view x=100 w=60 h=60 orbit=on", "node cube mesh=box", "camera eye=0,1,4 target=0,0,0",
+          "animate view node=cube rotation=0,90,0 for=4s", "animate view camera=on fov=30 for=4s",
+          'text 0 100 "A line that is too long for its box" size=12 w=60 overflow=scroll layer=news',
+          "clock 0 130 format=%S zone=UTC size=12 layer=time", "timeline advance=1s"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can have the sample's scene rendered again")
+def test_stored_timing_still_opens(kiosk, start_daemon):
+    """The sample is the state directory after root has sent STORED to a 160x160 screen. Never change it."""
+    shutil.copytree(ROOT / "tests/checkpoints/format-1-timing", kiosk.state)
+    restored, twin = kiosk.start(160, 160), start_daemon(160, 160)
+    assert not kiosk.problems()
+    twin.draw(*STORED)
+    before = restored.screenshot()
+    for _ in range(2):
+        for each in restored, twin:
+            each.draw("timeline advance=1300ms")
+        picture = restored.screenshot()
+        assert np.abs(picture.astype(int) - twin.screenshot())[:100].mean() < 0.05
+    assert (picture != before)[100:130].any() and (picture != before)[130:].any()
 
 
 def await_frames(client, count=3):

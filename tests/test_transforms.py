@@ -80,6 +80,18 @@ def test_nested_transforms_are_multiplied_and_a_turning_child_leaves_the_pivot_a
         assert np.abs(client.screenshot().astype(int) - by_cairo(rgb, 100, 100, matrix)).max() <= 4
 
 
+def test_a_scrolling_ticker_leaves_the_pivot_alone(client):
+    client.draw("timeline hold=on", "rect 100 100 10 10 fill=red", "layer main rotate=180",
+                f'text 100 120 "x{" " * 60}x" size=12 w=100 h=20 overflow=scroll fill=blue')
+    marks, tickers = set(), set()
+    for _ in range(4):
+        client.draw("timeline advance=2s")
+        picture = client.screenshot()
+        marks.add(extent(picture[..., :1]))
+        tickers.add(picture[..., 2].tobytes())
+    assert len(tickers) > 1 and len(marks) == 1 and marks.pop()[::2] == (190, 200)
+
+
 @pytest.mark.parametrize("width", [100, 101])
 def test_quarter_turns_and_transforms_that_cancel_are_exact(client, width):
     rgb = noise(width, 70)

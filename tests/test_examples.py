@@ -93,7 +93,7 @@ def test_the_board_takes_any_text(kiosk):
     assert (kiosk.screenshot()[30:47] == clean[30:47]).all()
 
 
-def test_the_board_changes_at_once_moves_by_itself_and_expires(kiosk):
+def test_the_board_changes_at_once_moves_by_itself_and_expires(kiosk, tmp_path):
     feed = (EXAMPLES / "departures.tsv").read_text()
     empty, first = board(kiosk, b""), board(kiosk, feed.encode())
     moved = later(kiosk, "5s")
@@ -101,13 +101,15 @@ def test_the_board_changes_at_once_moves_by_itself_and_expires(kiosk):
     assert (moved[rows] == first[rows]).all()
     assert (moved[header] != first[header]).any() and (moved[ticker] != first[ticker]).any()
 
-    # More empty lines than the pipes hold: when they are written, the rows before them have been handled.
-    update = start(kiosk, EXAMPLES / "departures.sh")
-    update.stdin.write(feed.replace("On time", "Delayed") + ("\r" * 499 + "\n") * 1000)
-    update.stdin.flush()
+    # A run that dies after its last row has shown none of them.
+    (tmp_path / "rasterctl").write_text(
+        f'#!/bin/sh\ncase $* in *id=ticker*) exit 1 ;; esac\nexec "{program("rasterctl")}" "$@"\n')
+    (tmp_path / "rasterctl").chmod(0o755)
+    delayed = feed.replace("On time", "Delayed")
+    run(EXAMPLES / "departures.sh", input=delayed.encode(), text=False, env=variables(kiosk, tmp_path),
+        status=1)
     assert (kiosk.screenshot() == moved).all()
-    update.communicate(timeout=TIMEOUT)
-    changed = kiosk.screenshot()
+    changed = board(kiosk, delayed.encode())
     assert (changed[rows] != first[rows]).any() and (changed[ticker] == moved[ticker]).all()
 
     assert (later(kiosk, "299s")[rows] == changed[rows]).all()

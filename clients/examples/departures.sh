@@ -15,9 +15,9 @@ cut -b -500 | iconv -c -f UTF-8 -t UTF-16LE | iconv -f UTF-16LE -t UTF-8 | tr -d
         if [ -z "$place" ] || [ $((y += 10)) -gt 82 ]; then continue; fi
         [ $((y % 20)) -eq 2 ] || echo "rect 0 $((y - 5))% 100% 10% fill=#12234d"
         case $status in 'On time') color='#7ee2a8' ;; Cancelled) color='#ff8080' ;; *) color='#ffd21f' ;; esac
-        cell 3% "$time" 12% '#ffd21f' && cell 16% "$place" 48% white
-        cell 66% "$platform" 8% white && cell 76% "$status" 22% "$color"
+        cell 3% "$time" 12% '#ffd21f'; cell 16% "$place" 48% white
+        cell 66% "$platform" 8% white; cell 76% "$status" 22% "$color"
     done
-    rasterctl --print text 0 94.5% "$notices" w=100% size=5% anchor=w overflow=scroll layer=board id=ticker ttl=5m
+    rasterctl --print text 3% 94.5% "$notices" w=94% size=5% anchor=w overflow=scroll layer=board id=ticker ttl=5m
     echo commit
 } | rasterctl run -

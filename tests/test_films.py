@@ -14,6 +14,7 @@ from test_images import BLACK, BLUE, LIME, MAGICK, RED, difference, encode, nois
 from test_reels import DAY, advance, memory, picture_of
 
 BACKDROP = (48, 80, 128)
+SINGLE_THREAD = ["-limit", "thread", "1"]
 
 
 @pytest.fixture
@@ -44,9 +45,9 @@ def assert_plays_as_coalesced(daemon, path, most):
     """Compares at most so many frames, each at its first moment."""
     width, height = Image.open(io.BytesIO(path.read_bytes())).size
     frames = f"{path}[0-{most - 1}]"
-    rgba = run(MAGICK, frames, "-background", "none", "-alpha", "set", "-coalesce", "-depth", "8", "RGBA:-",
+    rgba = run(MAGICK, *SINGLE_THREAD, frames, "-background", "none", "-alpha", "set", "-coalesce", "-depth", "8", "RGBA:-",
                text=False).stdout
-    ticks = run(MAGICK, frames, "-format", "%T ", "INFO:").stdout.split()
+    ticks = run(MAGICK, *SINGLE_THREAD, frames, "-format", "%T ", "INFO:").stdout.split()
     daemon.draw("clear fill=rgb({},{},{})".format(*BACKDROP))
     daemon.ctl("image", path, "fit=none")
     expected = np.frombuffer(rgba, np.uint8).reshape(-1, height, width, 4)[:, :daemon.height, :daemon.width]
@@ -61,12 +62,13 @@ def assert_plays_as_coalesced(daemon, path, most):
 @pytest.mark.parametrize("interlace", ["None", "GIF"])
 def test_gif_disposal(held, tmp_path, interlace):
     path = tmp_path / "disposal.gif"
-    words = ["-delay", "3", "-dispose", "None", "-size", "40x30", "xc:none", "-fill", "teal", "-draw",
-             "rectangle 5,5 30,25"]
-    for i, disposal in enumerate(["Previous", "Background", "None", "Previous", "Previous", "Background", "None"]):
-        words += ["-dispose", disposal, "-delay", i + 2, "(", "-size", "14x13", "xc:none", "+antialias", "-fill",
-                  f"hsl({50 * i},100%,50%)", "-draw", "circle 6,6 6,1", "-repage", f"40x30+{4 * i}+{2 * i}", ")"]
-    run(MAGICK, *words, "-interlace", interlace, path)
+    words = []
+    for i, disposal in enumerate("None Previous Background None Previous Previous Background None".split()):
+        speckles = np.full((13, 14, 4) if i else (30, 40, 4), (30 * i, 255 - 30 * i, 99 * (i % 3), 255), np.uint8)
+        speckles[noise(*speckles.shape[1::-1])[..., i % 3] < 99] = 0
+        Image.fromarray(speckles).save(tmp_path / f"{i}.png")
+        words += ["-dispose", disposal, "-delay", i + 2, "-page", f"40x30+{3 * i}+{2 * i}", tmp_path / f"{i}.png"]
+    run(MAGICK, *SINGLE_THREAD, *words, "-interlace", interlace, path)
     assert_plays_as_coalesced(held, path, 8)
 
 
@@ -149,7 +151,9 @@ def test_patches_on_the_socket(held):
 def test_memory_follows_the_file(start_daemon):
     daemon = start_daemon(1920, 1080)
     daemon.draw("timeline hold=on")
-    first, *rest = [Image.new("L", (320, 240), level) for level in range(200)]
+    first, *rest = [Image.new("P", (320, 240), level) for level in range(200)]
+    for frame in first, *rest:
+        frame.putpalette(np.arange(256, dtype=np.uint8).repeat(3).tobytes())
     play(daemon, encode(first, "GIF", save_all=True, append_images=rest, duration=40, optimize=False))
     advance(daemon, 0.04 * 177)
     assert pixel(daemon.screenshot(), 960, 540) == (177, 177, 177)

@@ -85,7 +85,7 @@ def test_ticker_scrolls_and_loops(held, string):
 
 def test_ticker_takes_style_and_reaches_the_edge(held):
     held.draw("push opacity=0.5 transform=translate(30,10) clip=rect(0,0,210,99)",
-              f'text 10 20 "{NEWS}\\r\\n" {FONT} overflow=scroll fill=gold stroke=red')
+              f'text 10 20 "{NEWS}\\u{d}\\n" {FONT} overflow=scroll fill=gold stroke=red')
     advance(held, 2)
     assert_shows(held, *scrolled(held, NEWS, 120, "opacity=0.5 fill=gold stroke=red"), tolerance=2)
 
@@ -120,7 +120,7 @@ def test_painters_order(held):
 
 
 @pytest.mark.parametrize("line", ["clear", "rect 40 30 200 24 fill=black", "rect 40 30 200 24 blend=erase",
-                                  "rect 40 30 200 24 blend=source fill=none", "layer main ttl=1s"])
+                                  "rect 40 30 200 24 blend=source fill=#00000000", "layer main ttl=1s"])
 def test_what_removes_a_ticker(held, line):
     held.draw(TICKER)
     with_ticker = memory(held)

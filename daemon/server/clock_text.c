@@ -146,8 +146,8 @@ static void write_text(const char *format, GTimeZone *zone, int64_t seconds, cha
 }
 
 /*
- * Text that stays the same for a second has no seconds in it. If it also outlasts the turn of a minute, it can
- * only change on a quarter of an hour, of which all zones' offsets are multiples.
+ * Text that stays the same for a second has no seconds in it. If it also outlasts the turn of a minute, it
+ * can only change on a quarter of an hour, of which all zones' offsets are multiples.
  */
 static int64_t next_change(const char *format, GTimeZone *zone, int64_t seconds, const char *text)
 {

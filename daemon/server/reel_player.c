@@ -140,7 +140,8 @@ static void tend(struct round *round, const struct layer *layer, struct reel *re
     }
 
     int64_t due = due_time(reel);
-    if (!reel->rendering && due <= round->time && (!round->lit || !scene_is_exposed(tree, layer))) {
+    if (!reel->rendering && due <= round->time &&
+        (!round->lit || !part_is_exposed(tree, layer, reel->reach))) {
         reel->asleep = true;
         reel->lagging = false;
         return;

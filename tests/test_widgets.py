@@ -45,6 +45,7 @@ def test_a_bar_replaces_the_one_in_its_place_and_no_other(daemon):
     once = shot(daemon, "clear fill=white", *others, "progress 10 10 200 20 30")
     for value in 90, 95, 30:
         daemon.draw(f"progress 10 10 200 20 {value}")
+    daemon.ctl("progress", 10, 10, 200, 20, 60, "transform=translate(0,80)")
     assert (daemon.screenshot() == once).all()
     assert len(layers(daemon)) == 4 and "main/progress@10,10" in layers(daemon)
 

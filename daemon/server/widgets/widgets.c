@@ -7,13 +7,18 @@
 
 #include "model/tracks.h"
 #include "protocol/number.h"
+#include "protocol/transform.h"
 #include "server/widgets/parts.h"
 
 static uint32_t hash_transform(const struct command *command, uint32_t hash)
 {
     const struct rasterd_transform *transform = &command_style(command)->transform;
-    return transform->count ? XXH32(transform->steps, transform->count * sizeof *transform->steps, hash)
-                            : hash;
+    if (!transform->count)
+        return hash;
+    /* Any size will do for the percentages, but 100 would confuse them with pixels. */
+    double matrix[6];
+    transform_resolve(transform, 1009, 1013, matrix);
+    return XXH32(matrix, sizeof matrix, hash);
 }
 
 /* Under different transforms, the same X and Y are different places. 0 if there are none. */

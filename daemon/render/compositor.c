@@ -37,6 +37,7 @@ struct head {
     struct frame_stats stats;
     struct job job;
     struct scanout scanout;
+    struct stack *selection; /* what of the stack is in the boxes, unless memory was refused */
     struct box *boxes;
     int box_count;
 };
@@ -62,8 +63,8 @@ static int paint_box(void *data, int index, int slot, struct work *work)
     const struct head *head = data;
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
     struct box box = head->boxes[index];
-    scanout_write(&head->scanout, box, compose_box(head->stack, box, head->compositor->isa, scratch),
-                  TILE_SIZE);
+    const struct stack *stack = head->selection ? head->selection : head->stack;
+    scanout_write(&head->scanout, box, compose_box(stack, box, head->compositor->isa, scratch), TILE_SIZE);
     return 0;
 }
 
@@ -76,6 +77,8 @@ static int paint(struct job *job, struct work *work)
 static void present(struct job *job, int result)
 {
     struct head *head = container_of(job, struct head, job);
+    free(head->selection);
+    head->selection = NULL;
     head->painting = false;
     head->in_flight = true;
     frame_stats_add(&head->stats, now_ns() - head->frame_start, head->output->refresh_mhz);
@@ -92,6 +95,7 @@ static void begin_frame(struct head *head)
     if (head->scanout.stale)
         damage_add(behind, behind->bounds);
     head->box_count = damage_list_tiles(behind, head->boxes);
+    head->selection = damage_select(behind, head->stack);
     damage_clear(behind);
 
     head->painting = true;

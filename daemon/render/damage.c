@@ -167,6 +167,32 @@ void damage_add_difference(struct damage *damage, const struct stack *before, co
     free(lists);
 }
 
+static bool touches(const struct damage *damage, struct box box)
+{
+    struct box tiles = tile_span(box_intersect(box, damage->bounds)), first = tile_span(damage->bounds);
+    for (int row = tiles.y0; row < tiles.y1; row++)
+        for (int column = tiles.x0; column < tiles.x1; column++)
+            if (!box_empty(damage->boxes[(row - first.y0) * damage->columns + column - first.x0]))
+                return true;
+    return false;
+}
+
+struct stack *damage_select(const struct damage *damage, const struct stack *stack)
+{
+    struct stack *selection = malloc(sizeof *selection + (size_t)stack->count * sizeof *stack->items);
+    if (!selection)
+        return NULL;
+    *selection = (struct stack){.display = stack->display, .screen = stack->screen};
+    for (int i = 0; i < stack->count; i += 1 + stack->items[i].members) {
+        const struct stack_item *item = &stack->items[i];
+        if (!touches(damage, item->box))
+            continue;
+        memcpy(&selection->items[selection->count], item, (size_t)(1 + item->members) * sizeof *item);
+        selection->count += 1 + item->members;
+    }
+    return selection;
+}
+
 int damage_list_tiles(const struct damage *damage, struct box *boxes)
 {
     int count = 0;

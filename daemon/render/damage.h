@@ -21,6 +21,12 @@ void damage_add_all(struct damage *damage, const struct damage *more);
 /* Adds wherever two snapshots may compose differently. */
 void damage_add_difference(struct damage *damage, const struct stack *before, const struct stack *after);
 
+/*
+ * A copy with only the items that reach into the damage, so that no tile has to look at the others. It holds
+ * no references: release it with free, before the original. NULL if there is no memory.
+ */
+struct stack *damage_select(const struct damage *damage, const struct stack *stack);
+
 /* Both return a count, and need room for a box per tile. The second joins neighbours in a row. */
 int damage_list_tiles(const struct damage *damage, struct box *boxes);
 int damage_list_runs(const struct damage *damage, struct box *boxes);

@@ -1,6 +1,7 @@
 /* Random changes to a tree of layers, held to a per-pixel formula, painting only what is reported as damage.
  */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "model/fade.h"
@@ -113,12 +114,15 @@ static void paint_damage(const struct damage *damage, const struct stack *stack,
                          uint32_t screen[HEIGHT][WIDTH])
 {
     struct box boxes[TILES];
+    struct stack *selection = damage_select(damage, stack);
+    assert_non_null(selection);
     for (int i = damage_list_tiles(damage, boxes); i-- > 0;) {
         uint32_t scratch[TILE_PIXELS];
-        const uint32_t *pixels = compose_box(stack, boxes[i], isa_best(), scratch);
+        const uint32_t *pixels = compose_box(selection, boxes[i], isa_best(), scratch);
         for (int y = boxes[i].y0; y < boxes[i].y1; y++, pixels += TILE_SIZE)
             memcpy(&screen[y][boxes[i].x0], pixels, (size_t)box_width(boxes[i]) * sizeof *pixels);
     }
+    free(selection);
 }
 
 static void painting_only_damage_gives_the_whole_picture(void **state)

@@ -197,6 +197,16 @@ def test_the_last_frame_stays_and_streams_may_follow_one_another(daemon):
     assert report == {"kind": "played", "frames": 1, "dropped": 0}
 
 
+def test_a_fade_runs_on_under_later_frames(daemon):
+    daemon.draw("timeline hold=on")
+    play(daemon, greys(200))
+    play(daemon, greys(10, 20, 100), "fade=1s")
+    daemon.draw("timeline advance=500ms")
+    assert abs(middle(daemon)[0] - 150) <= 1
+    daemon.draw("timeline advance=500ms")
+    assert middle(daemon) == (100, 100, 100)
+
+
 def test_bad_streams_are_named_with_their_cure(daemon):
     for stream, *words in [
         (b"\0\0\0 ftypisom", "not YUV4MPEG2", "-f yuv4mpegpipe"),

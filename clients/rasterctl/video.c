@@ -145,6 +145,8 @@ static enum status show_or_drop(struct playback *playback)
         return STATUS_OK;
     }
     pace->shown = video_now();
+    /* It runs on under the later frames. */
+    playback->target.fade = (struct rasterd_duration){0};
     return video_link_send(&playback->link);
 }
 

@@ -125,7 +125,7 @@ bool video_only_plays(const struct batch *batch)
     for (size_t i = 0; i < batch->draft.change_count; i++) {
         const struct change *change = batch->draft.changes[i];
         const struct layer_state *before = &change->layer->now;
-        if (!before->exists || (before->pixels && !before->pixels->fleeting) ||
+        if (!before->exists || before->reels || (before->pixels && !before->pixels->fleeting) ||
             !same_keys(&before->keys, &change->state.keys))
             return false;
     }

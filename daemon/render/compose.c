@@ -31,6 +31,20 @@ static void wipe(const struct target *target)
         ->fill(target->pixels, target->stride, box_width(target->box), box_height(target->box), 0);
 }
 
+/*
+ * A frame later a tile is out of the cache, and asking for all its lines at once overlaps the waits. Unless
+ * it is inlined, gcc takes this for a function without effect.
+ */
+static inline __attribute__((always_inline)) void prefetch_rows(const uint32_t *from, int width, int height)
+{
+    enum { LINE_PIXELS = 16 };
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x += LINE_PIXELS)
+            __builtin_prefetch(from + y * TILE_SIZE + x);
+        __builtin_prefetch(from + y * TILE_SIZE + width - 1);
+    }
+}
+
 static void paint_cell(const struct target *target, const struct stack_item *item, struct cell cell,
                        struct box part)
 {
@@ -41,6 +55,7 @@ static void paint_cell(const struct target *target, const struct stack_item *ite
 
     if (cell.tile) {
         const uint32_t *from = tile_at(cell.tile, part.x0 - item->x, part.y0 - item->y);
+        prefetch_rows(from, width, height);
         if (replaces)
             kernels->copy(to, target->stride, from, TILE_SIZE, width, height);
         else

@@ -56,8 +56,10 @@ static void add_sheets(struct builder *builder, const struct site *site)
         if (!item.space || !box_empty(spot->space.edges))
             item.clip = box_intersect(item.clip, item.space ? spot->space.edges : spot->limit);
 
-        /* Measuring is worth its while where pixels are resampled. */
-        struct box drawn = item.space ? sheet_bounds(item.sheet) : sheet_rough_bounds(item.sheet);
+        /* Measuring is worth its while where pixels are resampled, or slide past a window as a ticker's do.
+         */
+        bool slides = item.sheet->width > box_width(sheet->clip);
+        struct box drawn = item.space || slides ? sheet_bounds(item.sheet) : sheet_rough_bounds(item.sheet);
         item.box = box_intersect(box_move(drawn, item.x, item.y), item.clip);
         if (!box_empty(space_reach(item.space, item.box)))
             items_add(&builder->items, item);

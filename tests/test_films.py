@@ -45,8 +45,9 @@ def assert_plays_as_coalesced(daemon, path, most):
     """Compares at most so many frames, each at its first moment."""
     width, height = Image.open(io.BytesIO(path.read_bytes())).size
     frames = f"{path}[0-{most - 1}]"
-    rgba = run(MAGICK, *SINGLE_THREAD, frames, "-background", "none", "-alpha", "set", "-coalesce", "-depth", "8", "RGBA:-",
-               text=False).stdout
+    result = run(MAGICK, *SINGLE_THREAD, frames, "-background", "none", "-alpha", "set", "-coalesce",
+                 "-format", "%T ", "-write", "INFO:fd:2", "-depth", "8", "RGBA:-", text=False)
+    rgba, ticks = result.stdout, result.stderr.split()
     ticks = run(MAGICK, *SINGLE_THREAD, frames, "-format", "%T ", "INFO:").stdout.split()
     daemon.draw("clear fill=rgb({},{},{})".format(*BACKDROP))
     daemon.ctl("image", path, "fit=none")
@@ -64,10 +65,11 @@ def test_gif_disposal(held, tmp_path, interlace):
     path = tmp_path / "disposal.gif"
     words = []
     for i, disposal in enumerate("None Previous Background None Previous Previous Background None".split()):
-        speckles = np.full((13, 14, 4) if i else (30, 40, 4), (30 * i, 255 - 30 * i, 99 * (i % 3), 255), np.uint8)
+        speckles = np.full((13, 14, 4) if i else (30, 40, 4), (30 * i, 255 - 30 * i, 99, 255), np.uint8)
         speckles[noise(*speckles.shape[1::-1])[..., i % 3] < 99] = 0
         Image.fromarray(speckles).save(tmp_path / f"{i}.png")
-        words += ["-dispose", disposal, "-delay", i + 2, "-page", f"40x30+{3 * i}+{2 * i}", tmp_path / f"{i}.png"]
+        words += ["-dispose", disposal, "-delay", i + 2, "-page", f"40x30+{3 * i}+{2 * i}",
+                  tmp_path / f"{i}.png"]
     run(MAGICK, *SINGLE_THREAD, *words, "-interlace", interlace, path)
     assert_plays_as_coalesced(held, path, 8)
 
@@ -76,9 +78,11 @@ def test_webp_with_alpha(held):
     frames = [noise(20, 12, 4) for _ in range(3)]
     frames[1][2:6, 3:9], frames[2][8:] = (255, 0, 0, 128), 0
     first, *rest = map(Image.fromarray, frames)
-    play(held, encode(first, "WEBP", save_all=True, append_images=rest, lossless=True, duration=35), "fit=none")
+    data = encode(first, "WEBP", save_all=True, append_images=rest, lossless=True, duration=35)
+    play(held, data, "fit=none")
     for frame in frames * 2:
-        assert difference(held.screenshot()[:12, :20], np.rint(frame[..., :3] * (frame[..., 3:] / 255))).max() <= 1
+        over_black = np.rint(frame[..., :3] * (frame[..., 3:] / 255))
+        assert difference(held.screenshot()[:12, :20], over_black).max() <= 1
         advance(held, 0.035)
 
 
@@ -93,11 +97,13 @@ def test_corpus(held, corpus, name):
 def test_delays(held, kind):
     play(held, lights(kind, duration=[10, 20, 80], loop=0))
     later = 60 * DAY * 1000
-    assert colors_at(held, 99, 100, 119, 120, 200, later + 119, later + 120) == [RED, LIME, LIME, BLUE, RED, LIME, BLUE]
+    colors = colors_at(held, 99, 100, 119, 120, 200, later + 119, later + 120)
+    assert colors == [RED, LIME, LIME, BLUE, RED, LIME, BLUE]
 
 
 @pytest.mark.parametrize("kind, options, keys, plays", [
-    ("GIF", {}, [], 1), ("GIF", {"loop": 2}, [], 3), ("WEBP", {"loop": 2}, [], 2), ("GIF", {"loop": 0}, ["loops=1"], 1)])
+    ("GIF", {}, [], 1), ("GIF", {"loop": 2}, [], 3), ("WEBP", {"loop": 2}, [], 2),
+    ("GIF", {"loop": 0}, ["loops=1"], 1)])
 def test_loops(held, kind, options, keys, plays):
     play(held, lights(kind, duration=100, **options), *keys)
     assert colors_at(held, 300 * plays - 300, 300 * plays, DAY * 1000) == [RED, BLUE, BLUE]
@@ -114,7 +120,8 @@ def test_endless_one_keeps_its_phase_and_opaque_one_replaces_others(held):
     advance(held, 0.1)
     play(held, data, "id=a")
     assert colors_at(held, 0) == [LIME]
-    held.draw("clear", *[f"bitmap 1 1 format=gray pixels=AP8= delays=20,20 x={20 * i} w=9" for i in range(16)])
+    held.draw("clear")
+    held.draw(*[f"bitmap 1 1 format=gray pixels=AP8= delays=20,20 x={20 * i} w=9" for i in range(16)])
     play(held, data)
     assert colors_at(held, 0) == [RED]
 
@@ -127,8 +134,9 @@ def test_placed_like_a_still_picture(held, keys):
     frames[1][10:30, 20:50] = 255
     first, second = map(Image.fromarray, frames)
     data = encode(first, "WEBP", save_all=True, append_images=[second], lossless=True, duration=50)
-    script, still = [printed("--size", "320x240", "image", "-", *keys, input=file, text=False).decode().splitlines()
-                     for file in (data, encode(second, "PNG"))]
+    script, still = [
+        printed("--size", "320x240", "image", "-", *keys, input=file, text=False).decode().splitlines()
+        for file in (data, encode(second, "PNG"))]
     held.draw(*script)
     advance(held, 0.05)
     assert psnr(held.screenshot(), picture_of(held, *still)) > 50

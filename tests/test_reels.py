@@ -53,9 +53,8 @@ def scrolled(daemon, string, travel, keys="", rightward=False):
     width = float(daemon.ask(f'measure "{string}" {FONT}')[0]["width"])
     period = math.ceil(width + 40)
     shifts = [copy * period - travel % period for copy in (0, 1)]
-    places = [f"{240 - shift} 30" if rightward else f"{40 + shift} 30" for shift in shifts]
-    return [f'text {place} "{string}" {FONT} anchor={"ne" if rightward else "nw"} clip=rect(40,0,200,240) {keys}'
-            for place in places]
+    keys += f" {FONT} anchor={'ne' if rightward else 'nw'} clip=rect(40,0,200,240)"
+    return [f'text {240 - shift if rightward else 40 + shift} 30 "{string}" {keys}' for shift in shifts]
 
 
 def show(daemon):
@@ -85,7 +84,7 @@ def test_ticker_scrolls_and_loops(held, string):
 
 def test_ticker_takes_style_and_reaches_the_edge(held):
     held.draw("push opacity=0.5 transform=translate(30,10) clip=rect(0,0,210,99)",
-              f'text 10 20 "{NEWS}\\u{d}\\n" {FONT} overflow=scroll fill=gold stroke=red')
+              f'text 10 20 "{NEWS}\\u{{d}}\\n" {FONT} overflow=scroll fill=gold stroke=red')
     advance(held, 2)
     assert_shows(held, *scrolled(held, NEWS, 120, "opacity=0.5 fill=gold stroke=red"), tolerance=2)
 
@@ -96,7 +95,8 @@ def test_text_that_fits_stays_still_and_replaces_a_ticker(held):
     assert_shows(held, f'text 140 30 "On time" {FONT} anchor=n')
 
 
-@pytest.mark.parametrize("lines", [[TICKER], [TICKER + " id=news"], ["begin", "clear", TICKER + " id=news", "commit"]])
+@pytest.mark.parametrize("lines", [[TICKER], [TICKER + " id=news"],
+                                   ["begin", "clear", TICKER + " id=news", "commit"]])
 def test_same_text_keeps_its_phase(held, lines):
     held.draw(*lines)
     advance(held, 1.5)
@@ -108,8 +108,8 @@ def test_same_text_keeps_its_phase(held, lines):
 
 def test_painters_order(held):
     below, between = "rect 0 0 200 200 fill=navy", "rect 99 0 30 99 fill=#00ff0080"
-    above = ["circle 120 50 12 fill=white", "rect 0 150 99 99 blend=erase", "flood 150 180 fill=teal opacity=0.5",
-             "rect 0 100 50 20 fill=gray blend=multiply"]
+    above = ["circle 120 50 12 fill=white", "rect 0 150 99 99 blend=erase",
+             "flood 150 180 fill=teal opacity=0.5", "rect 0 100 50 20 fill=gray blend=multiply"]
     held.draw(below, TICKER, between)
     held.draw(f"{BLINK} x=110 y=40 w=50 h=50", *above[:2], above[3])
     advance(held, 0.5)
@@ -150,7 +150,7 @@ def test_refusals(daemon):
     for line, cause in [
         (f"{TICKER} blend=add", "blend="), (f"{TICKER} transform=rotate(5)", "transform="),
         (f'{TICKER} clip="M0 0h99v70z"', "clip="), ("text 0 0 a speed=5", "overflow=scroll"),
-        ("clock 0 0 overflow=scroll", "overflow="), ("clock 0 0 format=%999999999999999999999Y", "limit of 64"),
+        ("clock 0 0 overflow=scroll", "overflow="), (f"clock 0 0 format=%{'9' * 30}Y", "limit of 64"),
         ("clock 0 0 format=%H%", "conversions"), ("clock 0 0 format=%é", '"%é"'),
         (f"clock 0 0 format={'x' * 201}", "200 bytes"),
         *[(f"clock 0 0 zone={zone}", "no time zone")
@@ -227,13 +227,25 @@ def test_clock_follows_the_systems_zone(start_daemon, tmp_path):
         wait_until(lambda: np.array_equal(daemon.screenshot(), expected), f"the clock is in {zone}")
 
 
-@pytest.mark.parametrize("hide, reveal", [("power off", "power on"), ("layer main visible=off", "layer main visible=on")])
+@pytest.mark.parametrize("hide, reveal", [("power off", "power on"),
+                                          ("layer main visible=off", "layer main visible=on")])
 def test_first_frame_after_hiding_is_right(daemon, hide, reveal):
     wall = Wall(daemon)
     daemon.draw(f"clock 10 10 zone=UTC {FONT}", hide)
     wall.go_to(wall.now + DAY // 3)
     daemon.draw(reveal)
     assert_shows(daemon, wall.text("%H:%M", "UTC"))
+
+
+@pytest.mark.parametrize("cover", [["layer top", "rect 0 0 100% 64"],
+                                   ["layer top", "clear fill=red", "clock 0 99"],
+                                   ["layer main visible=off"], ["power off"]])
+def test_a_hidden_ticker_makes_no_frames(daemon, cover):
+    daemon.draw(TICKER.replace("40 30", "40 20"), *cover)
+    show(daemon)
+    before = frames(daemon)
+    time.sleep(0.15)
+    assert frames(daemon) <= before + 2
 
 
 @pytest.mark.threads
@@ -253,13 +265,14 @@ def test_they_go_on_after_a_restart(start_daemon, tmp_path):
     kiosk = Kiosk(start_daemon, tmp_path)
     wall = Wall(kiosk.start())
     before, paint = ["asset gold w=1 h=1 format=rgb pixels=/9cA", "clear fill=navy"], "fill=pattern(gold)"
-    kiosk.daemon.draw(*before, f"push {paint}", TICKER, "pop", "rect 99 0 9 99", f"clock 10 10 zone=UTC {FONT}",
-                      f"{BLINK} y=99 w=50")
+    kiosk.daemon.draw(*before, f"push {paint}", TICKER, "pop", "rect 99 0 9 99",
+                      f"clock 10 10 zone=UTC {FONT}", f"{BLINK} y=99 w=50")
     advance(kiosk.daemon, 0.5)
     kiosk.daemon.draw("circle 25 125 9")
     shown = kiosk.daemon.screenshot()
     wall.daemon = daemon = kiosk.restart()
     assert np.array_equal(daemon.screenshot(), shown)
     wall.go_to(wall.now + 60 * DAY + 600)
-    assert_shows(daemon, *before, *scrolled(daemon, NEWS, 50 + (60 * DAY + 600) * 100, paint), "rect 99 0 9 99",
-                 wall.text("%H:%M", "UTC"), "rect 0 99 50 50 fill=blue", "circle 25 125 9", tolerance=1)
+    assert_shows(daemon, *before, *scrolled(daemon, NEWS, 50 + (60 * DAY + 600) * 100, paint),
+                 "rect 99 0 9 99", wall.text("%H:%M", "UTC"), "rect 0 99 50 50 fill=blue", "circle 25 125 9",
+                 tolerance=1)

@@ -48,6 +48,15 @@ static bool hides(const struct spot *spot, const struct sheet *sheet, struct box
            sheet_opaque_in(sheet, own) && holds_still(spot);
 }
 
+static bool hides_below_reels(const struct spot *spot, struct box box)
+{
+    const struct reels *reels = spot->layer->now.reels;
+    for (int i = 0; reels && i < reels->count; i++)
+        if (hides(spot, reels->levels[i].below, box))
+            return true;
+    return false;
+}
+
 static void visit(void *data, const struct spot *spot)
 {
     struct search *search = data;
@@ -64,7 +73,8 @@ static void visit(void *data, const struct spot *spot)
     }
     if (search->exposed && (search->scene || !itself) && spot->opaque && spot->settled)
         search->exposed = !hides(spot, state->pixels, search->box) &&
-                          (itself || !hides(spot, state->scene_pixels, search->box));
+                          (itself || !hides(spot, state->scene_pixels, search->box)) &&
+                          !hides_below_reels(spot, search->box);
 }
 
 /* It isn't shown at this moment, but an animation of its opacity or scale may bring it up. */

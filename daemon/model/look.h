@@ -12,6 +12,7 @@ struct look_sheet {
     int slot;        /* below LOOK_MAX_SHEETS, and the same for the same part from one moment to the next */
     int x, y;        /* of its origin, in the layer's pixels */
     struct box clip; /* nothing of it shows outside this, in the layer's pixels */
+    bool fills_clip; /* its pixels come and go, so all of the clip counts as drawn */
 };
 
 #define LOOK_MAX_SHEETS 64

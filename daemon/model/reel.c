@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/look.h"
+#include "pixel/bounds.h"
 
 /* A clock whose next face is late keeps the last for so long. After that, no time is better than a wrong one.
  */
@@ -168,6 +169,14 @@ static int ticker_x(const struct reel *reel, const struct reel_face *face, int64
     return reel->reach.x0 - (scroll->rightward ? scroll->stride - shift : shift);
 }
 
+/* Every row of the clip is composed for each frame, so it has only those with ink. */
+static struct look_sheet ticker_look(const struct reel *reel, const struct reel_face *face, int64_t time, int slot)
+{
+    struct box reach = reel->reach, ink = sheet_bounds(face->sheet);
+    return (struct look_sheet){face->sheet, slot, ticker_x(reel, face, time), reach.y0,
+                               {reach.x0, reach.y0 + ink.y0, reach.x1, reach.y0 + ink.y1}, true};
+}
+
 static struct look_sheet whole(struct sheet *sheet, int slot)
 {
     return (struct look_sheet){sheet, slot, .clip = {0, 0, sheet->width, sheet->height}};
@@ -183,10 +192,9 @@ int reels_look(const struct reels *reels, int64_t time, int first_slot, struct l
         if (reels->levels[i].below)
             sheets[count++] = whole(reels->levels[i].below, slot);
         if (reel->kind == REEL_TICKER)
-            sheets[count++] = (struct look_sheet){face->sheet, slot + 1, ticker_x(reel, face, time),
-                                                  reel->reach.y0, reel->reach};
+            sheets[count++] = ticker_look(reel, face, time, slot + 1);
         else if (reel->kind == REEL_FILM)
-            sheets[count++] = (struct look_sheet){face->sheet, slot + 1, .clip = reel->reach};
+            sheets[count++] = (struct look_sheet){face->sheet, slot + 1, .clip = reel->reach, .fills_clip = true};
         else if (time - CLOCK_GRACE_NS < face->until)
             sheets[count++] = whole(face->sheet, slot + 1);
     }

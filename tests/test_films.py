@@ -48,7 +48,6 @@ def assert_plays_as_coalesced(daemon, path, most):
     result = run(MAGICK, *SINGLE_THREAD, frames, "-background", "none", "-alpha", "set", "-coalesce",
                  "-format", "%T ", "-write", "INFO:fd:2", "-depth", "8", "RGBA:-", text=False)
     rgba, ticks = result.stdout, result.stderr.split()
-    ticks = run(MAGICK, *SINGLE_THREAD, frames, "-format", "%T ", "INFO:").stdout.split()
     daemon.draw("clear fill=rgb({},{},{})".format(*BACKDROP))
     daemon.ctl("image", path, "fit=none")
     expected = np.frombuffer(rgba, np.uint8).reshape(-1, height, width, 4)[:, :daemon.height, :daemon.width]
@@ -60,18 +59,26 @@ def assert_plays_as_coalesced(daemon, path, most):
         advance(daemon, tick / 100 if tick > 1 else 0.1)
 
 
-@pytest.mark.parametrize("interlace", ["None", "GIF"])
-def test_gif_disposal(held, tmp_path, interlace):
-    path = tmp_path / "disposal.gif"
-    words = []
-    for i, disposal in enumerate("None Previous Background None Previous Previous Background None".split()):
-        speckles = np.full((13, 14, 4) if i else (30, 40, 4), (30 * i, 255 - 30 * i, 99, 255), np.uint8)
-        speckles[noise(*speckles.shape[1::-1])[..., i % 3] < 99] = 0
-        Image.fromarray(speckles).save(tmp_path / f"{i}.png")
-        words += ["-dispose", disposal, "-delay", i + 2, "-page", f"40x30+{3 * i}+{2 * i}",
-                  tmp_path / f"{i}.png"]
-    run(MAGICK, *SINGLE_THREAD, *words, "-interlace", interlace, path)
-    assert_plays_as_coalesced(held, path, 8)
+def gif_frame(indices, x, y, disposal, ticks, interlaced):
+    """Index 0 is clear. Each code is a byte, because the table is cleared before it needs longer ones."""
+    height, width = indices.shape
+    if interlaced:
+        indices = np.concatenate([indices[0::8], indices[4::8], indices[2::4], indices[1::2]])
+    rows = b"".join(bytes([width + 1, 128, *row]) for row in indices)
+    return (struct.pack("<4BHBB", 0x21, 0xf9, 4, disposal << 2 | 1, ticks, 0, 0)
+            + struct.pack("<B4HBB", 0x2c, x, y, width, height, 0x40 * interlaced, 7) + rows + b"\1\x81\0")
+
+
+def test_gif_disposal(held, tmp_path):
+    rng = np.random.default_rng(6)
+    data = b"GIF89a" + struct.pack("<HH3B", 40, 30, 0x86, 0, 0) + rng.bytes(3 * 128)
+    disposals = [1, 3, 2, 0, 3, 3, 2, 2, 1, 1]
+    for i, disposal in enumerate(disposals):
+        shape = (13, 14) if i else (30, 40)
+        indices = rng.integers(1, 128, shape) * (rng.random(shape) < 0.6)
+        data += gif_frame(indices, 3 * i, 2 * i, disposal, ticks=i, interlaced=i % 2)
+    (tmp_path / "disposal.gif").write_bytes(data + b";")
+    assert_plays_as_coalesced(held, tmp_path / "disposal.gif", len(disposals))
 
 
 def test_webp_with_alpha(held):

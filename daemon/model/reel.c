@@ -170,11 +170,16 @@ static int ticker_x(const struct reel *reel, const struct reel_face *face, int64
 }
 
 /* Every row of the clip is composed for each frame, so it has only those with ink. */
-static struct look_sheet ticker_look(const struct reel *reel, const struct reel_face *face, int64_t time, int slot)
+static struct look_sheet ticker_look(const struct reel *reel, const struct reel_face *face, int64_t time,
+                                     int slot)
 {
     struct box reach = reel->reach, ink = sheet_bounds(face->sheet);
-    return (struct look_sheet){face->sheet, slot, ticker_x(reel, face, time), reach.y0,
-                               {reach.x0, reach.y0 + ink.y0, reach.x1, reach.y0 + ink.y1}, true};
+    return (struct look_sheet){face->sheet,
+                               slot,
+                               ticker_x(reel, face, time),
+                               reach.y0,
+                               {reach.x0, reach.y0 + ink.y0, reach.x1, reach.y0 + ink.y1},
+                               true};
 }
 
 static struct look_sheet whole(struct sheet *sheet, int slot)
@@ -194,7 +199,8 @@ int reels_look(const struct reels *reels, int64_t time, int first_slot, struct l
         if (reel->kind == REEL_TICKER)
             sheets[count++] = ticker_look(reel, face, time, slot + 1);
         else if (reel->kind == REEL_FILM)
-            sheets[count++] = (struct look_sheet){face->sheet, slot + 1, .clip = reel->reach, .fills_clip = true};
+            sheets[count++] =
+                (struct look_sheet){face->sheet, slot + 1, .clip = reel->reach, .fills_clip = true};
         else if (time - CLOCK_GRACE_NS < face->until)
             sheets[count++] = whole(face->sheet, slot + 1);
     }
@@ -202,7 +208,7 @@ int reels_look(const struct reels *reels, int64_t time, int first_slot, struct l
 }
 
 /* Whoever adds a face that is late says so. */
-static int64_t next_change(const struct reel *reel, int64_t time)
+int64_t reel_next_change(const struct reel *reel, int64_t time)
 {
     const struct reel_face *face = face_at(reel, time);
     if (time < face->until)
@@ -216,6 +222,6 @@ int64_t reels_next_change(const struct reels *reels, int64_t time)
 {
     int64_t next = NEVER;
     for (int i = 0; reels && i < reels->count; i++)
-        next = time_min(next, next_change(reels->levels[i].reel, time));
+        next = time_min(next, reel_next_change(reels->levels[i].reel, time));
     return next;
 }

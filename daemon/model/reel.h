@@ -93,3 +93,4 @@ int64_t reel_time_of_travel(const struct reel *reel, int64_t travel);
 /* For look_sheets: at most two for each reel, with slots from `first_slot` on. Both accept NULL. */
 int reels_look(const struct reels *reels, int64_t time, int first_slot, struct look_sheet *sheets);
 int64_t reels_next_change(const struct reels *reels, int64_t time);
+int64_t reel_next_change(const struct reel *reel, int64_t time);

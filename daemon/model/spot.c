@@ -53,8 +53,7 @@ struct box spot_sheet_clip(struct size layer, const struct look_sheet *sheet)
 struct box spot_sheet_drawn(const struct layer_state *state, struct size layer,
                             const struct look_sheet *sheet)
 {
-    bool still = sheet->sheet != state->scene_pixels && !sheet->x && !sheet->y &&
-                 box_equal(sheet->clip, (struct box){0, 0, sheet->sheet->width, sheet->sheet->height});
+    bool still = sheet->sheet != state->scene_pixels && !sheet->fills_clip;
     return box_intersect(still ? sheet_bounds(sheet->sheet) : sheet->clip,
                          (struct box){0, 0, layer.width, layer.height});
 }

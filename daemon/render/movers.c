@@ -7,6 +7,7 @@
 #include "model/fade.h"
 #include "model/lift.h"
 #include "model/schedule.h"
+#include "model/tracks.h"
 
 #define MAX_COVERS 8
 #define SLIDING (1U << TRACKED_X | 1U << TRACKED_Y)
@@ -107,23 +108,21 @@ static struct box swept(const struct layer_state *state, struct box box)
     return (struct box){box.x0 - radius, box.y0 - radius, box.x1 + radius, box.y1 + radius};
 }
 
-/* Around the layer's own content, in its pixels. Content that moves may come to fill the layer. */
+/* Around the layer's own content, in its pixels. */
 static struct box content_box(const struct layer *layer, struct box place, int64_t time)
 {
     const struct layer_state *state = &layer->now;
     struct box whole = {0, 0, box_width(place), box_height(place)}, box = {0};
-    if (!state->tracks.active && moves(layer, time))
-        return whole;
     struct look_sheet sheets[LOOK_MAX_SHEETS];
     for (int i = look_sheets(state, time, sheets); i-- > 0;)
         box = box_union(box, sheets[i].sheet == state->pixels ? cells_box(state->pixels) : sheets[i].clip);
     return box_intersect(box, whole);
 }
 
-static bool content_shows(const struct search *search, const struct layer *layer,
-                          const struct standing *standing)
+/* For a box in the layer's pixels. If the layer turns, it must hold all that is drawn. */
+static bool box_shows(const struct search *search, const struct layer *layer, const struct standing *standing,
+                      struct box box)
 {
-    struct box box = content_box(layer, standing->place, search->time);
     if (box_empty(box))
         return false;
     box =
@@ -132,6 +131,26 @@ static bool content_shows(const struct search *search, const struct layer *layer
     if (box_empty(box))
         return false;
     return !covered(search, standing, box);
+}
+
+static bool content_shows(const struct search *search, const struct layer *layer,
+                          const struct standing *standing)
+{
+    return box_shows(search, layer, standing, content_box(layer, standing->place, search->time));
+}
+
+static bool reels_show(const struct search *search, const struct layer *layer,
+                       const struct standing *standing)
+{
+    const struct reels *reels = layer->now.reels;
+    for (int i = 0; reels && i < reels->count; i++) {
+        const struct reel *reel = reels->levels[i].reel;
+        if (reel_next_change(reel, search->time) != NEVER &&
+            (turns(&layer->now) ? content_shows(search, layer, standing)
+                                : box_shows(search, layer, standing, reel->reach)))
+            return true;
+    }
+    return false;
 }
 
 /* An old picture may lie anywhere. */
@@ -155,7 +174,7 @@ static bool visit(struct search *search, const struct layer *layer, struct stand
     const struct layer_state *state = &layer->now;
     if (hidden(state))
         return false;
-    bool mover = moves(layer, search->time), shows = false;
+    bool mover = tracks_next_change(&state->tracks, search->time) != NEVER, shows = false;
     standing.place = layer_keys_place_within(&state->keys, standing.place);
     standing.roams |= state->tracks.active & SLIDING || (turns(state) && !list_empty(&layer->children));
     standing.solid &= !mover && !state->tracks.active && !turns(state) && state->keys.opacity == 1;
@@ -166,11 +185,13 @@ static bool visit(struct search *search, const struct layer *layer, struct stand
     for (const struct list *link = layer->children.prev; link != &layer->children; link = link->prev)
         shows |= visit(search, container_of(link, struct layer, link), standing);
     shows = shows || (standing.moves && content_shows(search, layer, &standing));
-    if (mover && shows)
+    if ((mover && shows) || reels_show(search, layer, &standing))
         search->movers->layers[search->movers->count++] = layer;
     if (standing.solid) {
         offer_cover(search, state->pixels, &standing);
         offer_cover(search, state->scene_pixels, &standing);
+        for (int i = 0; state->reels && i < state->reels->count; i++)
+            offer_cover(search, state->reels->levels[i].below, &standing);
     }
     return shows;
 }

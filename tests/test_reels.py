@@ -190,7 +190,7 @@ class Wall:
 
 def test_clock_follows_days_and_summer_time(daemon):
     wall, form = Wall(daemon), "%a %-d %b %Y%n%T %Z %z %%"
-    daemon.draw(f'clock 10 10 format="{form}" zone=Europe/Berlin {FONT}')
+    daemon.draw(f'clock 10 10 format="{form}" zone=europe/BERLIN {FONT}')
     april = datetime.datetime(time.gmtime().tm_year + 2, 4, 1, 1, tzinfo=datetime.timezone.utc)
     change = int(april.timestamp()) - (april.weekday() + 1) * DAY
     for second in wall.now, wall.now + 1, wall.now + 60 * DAY, change - 1, change:
@@ -231,7 +231,7 @@ def test_clock_follows_the_systems_zone(start_daemon, tmp_path):
                                           ("layer main visible=off", "layer main visible=on")])
 def test_first_frame_after_hiding_is_right(daemon, hide, reveal):
     wall = Wall(daemon)
-    daemon.draw(f"clock 10 10 zone=UTC {FONT}", hide)
+    daemon.draw(f"clock 10 10 zone=utc {FONT}", hide)
     wall.go_to(wall.now + DAY // 3)
     daemon.draw(reveal)
     assert_shows(daemon, wall.text("%H:%M", "UTC"))

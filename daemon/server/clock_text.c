@@ -1,5 +1,6 @@
 #include "server/clock_text.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <stdio.h>
@@ -75,11 +76,42 @@ static bool is_zone_file(const char *path)
     return whole && strcmp(magic, ZONE_MAGIC) == 0;
 }
 
+/* Spells the last part of a path as its folder does. */
+static void respell(char *path, char *part)
+{
+    part[-1] = '\0';
+    DIR *folder = opendir(path);
+    part[-1] = '/';
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (g_ascii_strcasecmp(entry->d_name, part) == 0)
+            stpcpy(part, entry->d_name);
+    closedir(folder);
+}
+
+/* For a name in any letter case. */
+static bool find_zone(const char *name, char path[ZONE_PATH_SIZE])
+{
+    (void)snprintf(path, ZONE_PATH_SIZE, ZONE_FOLDER "%s", name);
+    if (!is_zone_name(name))
+        return false;
+    if (is_zone_file(path))
+        return true;
+    for (char *part = path + strlen(ZONE_FOLDER), *slash; part; part = slash ? slash + 1 : NULL) {
+        if ((slash = strchr(part, '/')))
+            *slash = '\0';
+        respell(path, part);
+        if (slash)
+            *slash = '/';
+    }
+    return is_zone_file(path);
+}
+
 int clock_check_zone(const char *zone, struct refusal *refusal)
 {
     char path[ZONE_PATH_SIZE];
-    (void)snprintf(path, sizeof path, ZONE_FOLDER "%s", zone);
-    if (strcmp(zone, "UTC") == 0 || (is_zone_name(zone) && is_zone_file(path)))
+    if (g_ascii_strcasecmp(zone, "UTC") == 0 || find_zone(zone, path))
         return 0;
     return refuse(
         refusal,
@@ -103,10 +135,8 @@ const char *clock_zone_file(void)
 static GTimeZone *open_zone(const char *name)
 {
     char path[ZONE_PATH_SIZE];
-    (void)snprintf(path, sizeof path, ZONE_FOLDER "%s", name ? name : "");
-    const char *identifier = name ? path : system_zone();
-    GTimeZone *zone =
-        *identifier != '/' || is_zone_file(identifier) ? g_time_zone_new_identifier(identifier) : NULL;
+    bool found = name ? find_zone(name, path) : !clock_zone_file() || is_zone_file(clock_zone_file());
+    GTimeZone *zone = found ? g_time_zone_new_identifier(name ? path : system_zone()) : NULL;
     return zone ? zone : g_time_zone_new_utc();
 }
 

@@ -37,6 +37,12 @@ const struct layer_state *draft_state(const struct draft *draft, const struct la
     return change ? &change->state : &layer->now;
 }
 
+bool draft_has_scene(const struct draft *draft, const char *path)
+{
+    const struct layer *layer = draft_find(draft, path);
+    return layer && draft_state(draft, layer)->scene;
+}
+
 struct size draft_size(const struct draft *draft, const struct layer *layer)
 {
     const struct layer_state *state = draft_state(draft, layer);

@@ -59,6 +59,7 @@ void draft_init(struct draft *draft, struct tree *tree, struct owner *owner);
 struct layer *draft_find(const struct draft *draft, const char *path);
 const struct layer_state *draft_state(const struct draft *draft, const struct layer *layer);
 struct size draft_size(const struct draft *draft, const struct layer *layer);
+bool draft_has_scene(const struct draft *draft, const char *path);
 
 /*
  * These make the layer and its parents if need be; draft_ensure leaves it free for other drafts to change.

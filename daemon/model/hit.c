@@ -39,18 +39,11 @@ static bool is_target(const struct layer *layer)
     return layer->now.keys.tap || orbits(layer);
 }
 
-static bool lies_within(const struct layer *layer, const struct layer *top)
-{
-    while (layer && layer != top)
-        layer = layer->parent;
-    return layer;
-}
-
 static const struct layer *target_of(const struct layer *layer, const struct layer *modal)
 {
     while (layer && !is_target(layer))
         layer = layer->parent;
-    return layer && modal && lies_within(modal->parent, layer) ? NULL : layer;
+    return layer && modal && layer_lies_within(modal->parent, layer) ? NULL : layer;
 }
 
 /* To the pixels of a sheet that lies at x, y in the layer. */
@@ -153,7 +146,7 @@ static bool shows_in(struct sight *sight, const struct part *part, struct box bo
     for (const struct part *cover = &sight->parts[sight->count - 1]; cover > part; cover--) {
         sight->effort++;
         if (!cover->opaque || box_empty(box_intersect(cover->box, box)) ||
-            lies_within(cover->layer, part->target))
+            layer_lies_within(cover->layer, part->target))
             continue;
         struct box own = box_transform(&cover->from_screen, box);
         if (box_holds(cover->box, box) && box_holds(cover->clip, own) && sheet_opaque_in(cover->sheet, own))
@@ -227,7 +220,8 @@ void hit_targets(const struct tree *tree, int64_t time,
         if (!target || !part_shows(&sight, &sight.parts[i]))
             continue;
         visit(data, (struct layer *)target, hit_bounds(tree, target, time));
-        for (int later = i + 1; later < sight.count && lies_within(sight.parts[later].layer, target); later++)
+        for (int later = i + 1; later < sight.count && layer_lies_within(sight.parts[later].layer, target);
+             later++)
             if (sight.parts[later].target == target)
                 sight.parts[later].target = NULL;
     }

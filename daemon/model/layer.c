@@ -177,6 +177,13 @@ bool layer_lies_above(const struct layer *a, const struct layer *b)
     return a->now.keys.z != b->now.keys.z ? a->now.keys.z > b->now.keys.z : a->now.age > b->now.age;
 }
 
+bool layer_lies_within(const struct layer *layer, const struct layer *top)
+{
+    while (layer && layer != top)
+        layer = layer->parent;
+    return layer;
+}
+
 void layer_restack(struct tree *tree, struct layer *layer)
 {
     struct list *siblings = layer->parent ? &layer->parent->children : &tree->roots;

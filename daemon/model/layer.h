@@ -148,6 +148,8 @@ struct size tree_size_of(const struct tree *tree, const struct owner *owner, con
 
 /* Of two siblings. */
 bool layer_lies_above(const struct layer *a, const struct layer *b);
+/* Whether it is `top` or a descendant of that. Either may be NULL. */
+bool layer_lies_within(const struct layer *layer, const struct layer *top);
 
 /* For drafts. A new layer doesn't exist yet, and is dropped by layer_prune unless something needs it. */
 struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path);

@@ -5,7 +5,7 @@
 
 #include "model/schedule.h"
 #include "model/tracks.h"
-#include "server/layer_verbs.h"
+#include "server/failure.h"
 #include "server/server.h"
 
 enum subject { SUBJECT_LAYER = 1, SUBJECT_NODE = 2, SUBJECT_CAMERA = 4 };

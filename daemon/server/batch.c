@@ -9,6 +9,7 @@
 #include "server/asset_verbs.h"
 #include "server/connection.h"
 #include "server/fading.h"
+#include "server/failure.h"
 #include "server/layer_verbs.h"
 #include "server/paint.h"
 #include "server/queue.h"

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "server/layer_verbs.h"
+#include "server/failure.h"
 #include "server/queue.h"
 
 /* How long one connection may read before the others have their turn. */

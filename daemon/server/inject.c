@@ -258,7 +258,7 @@ static int inject(struct injection *injection)
     struct rasterd_inject *request = &injection->request;
     injection->word = field_named("kind")->words[request->kind - 1];
     if (request->kind == RASTERD_INJECTION_CLICK && !request->button)
-        request->button = RASTERD_BUTTON_LEFT;
+        request->button = RASTERD_MOUSE_LEFT;
     if (meanings[request->kind])
         request->kind = meanings[request->kind];
 

@@ -4,14 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "protocol/upload.h"
 #include "server/connection.h"
-#include "server/image_upload.h"
+#include "server/failure.h"
+#include "server/layer_claims.h"
 #include "server/layer_verbs.h"
 #include "server/queries.h"
 #include "server/queue.h"
-#include "server/scene_verbs.h"
-#include "server/video.h"
 #include "server/widgets/widgets.h"
 
 /* Waiting or running, per connection. Past it we stop reading, and the client's writes block. */
@@ -218,7 +216,7 @@ static int add_request(struct intake *intake, struct batch *batch, const struct 
     int error =
         widgets_complete(reading->command, request->frame ? &request->frame->pushed : NULL, &batch->arena);
     if (!error)
-        error = layer_verbs_claim(batch, request, intake->context.selected, refusal);
+        error = layer_claims_add(batch, request, intake->context.selected, refusal);
     if (error) {
         batch->count--;
         return error;
@@ -283,54 +281,17 @@ static int add(struct connection *connection, const struct reading *reading, str
     return error;
 }
 
-static int load_mesh(struct loading *loading, struct owner *owner, struct work *work)
-{
-    struct arena arrays;
-    arena_init(&arrays, owner_allocator(owner));
-    int error = upload_load(loading->reading.command, loading->reading.fd, &arrays, &loading->refusal);
-    if (!error)
-        error = mesh_upload_create(loading->reading.command, &owner->budget, work, &loading->upload,
-                                   &loading->refusal);
-    arena_finish(&arrays);
-    return error;
-}
-
-static int load(struct job *job, struct work *work)
-{
-    struct connection *connection = container_of(job, struct connection, intake.loading.job);
-    struct loading *loading = &connection->intake.loading;
-    const struct reading *reading = &loading->reading;
-    int error;
-    if (reading->verb->kind == VERB_PLANES)
-        error = video_load(reading->command, reading->fd, loading->arena, work, &loading->refusal);
-    else if (upload_has_pixels(reading->verb))
-        error = image_upload(reading->command, reading->fd, &connection->owner->budget, work, &loading->image,
-                             &loading->refusal);
-    else
-        error = load_mesh(loading, connection->owner, work);
-    if (reading->fd >= 0)
-        close(reading->fd);
-    return error;
-}
-
 static int add_loaded(struct connection *connection, struct loading *loading)
 {
     struct batch *batch = current_batch(connection);
     int error = add_request(&connection->intake, batch, &loading->reading, &loading->refusal);
     if (error) {
-        if (loading->upload)
-            mesh_upload_destroy(loading->upload);
-        image_unref(loading->image);
+        loading_discard(loading);
         return error;
     }
-    struct request *request = &batch->requests[batch->count - 1];
-    request->upload = loading->upload;
-    request->image = loading->image;
+    loading_hand_over(loading, batch);
     /* A stream of pictures is shown as it comes, and doesn't pile up in one batch. */
-    if (request->image)
-        batch->image_bytes +=
-            (size_t)request->image->width * (size_t)request->image->height * sizeof(uint32_t);
-    if ((request->image || loading->reading.verb->kind == VERB_PLANES) && !connection->abandoned)
+    if ((loading->image || loading->reading.verb->kind == VERB_PLANES) && !connection->abandoned)
         intake_flush(connection);
     return 0;
 }
@@ -345,17 +306,6 @@ static void loaded(struct job *job, int error)
         report(connection, loading->reading.line, &loading->refusal);
     }
     connection_wake(connection);
-}
-
-/* Reading waits meanwhile, so that a connection never holds more than a few memfds. */
-static void start_loading(struct connection *connection, struct reading *reading)
-{
-    struct loading *loading = &connection->intake.loading;
-    *loading =
-        (struct loading){.active = true, .reading = *reading, .arena = &current_batch(connection)->arena};
-    loading->job = (struct job){load, loaded, &connection->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
-    reading->fd = -1;
-    pool_submit(connection->server->pool, &loading->job);
 }
 
 static int take(struct connection *connection, struct reading *reading, struct refusal *refusal)
@@ -393,7 +343,8 @@ static int take(struct connection *connection, struct reading *reading, struct r
     default:
         if (!(verb->flags & VERB_FLAG_CHUNKED))
             return add(connection, reading, refusal);
-        start_loading(connection, reading);
+        /* Reading waits meanwhile, so that a connection never holds more than a few memfds. */
+        loading_start(&intake->loading, current_batch(connection), reading, loaded);
         return 0;
     }
 }

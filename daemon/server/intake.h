@@ -6,22 +6,12 @@
 
 #include "protocol/reader.h"
 #include "server/batch.h"
+#include "server/loading.h"
 
 /* What a transaction that fails puts back. */
 struct context {
     char selected[LIMIT_NAME_BYTES + 1];
     struct push_frame *frame;
-};
-
-/* An upload whose arrays a worker is copying and checking. */
-struct loading {
-    bool active;
-    struct job job;
-    struct reading reading;
-    struct arena *arena;        /* that holds the command; the worker's meanwhile */
-    struct mesh_upload *upload; /* one of these is the result */
-    struct image *image;
-    struct refusal refusal;
 };
 
 struct intake {

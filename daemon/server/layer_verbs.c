@@ -1,52 +1,20 @@
 #include "server/layer_verbs.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "model/asset.h"
 #include "protocol/limits.h"
-#include "protocol/validate.h"
 #include "server/animate.h"
 #include "server/asset_verbs.h"
 #include "server/connection.h"
 #include "server/fading.h"
+#include "server/failure.h"
 #include "server/scene_animate.h"
 #include "server/scene_verbs.h"
 #include "server/video.h"
 #include "server/widgets/widgets.h"
-
-/* Room for a path and a child's name, which the limit is checked against once they are joined. */
-#define JOINED_SIZE (2 * LIMIT_NAME_BYTES + 2)
-
-int refuse_failure(struct refusal *refusal, const struct owner *owner, int error)
-{
-    if (error == -ENOMEM)
-        refuse(refusal, "out of memory: a user's limit is %zu MiB, and that of all users %zu MiB",
-               owner->quota.limit >> 20, owner->quota.parent->limit >> 20);
-    else if (error == -EMLINK)
-        refuse(refusal, "a user may have at most %d layers", LIMIT_USER_LAYERS);
-    else if (error == -EDQUOT)
-        refuse(refusal, "a user may have at most %d nodes", LIMIT_USER_NODES);
-    else if (error == -ENFILE)
-        refuse(refusal, "a user may have at most %d assets", LIMIT_USER_ASSETS);
-    else if (error == -ELOOP)
-        refuse(refusal, "layers nest at most %d deep", LIMIT_LAYER_DEPTH);
-    else if (error == -ENAMETOOLONG)
-        refuse(refusal, "a layer's full path may have at most %d bytes", LIMIT_NAME_BYTES);
-    else if (error == -ETIME)
-        refuse(refusal, "rendering took more than the limit of %d s of CPU time", LIMIT_BATCH_SECONDS);
-    else if (error == -ECANCELED)
-        refuse(refusal, "the daemon is stopping");
-    return error;
-}
-
-int refuse_failed_commit(struct refusal *refusal, uint64_t line)
-{
-    return refuse(refusal, "commit: the transaction failed at line %" PRIu64 ", so nothing of it was applied",
-                  line);
-}
 
 bool layer_verbs_selects(const struct command *command)
 {
@@ -67,7 +35,7 @@ bool layer_verbs_transient(const struct command *command)
     return (target && target->keep == RASTERD_OFF) || (keys && keys->keep == RASTERD_OFF);
 }
 
-static bool has_keys(const struct command *command)
+bool layer_verbs_has_keys(const struct command *command)
 {
     const struct verb *verb = command->verb;
     for (size_t i = verb->positional_count; i < verb->field_count; i++)
@@ -78,115 +46,20 @@ static bool has_keys(const struct command *command)
 
 bool layer_verbs_only_selects(const struct command *command)
 {
-    return command->verb->kind == VERB_LAYER && !has_keys(command);
+    return command->verb->kind == VERB_LAYER && !layer_verbs_has_keys(command);
 }
 
-static bool resizes(const struct command *command)
-{
-    const struct rasterd_layer_keys *keys = command_layer_keys(command);
-    return keys && (keys->w.unit || keys->h.unit);
-}
-
-static bool removes_layer(const struct command *command)
+bool layer_verbs_removes_layer(const struct command *command)
 {
     return command->verb->kind == VERB_REMOVE &&
            (!command->remove.kind || command->remove.kind == RASTERD_KIND_LAYER);
 }
 
-/* The layer that a 3D verb names as its scene, or NULL if it leaves that to the selection. */
-static const char *named_scene(const struct command *command)
+const char *layer_verbs_named_scene(const struct command *command)
 {
     if (layer_verbs_selects(command))
         return command->scene.name;
     return command_scope(command) ? command_scope(command)->scene : NULL;
-}
-
-static void claim(struct batch *batch, const char *path, enum claim_kind kind)
-{
-    claims_add(&batch->claims, &batch->connection->owner->quota, path, kind);
-}
-
-/* The previous request's copy of the path if that will do, so that a run of drawings is known by address. */
-static const char *keep_path(struct batch *batch, const struct request *request, const char *path)
-{
-    const char *previous = request > batch->requests ? request[-1].layer : NULL;
-    return previous && strcmp(previous, path) == 0 ? previous
-                                                   : arena_string(&batch->arena, path, strlen(path));
-}
-
-static int claim_drawing(struct batch *batch, struct request *request, const char *selected,
-                         struct refusal *refusal)
-{
-    const struct rasterd_target *target = command_target(request->command);
-    const char *path = target->layer ? target->layer : video_default_layer(request->command, selected);
-    char joined[JOINED_SIZE];
-    if (target->id) {
-        (void)snprintf(joined, sizeof joined, "%s/%s", path, target->id);
-        path = joined;
-        if (layer_name_validate(path, refusal) < 0)
-            return refuse(refusal, "%s: id=: %s", request->command->verb->name, refusal->message);
-    }
-    request->layer = keep_path(batch, request, path);
-    bool claimed = request > batch->requests && request->layer && request->layer == request[-1].layer &&
-                   request[-1].command->verb->flags & VERB_FLAG_DRAWS;
-    if (request->command->verb->kind == VERB_CLEAR)
-        claim(batch, path, CLAIM_SUBTREE);
-    else if (!claimed)
-        claim(batch, path, CLAIM_LAYER);
-    enum verb_kind kind = request->command->verb->kind;
-    request->plain = !asset_verbs_claim(batch, request) && !target->id && !target->fade.given &&
-                     kind != VERB_CLEAR && kind != VERB_BITMAP && kind != VERB_PLANES;
-    return 0;
-}
-
-/* Whether the layer or its child `scene` is meant depends on earlier batches, so both are claimed. */
-static void claim_scene(struct batch *batch, struct request *request, const char *selected)
-{
-    const char *named = named_scene(request->command), *path = named ? named : selected;
-    request->layer = keep_path(batch, request, path);
-    claim(batch, path, resizes(request->command) ? CLAIM_SUBTREE : named ? CLAIM_LAYER : CLAIM_IF_SCENE);
-
-    char child[JOINED_SIZE];
-    (void)snprintf(child, sizeof child, "%s/scene", path);
-    claim(batch, child, CLAIM_LAYER);
-    asset_verbs_claim_maps(batch, request->command);
-}
-
-int layer_verbs_claim(struct batch *batch, struct request *request, const char *selected,
-                      struct refusal *refusal)
-{
-    const struct command *command = request->command;
-    int error = 0;
-    if (command->verb->flags & VERB_FLAG_DRAWS) {
-        error = claim_drawing(batch, request, selected, refusal);
-    } else if (command->verb->kind == VERB_LAYER) {
-        request->layer = command->layer.name;
-        claim(batch, request->layer,
-              resizes(command)    ? CLAIM_SUBTREE
-              : has_keys(command) ? CLAIM_LAYER
-                                  : CLAIM_EXISTS);
-    } else if (scene_animate_wanted(command)) {
-        claim_scene(batch, request, command->animate.name);
-    } else if (command->verb->kind == VERB_ANIMATE) {
-        request->layer = command->animate.name;
-        claim(batch, request->layer, CLAIM_LAYER);
-    } else if (removes_layer(command)) {
-        request->layer = command->remove.name;
-        claim(batch, request->layer, CLAIM_SUBTREE);
-    } else if (command->verb->kind == VERB_REMOVE && command->remove.fade.given) {
-        return refuse(refusal, "remove: fade= is only for layers");
-    } else if (command->verb->kind == VERB_RESET) {
-        batch->claims.everything = true;
-        return 0;
-    } else if (asset_verbs_handle(command)) {
-        asset_verbs_claim(batch, request);
-        return 0;
-    } else if (layer_verbs_selects(command) && command->scene.scene) {
-        return refuse(refusal, "scene: NAME names the scene already; scene= goes only with the name \".\"");
-    } else {
-        claim_scene(batch, request, selected);
-    }
-    return error || request->layer ? error : refuse_failure(refusal, batch->owner, -ENOMEM);
 }
 
 static void take_measure(struct measure *measure, struct rasterd_length length)
@@ -228,7 +101,7 @@ static int set_keys(const struct plan *plan, struct change *change, const struct
 
 static int apply_layer(struct plan *plan, const struct request *request)
 {
-    if (!has_keys(request->command))
+    if (!layer_verbs_has_keys(request->command))
         return draft_ensure(plan->draft, request->layer);
     struct change *change;
     int error = draft_open(plan->draft, request->layer, &change);
@@ -282,23 +155,17 @@ static int apply_drawing(struct plan *plan, const struct request *request, struc
     return error || (clears && !command->clear.fill.kind) ? error : draft_mark(plan->change, &mark);
 }
 
-static bool is_scene(const struct draft *draft, const char *path)
-{
-    const struct layer *layer = draft_find(draft, path);
-    return layer && draft_state(draft, layer)->scene;
-}
-
 static int apply_to_scene(struct plan *plan, const struct request *request, struct refusal *refusal)
 {
     const struct command *command = request->command;
     const char *path = request->layer;
-    char child[JOINED_SIZE];
-    if (!named_scene(command) && !is_scene(plan->draft, path)) {
+    char child[JOINED_PATH_SIZE];
+    if (!layer_verbs_named_scene(command) && !draft_has_scene(plan->draft, path)) {
         (void)snprintf(child, sizeof child, "%s/scene", path);
         path = child;
     }
     if (command->verb->kind == VERB_REMOVE && command->remove.missing == RASTERD_MISSING_IGNORE &&
-        !is_scene(plan->draft, path))
+        !draft_has_scene(plan->draft, path))
         return 0;
 
     struct scene_inputs inputs = {.now = timeline_now(&plan->draft->tree->timeline),
@@ -320,28 +187,6 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
     inputs.turning = &change->state.turning;
     error = scene_verbs_apply(scene, command, &inputs, refusal);
     return error ? error : draft_count_nodes(plan->draft, nodes, scene_node_count(scene));
-}
-
-int refuse_unknown_layer(struct refusal *refusal, const struct draft *draft, const char *verb,
-                         const char *name)
-{
-    /* What was drawn with id=NAME is often taken to be called NAME. */
-    size_t length = strlen(name);
-    struct suggestion suggestion;
-    suggestion_init(&suggestion, name, length);
-    const char *by_id = NULL;
-    table_each (slot, &draft->owner->layers) {
-        const char *slash = strrchr(slot->key, '/');
-        if (!draft_state(draft, slot->value)->exists)
-            continue;
-        if (slash && strcmp(slash + 1, name) == 0 && (!by_id || strcmp(slot->key, by_id) < 0))
-            by_id = slot->key;
-        suggestion_offer(&suggestion, slot->key);
-    }
-    if (by_id)
-        suggestion.best = by_id;
-    refuse(refusal, "%s: there is no layer \"%s\"", verb, excerpt(name, length).text);
-    return refuse_suggest(refusal, &suggestion);
 }
 
 static int remove_layer(struct draft *draft, const struct rasterd_remove *remove, struct refusal *refusal)
@@ -383,7 +228,7 @@ int layer_verbs_apply(struct plan *plan, const struct request *request, struct r
         error = scene_animate_apply(plan->draft, &command->animate, refusal);
     else if (command->verb->kind == VERB_ANIMATE)
         error = animate_apply(plan->draft, &command->animate, refusal);
-    else if (removes_layer(command))
+    else if (layer_verbs_removes_layer(command))
         error = remove_layer(plan->draft, &command->remove, refusal);
     else if (command->verb->kind == VERB_RESET)
         error = reset(plan->draft);
@@ -394,22 +239,15 @@ int layer_verbs_apply(struct plan *plan, const struct request *request, struct r
     return error ? refuse_failure(refusal, plan->draft->owner, error) : 0;
 }
 
-static bool ends_with(const struct layer *layer, const struct batch *batch)
+bool layer_verbs_ends_with(const struct layer *layer, const struct batch *batch)
 {
     return layer->now.exists && layer->now.keys.keeper == batch->connection->id;
-}
-
-void layer_verbs_claim_transient(struct batch *batch)
-{
-    table_each (slot, &batch->owner->layers)
-        if (ends_with(slot->value, batch))
-            claim(batch, slot->key, CLAIM_SUBTREE);
 }
 
 int layer_verbs_remove_transient(struct batch *batch)
 {
     table_each (slot, &batch->owner->layers)
-        if (ends_with(slot->value, batch) && draft_remove(&batch->draft, slot->value) < 0)
+        if (layer_verbs_ends_with(slot->value, batch) && draft_remove(&batch->draft, slot->value) < 0)
             return -ENOMEM;
     return 0;
 }

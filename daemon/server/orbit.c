@@ -63,12 +63,6 @@ static void turn_by(struct server *server, struct layer *layer, struct turn step
     set_turning(server, layer, (struct turning){.from = turn});
 }
 
-static void save_soon(struct server *server)
-{
-    server->checkpoint.owed = true;
-    checkpoint_look(server);
-}
-
 static void add_sample(struct orbit_gesture *gesture, int64_t time, struct turn step)
 {
     struct orbit_sample *samples = gesture->samples;
@@ -144,7 +138,7 @@ static bool press(struct server *server, const struct input_event *event)
     const struct turning *turning = &layer->now.turning;
     if (!turn_equal(turning_at(turning, now_of(server)), turning_at(turning, NEVER))) {
         turn_by(server, layer, (struct turn){0});
-        save_soon(server);
+        checkpoint_owe(server);
     }
     return gesture->moving;
 }
@@ -210,7 +204,7 @@ static bool release(struct server *server, struct orbit_contact *contact, bool c
         struct layer *layer = layer_of(server, gesture);
         if (layer && !cancelled && !gesture->pinched)
             let_coast(server, layer, gesture);
-        save_soon(server);
+        checkpoint_owe(server);
     }
     return gesture->moving;
 }
@@ -221,7 +215,7 @@ static bool scroll(struct server *server, const struct input_event *event)
     if (!layer)
         return false;
     turn_by(server, layer, (struct turn){.zoom = -event->dy * zoom_per_notch});
-    save_soon(server);
+    checkpoint_owe(server);
     return true;
 }
 

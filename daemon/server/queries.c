@@ -4,7 +4,7 @@
 
 #include "render/compose.h"
 #include "server/connection.h"
-#include "server/layer_verbs.h"
+#include "server/failure.h"
 #include "server/measure.h"
 #include "server/pick.h"
 #include "server/queue.h"

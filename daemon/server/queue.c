@@ -1,6 +1,7 @@
 #include "server/queue.h"
 
 #include "server/connection.h"
+#include "server/layer_claims.h"
 #include "server/layer_verbs.h"
 #include "server/queries.h"
 
@@ -135,7 +136,7 @@ static bool advance(struct batch *batch)
     if (batch->stage == BATCH_WAITING) {
         if (!batch->started && batch->farewell) {
             drop_claims(batch);
-            layer_verbs_claim_transient(batch);
+            layer_claims_add_transient(batch);
         }
         if (!batch->started && !abandoned && !may_start(batch))
             return false;

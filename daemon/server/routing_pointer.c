@@ -62,13 +62,6 @@ static void update_look(const struct tree *tree, struct contact *contact)
     contact->looks_pressed = layer && layer->now.keys.tap && is_over_its_layer(tree, contact);
 }
 
-static bool is_within(const struct layer *layer, const struct layer *ancestor)
-{
-    while (layer && layer != ancestor)
-        layer = layer->parent;
-    return layer;
-}
-
 static void on_node_named(void *data, const char *node)
 {
     events_amend(data, "node", node);
@@ -81,7 +74,7 @@ static void send_tap(struct server *server, const struct layer *target, const st
     struct spot spot = spot_in(&server->tree, &contact->layer, contact->x, contact->y);
     const struct message_tap tap = {SPOT_KEYS(spot), CONTACT_KEYS(contact), .key = key};
     const struct layer *top = look_at(&server->tree, contact->x, contact->y).top;
-    const struct layer *scene = is_within(top, target) && top->now.scene ? top : target;
+    const struct layer *scene = layer_lies_within(top, target) && top->now.scene ? top : target;
     if (!scene->now.scene) {
         events_send(server, RASTERD_EVENT_TAP, target->owner, MESSAGE_TAP, &tap);
         return;

@@ -6,7 +6,7 @@
 #include "model/schedule.h"
 #include "protocol/limits.h"
 #include "server/animate.h"
-#include "server/layer_verbs.h"
+#include "server/failure.h"
 #include "server/motion_verbs.h"
 #include "server/scene_verbs.h"
 #include "server/scene_verbs_keys.h"
@@ -76,20 +76,14 @@ static int animate_camera(const struct animating *animating, const struct raster
     return scene_check_camera(animating->scene, "animate", refusal);
 }
 
-static bool is_scene(const struct draft *draft, const char *path)
-{
-    const struct layer *layer = draft_find(draft, path);
-    return layer && draft_state(draft, layer)->scene;
-}
-
 static int open_scene(struct draft *draft, const char *name, struct change **change, struct refusal *refusal)
 {
     if (!draft_find(draft, name))
         return refuse_unknown_layer(refusal, draft, "animate", name);
     char child[LIMIT_NAME_BYTES + sizeof "/scene"];
     (void)snprintf(child, sizeof child, "%s/scene", name);
-    const char *path = is_scene(draft, name) ? name : child;
-    if (!is_scene(draft, path))
+    const char *path = draft_has_scene(draft, name) ? name : child;
+    if (!draft_has_scene(draft, path))
         return refuse(refusal, "animate: layer \"%s\" is no scene, and has none as its child \"scene\"",
                       excerpt(name, strlen(name)).text);
     return draft_open(draft, path, change);

@@ -19,14 +19,9 @@ def comment(text: str) -> Iterator[str]:
     yield from [f"/* {lines[0]} */"] if len(lines) == 1 else ["/*", *(f" * {line}" for line in lines), " */"]
 
 
-def enum_tag(field: Field) -> str:
-    """Enums and structs share their tags in C, and `button` is a verb too."""
-    return "button_name" if field.enum == "button" else field.enum
-
-
 def members(fields: list[Field], indent: int) -> Iterator[str]:
     for field in fields:
-        c_type = TYPES[field.type].c_type.format(enum=enum_tag(field))
+        c_type = TYPES[field.type].c_type.format(enum=field.enum)
         bits = f" Bits of enum rasterd_{field.enum}." if field.type == "set" else ""
         yield f"{' ' * indent}{c_type}{field.member}; /* {field.prose}{bits} */"
 
@@ -47,7 +42,7 @@ def enums(spec: Spec) -> Iterator[str]:
     seen: dict[str, list[str]] = {}
     for field in [field for form in spec.verbs + spec.messages.forms for field in form.fields if field.words]:
         if field.enum not in seen:
-            yield f"enum rasterd_{enum_tag(field)} {{"
+            yield f"enum rasterd_{field.enum} {{"
             for index, word in enumerate(field.words):
                 step = 100 if "hundreds" in field.flags else -1 if field.type == "integer" else 1
                 value = f"1 << {index}" if field.type == "set" else (index + 1) * step

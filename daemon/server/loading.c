@@ -1,0 +1,66 @@
+#include "server/loading.h"
+
+#include <unistd.h>
+
+#include "protocol/upload.h"
+#include "server/connection.h"
+#include "server/image_upload.h"
+#include "server/scene_verbs.h"
+#include "server/video.h"
+
+static int load_mesh(struct loading *loading, struct work *work)
+{
+    struct owner *owner = loading->owner;
+    struct arena arrays;
+    arena_init(&arrays, owner_allocator(owner));
+    int error = upload_load(loading->reading.command, loading->reading.fd, &arrays, &loading->refusal);
+    if (!error)
+        error = mesh_upload_create(loading->reading.command, &owner->budget, work, &loading->upload,
+                                   &loading->refusal);
+    arena_finish(&arrays);
+    return error;
+}
+
+static int load(struct job *job, struct work *work)
+{
+    struct loading *loading = container_of(job, struct loading, job);
+    const struct reading *reading = &loading->reading;
+    int error;
+    if (reading->verb->kind == VERB_PLANES)
+        error = video_load(reading->command, reading->fd, loading->arena, work, &loading->refusal);
+    else if (upload_has_pixels(reading->verb))
+        error = image_upload(reading->command, reading->fd, &loading->owner->budget, work, &loading->image,
+                             &loading->refusal);
+    else
+        error = load_mesh(loading, work);
+    if (reading->fd >= 0)
+        close(reading->fd);
+    return error;
+}
+
+void loading_start(struct loading *loading, struct batch *batch, struct reading *reading,
+                   void (*done)(struct job *job, int error))
+{
+    struct owner *owner = batch->connection->owner;
+    *loading = (struct loading){.active = true, .owner = owner, .reading = *reading, .arena = &batch->arena};
+    loading->job = (struct job){load, done, &owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
+    reading->fd = -1;
+    pool_submit(batch->connection->server->pool, &loading->job);
+}
+
+void loading_hand_over(const struct loading *loading, struct batch *batch)
+{
+    struct request *request = &batch->requests[batch->count - 1];
+    request->upload = loading->upload;
+    request->image = loading->image;
+    if (request->image)
+        batch->image_bytes +=
+            (size_t)request->image->width * (size_t)request->image->height * sizeof(uint32_t);
+}
+
+void loading_discard(const struct loading *loading)
+{
+    if (loading->upload)
+        mesh_upload_destroy(loading->upload);
+    image_unref(loading->image);
+}

@@ -1,0 +1,23 @@
+/* An upload whose arrays a worker is copying and checking. It is the worker's while it is active. */
+#pragma once
+
+#include "protocol/reader.h"
+#include "server/batch.h"
+
+struct loading {
+    bool active;
+    struct job job;
+    struct owner *owner;
+    struct reading reading;
+    struct arena *arena;        /* that holds the command; the worker's meanwhile */
+    struct mesh_upload *upload; /* one of these is the result */
+    struct image *image;
+    struct refusal refusal;
+};
+
+/* For a command that is in the batch's arena. Takes over the reading's fd. `done` has to clear `active`. */
+void loading_start(struct loading *loading, struct batch *batch, struct reading *reading,
+                   void (*done)(struct job *job, int error));
+/* The result goes to the batch's last request, or else is discarded. */
+void loading_hand_over(const struct loading *loading, struct batch *batch);
+void loading_discard(const struct loading *loading);

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.vm
 WIDTH, HEIGHT = 400, 240
 DEVICES = [f"virtio-gpu-pci,id=gpu,max_outputs=2,xres={WIDTH},yres={HEIGHT}"]
 # Every device costs time at each reload.
-KERNEL_WORDS = "i8042.nokbd i8042.noaux modprobe.blacklist=pcspkr,joydev"
+KERNEL_WORDS = "i8042.nokbd i8042.noaux"
 BUTTONS = {"red": (255, 0, 0), "lime": (0, 255, 0), "blue": (0, 0, 255)}
 MENU = ["rect 5% 10% 20% 15% fill=red id=red tap=on", "rect 65% 10% 20% 15% fill=lime id=lime tap=on",
         "rect 15% 70% 20% 15% fill=blue id=blue tap=on"]

@@ -27,9 +27,12 @@ TIMEOUT = 300
 MASKED_SERVICES = ["ldconfig", "systemd-binfmt", "systemd-firstboot", "systemd-hwdb-update",
                    "systemd-journal-catalog-update", "systemd-update-done", "systemd-update-utmp",
                    "systemd-random-seed", "systemd-machine-id-commit", "systemd-pstore", "systemd-sysctl",
-                   "systemd-ask-password-console"]
+                   "systemd-ask-password-console", "modprobe@loop", "modprobe@dm_mod", "modprobe@efi_pstore",
+                   "modprobe@fuse", "modprobe@configfs"]
 MASKED_MOUNTS = ["dev-hugepages", "dev-mqueue", "sys-kernel-tracing", "sys-kernel-config",
                  "sys-fs-fuse-connections"]
+
+UNUSED_DRIVERS = ["ata_generic", "ata_piix", "floppy", "i2c_piix4", "joydev", "parport_pc", "pcspkr"]
 
 
 def write_initramfs(kernel, folder):
@@ -82,6 +85,7 @@ class Machine(contextlib.ExitStack):
         options = ["norandmaps", "nokaslr", "init_on_alloc=0", append,
                    "console=ttyS0", "quiet", "panic=-1", "mitigations=off", "cryptomgr.notests",
                    "vt.global_cursor_default=0", "systemd.unit=agent.service",
+                   "modprobe.blacklist=" + ",".join(UNUSED_DRIVERS),
                    f"systemd.default_timeout_start_sec={TIMEOUT}",
                    f"systemd.default_device_timeout_sec={TIMEOUT}",
                    *(f"systemd.mask={name}.service" for name in MASKED_SERVICES),

@@ -302,7 +302,9 @@ int command_validate_for_socket(const struct command *command, struct refusal *r
 {
     const struct verb *verb = command->verb;
     if (verb->flags & VERB_FLAG_RASTERCTL)
-        return refuse(refusal, "%s reads a file, and the daemon opens none; use `rasterctl %s`", verb->name,
+        return refuse(refusal, "%s %s; use `rasterctl %s`", verb->name,
+                      verb->positional_count ? "reads a file, and the daemon opens none"
+                                             : "is not for the socket",
                       verb->usage);
     for (uint64_t local = verb->local; local; local &= local - 1) {
         size_t index = (size_t)__builtin_ctzll(local);

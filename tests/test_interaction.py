@@ -184,6 +184,34 @@ def test_the_ring_shows_from_first_use_until_a_touch(kiosk):
     kiosk.draw("inject key Return down", "inject knob", "inject key Return up")
 
 
+@pytest.mark.parametrize("ground", [0, 128, 255])
+def test_the_ring_has_a_solid_band_that_shows_on_any_background(kiosk, ground):
+    kiosk.draw(f"rect 0 0 100% 100% fill=rgb({ground},{ground},{ground})", "focus main/a")
+    stands_out = np.abs(kiosk.screenshot()[40, :20, 1].astype(int) - ground) > 100
+    assert (stands_out[1:] & stands_out[:-1]).any()
+
+
+def test_list_says_what_takes_taps_and_what_is_modal(kiosk):
+    kiosk.draw(*DIALOG)
+    listed = {layer.args[0]: (layer.keys.get("tap"), layer.keys.get("modal")) for layer in kiosk.ask("list")}
+    assert (listed["main"], listed["main/a"], listed["dialog"]) == ((None, None), ("on", None), (None, "on"))
+
+
+def test_a_second_subscription_replaces_the_first(kiosk):
+    kiosk.draw("events tap", "events scan")
+    assert told(inject(kiosk, "tap main/a", "scan 42")) == ["scan 42"]
+
+
+def test_a_modal_layer_that_shows_nothing_blocks_nothing(kiosk):
+    kiosk.draw("layer empty z=9 modal=on", *DIALOG, "layer dialog visible=off", "events tap")
+    assert subjects(inject(kiosk, "tap 50 40")) == ["a"]
+
+
+def test_refusals_point_the_way(kiosk):
+    assert "rotate=" in kiosk.refused("animate main rotation=90 for=1s")
+    assert kiosk.refused("calibrate") == "calibrate is not for the socket; use `rasterctl calibrate`"
+
+
 def test_the_focus_verb(kiosk):
     assert "tap=on" in kiosk.refused("focus main")
     assert '"main/a"' in kiosk.refused("focus main/aa")

@@ -44,15 +44,10 @@ void ornament_press(struct stack_item *tint, int members)
     tint->amount = WHOLE_SHARE * 28 / 100;
 }
 
-/* A ring's `amount` is the width of its white band, which is also the gap around what it marks. */
-static int ring_edge(const struct stack_item *ring)
-{
-    return max_int(1, (int)ring->amount / 2);
-}
-
+/* From the inside, a ring is a gap, a white band and a dark one, each `amount` wide. */
 static int ring_width(const struct stack_item *ring)
 {
-    return (int)ring->amount + 2 * ring_edge(ring);
+    return 2 * (int)ring->amount;
 }
 
 /* As round as it can be without cutting a square corner. */
@@ -65,7 +60,7 @@ static int ring_radius(const struct stack_item *ring)
 struct stack_item ornament_ring(struct box around, struct box visible, int side)
 {
     struct stack_item ring = {
-        .kind = ITEM_RING, .amount = (uint32_t)max_int(2, side / 270), .id = {0, ITEM_RING}};
+        .kind = ITEM_RING, .amount = (uint32_t)max_int(2, side / 160), .id = {0, ITEM_RING}};
     ring.box = ring.clip = box_intersect(box_grow(around, (int)ring.amount + ring_width(&ring)), visible);
     return ring;
 }
@@ -108,8 +103,8 @@ static uint32_t ring_pixel(const struct stack_item *ring, int x, int y)
     struct point out = {radius - 0.5 - min_int(x - box.x0, box.x1 - 1 - x),
                         radius - 0.5 - min_int(y - box.y0, box.y1 - 1 - y)};
     double inward = radius - (out.x > 0 && out.y > 0 ? point_length(out) : max_double(out.x, out.y));
-    double depth = min_double(inward, ring_width(ring) - inward);
-    return edged(depth - ring_edge(ring), depth);
+    double outward = ring_width(ring) - inward;
+    return edged(min_double(inward - ring->amount, outward), min_double(inward, outward));
 }
 
 static uint32_t cursor_pixel(const struct stack_item *cursor, int x, int y)

@@ -92,15 +92,16 @@ void report_layers(struct connection *connection, const struct owner *owner)
         struct size parent = {box_width(outer), box_height(outer)};
         struct layer_keys keys = look_keys(state, parent, time);
         struct box place = layer_keys_place(&keys, parent);
-        CONNECTION_SEND(
-            connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
-            .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
-            .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
-            .opacity = RASTERD_NUMBER(keys.opacity), .scale = {keys.scale != 1, keys.scale},
-            .rotate = {keys.rotate != 0, keys.rotate}, .ttl = {keys.ttl != 0, (double)keys.ttl / NS_PER_S},
-            .visible = RASTERD_SWITCH(state->keys.visible), .keep = RASTERD_SWITCH(!state->keys.keeper),
-            .scene = RASTERD_SWITCH(state->scene),
-            .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)}, .user = user.text);
+        CONNECTION_SEND(connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
+                        .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
+                        .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
+                        .opacity = RASTERD_NUMBER(keys.opacity), .scale = {keys.scale != 1, keys.scale},
+                        .rotate = {keys.rotate != 0, keys.rotate},
+                        .ttl = {keys.ttl != 0, (double)keys.ttl / NS_PER_S}, .tap = keys.tap ? RASTERD_ON : 0,
+                        .modal = keys.modal ? RASTERD_ON : 0, .visible = RASTERD_SWITCH(state->keys.visible),
+                        .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
+                        .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)},
+                        .user = user.text);
     }
 }
 

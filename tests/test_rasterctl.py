@@ -138,6 +138,11 @@ class TestCommands:
         (["run", "/nonexistent/a\nb"], 1, "a?b"),
         (["model", "/nonexistent/pump.glb"], 1, "pump.glb"),
         (["events", "key", "field=txet"], 1, '"text"'),
+        (["events", "scan", "field=code"], 1, "kind, subject, data, layer,"),
+        (["events", "all", "field=opacity"], 1, 'no event has "opacity"'),
+        (["text", "0", "0", "K\udcf6ln"], 1, "not valid UTF-8"),
+        (["--lossy", "text", "0", "y", "K\udcf6ln"], 1, "text Y"),
+        (["--lossy", "run", "-"], 2, "UTF-8"),
         (["help", "cirle"], 2, '"circle"'),
     ])
     def test_mistakes_get_one_line_without_a_daemon(self, alone, words, status, says):
@@ -274,6 +279,12 @@ class TestEvents:
 
     def test_timeout_ends_in_silence(self, daemon):
         assert daemon.ctl("events", "all", "count=1", "timeout=10ms").stdout == ""
+
+    def test_it_ends_with_its_reader_and_not_at_the_next_event(self, daemon):
+        process = daemon.spawn_ctl("events", "tap", "start=on")
+        assert process.stdout.readline().startswith("start ")
+        process.stdout.close()
+        assert process.wait(TIMEOUT) == 0
 
     def test_script_goes_on_afterwards(self, daemon):
         script = "info\nevents key timeout=10ms field=text\nclear fill=red\n"
@@ -425,3 +436,12 @@ def test_showcase_fits_any_screen(start_daemon, width, height):
     daemon.draw("remove showcase/knot")
     assert daemon.screenshot().any(axis=2).all()
     assert (with_mesh != daemon.screenshot()).any(axis=2).mean() > 0.03
+
+
+def test_lossy_marks_each_stray_byte_and_keeps_the_rest():
+    def printed(*options, text):
+        return run(program("rasterctl"), "--print", *options, "text", 0, 0, text).stdout
+
+    dirty = b"K\xf6ln \xc3\xa9\xf0\x9f\x98\x80 \xf4\x90\x80\x80 \xed\xa0\x80 \xc0\xa2 \xe2\x82."
+    clean = dirty.decode(errors="surrogateescape").translate(dict.fromkeys(range(0xdc80, 0xdd00), 0xfffd))
+    assert printed("--lossy", text=dirty.decode(errors="surrogateescape")) == printed(text=clean)

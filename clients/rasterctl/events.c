@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,48 +7,79 @@
 #include "protocol/scan.h"
 #include "protocol/utf8.h"
 
-enum { MAX_COLUMNS = 32 };
+enum { MAX_COLUMNS = 64 };
 
 /* What `field=` asks for, in the spec's spelling. */
 struct columns {
     const char *names[MAX_COLUMNS];
     size_t count;
-    bool has_seq;
 };
 
-/* Gives the spec's spelling of a field's name, or NULL with the refusal filled in. */
-static const char *find_field(struct scan name, struct refusal *refusal)
+/* The bit of a message's kind in the KINDS of `events`, or 0 if it is no event. */
+static uint32_t event_kind(const struct message_form *form)
 {
-    if (scan_equals(name, "kind"))
-        return "kind";
-    if (scan_equals(name, "subject"))
-        return "subject";
+    const struct field *kinds = &verbs[VERB_EVENTS].fields[0];
+    for (size_t i = 0; i < kinds->word_count; i++)
+        if (strcmp(kinds->words[i], form->name) == 0)
+            return 1U << i;
+    return 0;
+}
+
+static bool columns_have(const struct columns *columns, const char *name)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        if (strcmp(columns->names[i], name) == 0)
+            return true;
+    return false;
+}
+
+static struct columns fields_of(uint32_t kinds)
+{
+    struct columns all = {.names = {"kind", "subject"}, .count = 2};
+    for (const struct message_form *form = message_forms; form < message_forms + MESSAGE_COUNT; form++) {
+        if (!(event_kind(form) & (kinds & RASTERD_EVENT_ALL ? UINT32_MAX : kinds)))
+            continue;
+        for (size_t i = 0; i < form->field_count; i++) {
+            if (columns_have(&all, form->fields[i].name))
+                continue;
+            assert(all.count < MAX_COLUMNS);
+            all.names[all.count++] = form->fields[i].name;
+        }
+    }
+    return all;
+}
+
+/* Gives the spec's spelling of a field's name, or NULL with the refusal filled in. */
+static const char *find_field(struct scan name, uint32_t kinds, struct refusal *refusal)
+{
+    struct columns known = fields_of(RASTERD_EVENT_ALL);
+    for (size_t i = 0; i < known.count; i++)
+        if (scan_equals(name, known.names[i]))
+            return known.names[i];
 
     struct suggestion suggestion;
     suggestion_init(&suggestion, name.at, scan_length(name));
-    for (const struct message_form *form = message_forms; form < message_forms + MESSAGE_COUNT; form++) {
-        for (size_t i = 0; i < form->field_count; i++) {
-            if (scan_equals(name, form->fields[i].name))
-                return form->fields[i].name;
-            suggestion_offer(&suggestion, form->fields[i].name);
-        }
+    refuse(refusal, "events field=: no event has \"%s\"; these have",
+           excerpt(name.at, scan_length(name)).text);
+    struct columns useful = fields_of(kinds);
+    for (size_t i = 0; i < useful.count; i++) {
+        refuse_more(refusal, "%s %s", i ? "," : "", useful.names[i]);
+        suggestion_offer(&suggestion, useful.names[i]);
     }
-    refuse(refusal, "events field=: no event has \"%s\"", excerpt(name.at, scan_length(name)).text);
     refuse_suggest(refusal, &suggestion);
     return NULL;
 }
 
-static int read_columns(const char *list, struct columns *columns, struct refusal *refusal)
+static int read_columns(const char *list, uint32_t kinds, struct columns *columns, struct refusal *refusal)
 {
     for (;;) {
         const char *end = strchrnul(list, ',');
         if (columns->count == MAX_COLUMNS)
             return refuse(refusal, "events field=: at most %d fields can be printed", MAX_COLUMNS);
-        const char *name = find_field(scan_trimmed((struct scan){list, end}), refusal);
+        const char *name = find_field(scan_trimmed((struct scan){list, end}), kinds, refusal);
         if (!name)
             return -EINVAL;
         columns->names[columns->count++] = name;
-        columns->has_seq |= strcmp(name, "seq") == 0;
         if (!*end)
             return 0;
         list = end + 1;
@@ -112,12 +144,17 @@ static enum status print_events(struct session *session, const struct rasterd_ev
         enum status status = session_receive(session, &received);
         if (status)
             return status;
+        if (!received) {
+            session_mark_settled(session);
+            return STATUS_OK;
+        }
 
         const struct message *event = received_message(received);
         if (event->kind == MESSAGE_DONE || event->kind == MESSAGE_TIMEOUT) {
             session_mark_settled(session);
-            return event->kind == MESSAGE_TIMEOUT && columns->has_seq ? print_columns(session, event, columns)
-                                                                      : STATUS_OK;
+            return event->kind == MESSAGE_TIMEOUT && columns_have(columns, "seq")
+                       ? print_columns(session, event, columns)
+                       : STATUS_OK;
         }
         if (events_only && event->kind == MESSAGE_RECONNECTED)
             session_note_restart(session);
@@ -139,7 +176,8 @@ enum status events_execute(struct session *session, const struct command *comman
 
     struct refusal refusal;
     struct columns columns = {0};
-    if (command->events.field && read_columns(command->events.field, &columns, &refusal) < 0)
+    if (command->events.field &&
+        read_columns(command->events.field, command->events.kinds, &columns, &refusal) < 0)
         return fail(session->failure, STATUS_REFUSED, "%s", refusal.message);
 
     /* So that replies to earlier lines are not taken for events. */

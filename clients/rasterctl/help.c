@@ -20,6 +20,7 @@ static const char overview[] =
     "  --json        Prints each reply as one JSON object per line.\n"
     "  --print       Writes the protocol text instead of sending it; needs no daemon.\n"
     "  --size WxH    The size of the screen that --print writes for.\n"
+    "  --lossy       Takes an argument's bytes that are not UTF-8 as U+FFFD.\n"
     "  --version     Prints the version.\n";
 
 static const char closing[] =

@@ -9,15 +9,13 @@
 #include "protocol/limits.h"
 #include "protocol/refusal.h"
 #include "protocol/text.h"
+#include "protocol/utf8.h"
 
 static const struct option known[] = {
-    {"socket", required_argument, NULL, 's'},
-    {"json", no_argument, NULL, 'j'},
-    {"print", no_argument, NULL, 'p'},
-    {"size", required_argument, NULL, 'z'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},
-    {0},
+    {"socket", required_argument, NULL, 's'}, {"json", no_argument, NULL, 'j'},
+    {"print", no_argument, NULL, 'p'},        {"lossy", no_argument, NULL, 'l'},
+    {"size", required_argument, NULL, 'z'},   {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},      {0},
 };
 
 static bool options_include(const char *word)
@@ -67,6 +65,9 @@ static enum status take_option(struct options *options, int option, const char *
     case 'p':
         options->print = true;
         return STATUS_OK;
+    case 'l':
+        options->lossy = true;
+        return STATUS_OK;
     case 'h':
         options->help = true;
         return STATUS_OK;
@@ -96,7 +97,41 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 
     options->words = argv + optind;
     options->word_count = argc > optind ? (size_t)(argc - optind) : 0;
+    if (options->lossy && options->word_count && strcasecmp(options->words[0], "run") == 0)
+        return fail(failure, STATUS_USAGE, "--lossy is for a command's arguments; a script has to be UTF-8");
     return STATUS_OK;
+}
+
+/* A copy with U+FFFD for each stray byte, or NULL if memory is refused. */
+static char *mend_word(const char *word, struct arena *arena)
+{
+    size_t left = strlen(word);
+    char *mended = arena_alloc(arena, 3 * left + 4), *end = mended;
+    if (!mended)
+        return NULL;
+    while (left) {
+        uint32_t character;
+        size_t size = utf8_decode(word, left, &character);
+        end += utf8_encode(character == UTF8_INVALID ? 0xfffd : character, end);
+        word += size;
+        left -= size;
+    }
+    *end = '\0';
+    return mended;
+}
+
+static int parse_mended(const struct options *options, struct arena *arena, struct command **command,
+                        bool *usage, struct refusal *refusal)
+{
+    char **words = arena_alloc(arena, options->word_count * sizeof *words);
+    if (!words)
+        return refuse_memory(refusal);
+    for (size_t i = 0; i < options->word_count; i++) {
+        words[i] = mend_word(options->words[i], arena);
+        if (!words[i])
+            return refuse_memory(refusal);
+    }
+    return text_parse_words(options->word_count, words, arena, command, usage, refusal);
 }
 
 enum status options_command(const struct options *options, struct arena *arena, struct command **command,
@@ -105,6 +140,9 @@ enum status options_command(const struct options *options, struct arena *arena, 
     bool usage = false;
     struct refusal refusal;
     if (text_parse_words(options->word_count, options->words, arena, command, &usage, &refusal) == 0)
+        return STATUS_OK;
+    /* Only as a second try, because a file's name may be any bytes. */
+    if (options->lossy && parse_mended(options, arena, command, &usage, &refusal) == 0)
         return STATUS_OK;
 
     for (size_t i = 1; i < options->word_count; i++)

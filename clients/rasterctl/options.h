@@ -11,7 +11,7 @@ struct command;
 struct options {
     const char *socket;
     const char *layer; /* $RASTERD_LAYER, or NULL */
-    bool json, print, help, version;
+    bool json, print, lossy, help, version;
     int width, height; /* of the screen that --print writes for, or 0 */
     char **words;      /* the verb and all that follows it */
     size_t word_count;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/clock.h"
 #include "protocol/text.h"
@@ -185,16 +186,34 @@ static enum status exchange(struct session *session)
     return result < 0 ? fail_connection(session, result) : STATUS_OK;
 }
 
+/* Waits without a limit, but gives no message once nobody reads standard output, as after `| head -1`. */
+static int wait_for_event(struct rasterd *connection, const struct rasterd_message **message)
+{
+    struct pollfd fds[] = {{rasterd_fd(connection), POLLIN, 0}, {STDOUT_FILENO, 0, 0}};
+    int result;
+    while ((result = rasterd_wait_message(connection, 0, message)) == -ETIMEDOUT) {
+        if (fds[1].revents) {
+            *message = NULL;
+            return 0;
+        }
+        if (poll(fds, 2, -1) < 0 && errno != EINTR)
+            return -errno;
+    }
+    return result;
+}
+
 enum status session_receive(struct session *session, const struct rasterd_message **message)
 {
     int result;
     int64_t start = now_ms();
     do
-        result = rasterd_wait_message(session->connection,
-                                      session->listening && session->answered ? -1 : session->patience_ms,
-                                      message);
+        result = session->listening && session->answered
+                     ? wait_for_event(session->connection, message)
+                     : rasterd_wait_message(session->connection, session->patience_ms, message);
     while (result == -ETIMEDOUT && worth_waiting(session, start));
-    return result < 0 ? fail_connection(session, result) : check_message(session, *message);
+    if (result < 0)
+        return fail_connection(session, result);
+    return session->listening && !*message ? STATUS_OK : check_message(session, *message);
 }
 
 enum status session_await(struct session *session, enum message_kind kind,

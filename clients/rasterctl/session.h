@@ -31,7 +31,10 @@ enum status session_send(struct session *session, const struct command *command)
 /* The same for a verb without arguments. */
 enum status session_send_verb(struct session *session, enum verb_kind kind);
 
-/* Waits for the next message, which lasts until the next call. An `error` is a failure. */
+/*
+ * Waits for the next message, which lasts until the next call. An `error` is a failure. While `listening`,
+ * the message is NULL once standard output has lost its reader.
+ */
 enum status session_receive(struct session *session, const struct rasterd_message **message);
 /* Prints replies until one of this kind comes. */
 enum status session_await(struct session *session, enum message_kind kind,

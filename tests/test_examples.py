@@ -80,9 +80,10 @@ def board(daemon, feed):
 
 def test_the_board_takes_any_text(kiosk):
     place = "\"A\" & 'B' $(x) \\n <b>"
-    clean = board(kiosk, f"08:15\t{place}\t\tfill=red\ncommit\n--help\treset\t*\tOn time\n".encode())
-    dirty = (b"\xef\xbb\xbf08:15\t" + place.encode() + b"\xff\xf4\x90\x80\x80\t\tfill=\0red\r\n"
-             b"\r\n\ncommit\r\n--help\treset\t*\tOn time\xc3")
+    feed = f"08:15\t{place}\t\tfill=red\ncommit\n--help\tK\ufffdln\t*\tOn time\ufffd\n"
+    clean = board(kiosk, feed.encode())
+    dirty = (b"\xef\xbb\xbf08:15\t" + place.encode() + b"\x1b\t\tfill=\0red\r\n"
+             b"\r\n\ncommit\r\n--help\tK\xf6ln\t*\tOn time\xc3")
     assert (board(kiosk, dirty) == clean).all()
 
     kiosk.draw("reset", "clear fill=#0a1633")
@@ -148,6 +149,14 @@ def test_the_menu_misses_nothing_that_comes_while_it_is_busy(kiosk):
     os.kill(menu.pid, signal.SIGCONT)
     assert menu.stdout.readline() == ", ".join(items) + "\t$(id) * tap menu/send\n"
     assert menu.stdout.readline() == "Espresso\t\n"
+
+
+def test_the_menus_title_fits_a_narrow_screen(start_daemon):
+    kiosk = start_daemon(200, 160)
+    start(kiosk, EXAMPLES / "menu.sh")
+    wait_for(kiosk, "menu/card")
+    title = kiosk.screenshot()[:32, :130]
+    assert title[:, :124].min() < 128 and title[:, 124:].min() > 200
 
 
 def test_the_viewer_turns_and_takes_a_colour(kiosk, tmp_path):

@@ -1,9 +1,10 @@
 #!/bin/sh
 # Shows the feed on standard input: lines of TIME, DESTINATION, PLATFORM and STATUS between tabs, and notices.
 set -eu
-cell() { rasterctl --print text "$1" "$y%" "$2" w="$3" h=9% size=5.4% anchor=w overflow=ellipsis fill="$4"; }
+text() { rasterctl --print --lossy text "$@" anchor=w align=left; }
+cell() { text "$1" "$y%" "$2" w="$3" h=9% size=5.4% overflow=ellipsis fill="$4"; }
 y=12 notices='' bom=$(printf '\357\273\277') separator=$(printf '\37')
-cut -b -500 | iconv -c -f UTF-8 -t UTF-16LE | iconv -f UTF-16LE -t UTF-8 | tr -d '\0\r\37' | tr '\t' '\37' | {
+cut -b -500 | tr -d '\0-\10\13-\37' | tr '\t' '\37' | {
     printf '%s\n' begin 'layer board' 'rect 0 0 100% 100% fill=#0a1633' 'rect 0 0 100% 15% fill=#ffd21f' \
         'text 3% 7.5% Departures size=8% weight=bold anchor=w fill=#0a1633' \
         'clock 97% 7.5% format=%H:%M:%S size=8% weight=bold anchor=e fill=#0a1633 id=clock' \
@@ -18,6 +19,6 @@ cut -b -500 | iconv -c -f UTF-8 -t UTF-16LE | iconv -f UTF-16LE -t UTF-8 | tr -d
         cell 3% "$time" 12% '#ffd21f'; cell 16% "$place" 48% white
         cell 66% "$platform" 8% white; cell 76% "$status" 22% "$color"
     done
-    rasterctl --print text 3% 94.5% "$notices" w=94% size=5% anchor=w overflow=scroll layer=board id=ticker ttl=5m
+    text 3% 94.5% "$notices" w=94% size=5% overflow=scroll layer=board id=ticker ttl=5m
     echo commit
 } | rasterctl run -

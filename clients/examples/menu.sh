@@ -5,13 +5,13 @@ seq=$(rasterctl events tap timeout=0s field=seq) order='' card='' tab=$(printf '
 rasterctl run - <<'END'
 layer menu
 clear fill=#f7f1e8
-text 5% 11% "What would you like?" size=8% weight=bold anchor=w fill=#3b2a20
+text 5% 11% "What would you like?" w=56% overflow=shrink size=8% weight=bold anchor=w fill=#3b2a20
 button 5% 22% 27% 33% Espresso size=6% radius=3% fill=#4a2c20 id=Espresso
 button 34% 22% 27% 33% Cappuccino size=6% radius=3% fill=#d9a86c id=Cappuccino
 button 5% 59% 27% 33% Tea size=6% radius=3% fill=#3f7355 id=Tea
 button 34% 59% 27% 33% Croissant size=6% radius=3% fill=#f2c14e id=Croissant
 rect 65% 0 35% 100% fill=white
-text 69% 11% "Your order" size=5.5% weight=bold anchor=w fill=#3b2a20
+text 69% 11% "Your order" w=27% overflow=shrink size=5.5% weight=bold anchor=w fill=#3b2a20
 button 69% 80% 27% 12% Order fill=#b93c22 id=send
 END
 while :; do

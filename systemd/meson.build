@@ -22,6 +22,6 @@ foreach unit : ['rasterd.service', 'rasterd-console.service', 'rasterd-splash.se
     install_dir: unit_dir,
   )
 endforeach
-install_data('rasterd.socket', install_dir: unit_dir)
+install_data('rasterd.socket', 'rasterd-storage.service', install_dir: unit_dir)
 install_data('getty.conf', rename: 'rasterd.conf', install_dir: unit_dir / 'getty@.service.d')
 install_data('rasterd.sysusers', rename: 'rasterd.conf', install_dir: sysusers_dir)

@@ -183,6 +183,15 @@ def test_fbdev_hides_the_console_and_a_typo_does_not_stop_it(guest):
     check_console_is_usable(guest)
 
 
+def test_it_starts_where_nothing_can_be_stored(guest):
+    guest.run("systemctl stop rasterd rasterd-storage && rmdir /var/lib/rasterd && "
+              "mount -o ro -t tmpfs none /var/lib && systemctl start rasterd")
+    guest.draw("clear fill=blue")
+    assert unit(guest, "ActiveState", of="rasterd-storage") == "inactive"
+    guest.run("umount /var/lib && systemctl restart rasterd")
+    guest.run(f"nsenter --mount --target {PID} setpriv --reuid rasterd test -w /var/lib/rasterd")
+
+
 def test_a_headless_daemon_leaves_the_console_alone(guest):
     stop(guest)
     guest.write("/etc/rasterd.conf", "[daemon]\noutput = headless:64x64\n")

@@ -210,7 +210,7 @@ static int compose_rgb_tile(void *data, int index, int slot, struct work *work)
     int columns = picture->columns;
     struct box box = box_intersect(tile_box(index % columns, index / columns), display);
 
-    _Alignas(64) uint32_t scratch[TILE_PIXELS];
+    _Alignas(64) uint32_t scratch[TILE_PIXELS] = {0};
     const uint32_t *from = compose_box(picture->stack, box, picture->isa, scratch);
     for (int y = box.y0; y < box.y1; y++, from += TILE_SIZE) {
         uint8_t *to = picture->rgb + ((size_t)y * (size_t)display.x1 + (size_t)box.x0) * 3;

@@ -74,7 +74,7 @@ static void send_tap(struct server *server, const struct layer *target, const st
     struct spot spot = spot_in(&server->tree, &contact->layer, contact->x, contact->y);
     const struct message_tap tap = {SPOT_KEYS(spot), CONTACT_KEYS(contact), .key = key};
     const struct layer *top = look_at(&server->tree, contact->x, contact->y).top;
-    const struct layer *scene = layer_lies_within(top, target) && top->now.scene ? top : target;
+    const struct layer *scene = top && top->now.scene && layer_lies_within(top, target) ? top : target;
     if (!scene->now.scene) {
         events_send(server, RASTERD_EVENT_TAP, target->owner, MESSAGE_TAP, &tap);
         return;

@@ -145,6 +145,19 @@ double backlight_brightness(const struct backlight *backlight)
     return fmin((double)strtol(text, NULL, 10) / (double)backlight->levels, 1);
 }
 
+struct backlight_level *backlight_level_in(struct backlight_levels *levels, const struct backlight *backlight)
+{
+    for (struct backlight_level *level = levels->of; level < levels->of + BACKLIGHT_MAX_LEVELS; level++) {
+        if (!*level->name) {
+            *level = (struct backlight_level){.brightness = -1};
+            memcpy(level->name, backlight->name, strnlen(backlight->name, sizeof level->name));
+        }
+        if (strncmp(level->name, backlight->name, sizeof level->name) == 0)
+            return level;
+    }
+    return NULL;
+}
+
 int backlight_set_brightness(const struct backlight *backlight, double brightness)
 {
     long level = lround(brightness * (double)backlight->levels);

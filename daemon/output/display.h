@@ -21,7 +21,7 @@ struct outputs {
 
     bool power, brightness_set;
     double brightness, ceiling;
-    double found_backlight;      /* its level before a ceiling lowered it; negative if that is not known */
+    struct backlight_levels found_levels;
     const char *backlight_class; /* a folder in sysfs */
     struct list tasks;
     struct timer task_timer;

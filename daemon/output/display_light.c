@@ -52,15 +52,22 @@ static bool find_dimmer(const struct display *display, struct backlight *backlig
     return find_backlight(display, backlight) && backlight_dims(backlight);
 }
 
+/* It is read the first time, or when asked to. Negative if it is not known. */
+static double found_level(struct outputs *outputs, const struct backlight *backlight, bool afresh)
+{
+    struct backlight_level *level = backlight_level_in(&outputs->found_levels, backlight);
+    if (level && (afresh || level->brightness < 0))
+        level->brightness = backlight_brightness(backlight);
+    return level ? level->brightness : -1;
+}
+
 static bool dim_backlight(const struct display *display, double ceiling)
 {
     struct outputs *outputs = display->outputs;
     struct backlight backlight;
     if (!find_dimmer(display, &backlight))
         return false;
-    if (!outputs->brightness_set && outputs->found_backlight < 0)
-        outputs->found_backlight = backlight_brightness(&backlight);
-    double level = outputs->brightness_set ? outputs->brightness : outputs->found_backlight;
+    double level = outputs->brightness_set ? outputs->brightness : found_level(outputs, &backlight, false);
     return level >= 0 &&
            report(display, backlight.name, backlight_set_brightness(&backlight, fmin(level, ceiling))) == 0;
 }
@@ -69,7 +76,7 @@ static void apply_brightness(struct display *display)
 {
     const struct outputs *outputs = display->outputs;
     int dimming = 0;
-    if ((outputs->brightness_set || outputs->ceiling < 1 || outputs->found_backlight >= 0) &&
+    if ((outputs->brightness_set || outputs->ceiling < 1 || *outputs->found_levels.of[0].name) &&
         !dim_backlight(display, outputs->ceiling))
         dimming = (int)lround((1 - outputs_brightness(outputs)) * SCANOUT_BLACK);
     if (dimming == display->dimming)
@@ -167,16 +174,13 @@ void outputs_set_brightness(struct outputs *outputs, double brightness)
 
 /* Another program may have changed it since the last time. But one that we have yet to raise tells nothing.
  */
-static void note_backlight(struct outputs *outputs)
+static void note_backlights(struct outputs *outputs)
 {
     const struct display *display;
     list_each (display, &outputs->list, output.link) {
         struct backlight backlight;
-        if (!find_dimmer(display, &backlight))
-            continue;
-        if (outputs->found_backlight < 0 || !display->light_changed)
-            outputs->found_backlight = backlight_brightness(&backlight);
-        return;
+        if (find_dimmer(display, &backlight))
+            found_level(outputs, &backlight, !display->light_changed);
     }
 }
 
@@ -185,19 +189,19 @@ void outputs_set_ceiling(struct outputs *outputs, double ceiling)
     if (ceiling == outputs->ceiling)
         return;
     if (outputs->ceiling == 1 && !outputs->brightness_set)
-        note_backlight(outputs);
+        note_backlights(outputs);
     outputs->ceiling = ceiling;
     change_light(outputs);
 }
 
-double outputs_found_backlight(const struct outputs *outputs)
+const struct backlight_levels *outputs_found_backlights(const struct outputs *outputs)
 {
-    return outputs->found_backlight;
+    return &outputs->found_levels;
 }
 
-void outputs_recall_backlight(struct outputs *outputs, double level)
+void outputs_recall_backlights(struct outputs *outputs, const struct backlight_levels *levels)
 {
-    outputs->found_backlight = level;
+    outputs->found_levels = *levels;
     change_light(outputs);
 }
 

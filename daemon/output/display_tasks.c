@@ -56,7 +56,6 @@ void outputs_init(struct outputs *outputs, struct loop *loop, const struct setti
         .power = true,
         .brightness = 1,
         .ceiling = 1,
-        .found_backlight = -1,
         .backlight_class = "/sys/class/backlight",
     };
     list_init(&outputs->list);

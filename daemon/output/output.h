@@ -13,6 +13,7 @@
 #include "base/loop.h"
 #include "base/problems.h"
 #include "base/settings.h"
+#include "output/backlight.h"
 #include "output/format.h"
 #include "pixel/isa.h"
 
@@ -93,11 +94,11 @@ double outputs_chosen_brightness(const struct outputs *outputs);
 /* Keeps the brightness down for a while. With 1, each display is again as it was or has been set to be. */
 void outputs_set_ceiling(struct outputs *outputs, double ceiling);
 /*
- * The level that a backlight goes back to if no brightness is set, or negative if none was lowered. The next
- * daemon has to be told it, since it may find the backlight still lowered.
+ * The levels that backlights go back to if no brightness is set. The next daemon has to be told them, since
+ * it may find the backlights still lowered.
  */
-double outputs_found_backlight(const struct outputs *outputs);
-void outputs_recall_backlight(struct outputs *outputs, double level);
+const struct backlight_levels *outputs_found_backlights(const struct outputs *outputs);
+void outputs_recall_backlights(struct outputs *outputs, const struct backlight_levels *levels);
 
 /*
  * False while the power is off, a frame is in flight or the outputs are about to change. `shown` or `repaint`

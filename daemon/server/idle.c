@@ -197,11 +197,9 @@ void idle_answer(struct connection *connection, const struct rasterd_idle *keys)
 struct idle_memory idle_remember(struct server *server)
 {
     struct idle_memory memory = server->idle.memory;
-    double backlight = outputs_found_backlight(compositor_outputs(server->compositor));
-    if (backlight >= 0) {
+    memory.backlights = *outputs_found_backlights(compositor_outputs(server->compositor));
+    if (*memory.backlights.of[0].name)
         memory.given |= IDLE_GIVEN_BACKLIGHT;
-        memory.backlight = backlight;
-    }
     return memory;
 }
 
@@ -211,7 +209,7 @@ void idle_start(struct server *server)
     struct outputs *outputs = compositor_outputs(server->compositor);
     timer_init(&idle->timer, server->loop, on_timer);
     if (idle->memory.given & IDLE_GIVEN_BACKLIGHT)
-        outputs_recall_backlight(outputs, idle->memory.backlight);
+        outputs_recall_backlights(outputs, &idle->memory.backlights);
 
     /* It goes on from the last stage that it had reached. */
     int64_t passed = 0;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/util.h"
+#include "output/backlight.h"
 #include "protocol/limits.h"
 
 enum idle_stage { IDLE_QUIET, IDLE_DIM, IDLE_OFF, IDLE_STAGES };
@@ -21,7 +22,7 @@ struct idle_memory {
     uint32_t readable;
     int64_t after[IDLE_STAGES];
     double brightness;
-    double backlight; /* what outputs_found_backlight gave */
+    struct backlight_levels backlights; /* what outputs_found_backlights gave */
 };
 
 static inline bool idle_memory_valid(const struct idle_memory *memory)
@@ -29,6 +30,8 @@ static inline bool idle_memory_valid(const struct idle_memory *memory)
     for (int stage = 0; stage < IDLE_STAGES; stage++)
         if (memory->after[stage] < 0 || memory->after[stage] > LIMIT_DURATION_SECONDS * NS_PER_S)
             return false;
-    return memory->reached < 1 << IDLE_STAGES && memory->brightness >= 0 && memory->brightness <= 1 &&
-           memory->backlight >= 0 && memory->backlight <= 1;
+    for (int i = 0; i < BACKLIGHT_MAX_LEVELS; i++)
+        if (!(memory->backlights.of[i].brightness <= 1))
+            return false;
+    return memory->reached < 1 << IDLE_STAGES && memory->brightness >= 0 && memory->brightness <= 1;
 }

@@ -419,14 +419,22 @@ static void a_ceiling_gives_back_the_brightness_that_there_was(void **state)
         assert_int_equal(number_in("class/pwm/brightness"), level);
     }
 
-    outputs_recall_backlight(&rig->outputs, 0.9);
+    outputs_recall_backlights(&rig->outputs, &(struct backlight_levels){{{"other", 0.1}, {"pwm", 0.9}}});
     dim_to(rig, 0.25);
     dim_to(rig, 1);
     assert_int_equal(number_in("class/pwm/brightness"), 180);
 
+    /* The panel takes up a backlight of a better kind while it is dim, and that keeps its own level. */
+    dim_to(rig, 0.25);
+    add_backlight("acpi", "firmware", "200", "acpi", "name");
+    other_program = (struct backlight){rig->outputs.backlight_class, "acpi", 200};
+    assert_int_equal(backlight_set_brightness(&other_program, 0.5), 0);
+    dim_to(rig, 1);
+    assert_int_equal(number_in("class/acpi/brightness"), 100);
+
     outputs_set_brightness(&rig->outputs, 0.1);
     dim_to(rig, 0.25);
-    assert_int_equal(number_in("class/pwm/brightness"), 20);
+    assert_int_equal(number_in("class/acpi/brightness"), 20);
 }
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)

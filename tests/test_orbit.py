@@ -216,3 +216,26 @@ def test_restart(start_daemon, tmp_path):
     assert_like(client, "node left position=-0.8,0.75,0", f"camera fov=55 eye={numbers(eye(-60))}")
     client.draw("timeline advance=2s")
     assert [event["keys"] for event in events(client, "finished")[-2:]] == ["fov", "position"]
+
+
+def test_each_end_is_told_once_on_a_held_timeline(client):
+    for node in "left", "right", "left":
+        client.draw(f"animate view node={node} scale=2 for=0", "timeline advance=0")
+    assert [event["node"] for event in events(client, "finished")] == ["left", "right", "left"]
+
+
+@pytest.mark.threads
+def test_each_end_is_told_once_when_several_pass_during_a_batch(start_daemon):
+    daemon = start_daemon(SIZE, SIZE)
+    client, slow = daemon.connect(), daemon.connect()
+    client.draw("timeline hold=on", *THINGS, "animate view node=left scale=2 for=1s",
+                "animate view node=right scale=2 for=2s")
+    slow.send("begin", "animate view camera=on fov=30 for=500ms",
+              *["circle 60 60 55 fill=#ff000010 layer=other"] * 800, "commit", "info")
+    client.draw("layer main")
+    client.draw("timeline advance=1s")
+    client.draw("timeline advance=1s")
+    slow.ask()
+    client.draw("timeline advance=1s")
+    assert sorted(event["keys"] + event.keys.get("node", "") for event in events(client, "finished")) == [
+        "fov", "scaleleft", "scaleright"]

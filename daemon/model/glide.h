@@ -9,6 +9,7 @@ struct glide {
     bool active;
     struct tween tween;
     double from[3], to[3];
+    uint64_t serial; /* the tree's when it began; 0 if it was restored */
 };
 
 enum node_glide { GLIDE_POSITION, GLIDE_ROTATION, GLIDE_SCALE };

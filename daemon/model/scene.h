@@ -21,9 +21,15 @@ struct scene_moment {
     double elevation; /* radians of the unturned eye above the target */
 };
 
-/* Of the animations of nodes and camera: the first end that is not yet told, and when to tell it, or 0. */
+/*
+ * Which ends of the animations of nodes and camera have been told: those before `first`, of the glides with
+ * a serial up to `told`.
+ */
 struct scene_endings {
-    int64_t first, due;
+    int64_t first;
+    uint64_t told;
+    uint64_t begun; /* the serial of the last glide */
+    int64_t due;    /* when to tell the next, or 0 */
 };
 
 /* These give NULL if memory is refused. A copy shares the meshes. */

@@ -20,6 +20,7 @@ struct animating {
     struct scene *scene;
     struct tween tween, turning_tween;
     int64_t now;
+    uint64_t serial;
 };
 
 bool scene_animate_wanted(const struct command *command)
@@ -30,10 +31,8 @@ bool scene_animate_wanted(const struct command *command)
 
 static void expect_end(struct scene_endings *endings, int64_t end)
 {
-    if (end == NEVER)
-        return;
-    endings->first = endings->due ? time_min(endings->first, end) : end;
-    endings->due = endings->due ? time_min(endings->due, end) : end;
+    if (end != NEVER)
+        endings->due = endings->due ? time_min(endings->due, end) : end;
 }
 
 static int animate_node(const struct animating *animating, const struct rasterd_animate *keys,
@@ -56,6 +55,7 @@ static int animate_node(const struct animating *animating, const struct rasterd_
         memcpy(glide.from, homes[key], sizeof glide.from);
         glide_apply(&motion->glides[key], animating->now, glide.from);
         set_vector(glide.to, targets[key]);
+        glide.serial = animating->serial;
         motion->glides[key] = glide;
     }
     return 0;
@@ -68,11 +68,14 @@ static int animate_camera(const struct animating *animating, const struct raster
     const double fov = keys->fov.value;
     const struct rasterd_vector targets[GLIDE_COUNT] = {
         keys->eye, keys->target, {keys->fov.given, fov, fov, fov}};
-    for (enum camera_glide key = GLIDE_EYE; key <= GLIDE_FOV; key++)
-        if (targets[key].given)
-            camera_glide(&settings->camera, &settings->glides, key,
-                         (double[3]){targets[key].x, targets[key].y, targets[key].z}, &animating->tween,
-                         animating->now, &animating->change->state.turning);
+    for (enum camera_glide key = GLIDE_EYE; key <= GLIDE_FOV; key++) {
+        if (!targets[key].given)
+            continue;
+        camera_glide(&settings->camera, &settings->glides, key,
+                     (double[3]){targets[key].x, targets[key].y, targets[key].z}, &animating->tween,
+                     animating->now, &animating->change->state.turning);
+        settings->glides.keys[key].serial = animating->serial;
+    }
     return scene_check_camera(animating->scene, "animate", refusal);
 }
 
@@ -102,20 +105,21 @@ int scene_animate_apply(struct draft *draft, const struct rasterd_animate *keys,
     animating.scene = draft_scene(animating.change);
     if (!animating.scene)
         return -ENOMEM;
+    animating.serial = animating.change->state.scene_endings.begun = ++draft->tree->serial;
     expect_end(&animating.change->state.scene_endings, tween_end(&animating.tween));
     return keys->node ? animate_node(&animating, keys, refusal) : animate_camera(&animating, keys, refusal);
 }
 
-/* Gives a bit for each that has ended from `first` to `time`, and notes those that are still to. */
-static unsigned find_ended(const struct glide glides[GLIDE_COUNT], int64_t first, int64_t time,
-                           struct scene_endings *later)
+/* Gives a bit for each that has ended by `time` and is not yet told, and notes those that are still to. */
+static unsigned find_ended(const struct glide glides[GLIDE_COUNT], const struct scene_endings *endings,
+                           int64_t time, struct scene_endings *later)
 {
     unsigned ended = 0;
     for (int key = 0; key < GLIDE_COUNT; key++) {
         int64_t end = glides[key].active ? tween_end(&glides[key].tween) : NEVER;
         if (end > time)
             expect_end(later, end);
-        else if (end >= first)
+        else if (end >= endings->first || glides[key].serial > endings->told)
             ended |= 1U << key;
     }
     return ended;
@@ -140,26 +144,25 @@ static void announce(struct server *server, const struct layer *layer, const cha
 void scene_animate_announce(struct server *server, struct layer *layer, int64_t time)
 {
     const struct scene *scene = layer->now.scene;
-    struct scene_endings *endings = &layer->now.scene_endings, later = {0};
+    struct scene_endings *endings = &layer->now.scene_endings;
+    struct scene_endings later = {.first = time + 1, .told = endings->begun, .begun = endings->begun};
     if (!endings->due || endings->due > time)
         return;
-    announce(server, layer, NULL,
-             find_ended(scene_settings(scene)->glides.keys, endings->first, time, &later));
+    announce(server, layer, NULL, find_ended(scene_settings(scene)->glides.keys, endings, time, &later));
     for (const struct scene_object *object = scene_first(scene); object; object = scene_next(scene, object)) {
         const struct motion *motion = object->entry.key->kind == SCENE_NODE ? object->node.motion : NULL;
         if (motion)
             announce(server, layer, object->entry.key->name,
-                     find_ended(motion->glides, endings->first, time, &later));
+                     find_ended(motion->glides, endings, time, &later));
     }
     int64_t earliest = time + (int64_t)scene_node_count(scene) * PAUSE_NS_PER_NODE;
     if (later.due && later.due < earliest)
         later.due = earliest;
 
     /* An open draft would bring the old ones back, to be told a second time. */
-    struct scene_endings *drafted = layer->change ? &layer->change->state.scene_endings : NULL;
-    if (drafted && drafted->due && layer->change->state.scene == scene)
-        *drafted = later;
-    else if (drafted && drafted->due && drafted->first == endings->first)
-        drafted->first++;
+    if (layer->change) {
+        layer->change->state.scene_endings.first = later.first;
+        layer->change->state.scene_endings.told = later.told;
+    }
     *endings = later;
 }

@@ -20,7 +20,7 @@ struct saved_glide {
 struct saved_view {
     struct turning turning;
     struct scene_moment moment;
-    struct scene_endings endings;
+    int64_t first_untold, next_telling; /* of the ends of its animations */
 };
 
 void glides_save(struct writer *writer, const struct glide glides[GLIDE_COUNT])
@@ -54,7 +54,12 @@ int glide_load(const struct record *record, struct glide *glides)
 
 void view_save(struct writer *writer, const struct layer_state *state)
 {
-    const struct saved_view saved = {state->turning, state->scene_moment, state->scene_endings};
+    /* Serials are not kept, so an end that a new glide may have is told again rather than never. */
+    const struct scene_endings *endings = &state->scene_endings;
+    bool untold = endings->due && endings->begun > endings->told;
+    const struct saved_view saved = {state->turning, state->scene_moment,
+                                     untold ? time_min(endings->first, endings->due) : endings->first,
+                                     endings->due};
     if (state->scene)
         writer_add(writer, TAG_VIEW, &saved, sizeof saved);
 }
@@ -65,12 +70,12 @@ void view_load(const struct buffer *records, struct layer_state *state)
     struct saved_view saved;
     if (!record_find(records, TAG_VIEW, &record) || record_value(&record, &saved, sizeof saved) < 0 ||
         !turning_is_valid(&saved.turning) || !turn_is_valid(saved.moment.turn) || saved.moment.time < 0 ||
-        saved.moment.time > TIMELINE_END * 2 || !isfinite(saved.moment.elevation) || saved.endings.due < 0 ||
-        saved.endings.first < 0 || saved.endings.first == NEVER)
+        saved.moment.time > TIMELINE_END * 2 || !isfinite(saved.moment.elevation) || saved.next_telling < 0 ||
+        saved.first_untold < 0 || saved.first_untold == NEVER)
         saved = (struct saved_view){.moment.until = scene_motion(state->scene)->any ? 0 : NEVER};
     state->turning = saved.turning;
     state->scene_moment = saved.moment;
-    state->scene_endings = saved.endings;
+    state->scene_endings = (struct scene_endings){.first = saved.first_untold, .due = saved.next_telling};
 }
 
 static void save_track(struct writer *writer, const char *name, const struct track *track)

@@ -117,6 +117,15 @@ static bool same_keys(const struct layer_keys *a, const struct layer_keys *b)
            a->modal == b->modal && a->keeper == b->keeper;
 }
 
+/* A frame starts a ttl again, and the old deadline would cost what else lies there after a restart. */
+static bool keeps_others_alive(const struct layer *layer)
+{
+    for (; layer; layer = layer->parent)
+        if (layer->now.keys.ttl && (layer->now.scene || !list_empty(&layer->children)))
+            return true;
+    return false;
+}
+
 bool video_only_plays(const struct batch *batch)
 {
     for (size_t i = batch->next; i < batch->end; i++)
@@ -126,7 +135,7 @@ bool video_only_plays(const struct batch *batch)
         const struct change *change = batch->draft.changes[i];
         const struct layer_state *before = &change->layer->now;
         if (!before->exists || before->reels || (before->pixels && !before->pixels->fleeting) ||
-            !same_keys(&before->keys, &change->state.keys))
+            !same_keys(&before->keys, &change->state.keys) || keeps_others_alive(change->layer))
             return false;
     }
     return batch->draft.change_count > 0;

@@ -65,3 +65,16 @@ def test_an_administrator_lists_and_removes_another_users_layers(daemon, connect
     daemon.draw("reset user=61001")
     assert not daemon.screenshot().any()
     assert "no user" in daemon.refused("reset user=nobody-at-all")
+
+
+def test_taps_that_wait_for_their_nodes_and_others_reach_their_users(daemon, connect_as):
+    viewer, menu = connect_as(61001), connect_as(61002)
+    viewer.draw("scene view w=100 h=100 tap=on", "node cube mesh=box", "events tap")
+    menu.draw("rect 200 0 50 50 fill=red id=ok tap=on", "events tap")
+    fingers = [daemon.connect() for _ in range(3)]
+    for finger, line in zip(fingers, ["inject tap 50 50", "inject tap 210 10", "inject tap 51 51"]):
+        finger.send(line)
+    for finger in fingers:
+        finger.draw()
+    assert [event.args[0] for event in menu.ask()] == ["main/ok"]
+    assert [event["node"] for event in viewer.ask()] == ["cube", "cube"]

@@ -275,6 +275,18 @@ struct held_event *events_hold(struct server *server, enum rasterd_event kind, c
     return held;
 }
 
+/* Whether one of the held events before `end` is for someone who hears this one too, administrators aside. */
+static bool must_wait(const struct server *server, const struct list *end, enum rasterd_event kind,
+                      const struct owner *addressee)
+{
+    for (const struct list *link = server->events.held.next; link != end; link = link->next) {
+        const struct event *earlier = &container_of(link, struct held_event, link)->event;
+        if ((earlier->kind | kind) & PUBLIC_KINDS || earlier->addressee == addressee)
+            return true;
+    }
+    return false;
+}
+
 void events_amend(struct held_event *held, const char *key, const char *value)
 {
     if (value && held->event.length) {
@@ -289,12 +301,12 @@ void events_amend(struct held_event *held, const char *key, const char *value)
     held->complete = true;
 
     struct server *server = held->server;
-    struct held_event *first;
-    list_each_safe (first, &server->events.held, link) {
-        if (!first->complete)
-            return;
-        publish(server, &first->event);
-        release_held(first);
+    struct held_event *next;
+    list_each_safe (next, &server->events.held, link) {
+        if (next->complete && !must_wait(server, &next->link, next->event.kind, next->event.addressee)) {
+            publish(server, &next->event);
+            release_held(next);
+        }
     }
     queue_wake(server);
 }
@@ -309,7 +321,7 @@ void events_send(struct server *server, enum rasterd_event kind, const struct ow
 {
     if (kind == RASTERD_EVENT_FRAME) {
         send_frame(server, values);
-    } else if (events_held(server)) {
+    } else if (must_wait(server, &server->events.held, kind, addressee)) {
         struct held_event *held = events_hold(server, kind, addressee, message, values);
         if (held)
             held->complete = true;

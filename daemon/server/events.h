@@ -16,7 +16,7 @@ struct events {
     int64_t seq;        /* no history has a higher number */
     struct history all; /* the administrators' */
     struct list users;  /* struct history */
-    struct list held;   /* struct held_event: one that is not complete yet, and all that came after it */
+    struct list held;   /* struct held_event: one that is not complete yet, and those that wait for it */
     struct buffer line; /* scratch */
 };
 
@@ -54,13 +54,13 @@ void events_send(struct server *server, enum rasterd_event kind, const struct ow
     events_send(server, kind, addressee, MESSAGE_KIND_OF_##name, &(const struct message_##name){__VA_ARGS__})
 
 /*
- * The same for an event that lacks its last key. It and all later ones wait for events_amend, which adds that
- * unless the value is NULL. Gives NULL, having sent the event as it is, if memory is refused.
+ * The same for an event that lacks its last key. It and the later ones for that user wait for events_amend,
+ * which adds that unless the value is NULL. Gives NULL, having sent the event as it is, if memory is refused.
  */
 struct held_event *events_hold(struct server *server, enum rasterd_event kind, const struct owner *addressee,
                                enum message_kind message, const void *values);
 void events_amend(struct held_event *held, const char *key, const char *value);
-/* The queue is woken when this becomes false. */
+/* Whether any event waits. The queue is woken when that ends. */
 bool events_held(const struct server *server);
 
 void events_screen_changed(struct server *server);

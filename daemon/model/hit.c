@@ -211,6 +211,18 @@ struct hit hit_at(const struct tree *tree, int64_t time, double x, double y)
     return hit;
 }
 
+/* Around the parts of a target and its descendants, of which one is given. They lie side by side. */
+static struct box bounds_around(const struct sight *sight, int index)
+{
+    const struct layer *target = sight->parts[index].target;
+    while (index > 0 && layer_lies_within(sight->parts[index - 1].layer, target))
+        index--;
+    struct box bounds = {0};
+    for (; index < sight->count && layer_lies_within(sight->parts[index].layer, target); index++)
+        bounds = box_union(bounds, sight->parts[index].box);
+    return bounds;
+}
+
 void hit_targets(const struct tree *tree, int64_t time,
                  void (*visit)(void *data, struct layer *target, struct box bounds), void *data)
 {
@@ -219,7 +231,7 @@ void hit_targets(const struct tree *tree, int64_t time,
         const struct layer *target = sight.parts[i].target;
         if (!target || !part_shows(&sight, &sight.parts[i]))
             continue;
-        visit(data, (struct layer *)target, hit_bounds(tree, target, time));
+        visit(data, (struct layer *)target, bounds_around(&sight, i));
         for (int later = i + 1; later < sight.count && layer_lies_within(sight.parts[later].layer, target);
              later++)
             if (sight.parts[later].target == target)

@@ -20,7 +20,7 @@ struct hit {
 
 struct hit hit_at(const struct tree *tree, int64_t time, double x, double y);
 
-/* Visits the targets that can be hit somewhere, lowest first, with their hit_bounds. */
+/* Visits the targets that can be hit somewhere, lowest first, with the box around their parts. */
 void hit_targets(const struct tree *tree, int64_t time,
                  void (*visit)(void *data, struct layer *target, struct box bounds), void *data);
 /* Whether the layer is shown and no modal layer blocks it, and, if it is a target, whether it can be hit. */

@@ -99,7 +99,8 @@ struct layer {
     uint64_t placed;       /* the tree's serial when its keys last changed */
     struct change *change; /* of the one draft that may be changing it */
     int pins;
-    bool relic; /* a copy for a fade, in no tree; `placed` tells it from all others */
+    uint32_t exposed; /* scratch for model/exposure.c */
+    bool relic;       /* a copy for a fade, in no tree; `placed` tells it from all others */
     char path[];
 };
 

@@ -28,6 +28,9 @@ static int index_of(const struct lift *lift, const struct owner *owner)
 void lift_init(struct lift *lift, const struct tree *tree, int64_t time)
 {
     *lift = (struct lift){0};
+    /* With one user there is nobody to lift a layer over, and every frame is spared the search. */
+    if (tree->owners.next == tree->owners.prev)
+        return;
     bool overlaid = false;
     struct siblings roots = siblings_on(tree, time);
     for (const struct layer *root; (root = siblings_next(&roots));) {

@@ -8,6 +8,7 @@
 #include "model/lift.h"
 #include "model/schedule.h"
 #include "model/tracks.h"
+#include "pixel/bounds.h"
 
 #define MAX_COVERS 8
 #define SLIDING (1U << TRACKED_X | 1U << TRACKED_Y)
@@ -43,14 +44,6 @@ static bool moves(const struct layer *layer, int64_t time)
     return schedule_next_change(&layer->now, time) != NEVER;
 }
 
-static struct box cells_box(const struct sheet *sheet)
-{
-    struct box cells = sheet->extent;
-    return (struct box){cells.x0 * TILE_SIZE, cells.y0 * TILE_SIZE,
-                        min_int(cells.x1 * TILE_SIZE, sheet->width),
-                        min_int(cells.y1 * TILE_SIZE, sheet->height)};
-}
-
 static void offer_cover(struct search *search, const struct sheet *sheet, const struct standing *standing)
 {
     if (!sheet || box_empty(sheet->extent))
@@ -73,15 +66,7 @@ static bool hides(const struct search *search, const struct cover *cover, const 
         !box_equal(standing->screen, cover->standing.screen))
         return false;
     struct box place = cover->standing.place, own = box_move(box, -place.x0, -place.y0);
-    if (!box_equal(box_intersect(place, box), box) ||
-        !box_equal(box_intersect(cells_box(cover->sheet), own), own))
-        return false;
-    struct box cells = tile_span(own);
-    for (int row = cells.y0; row < cells.y1; row++)
-        for (int column = cells.x0; column < cells.x1; column++)
-            if (!cell_opaque(sheet_peek(cover->sheet, column, row)))
-                return false;
-    return true;
+    return box_holds(place, box) && sheet_opaque_in(cover->sheet, own);
 }
 
 static bool covered(const struct search *search, const struct standing *standing, struct box box)
@@ -115,7 +100,8 @@ static struct box content_box(const struct layer *layer, struct box place, int64
     struct box whole = {0, 0, box_width(place), box_height(place)}, box = {0};
     struct look_sheet sheets[LOOK_MAX_SHEETS];
     for (int i = look_sheets(state, time, sheets); i-- > 0;)
-        box = box_union(box, sheets[i].sheet == state->pixels ? cells_box(state->pixels) : sheets[i].clip);
+        box = box_union(box, sheets[i].sheet == state->pixels ? sheet_rough_bounds(state->pixels)
+                                                              : sheets[i].clip);
     return box_intersect(box, whole);
 }
 

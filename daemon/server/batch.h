@@ -68,6 +68,7 @@ struct batch {
     bool query_waits_for_all;
     uint64_t ticket; /* of the compositor, for `sync shown=on` */
     uint64_t player_ticket;
+    int64_t asked; /* see reel_player_caught_up */
     struct stack *stack;
     struct parcel *picture;
 };

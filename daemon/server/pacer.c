@@ -17,11 +17,6 @@ static void jumped(struct server *server)
     reel_player_look(server);
 }
 
-bool pacer_caught_up(struct server *server)
-{
-    return reel_player_caught_up(server);
-}
-
 static void set_held(struct timeline *timeline, bool held)
 {
     int64_t real = now_ns(), time = timeline_at(timeline, real);
@@ -75,7 +70,7 @@ bool pacer_answer(struct batch *batch)
         }
         batch->ticket = compositor_update(server->compositor);
     }
-    return pacer_caught_up(server);
+    return reel_player_caught_up(server, &batch->asked);
 }
 
 void pacer_report(struct connection *connection)

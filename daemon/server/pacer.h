@@ -19,10 +19,8 @@ void pacer_finish(struct server *server);
 /* Says that layers, displays or subscriptions may have changed. */
 void pacer_look(struct server *server);
 
-/* As queries_answer. After a jump it waits until pacer_caught_up. */
+/* As queries_answer. After a jump it waits until reels have followed. */
 bool pacer_answer(struct batch *batch);
-/* Whether what workers render has followed the timeline's last jump. Call queue_wake when it has. */
-bool pacer_caught_up(struct server *server);
 
 /* Tells `doctor` of a timeline that was left held or moved on. */
 void pacer_report(struct connection *connection);

@@ -178,15 +178,19 @@ static bool can_render(const struct layer *layer)
 }
 
 /* Returns when to come back, or NEVER if player_look will tell. */
-static int64_t advance(struct play *play, const struct layer *layer, struct beat beat, int64_t now)
+static int64_t advance(struct play *play, const struct layer *layer, struct exposure *exposure,
+                       struct beat beat, int64_t now)
 {
     struct server *server = play->server;
     const struct timeline *timeline = &server->tree.timeline;
-    if (!beat.period || !can_render(layer) || !scene_is_exposed(&server->tree, layer) ||
-        !compositor_has_shown(server->compositor, play->tickets[0]))
+    int64_t time = timeline_at(timeline, now);
+    bool due = is_due(&layer->now, time);
+    int64_t again = due ? now : timeline_when(timeline, next_due(&layer->now, time));
+    if (again == NEVER || !beat.period || !can_render(layer) ||
+        !compositor_has_shown(server->compositor, play->tickets[0]) || !scene_is_exposed(exposure, layer))
         return NEVER;
-    if (!is_due(&layer->now, timeline_at(timeline, now)))
-        return timeline_when(timeline, next_due(&layer->now, timeline_at(timeline, now)));
+    if (!due)
+        return again;
     if (now < play->not_before)
         return play->not_before;
 
@@ -207,6 +211,7 @@ static void on_timer(struct timer *timer)
     struct server *server = container_of(timer, struct server, player.timer);
     struct beat beat = compositor_beat(server->compositor);
     int64_t now = now_ns(), next = NEVER;
+    struct exposure exposure = {&server->tree};
     watch_timeline(server);
     struct play *play;
     list_each_safe (play, &server->player.plays, link) {
@@ -218,7 +223,7 @@ static void on_timer(struct timer *timer)
             list_remove(&play->link);
             free(play);
         } else if (!server->stop_time) {
-            int64_t again = advance(play, layer, beat, now);
+            int64_t again = advance(play, layer, &exposure, beat, now);
             next = again < next ? again : next;
         }
     }
@@ -262,10 +267,14 @@ bool player_caught_up(struct server *server, const struct owner *owner, uint64_t
     if (!*ticket)
         *ticket = ++server->player.jumps;
     bool ready = true;
+    struct exposure exposure = {&server->tree};
     struct play *play;
-    list_each (play, &server->player.plays, link)
-        if ((!owner || play->owner == owner) && hurry(play, *ticket))
+    list_each (play, &server->player.plays, link) {
+        const struct layer *layer = play->owed || play->paying ? layer_of(play) : NULL;
+        if (layer && (owner ? play->owner == owner : scene_is_exposed(&exposure, layer)) &&
+            hurry(play, *ticket))
             ready = false;
+    }
     return ready;
 }
 

@@ -111,7 +111,7 @@ static bool answer_screenshot(struct batch *batch)
     struct connection *connection = batch->connection;
     struct server *server = connection->server;
     if (connection_congested(connection) || !player_caught_up(server, NULL, &batch->player_ticket) ||
-        !reel_player_caught_up(server))
+        !reel_player_caught_up(server, &batch->asked))
         return false;
     batch->stack = stack_of_screen(&server->tree);
     batch->picture = parcel_create(&connection->owner->quota,

@@ -36,8 +36,10 @@ struct round {
     struct server *server;
     bool lit;
     int64_t time, wall_lead;
-    int64_t next; /* when to come back, on the clock of now_ns */
+    int64_t asked; /* the time that a query wants to see */
+    int64_t next;  /* when to come back, on the clock of now_ns */
     bool behind, has_clock;
+    struct exposure exposure;
 };
 
 static int render(struct job *job, struct work *work)
@@ -73,7 +75,8 @@ static void rendered(struct job *job, int error)
     reel_face_finish(&take->order.previous);
     reel_unref(take->reel);
     budget_free(take);
-    reel_player_look(server);
+    /* Faces may come by the hundred, and one search does for them all. */
+    timer_start(&server->reel_player.timer, 0);
     queue_wake(server);
 }
 
@@ -128,8 +131,9 @@ static void reset_clock(struct server *server, struct reel *reel, int64_t time)
             abandon(take);
 }
 
-static void tend(struct round *round, const struct layer *layer, struct reel *reel)
+static void tend(struct round *round, const struct layer *layer, int level)
 {
+    struct reel *reel = layer->now.reels->levels[level].reel;
     const struct tree *tree = &round->server->tree;
     reel_retire_faces(reel, round->time);
     if (reel->kind == REEL_CLOCK) {
@@ -141,7 +145,7 @@ static void tend(struct round *round, const struct layer *layer, struct reel *re
 
     int64_t due = due_time(reel);
     if (!reel->rendering && due <= round->time &&
-        (!round->lit || !part_is_exposed(tree, layer, reel->reach))) {
+        (!round->lit || !reel_is_exposed(&round->exposure, layer, level))) {
         reel->asleep = true;
         reel->lagging = false;
         return;
@@ -149,37 +153,11 @@ static void tend(struct round *round, const struct layer *layer, struct reel *re
     if (!reel->rendering && due <= round->time && now_ns() >= reel->not_before)
         begin_take(round, layer->owner, reel);
     if (reel->rendering)
-        round->behind |= !reel_has_face(reel, round->time) && (tree->timeline.held || !reel->lagging);
+        round->behind |= reel->faces[reel->face_count - 1].until <= round->asked &&
+                         (tree->timeline.held || !reel->lagging);
     else
         round->next =
             time_min(round->next, due > round->time ? timeline_when(&tree->timeline, due) : reel->not_before);
-}
-
-/* Returns whether any reel that can be seen is about to get its present face. */
-static bool search(struct server *server, bool lit)
-{
-    struct reel_player *player = &server->reel_player;
-    const struct tree *tree = &server->tree;
-    if (server->stop_time || (!player->any && player->commits == tree->commits))
-        return false;
-    int64_t time = timeline_now(&tree->timeline);
-    struct round round = {server, lit, time, timeline_wall(&tree->timeline, time) - time, NEVER};
-    player->commits = tree->commits;
-    player->any = false;
-    for (const struct layer *layer = tree_next(tree, NULL); layer; layer = tree_next(tree, layer)) {
-        const struct reels *reels = layer->now.reels;
-        player->any |= reels != NULL;
-        for (int i = 0; reels && i < reels->count; i++)
-            tend(&round, layer, reels->levels[i].reel);
-    }
-    clock_watch_follow_zone(&player->clock_watch, round.has_clock);
-    if (player->holding)
-        round.next = time_min(round.next, player->hold_until);
-    if (round.next == NEVER)
-        timer_stop(&player->timer);
-    else
-        timer_start(&player->timer, round.next);
-    return round.behind;
 }
 
 static bool must_hold(const struct reel_player *player)
@@ -189,6 +167,39 @@ static bool must_hold(const struct reel_player *player)
         if (take->awaited)
             return now_ns() < player->hold_until;
     return false;
+}
+
+/* Returns whether any reel that can be seen is about to get its face for the time `asked`. */
+static bool search(struct server *server, bool lit, int64_t asked)
+{
+    struct reel_player *player = &server->reel_player;
+    const struct tree *tree = &server->tree;
+    if (server->stop_time || (!player->any && !player->holding && player->commits == tree->commits))
+        return false;
+    int64_t time = timeline_now(&tree->timeline);
+    struct round round = {server,
+                          lit,
+                          time,
+                          timeline_wall(&tree->timeline, time) - time,
+                          asked,
+                          NEVER,
+                          .exposure = {&server->tree}};
+    player->commits = tree->commits;
+    player->any = false;
+    for (const struct layer *layer = tree_next(tree, NULL); layer; layer = tree_next(tree, layer)) {
+        const struct reels *reels = layer->now.reels;
+        player->any |= reels != NULL;
+        for (int i = 0; reels && i < reels->count; i++)
+            tend(&round, layer, i);
+    }
+    clock_watch_follow_zone(&player->clock_watch, round.has_clock);
+    if (player->holding)
+        round.next = time_min(round.next, must_hold(player) ? player->hold_until : 0);
+    if (round.next == NEVER)
+        timer_stop(&player->timer);
+    else
+        timer_start(&player->timer, round.next);
+    return round.behind;
 }
 
 static void release_frames(struct server *server)
@@ -203,13 +214,13 @@ static void release_frames(struct server *server)
 void reel_player_look(struct server *server)
 {
     release_frames(server);
-    search(server, compositor_beat(server->compositor).period != 0);
+    search(server, compositor_beat(server->compositor).period != 0, 0);
 }
 
 bool reel_player_ready(struct server *server)
 {
     struct reel_player *player = &server->reel_player;
-    search(server, true);
+    search(server, true, 0);
     if (!must_hold(player))
         return true;
     player->holding = true;
@@ -217,9 +228,11 @@ bool reel_player_ready(struct server *server)
     return false;
 }
 
-bool reel_player_caught_up(struct server *server)
+bool reel_player_caught_up(struct server *server, int64_t *asked)
 {
-    return !search(server, true);
+    if (!*asked)
+        *asked = timeline_now(&server->tree.timeline);
+    return !search(server, true, *asked);
 }
 
 static void on_timer(struct timer *timer)

@@ -33,5 +33,8 @@ void reel_player_look(struct server *server);
  * compositor_update follows.
  */
 bool reel_player_ready(struct server *server);
-/* Whether a screenshot would show the present faces, also while it is dark. If not, queue_wake follows. */
-bool reel_player_caught_up(struct server *server);
+/*
+ * Whether a screenshot would show faces no older than the time when this was first asked, also while it is
+ * dark. If not, queue_wake follows. `asked` starts as 0.
+ */
+bool reel_player_caught_up(struct server *server, int64_t *asked);

@@ -1,0 +1,41 @@
+"""Many layers at once."""
+
+import numpy as np
+import pytest
+
+from pictures import pixel
+from test_animation import await_sleep
+
+pytestmark = pytest.mark.plain
+
+
+def place(index):
+    return index % 64 * 5, index // 64 * 3
+
+
+def test_keys_among_many_buttons_in_a_scaled_layer(daemon):
+    client = daemon.connect()
+    client.draw("layer menu scale=0.9",
+                *(f"rect {x} {y} 4 2 fill=red id=b{i} tap=on" for i, (x, y) in enumerate(map(place, range(4000)))))
+    focused = client.ask("events focus", *["inject knob cw"] * 30)
+    assert len({reply.args[0] for reply in focused}) == 30
+
+
+def test_many_clocks_sleep_under_a_cover_and_are_right_without_it(daemon):
+    client = daemon.connect()
+    clocks = ["clock {} {} size=8 format=%S id=c{}".format(*place(i * 3), i) for i in range(600)]
+    client.draw("timeline hold=on", "layer old", *clocks, "clear fill=blue layer=cover", "timeline advance=7s")
+    assert pixel(client.screenshot(), 9, 9) == (0, 0, 255)
+    client.draw("remove cover", "timeline advance=7s")
+    woken = client.screenshot()
+    client.draw("remove old", "layer new", *clocks)
+    assert woken.any() and np.array_equal(woken, client.screenshot())
+    client.draw("clear fill=blue layer=cover", "timeline hold=off")
+    await_sleep(daemon)
+
+
+def test_the_top_one_of_many_covers_counts(daemon):
+    covers = [f"clear fill=blue layer=cover{i}" for i in range(40)]
+    daemon.draw("clock 0 0 format=%S layer=low", *covers, "scene view", "node cube mesh=box",
+                "animate view node=cube rotation=0,360,0 for=1s repeat=forever", "clear fill=red layer=top")
+    await_sleep(daemon)

@@ -15,8 +15,8 @@ def place(index):
 
 def test_keys_among_many_buttons_in_a_scaled_layer(daemon):
     client = daemon.connect()
-    client.draw("layer menu scale=0.9",
-                *(f"rect {x} {y} 4 2 fill=red id=b{i} tap=on" for i, (x, y) in enumerate(map(place, range(4000)))))
+    buttons = ["rect {} {} 4 2 fill=red id=b{} tap=on".format(*place(i), i) for i in range(4000)]
+    client.draw("layer menu scale=0.9", *buttons)
     focused = client.ask("events focus", *["inject knob cw"] * 30)
     assert len({reply.args[0] for reply in focused}) == 30
 
@@ -24,7 +24,8 @@ def test_keys_among_many_buttons_in_a_scaled_layer(daemon):
 def test_many_clocks_sleep_under_a_cover_and_are_right_without_it(daemon):
     client = daemon.connect()
     clocks = ["clock {} {} size=8 format=%S id=c{}".format(*place(i * 3), i) for i in range(600)]
-    client.draw("timeline hold=on", "layer old", *clocks, "clear fill=blue layer=cover", "timeline advance=7s")
+    client.draw("timeline hold=on", "layer old", *clocks, "clear fill=blue layer=cover",
+                "timeline advance=7s")
     assert pixel(client.screenshot(), 9, 9) == (0, 0, 255)
     client.draw("remove cover", "timeline advance=7s")
     woken = client.screenshot()

@@ -382,8 +382,8 @@ def test_frame_events_keep_the_beat_on_a_still_screen_and_stop_in_the_dark(daemo
 
 def test_a_ttl_that_only_video_renews_survives_a_restart(kiosk):
     frame = "planes 2 2 pixels=UVFRUVrw w=9 h=9 layer=advert/film"
-    kiosk.start().draw("timeline hold=on", "layer advert ttl=10s", "rect 0 99 9 9 fill=blue id=caption", frame,
-                       "timeline advance=8s")
+    kiosk.start().draw("timeline hold=on", "layer advert ttl=10s", "rect 0 99 9 9 fill=blue id=caption",
+                       frame, "timeline advance=8s")
     kiosk.restart().draw(frame)
     kiosk.daemon.draw("timeline advance=1s")
     kiosk.restart().draw(frame)

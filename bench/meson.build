@@ -11,8 +11,21 @@ llvmpipe_dep = declare_dependency(
   dependencies: llvmpipe_needs,
 )
 
+# What every measuring program needs: its command line, a daemon to measure, and a way to report.
+measure_needs = [stage_dep, librasterd_dep, dependency('jansson')]
+measure_dep = declare_dependency(
+  link_with: static_library('measure', 'child.c', 'figure.c', 'options.c',
+    c_args: [
+      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
+      '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    ],
+    dependencies: measure_needs,
+  ),
+  dependencies: measure_needs,
+)
+
 executable('rasterd-bench',
-  'child.c', 'main.c', 'remote.c', 'scenes.c',
+  'main.c', 'remote.c', 'scenes.c',
   '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/rows.c', '2d/workload.c',
-  dependencies: [llvmpipe_dep, librasterd_dep, server_dep, dependency('pangocairo', include_type: 'system')],
+  dependencies: [llvmpipe_dep, measure_dep, server_dep, dependency('pangocairo', include_type: 'system')],
 )

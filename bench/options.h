@@ -1,20 +1,17 @@
-/* What the command line asks for, and the two parts that it chooses among. */
+/* The command line that the measuring programs share. */
 #pragma once
 
 #include "pixel/isa.h"
 
 struct options {
-    const char *daemon;
+    const char *daemon, *rasterctl; /* by default those of this build */
+    const char *corpus;             /* the folder of sample files, which may be absent */
+    const char *pictures;           /* a folder to save the compared pictures in, or NULL */
     int threads, rounds;
     enum isa isa;
-    bool in_process;
-    unsigned rows, scenes; /* a bit for each */
+    bool in_process, json;
+    char **words; /* what follows the options, up to a NULL */
 };
 
-/* The bits that a word chooses, or 0. */
-unsigned rows_named(const char *word);
-unsigned scenes_named(const char *word);
-
-/* These print their tables, and count the figures that fall short. */
-int rows_run(const struct options *options);
-int scenes_run(const struct options *options);
+/* `usage` is the program's own part of --help. Wrong usage ends the program with status 2. */
+struct options options_parse(int argc, char **argv, const char *usage);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "options.h"
+#include "parts.h"
 #include "renderer.h"
 
 #define FRAMES_PER_ROUND 8
@@ -195,7 +195,7 @@ unsigned scenes_named(const char *word)
     return strcmp(word, "3d") == 0 ? ~0U : 0;
 }
 
-int scenes_run(const struct options *options)
+int scenes_run(const struct options *options, unsigned chosen)
 {
     printf("3D, 1920x1080, --threads %d, --simd %s, %s, best of %d rounds\n\n", options->threads,
            isa_name(options->isa), options->in_process ? "in process" : "through the socket",
@@ -204,7 +204,7 @@ int scenes_run(const struct options *options)
     int count = 0, failures = 0;
     double product = 1;
     for (size_t i = 0; i < ARRAY_LENGTH(scenes); i++) {
-        if (!(options->scenes >> scenes[i].number & 1))
+        if (!(chosen >> scenes[i].number & 1))
             continue;
         fflush(stdout);
         struct result result = run_scene(&scenes[i], options);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "parts.h"
 #include "renderer.h"
 #include "workload.h"
 
@@ -111,7 +112,7 @@ static void run_row(enum row row, const struct options *options, bool socket, st
     tally->failures += differ || (slow && !socket);
 }
 
-static int run_table(const struct options *options, bool socket)
+static int run_table(const struct options *options, unsigned chosen, bool socket)
 {
     printf("2D, 1920x1080, --simd %s, ", isa_name(options->isa));
     if (socket)
@@ -125,7 +126,7 @@ static int run_table(const struct options *options, bool socket)
 
     struct tally tally = {0};
     for (enum row row = 0; row < ROW_COUNT; row++) {
-        if (options->rows >> row & 1)
+        if (chosen >> row & 1)
             run_row(row, options, socket, &tally);
     }
     printf("%-37s %5.1fx\n\n", "Geometric mean", exp(tally.log_sum / tally.count));
@@ -141,8 +142,8 @@ unsigned rows_named(const char *word)
     return strcmp(word, "2d") == 0 ? ~0U : 0;
 }
 
-int rows_run(const struct options *options)
+int rows_run(const struct options *options, unsigned chosen)
 {
-    int failures = run_table(options, false);
-    return failures + (options->in_process ? 0 : run_table(options, true));
+    int failures = run_table(options, chosen, false);
+    return failures + (options->in_process ? 0 : run_table(options, chosen, true));
 }

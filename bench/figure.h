@@ -1,0 +1,24 @@
+/* One measured result: a row of tools/bench's tables. */
+#pragma once
+
+#include "options.h"
+
+/* Numbers that don't apply are left 0. */
+struct figure {
+    const char *part; /* the table that it belongs to, such as "3d" or "system" */
+    const char *name;
+    const char *column; /* in a table with several figures to a name; else NULL */
+    const char *unit;   /* of `ours` and `theirs` */
+    double ours;
+    const char *peer; /* what `theirs` was measured on, or NULL if there is no such figure */
+    double theirs, ratio;
+
+    /* The target. It bounds the ratio if there is a peer, and else `ours`. */
+    enum { TARGET_NONE, TARGET_AT_LEAST, TARGET_AT_MOST } bound;
+    double target;
+
+    double psnr, least_psnr; /* how well the pictures agree, and how well they must */
+};
+
+/* Prints a line, which with --json is an object for bench/run.py. Gives 1 for a miss, and else 0. */
+int figure_report(const struct options *options, const struct figure *figure);

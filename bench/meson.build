@@ -29,3 +29,5 @@ executable('rasterd-bench',
   '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/rows.c', '2d/workload.c',
   dependencies: [llvmpipe_dep, measure_dep, server_dep, dependency('pangocairo', include_type: 'system')],
 )
+
+subdir('system')

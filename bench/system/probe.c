@@ -1,0 +1,113 @@
+#include "probe.h"
+
+#include <err.h>
+#include <glob.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/util.h"
+
+void probe_start(struct child *child, const struct options *options)
+{
+    child_start(child, options->daemon, SCREEN_WIDTH, SCREEN_HEIGHT, options->threads, options->isa);
+}
+
+void probe_say(struct child *child, const char *format, ...)
+{
+    char line[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    child_check(child, rasterd_send_line(child->connection, line));
+}
+
+void probe_show(struct child *child)
+{
+    child_check(child, rasterd_sync(child->connection, RASTERD_SYNC_SHOWN));
+}
+
+double probe_frames(struct child *child, const char *key)
+{
+    probe_say(child, "stats");
+    for (;;) {
+        const struct rasterd_message *message;
+        child_check(child, rasterd_wait_message(child->connection, 10000, &message));
+        if (strcmp(rasterd_message_kind(message), "frames") == 0)
+            return rasterd_message_number(message, key, 0);
+    }
+}
+
+double probe_cpu_ms(const struct child *child)
+{
+    clockid_t clock;
+    if (clock_getcpuclockid(child->pid, &clock))
+        errx(1, "rasterd has ended; see %s", child->log);
+    return (double)clock_ns(clock) / NS_PER_MS;
+}
+
+static double read_status(const char *path, const char *key)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        err(1, "%s", path);
+    char line[256];
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) == 0) {
+            fclose(file);
+            return strtod(line + strlen(key) + 1, NULL);
+        }
+    }
+    errx(1, "%s has no %s", path, key);
+}
+
+double probe_context_switches(const struct child *child)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/status", child->pid);
+    glob_t threads;
+    if (glob(pattern, 0, NULL, &threads))
+        errx(1, "rasterd has ended; see %s", child->log);
+    double count = 0;
+    for (size_t i = 0; i < threads.gl_pathc; i++)
+        count += read_status(threads.gl_pathv[i], "voluntary_ctxt_switches") +
+                 read_status(threads.gl_pathv[i], "nonvoluntary_ctxt_switches");
+    globfree(&threads);
+    return count;
+}
+
+double probe_memory_mib(const struct child *child, const char *key)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/status", child->pid);
+    return read_status(path, key) / 1024;
+}
+
+static struct sockaddr_un address_of(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    return address;
+}
+
+int probe_connect(const char *path)
+{
+    struct sockaddr_un address = address_of(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+        err(1, "%s", path);
+    return fd;
+}
+
+int probe_listen(const char *path)
+{
+    struct sockaddr_un address = address_of(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, 1) < 0)
+        err(1, "%s", path);
+    return fd;
+}

@@ -6,7 +6,7 @@ foreach name, flags : simd_variants
     'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
     'kernels/pbr.c', 'kernels/shading.c', 'kernels/texture.c',
     'kernels/layers.c', 'kernels/sheer.c',
-    'kernels/shadow.c',
+    'kernels/shadow.c', 'kernels/sounding.c',
     c_args: flags,
     include_directories: daemon_includes,
   )

@@ -6,8 +6,6 @@
 #include "mesh/pass.h"
 #include "mesh/slices.h"
 
-/* Rows in one allocation. A whole map is so large that it would be mapped and faulted in for every frame. */
-#define BAND_ROWS 64
 #define BOX_TRIANGLES 12
 
 /* One thread's state in shadows_init. */
@@ -102,41 +100,8 @@ static int aim_cascade(struct cascade *cascade, const struct frame *frame, const
     }
     cascade->scale = (float)(vector_length(map.axes[0]) / vector_length(frame->axes[0]));
     cascade->focal = (float)map.focal;
+    cascade->texel = (float)(1 / map.focal);
     frame_finish(&map);
-    return 0;
-}
-
-static int count_cells(int texels)
-{
-    return (texels + DEPTH_CELL - 1) / DEPTH_CELL;
-}
-
-static void spread_cells(struct cascade *cascade)
-{
-    struct depth_range *cells = cascade->cells;
-    const int columns = cascade->cell_columns, count = columns * count_cells(cascade->height);
-    for (int first = 0; first < count; first += columns)
-        for (int i = first; i + 1 < first + columns; i++)
-            cells[i] = depth_range_join(cells[i], cells[i + 1]);
-    for (int i = 0; i + columns < count; i++)
-        cells[i] = depth_range_join(cells[i], cells[i + columns]);
-}
-
-static int allocate_rows(struct cascade *cascade, struct budget *budget)
-{
-    cascade->cell_columns = count_cells(cascade->width);
-    cascade->cells = budget_alloc_array(budget, (size_t)cascade->cell_columns * count_cells(cascade->height),
-                                        sizeof *cascade->cells);
-    size_t stride = (size_t)cascade->cell_columns * DEPTH_CELL;
-    float **rows = cascade->rows = budget_zalloc(budget, cascade->height, sizeof *rows);
-    if (!rows || !cascade->cells)
-        return -ENOMEM;
-    for (int y = 0; y < cascade->height; y++) {
-        size_t count = stride * min_int(BAND_ROWS, cascade->height - y);
-        rows[y] = y % BAND_ROWS ? rows[y - 1] + stride : budget_alloc_array(budget, count, sizeof(float));
-        if (!rows[y])
-            return -ENOMEM;
-    }
     return 0;
 }
 
@@ -156,14 +121,7 @@ static int draw_cascade(const struct casting *job, const struct shadow_window *w
                                 .width = window->width,
                                 .height = window->height};
     int error = aim_cascade(cascade, frame, &from_light, job->budget);
-    if (!error)
-        error = allocate_rows(cascade, job->budget);
-    const struct depth_map map = {cascade->rows, cascade->cells, cascade->cell_columns};
-    if (!error)
-        error = depth_render(&from_light, &map, job->isa, job->budget, work);
-    if (!error)
-        spread_cells(cascade);
-    return error;
+    return error ? error : depth_map_init(&cascade->depths, &from_light, job->isa, job->budget, work);
 }
 
 static void choose_casters(struct casting *job, const struct lamp *lamp)
@@ -219,13 +177,8 @@ void shadows_finish(struct frame *frame)
 {
     for (size_t light = 0; light < frame->view->light_count; light++) {
         struct shadow *shadow = frame->lamps[light].shadow;
-        for (int i = 0; shadow && i < shadow->count; i++) {
-            struct cascade *cascade = &shadow->cascades[i];
-            for (int y = 0; cascade->rows && y < cascade->height; y += BAND_ROWS)
-                budget_free(cascade->rows[y]);
-            budget_free(cascade->rows);
-            budget_free(cascade->cells);
-        }
+        for (int i = 0; shadow && i < shadow->count; i++)
+            depth_map_finish(&shadow->cascades[i].depths);
         budget_free(shadow);
     }
 }

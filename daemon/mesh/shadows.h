@@ -4,19 +4,14 @@
 #include "mesh/depth.h"
 #include "mesh/shadow_fit.h"
 
-/*
- * A texel holds the depth behind which a point is in shadow, as the map's own frame measures it: growing
- * toward the light. Once drawn, all threads read it.
- */
+/* One map, whose depths grow toward the light. Once drawn, all threads read it. */
 struct cascade {
     float begin, end;   /* the view's z that it serves */
     float to_map[3][4]; /* from view space to the space of the map's frame */
     float scale, focal; /* of that transform, and of that frame */
+    float texel;        /* 1 / focal */
     int width, height;
-    float **rows;
-    struct depth_range
-        *cells; /* each also covers those to its right and below, and so any filter that starts in it */
-    int cell_columns;
+    struct depth_map depths;
 };
 
 struct shadow {

@@ -2,19 +2,13 @@
 
 #include "mesh/kernels/shadow.h"
 
-vf32 lighting_shadow(const struct lamp *lamp, const struct surface *surface)
+static void find_reaches(const struct canvas *canvas, const struct lamp *lamp, bool shadowed,
+                         struct surface *surfaces, int count)
 {
-    return lamp->shadow ? shadow_visibility(lamp->shadow, &surface->position, &surface->normal)
-                        : vf32_splat(1);
-}
-
-static void find_reaches(const struct lamp *lamp, bool shadowed, struct surface *surfaces, int count)
-{
-    for (struct surface *s = surfaces; s < surfaces + count; s++) {
-        s->reach = lighting_cone(lamp, lighting_toward_lamp(lamp, s));
-        if (shadowed && vi32_signs(s->reach > 0))
-            s->reach *= lighting_shadow(lamp, s);
-    }
+    for (struct surface *s = surfaces; s < surfaces + count; s++)
+        s->reach = lamp->spot ? lighting_cone(lamp, lighting_toward_lamp(lamp, s)) : vf32_splat(1);
+    if (shadowed && lamp->shadow)
+        shadow_dim(canvas, lamp->shadow, surfaces, count);
 }
 
 /* Adds a lamp's diffuse light, to the ambient if it is the first. Lists the surfaces that may shine. */
@@ -40,13 +34,14 @@ SIMD_INLINE int add_diffuse(const struct frame *frame, const struct lamp *lamp, 
     return shining_count;
 }
 
-SIMD_INLINE void add_lamp(const struct frame *frame, const struct lamp *lamp, bool first, bool shadowed,
+SIMD_INLINE void add_lamp(const struct canvas *canvas, const struct lamp *lamp, bool first, bool shadowed,
                           struct surface *surfaces, int count)
 {
+    const struct frame *frame = canvas->frame;
     struct surface *shining[2 * RUN_LENGTH];
     const bool dimmed = lamp->spot || (shadowed && lamp->shadow);
     if (dimmed)
-        find_reaches(lamp, shadowed, surfaces, count);
+        find_reaches(canvas, lamp, shadowed, surfaces, count);
     int shining_count = dimmed ? add_diffuse(frame, lamp, lamp->point, true, first, surfaces, count, shining)
                         : lamp->point
                             ? add_diffuse(frame, lamp, true, false, first, surfaces, count, shining)
@@ -67,9 +62,9 @@ void lighting_run(struct canvas *canvas, struct surface *surfaces, int count, bo
 {
     static const struct lamp dark = {.from = {0, 0, 1}};
     const struct frame *frame = canvas->frame;
-    add_lamp(frame, frame->view->light_count ? &frame->lamps[0] : &dark, true, shadowed, surfaces, count);
+    add_lamp(canvas, frame->view->light_count ? &frame->lamps[0] : &dark, true, shadowed, surfaces, count);
     for (size_t i = 1; i < frame->view->light_count && !canvas->error; i++) {
-        add_lamp(frame, &frame->lamps[i], false, shadowed, surfaces, count);
+        add_lamp(canvas, &frame->lamps[i], false, shadowed, surfaces, count);
         canvas_spend(canvas, count);
     }
 }
@@ -82,13 +77,17 @@ void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int
     for (size_t i = 0; i < frame->view->light_count && !canvas->error; i++) {
         const struct lamp *lamp = &frame->lamps[i];
         const struct triple color = triple_splat(lamp->color);
+        for (struct surface *s = surfaces; s < surfaces + count; s++)
+            s->reach = vf32_splat(1);
+        if (lamp->shadow)
+            shadow_dim(canvas, lamp->shadow, surfaces, count);
         for (struct surface *s = surfaces; s < surfaces + count; s++) {
             /* Never quite 0, since light interpolated from vertices reaches further than a pixel's own. */
             struct triple toward = lighting_toward_lamp(lamp, s);
             vf32 weight =
                 vf32_max(triple_dot(s->normal, toward) * lighting_cone(lamp, toward), vf32_splat(1e-6F));
             s->diffuse = triple_madd(color, weight, s->diffuse);
-            s->gloss = triple_madd(color, weight * (1 - lighting_shadow(lamp, s)), s->gloss);
+            s->gloss = triple_madd(color, weight * (1 - s->reach), s->gloss);
         }
         canvas_spend(canvas, count);
     }

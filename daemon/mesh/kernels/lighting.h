@@ -27,15 +27,12 @@ struct surface {
 
 #define lighting_run SIMD_NAME(lighting_run)
 #define lighting_weigh_shadows SIMD_NAME(lighting_weigh_shadows)
-#define lighting_shadow SIMD_NAME(lighting_shadow)
 
 /* Lights up to twice RUN_LENGTH surfaces. Only pixels are `shadowed`. */
 void lighting_run(struct canvas *canvas, struct surface *surfaces, int count, bool shadowed);
 /* Sets `diffuse` to the lamps' light if nothing were in its way, and `gloss` to the part that shadows take.
  */
 void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int count);
-/* The share of a lamp's light that gets past the things in its way. */
-vf32 lighting_shadow(const struct lamp *lamp, const struct surface *surface);
 
 SIMD_INLINE struct triple triple_splat(const float values[3])
 {

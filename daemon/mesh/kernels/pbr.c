@@ -1,6 +1,7 @@
 #include "mesh/kernels/pbr.h"
 
 #include "mesh/kernels/environment.h"
+#include "mesh/kernels/shadow.h"
 #include "mesh/kernels/tone.h"
 
 /* A smoother surface would shrink a lamp's highlight to a pixel that flickers. */
@@ -158,12 +159,13 @@ SIMD_INLINE struct triple reflect(const struct incidence *at)
                       triple_mul(fresnel, triple_sub((struct triple){lobe, lobe, lobe}, m->albedo)));
 }
 
-static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input, struct matter *matters)
+static void light_by_lamp(const struct canvas *canvas, const struct lamp *lamp, const struct pbr_input *input,
+                          struct matter *matters)
 {
     struct incidence lit[RUN_LENGTH];
     int lit_count = 0;
     for (int i = 0; i < input->count; i++) {
-        const struct surface *surface = &input->surfaces[i];
+        struct surface *surface = &input->surfaces[i];
         const struct triple toward = lighting_toward_lamp(lamp, surface),
                             half = triple_add(toward, surface->eye);
         const vf32 per_length = triple_inverse_length(half);
@@ -172,11 +174,14 @@ static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input
         at->cosine = vf32_max(triple_dot(matters[i].normal, toward), (vf32){0});
         at->alignment = vf32_clamp(triple_dot(matters[i].normal, half) * per_length, 0, 1);
         at->turn = 1 - triple_dot(surface->eye, half) * per_length;
-        at->strength = at->cosine * lighting_cone(lamp, toward);
+        surface->reach = at->strength = at->cosine * lighting_cone(lamp, toward);
         lit_count += vi32_signs(at->strength > 0) != 0;
     }
-    for (int i = 0; lamp->shadow && i < lit_count; i++)
-        lit[i].strength *= lighting_shadow(lamp, &input->surfaces[lit[i].matter - matters]);
+    if (lamp->shadow) {
+        shadow_dim(canvas, lamp->shadow, input->surfaces, input->count);
+        for (int i = 0; i < lit_count; i++)
+            lit[i].strength = input->surfaces[lit[i].matter - matters].reach;
+    }
     const struct triple color = triple_splat(lamp->linear);
     for (int i = 0; i < lit_count; i++)
         lit[i].matter->light =
@@ -191,7 +196,7 @@ void pbr_shade(struct canvas *canvas, const struct pbr_input *input, struct trip
     find_normals(frame, input, matters);
     light_by_surroundings(frame->view, input, matters);
     for (size_t i = 0; i < frame->view->light_count && !canvas->error; i++) {
-        light_by_lamp(&frame->lamps[i], input, matters);
+        light_by_lamp(canvas, &frame->lamps[i], input, matters);
         canvas_spend(canvas, 2 * (size_t)input->count);
     }
     const struct triple emissive = tone_decode_bright(input->material->emissive);

@@ -12,7 +12,7 @@ struct slant {
 /* Arrays of up to RUN_LENGTH. */
 struct pbr_input {
     const struct material *material;
-    const struct surface *surfaces;
+    struct surface *surfaces;
     const struct texel *texels;         /* of the colour map */
     const struct texel *tints;          /* NULL without vertex colours */
     const struct footprint *footprints; /* NULL without maps */

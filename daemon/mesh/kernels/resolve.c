@@ -1,4 +1,4 @@
-/* Averages shaded samples, under their layers, into tiles; or copies out depths. */
+/* Averages shaded samples, under their layers, into tiles. */
 #include <errno.h>
 
 #include "mesh/kernels/layers.h"
@@ -103,63 +103,4 @@ int resolve_bin(const struct canvas *canvas, struct sheet *sheet)
                 cell->kind = CELL_OPAQUE;
         }
     return 0;
-}
-
-/*
- * In texels of depth behind the nearest surface. They bound the light that leaks onto receivers which are not
- * in the map: past a caster with something far behind it, and past one with nothing.
- */
-#define MIDPOINT_REACH 4
-#define LONE_REACH 1
-
-SIMD_INLINE vf32 midpoint(const struct block *block, vf32 far, vf32 fixed, vf32 growth)
-{
-    vf32 nearest = block->depth, second = (vf32)block->word, texel = vf32_madd(nearest, growth, fixed);
-    vf32 reach = vf32_select(second > far, vf32_min((nearest - second) * 0.5F, texel * MIDPOINT_REACH),
-                             texel * LONE_REACH);
-    return vf32_select(nearest > far, nearest - reach, vf32_splat(-INFINITY));
-}
-
-static struct depth_range resolve_cell(const struct canvas *canvas, const struct depth_map *map, int left,
-                                       int top)
-{
-    const struct frame *frame = canvas->frame;
-    const int height = box_height(canvas->pixels);
-    const vf32 far = vf32_splat((float)frame_depth(frame, frame->far));
-    const float step = (float)(1 / frame->focal);
-    const vf32 fixed = vf32_splat(frame->perspective ? 0 : step), growth = vf32_splat(step) - fixed;
-    vf32 low = vf32_splat(INFINITY), high = vf32_splat(-INFINITY);
-    for (int y = top; y < min_int(top + DEPTH_CELL, height); y += BLOCK_HEIGHT) {
-        const struct block *block =
-            &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks + left / BLOCK_WIDTH];
-        float *rows[BLOCK_HEIGHT];
-        for (int k = 0; k < BLOCK_HEIGHT; k++)
-            rows[k] = map->rows[canvas->pixels.y0 + min_int(y + k, height - 1)] + canvas->pixels.x0 + left;
-#pragma GCC unroll 4
-        for (int x = 0; x < DEPTH_CELL; x += BLOCK_WIDTH, block++) {
-            vf32 depths = midpoint(block, far, fixed, growth);
-            low = vf32_min(depths, low);
-            high = vf32_max(depths, high);
-            /* Backward, so that the last row replaces what is past the map's end. */
-#pragma GCC unroll 2
-            for (int k = BLOCK_HEIGHT - 1; k >= 0; k--) {
-                quad part = vf32_quad(depths, k);
-                memcpy(&rows[k][x], &part, sizeof part);
-            }
-        }
-    }
-    struct depth_range range = {low[0], high[0]};
-#pragma GCC unroll 8
-    for (int lane = 1; lane < SIMD_LANES; lane++)
-        range = depth_range_join(range, (struct depth_range){low[lane], high[lane]});
-    return range;
-}
-
-void resolve_depths(const struct canvas *canvas, const struct depth_map *map)
-{
-    const struct box bin = canvas->pixels;
-    for (int y = bin.y0; y < bin.y1; y += DEPTH_CELL)
-        for (int x = bin.x0; x < bin.x1; x += DEPTH_CELL)
-            map->cells[y / DEPTH_CELL * map->cell_columns + x / DEPTH_CELL] =
-                resolve_cell(canvas, map, x - bin.x0, y - bin.y0);
 }

@@ -3,12 +3,11 @@
 
 #include "mesh/kernels/lighting.h"
 
-struct shadow;
-
-#define shadow_visibility SIMD_NAME(shadow_visibility)
+#define shadow_dim SIMD_NAME(shadow_dim)
 /*
- * How much of the lamp reaches each point, from 0 to 1. Both arguments are in view space, and may hold any
- * numbers. The normal is a unit vector, best without a normal map. What faces away from the lamp gets 0.
+ * Multiplies the `reach` of up to twice RUN_LENGTH surfaces by the share of the lamp that gets to them. Their
+ * positions and normals may hold any numbers; a normal is best without a normal map. What faces away from the
+ * lamp gets 0, and lanes whose reach is 0 cost nothing.
  */
-vf32 shadow_visibility(const struct shadow *shadow, const struct triple *position,
-                       const struct triple *normal);
+void shadow_dim(const struct canvas *canvas, const struct shadow *shadow, struct surface *surfaces,
+                int count);

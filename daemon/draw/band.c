@@ -1,20 +1,31 @@
+/*
+ * Slices wait in a queue for each tile, so that many are painted while it is in the nearest cache. Only a
+ * scanned path is drawn along the whole row, after the queues beneath it.
+ */
 #include "draw/band.h"
 
+#include <string.h>
+
+#include "draw/facet_kernels.h"
 #include "draw/painter.h"
 
-#define OPS_AHEAD 4
+#define QUEUE_SLICES 48
 
 struct column {
     struct target target;
     /* Where grouped operations gather. Between groups it is flat and transparent. */
     struct target group;
     struct cell group_cell;
+    int shown_from; /* the number of the row's first slice that isn't hidden here */
+    int waiting;
+    struct slice queue[QUEUE_SLICES];
 };
 
 struct band {
     struct mask mask, clip_mask;
     struct painter painter;
     struct scanner scan;
+    const struct facet_kernels *facets;
     const struct batch *batch;
     struct sheet *sheet;
     struct box tiles; /* of the batch */
@@ -25,19 +36,23 @@ struct band *band_create(const struct batch *batch, struct sheet *sheet, enum is
 {
     struct box tiles = tile_span(batch->bounds);
     size_t size = sizeof(struct band) + (size_t)box_width(tiles) * sizeof(struct column);
-    struct band *band = budget_zalloc(sheet->budget, 1, size);
+    struct band *band = budget_alloc(sheet->budget, size);
     if (!band)
         return NULL;
+    band->scan = (struct scanner){0};
     if (batch->widest_path && scan_init(&band->scan, sheet->budget, batch->widest_path) < 0) {
         budget_free(band);
         return NULL;
     }
+    band->facets = ISA_SELECT(isa, facet_kernels);
     band->batch = batch;
     band->sheet = sheet;
     painter_init(&band->painter, sheet, isa);
     band->tiles = tiles;
-    for (int i = 0; i < box_width(tiles); i++)
+    for (int i = 0; i < box_width(tiles); i++) {
+        band->columns[i].group_cell = (struct cell){0};
         target_init(&band->columns[i].group, &band->columns[i].group_cell);
+    }
     return band;
 }
 
@@ -100,9 +115,14 @@ static int draw_mask(struct band *band, const struct op *op, int column)
 
 /* The coverage sources. `part` is the operation's bounds within the tile. */
 
+static bool fills_its_bounds(const struct op *op)
+{
+    return op->source == SOURCE_BOX && fixed_box_is_whole(op->box) && !op->clip_stencil;
+}
+
 static int draw_box(struct band *band, const struct op *op, int column, struct box part)
 {
-    if (((op->box.x0 | op->box.y0 | op->box.x1 | op->box.y1) & (FIXED_ONE - 1)) == 0 && !op->clip_stencil) {
+    if (fills_its_bounds(op)) {
         struct dab dab = dab_of(band, op, column);
         return painter_box(&band->painter, &dab, part);
     }
@@ -115,6 +135,17 @@ static int draw_round_box(struct band *band, const struct op *op, int column, st
     struct round_box shape = op->round_box;
     shape.core = fixed_from_tile(band, shape.core, column);
     band->painter.kernels->round_box(&band->mask, &shape, part.y0, part.y1);
+    return draw_mask(band, op, column);
+}
+
+static struct facet facet_of(const struct band *band, const struct op *op)
+{
+    return (struct facet){band->batch->edges + op->edges.first, (int)op->edges.count, op->edges.even_odd};
+}
+
+static int draw_facet(struct band *band, const struct op *op, int column, struct box part)
+{
+    band->facets->cover(&band->mask, facet_of(band, op), column, band->painter.row, part.y0, part.y1);
     return draw_mask(band, op, column);
 }
 
@@ -140,7 +171,7 @@ static int draw_group(struct band *band, const struct op *op, int column, struct
     return error;
 }
 
-static int draw_edges(struct band *band, const struct op *op)
+static int draw_edges(struct band *band, const struct op *op, int number)
 {
     struct scanner *scan = &band->scan;
     struct box tiles = tile_span(op->bounds), rows = tile_box(0, band->painter.row);
@@ -154,7 +185,7 @@ static int draw_edges(struct band *band, const struct op *op)
     for (int x = scan->x0 & -TILE_SIZE; x < scan->x1 && !error; x += TILE_SIZE) {
         int column = (area.x0 >> TILE_SHIFT) + (x >> TILE_SHIFT);
         band->painter.kernels->sweep(&band->mask, scan, x);
-        if (column >= tiles.x0 && column < tiles.x1)
+        if (column >= tiles.x0 && column < tiles.x1 && number >= column_at(band, column)->shown_from)
             error = draw_mask(band, op, column);
         if (!error)
             error = meter_add(&band->painter.meter, box_height(area) * TILE_SIZE);
@@ -162,52 +193,146 @@ static int draw_edges(struct band *band, const struct op *op)
     return error;
 }
 
-static int draw_op(struct band *band, const struct op *op)
+static int draw_op(struct band *band, const struct op *op, int column, struct box part)
 {
-    if (op->source == SOURCE_EDGES)
-        return draw_edges(band, op);
+    switch (op->source) {
+    case SOURCE_BOX:
+        return draw_box(band, op, column, part);
+    case SOURCE_ROUND_BOX:
+        return draw_round_box(band, op, column, part);
+    case SOURCE_FACET:
+        return draw_facet(band, op, column, part);
+    case SOURCE_STENCIL:
+        return draw_stencil(band, op, column);
+    default:
+        return draw_group(band, op, column, part);
+    }
+}
 
+static int draw_queue(struct band *band, int column)
+{
+    struct column *state = column_at(band, column);
+    const struct slice *end = state->queue + state->waiting;
+    state->waiting = 0;
     int error = 0;
-    for (int column = op->bounds.x0 >> TILE_SHIFT; column * TILE_SIZE < op->bounds.x1 && !error; column++) {
-        struct box part = pixels_in(band, op->bounds, column);
-        if (op->source == SOURCE_BOX)
-            error = draw_box(band, op, column, part);
-        else if (op->source == SOURCE_ROUND_BOX)
-            error = draw_round_box(band, op, column, part);
-        else if (op->source == SOURCE_STENCIL)
-            error = draw_stencil(band, op, column);
-        else
-            error = draw_group(band, op, column, part);
+    for (const struct slice *slice = state->queue; slice < end && !error; slice++) {
+        struct box part = {slice->x0, slice->y0, slice->x1, slice->y1};
+        error = slice->op ? draw_op(band, slice->op, column, part)
+                          : painter_color(&band->painter, &state->target, column, part, slice->color);
         if (!error)
             error = meter_add(&band->painter.meter, 100 + box_width(part) * box_height(part));
     }
     return error;
 }
 
-/* A row's operations are scattered over the batch, where the processor can't guess the next. */
-static void prefetch_op(const struct op *op)
+/* `number` is the slice's place in the row. */
+static inline int enqueue(struct band *band, const struct slice *slice, int x0, int x1, int number)
 {
-    __builtin_prefetch(op);
-    __builtin_prefetch((const char *)op + sizeof *op / 2);
-    __builtin_prefetch((const char *)(op + 1) - 1);
+    int column = x0 >> TILE_SHIFT;
+    for (x1 -= column * TILE_SIZE, x0 &= TILE_SIZE - 1; x1 > 0; x1 -= TILE_SIZE, x0 = 0, column++) {
+        struct column *state = column_at(band, column);
+        if (number < state->shown_from)
+            continue;
+        struct slice *part = &state->queue[state->waiting++];
+        *part = *slice;
+        part->x0 = (uint16_t)x0;
+        part->x1 = (uint16_t)min_int(x1, TILE_SIZE);
+        int error = state->waiting == QUEUE_SLICES ? draw_queue(band, column) : 0;
+        if (error)
+            return error;
+    }
+    return 0;
 }
 
-int band_render(struct band *band, int row, const uint32_t *listed, size_t count, struct work *work)
+/* A slanted facet leaves most of its bounds clear, so only the tiles that it reaches get it. */
+static int enqueue_facet(struct band *band, struct slice slice, int number)
+{
+    struct box bounds = {slice.x0, slice.y0, slice.x1, slice.y1};
+    if (box_width(bounds) <= TILE_SIZE / 2)
+        return enqueue(band, &slice, bounds.x0, bounds.x1, number);
+    struct box reach = facet_reach(facet_of(band, slice.op), band->painter.row);
+    reach = box_intersect(reach, bounds);
+    return box_empty(reach) ? 0 : enqueue(band, &slice, reach.x0, reach.x1, number);
+}
+
+static int draw_path(struct band *band, const struct slice *slice, int number)
+{
+    bool shows = false;
+    int error = 0;
+    for (int column = slice->x0 >> TILE_SHIFT; column * TILE_SIZE < slice->x1 && !error; column++) {
+        shows |= number >= column_at(band, column)->shown_from;
+        error = draw_queue(band, column);
+    }
+    return shows && !error ? draw_edges(band, slice->op, number) : error;
+}
+
+static int draw_bin(struct band *band, const struct bin *bin)
+{
+    int error = 0, number = 0;
+    for (const struct chunk *chunk = bin->first; chunk && !error; chunk = chunk->next) {
+        const struct slice *end = chunk_end(chunk, bin);
+        /* A row's operations are scattered over the batch, where the processor can't guess the next. */
+        for (const struct slice *slice = chunk->slices; slice < end && slice->op; slice++) {
+            __builtin_prefetch(slice->op);
+            __builtin_prefetch((const char *)(slice->op + 1) - 1);
+        }
+        for (const struct slice *slice = chunk->slices; slice < end && !error; slice++, number++) {
+            if (slice->op && slice->op->source == SOURCE_EDGES)
+                error = draw_path(band, slice, number);
+            else if (slice->op && slice->op->source == SOURCE_FACET)
+                error = enqueue_facet(band, *slice, number);
+            else
+                error = enqueue(band, slice, slice->x0, slice->x1, number);
+        }
+        if (!error)
+            error = meter_add(&band->painter.meter, 50 * CHUNK_SLICES);
+    }
+    return error;
+}
+
+static bool hides(const struct slice *slice)
+{
+    const struct op *op = slice->op;
+    if (!op)
+        return slice->color >> 24 == 255;
+    return fills_its_bounds(op) && !op->grouped && paint_replaces(op->paint, op->blend);
+}
+
+/* Finds for each tile the last slice that leaves nothing of what was there. */
+static void find_hidden(struct band *band, const struct bin *bin)
+{
+    int height = sheet_part(band, 0).y1, number = 0;
+    for (const struct chunk *chunk = bin->first; chunk; chunk = chunk->next) {
+        const struct slice *end = chunk_end(chunk, bin);
+        for (const struct slice *slice = chunk->slices; slice < end; slice++, number++) {
+            if (slice->y1 - slice->y0 < height || !hides(slice))
+                continue;
+            int x1 = slice->x1 == band->sheet->width ? slice->x1 + TILE_SIZE - 1 : slice->x1;
+            for (int column = (slice->x0 + TILE_SIZE - 1) >> TILE_SHIFT; column < x1 >> TILE_SHIFT; column++)
+                column_at(band, column)->shown_from = number;
+        }
+    }
+}
+
+int band_render(struct band *band, int row, struct work *work)
 {
     band->painter.row = row;
     band->painter.meter.work = work;
-    for (int column = band->tiles.x0; column < band->tiles.x1; column++)
-        target_init(&column_at(band, column)->target, sheet_cell(band->sheet, column, row));
-
-    int error = 0;
-    const struct op *ops = band->batch->ops;
-    for (size_t i = 0; i < count && !error; i++) {
-        if (i + OPS_AHEAD < count)
-            prefetch_op(&ops[listed[i + OPS_AHEAD]]);
-        error = draw_op(band, &ops[listed[i]]);
+    for (int column = band->tiles.x0; column < band->tiles.x1; column++) {
+        struct column *state = column_at(band, column);
+        target_init(&state->target, sheet_cell(band->sheet, column, row));
+        state->shown_from = state->waiting = 0;
     }
 
+    const struct bin *bin = &band->batch->bins[row];
+    if (band->batch->skips_hidden)
+        find_hidden(band, bin);
+    int error = draw_bin(band, bin);
+
     for (int column = band->tiles.x0; column < band->tiles.x1 && !error; column++) {
+        error = draw_queue(band, column);
+        if (error)
+            return error;
         struct target *target = &column_at(band, column)->target;
         struct box part = sheet_part(band, column);
         target_finish(target, part.x1, part.y1);

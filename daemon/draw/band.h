@@ -11,4 +11,4 @@ struct band *band_create(const struct batch *batch, struct sheet *sheet, enum is
 void band_destroy(struct band *band);
 
 /* `listed` indexes the batch's operations that touch the row. 0, -ENOMEM or the error of work_yield. */
-int band_render(struct band *band, int row, const uint32_t *listed, size_t count, struct work *work);
+int band_render(struct band *band, int row, struct work *work);

@@ -3,9 +3,11 @@
 #include <errno.h>
 
 #include "draw/drawing.h"
+#include "draw/facet_kernels.h"
 
 /* A batch is rendered when it has grown this large, which bounds the memory for any number of shapes. */
 #define BATCH_OPS 32768
+#define BATCH_BYTES (4 << 20)
 #define BATCH_EDGES 262144
 #define BATCH_KEPT_BYTES (8 << 20)
 
@@ -23,27 +25,34 @@ void canvas_init(struct canvas *canvas, int width, int height, const struct shee
 
 void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held)
 {
-    struct keepsake *keepsake = budget_alloc(canvas->outline.budget, sizeof *keepsake + size);
+    struct keep *kept = &canvas->kept;
+    struct keepsake *keepsake = stash_take(&kept->stash, canvas->outline.budget, sizeof *keepsake + size);
     if (!keepsake) {
         canvas->outline.error = -ENOMEM;
         return NULL;
     }
-    *keepsake = (struct keepsake){canvas->keepsakes, release};
-    canvas->keepsakes = keepsake;
+    if (release) {
+        *keepsake = (struct keepsake){kept->keepsakes, release};
+        kept->keepsakes = keepsake;
+    }
     canvas->kept_bytes += size + held;
     return keepsake->memory;
 }
 
+static bool is_pinned(const struct canvas *canvas)
+{
+    return canvas->pinned.stash.blocks != NULL;
+}
+
 static void drop_keepsakes(struct canvas *canvas)
 {
-    for (struct keepsake *keepsake; (keepsake = canvas->keepsakes) != canvas->pinned;) {
-        canvas->keepsakes = keepsake->next;
-        if (keepsake->release)
-            keepsake->release(keepsake->memory);
-        budget_free(keepsake);
-    }
+    struct keep *kept = &canvas->kept;
+    for (; kept->keepsakes != canvas->pinned.keepsakes; kept->keepsakes = kept->keepsakes->next)
+        kept->keepsakes->release(kept->keepsakes->memory);
+    stash_rewind(&kept->stash, canvas->pinned.stash);
     canvas->kept_bytes = 0;
-    canvas->overdue = canvas->pinned != NULL;
+    canvas->image = NULL;
+    canvas->overdue = is_pinned(canvas);
 }
 
 static void render(struct canvas *canvas)
@@ -61,14 +70,15 @@ static void render(struct canvas *canvas)
         outline->error = -ENOMEM;
     else if (batch->count > 0)
         outline->error = batch_render(batch, sheet, canvas->isa, outline->meter.work);
-    *batch = (struct batch){.ops = batch->ops, .capacity = batch->capacity};
+    batch_clear(batch);
     outline->count = 0;
 }
 
-void canvas_settle(struct canvas *canvas)
+inline void canvas_settle(struct canvas *canvas)
 {
-    bool due = canvas->batch.count >= BATCH_OPS || canvas->outline.count >= BATCH_EDGES ||
-               canvas->kept_bytes >= BATCH_KEPT_BYTES || (canvas->overdue && !canvas->pinned);
+    bool due = canvas->batch.count >= BATCH_OPS || canvas->batch.stash.total >= BATCH_BYTES ||
+               canvas->outline.count >= BATCH_EDGES || canvas->kept_bytes >= BATCH_KEPT_BYTES ||
+               (canvas->overdue && !is_pinned(canvas));
     if (due && !canvas->outline.error) {
         render(canvas);
         drop_keepsakes(canvas);
@@ -77,7 +87,7 @@ void canvas_settle(struct canvas *canvas)
 
 void canvas_pin(struct canvas *canvas, bool on)
 {
-    canvas->pinned = on ? canvas->keepsakes : NULL;
+    canvas->pinned = on ? canvas->kept : (struct keep){0};
     if (!on)
         canvas_settle(canvas);
 }
@@ -101,7 +111,7 @@ int canvas_finish(struct canvas *canvas, struct sheet **sheet)
     if (!canvas->outline.error)
         render(canvas);
     drop_keepsakes(canvas);
-    budget_free(canvas->batch.ops);
+    batch_clear(&canvas->batch);
     budget_free(canvas->outline.edges);
 
     int error = canvas->outline.error;
@@ -111,23 +121,34 @@ int canvas_finish(struct canvas *canvas, struct sheet **sheet)
     return error;
 }
 
+/* `bounds` isn't empty. False if the canvas has failed. */
+static inline __attribute__((always_inline)) bool add_slices(struct canvas *canvas, struct box bounds,
+                                                             struct paint paint, const struct op *op)
+{
+    struct outline *outline = &canvas->outline;
+    struct batch *batch = &canvas->batch;
+    if (!batch->bins && !outline->error)
+        outline->error = batch_open(batch, outline->budget, canvas->height);
+    if (!outline->error)
+        outline->error = batch_add(batch, outline->budget, bounds, paint.color, op);
+    batch->effort += 100 + (int64_t)box_width(bounds) * box_height(bounds) * (paint.shader ? 4 : 1) / 2;
+    return !outline->error;
+}
+
 /* Returns the operation for its source to be filled in, or NULL if there is nothing to do. */
 static inline struct op *add_op(struct drawing *drawing, enum source source, struct box bounds,
                                 struct paint paint)
 {
-    struct outline *outline = &drawing->canvas->outline;
-    struct batch *batch = &drawing->canvas->batch;
+    struct canvas *canvas = drawing->canvas;
     if (box_empty(bounds))
         return NULL;
-    if (batch->count == batch->capacity && !outline->error)
-        outline->error = budget_reserve(outline->budget, &batch->ops, &batch->capacity, batch->count + 1,
-                                        sizeof(struct op));
-    if (outline->error)
+    struct op *op = stash_take(&canvas->batch.stash, canvas->outline.budget, sizeof *op);
+    if (!op)
+        canvas_fail(canvas, -ENOMEM);
+    if (!op || !add_slices(canvas, bounds, paint, op))
         return NULL;
 
     drawing->bounds = box_union(drawing->bounds, bounds);
-    batch->effort += 100 + (int64_t)box_width(bounds) * box_height(bounds) * (paint.shader ? 4 : 1) / 2;
-    struct op *op = &batch->ops[batch->count++];
     op->bounds = bounds;
     op->clip = drawing->clip;
     op->clip_stencil = drawing->style->clip_stencil;
@@ -169,7 +190,8 @@ void drawing_add_edges(struct drawing *drawing, struct paint paint, bool even_od
     struct batch *batch = &drawing->canvas->batch;
     size_t count = outline->count - outline->first;
     struct box extent = outline_extent(outline);
-    struct op *op = count ? add_clipped_op(drawing, SOURCE_EDGES, extent, paint) : NULL;
+    enum source source = count <= FACET_EDGES && !outline->aliased ? SOURCE_FACET : SOURCE_EDGES;
+    struct op *op = count ? add_clipped_op(drawing, source, extent, paint) : NULL;
     if (!op) {
         outline->count = outline->first;
         return;
@@ -181,7 +203,8 @@ void drawing_add_edges(struct drawing *drawing, struct paint paint, bool even_od
     op->edges.aliased = outline->aliased;
     op->edges.x0 = pixels.x0;
     op->edges.x1 = pixels.x1;
-    batch->widest_path = max_int(batch->widest_path, box_width(pixels));
+    if (source == SOURCE_EDGES)
+        batch->widest_path = max_int(batch->widest_path, box_width(pixels));
     batch->effort += 50 * (int64_t)count;
 }
 
@@ -207,7 +230,7 @@ void drawing_add_stencil(struct drawing *drawing, const struct stencil *stencil,
         op->stencil = stencil;
 }
 
-static bool is_identity(const struct matrix *m)
+static inline bool is_identity(const struct matrix *m)
 {
     return matrix_only_moves(m) && m->e == 0 && m->f == 0;
 }
@@ -242,6 +265,41 @@ void drawing_begin(struct drawing *drawing, struct canvas *canvas, const struct 
     drawing->stroke = paint_fade(style->stroke, drawing->grouped ? 255 : drawing->opacity);
 }
 
+static inline int end_shape(struct canvas *canvas, struct box bounds)
+{
+    canvas->batch.bounds = box_union(canvas->batch.bounds, bounds);
+    if (!canvas->outline.error)
+        canvas->outline.error = meter_add(&canvas->outline.meter, 200 + box_height(bounds) / 8);
+    canvas_settle(canvas);
+    return canvas->outline.error;
+}
+
+bool canvas_add_block(struct canvas *canvas, const struct rect *rect, const struct style *style)
+{
+    struct paint paint = style->fill;
+    if (!paint.color || style->stroke.color || style->blend != BLEND_OVER || style->clip_stencil ||
+        style->opacity != 1 || !is_identity(&style->transform))
+        return false;
+    struct rect shown = rect_intersect(rect_intersect(*rect, style->clip), canvas->outline.view);
+    if (rect_empty(shown))
+        return false;
+    struct box box = {(int)shown.x0, (int)shown.y0, (int)shown.x1, (int)shown.y1};
+    /* Truncation only lowers, so the fractions can't cancel. */
+    if ((shown.x0 - box.x0) + (shown.y0 - box.y0) + (shown.x1 - box.x1) + (shown.y1 - box.y1) > 0)
+        return false;
+
+    if (paint.shader) {
+        struct drawing drawing = {canvas, .style = style};
+        struct op *op = add_op(&drawing, SOURCE_BOX, box, paint);
+        if (op)
+            op->box = fixed_box_of_pixels(box);
+    } else {
+        add_slices(canvas, box, paint, NULL);
+    }
+    end_shape(canvas, box);
+    return true;
+}
+
 int drawing_end(struct drawing *drawing)
 {
     struct canvas *canvas = drawing->canvas;
@@ -251,10 +309,7 @@ int drawing_end(struct drawing *drawing)
         if (op)
             op->group_opacity = drawing->opacity;
     }
-    canvas->batch.bounds = box_union(canvas->batch.bounds, drawing->bounds);
-    if (outline_spend(&canvas->outline, 200))
-        canvas_settle(canvas);
-    return canvas->outline.error;
+    return end_shape(canvas, drawing->bounds);
 }
 
 int canvas_stencil(struct canvas *canvas, const struct stencil *stencil, const struct style *style)

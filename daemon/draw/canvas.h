@@ -40,17 +40,29 @@ struct canvas {
     struct sheet *sheet; /* the batches rendered so far, or NULL */
     struct outline outline;
     struct batch batch;
-    struct keepsake *keepsakes;
+    struct keep {
+        struct stash stash;
+        struct keepsake *keepsakes; /* those that need releasing, the newest first */
+    } kept, pinned;                 /* what was kept up to the pin outlasts a batch */
     size_t kept_bytes;
-    const struct keepsake *pinned; /* it and those older outlast a batch */
-    bool overdue;                  /* some did, and go once they are no longer pinned */
+    bool overdue;              /* some did, and goes once it is no longer pinned */
+    const struct image *image; /* one that a keepsake holds, or NULL */
 };
 
-/* `base` may be NULL or of another size, and must last until canvas_finish, which must always follow. */
+/*
+ * No side exceeds UINT16_MAX. `base` may be NULL or of another size, and must last until canvas_finish, which
+ * must always follow.
+ */
 void canvas_init(struct canvas *canvas, int width, int height, const struct sheet *base, enum isa isa,
                  struct budget *budget, struct work *work);
 /* Gives the caller a new sheet and 0, or else NULL and the first error. */
 int canvas_finish(struct canvas *canvas, struct sheet **sheet);
+/* Whether to leave out of a tile what a later opaque box wholly hides. It changes no pixel, and begins off.
+ */
+static inline void canvas_skip_hidden(struct canvas *canvas, bool on)
+{
+    canvas->batch.skips_hidden = on;
+}
 /* Makes `error`, unless it is 0, the canvas's if it has none yet. */
 void canvas_fail(struct canvas *canvas, int error);
 /* Renders what is recorded, and lends the result until the next shape. Kept memory stays. */

@@ -19,6 +19,12 @@ struct drawing {
 /* Whether it neither flattens the plane nor passes the canvas's limit. */
 bool transform_shows(const struct matrix *m);
 
+/*
+ * The short way for the commonest shape, a rectangle that only fills whole pixels. False if it is another, of
+ * which nothing is then recorded.
+ */
+bool canvas_add_block(struct canvas *canvas, const struct rect *rect, const struct style *style);
+
 void drawing_begin(struct drawing *drawing, struct canvas *canvas, const struct style *style,
                    bool has_inside);
 /* Gives the canvas's error. */

@@ -148,7 +148,8 @@ static void trace_ellipse(const void *data, struct pen *pen)
     pen_close(pen);
 }
 
-int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const struct style *style)
+static __attribute__((noinline)) int draw_rect(struct canvas *canvas, struct rect rect, double radius,
+                                               const struct style *style)
 {
     if (rect_empty(rect))
         return canvas->outline.error;
@@ -173,6 +174,13 @@ int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const st
     else
         add_stroke(&drawing, (struct path){trace_rectangle, &(struct rounded){core, {radius, radius}}});
     return drawing_end(&drawing);
+}
+
+int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const struct style *style)
+{
+    if (radius <= 0 && canvas_add_block(canvas, &rect, style))
+        return canvas->outline.error;
+    return draw_rect(canvas, rect, radius, style);
 }
 
 /* Whether the midpoint algorithms apply, and if so what they are to draw. */

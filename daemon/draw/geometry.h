@@ -152,6 +152,11 @@ static inline struct box fixed_box_pixels(struct box fixed)
                         (fixed.x1 + FIXED_ONE - 1) >> FIXED_SHIFT, (fixed.y1 + FIXED_ONE - 1) >> FIXED_SHIFT};
 }
 
+static inline bool fixed_box_is_whole(struct box fixed)
+{
+    return ((fixed.x0 | fixed.y0 | fixed.x1 | fixed.y1) & (FIXED_ONE - 1)) == 0;
+}
+
 static inline struct box fixed_box_of_pixels(struct box pixels)
 {
     return (struct box){pixels.x0 * FIXED_ONE, pixels.y0 * FIXED_ONE, pixels.x1 * FIXED_ONE,

@@ -1,7 +1,7 @@
 draw_kernels = []
 foreach name, flags : simd_variants
   draw_kernels += static_library('draw-' + name,
-    'kernels.c',
+    'kernels.c', 'facet_kernels.c',
     'sampler_kernels.c',
     'blend_kernels.c', 'gradient_kernels.c',
     c_args: flags, dependencies: pixel_dep)
@@ -11,7 +11,7 @@ draw_dep = declare_dependency(
   link_with: static_library('draw',
     'band.c', 'batch.c', 'canvas.c', 'curve.c', 'mask.c', 'outline.c', 'pen.c', 'scan.c', 'stroke.c',
     'sampler.c',
-    'target.c',
+    'stash.c', 'target.c',
     'gradient.c', 'paint.c', 'painter.c',
     'clip.c', 'dash.c', 'figures.c', 'flood.c', 'plot.c', 'unite.c',
     'imprints.c',

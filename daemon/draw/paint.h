@@ -45,6 +45,17 @@ static inline bool paint_visible(struct paint paint)
     return paint.color != 0;
 }
 
+static inline bool paint_opaque(struct paint paint)
+{
+    return paint.color >> 24 == 255 && (!paint.shader || paint.shader->opaque);
+}
+
+/* Whether a pixel that is fully covered becomes the paint's. */
+static inline bool paint_replaces(struct paint paint, enum blend blend)
+{
+    return blend == BLEND_SOURCE || (blend == BLEND_OVER && paint_opaque(paint));
+}
+
 /* `opacity` is 0 to 255. */
 static inline struct paint paint_fade(struct paint paint, uint32_t opacity)
 {

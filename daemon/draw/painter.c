@@ -6,6 +6,7 @@
 void painter_init(struct painter *painter, const struct sheet *sheet, enum isa isa)
 {
     painter->sheet = sheet;
+    painter->meter = (struct meter){0};
     painter->spans = span_kernels_for(isa);
     painter->kernels = draw_kernels_for(isa);
     painter->blenders = blend_kernels_for(isa);
@@ -38,15 +39,9 @@ static bool is_shaded(struct paint paint)
     return paint.shader && paint.color;
 }
 
-static bool is_opaque(struct paint paint)
-{
-    return paint.color >> 24 == 255 && (!paint.shader || paint.shader->opaque);
-}
-
-/* Whether a pixel that is fully covered becomes the paint's. */
 static bool replaces(const struct dab *dab)
 {
-    return dab->blend == BLEND_SOURCE || (dab->blend == BLEND_OVER && is_opaque(dab->paint));
+    return paint_replaces(dab->paint, dab->blend);
 }
 
 static inline int open_target(struct painter *painter, const struct dab *dab)
@@ -58,7 +53,7 @@ static inline int open_target(struct painter *painter, const struct dab *dab)
         if (!error)
             error = meter_add(&painter->meter, OPEN_EFFORT);
     }
-    if (dab->blend == BLEND_ERASE || (dab->blend == BLEND_SOURCE && !is_opaque(dab->paint)))
+    if (dab->blend == BLEND_ERASE || (dab->blend == BLEND_SOURCE && !paint_opaque(dab->paint)))
         target->opaque = false;
     return error;
 }

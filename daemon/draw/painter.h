@@ -34,3 +34,17 @@ int painter_mask(struct painter *painter, const struct dab *dab, const struct ma
 int painter_box(struct painter *painter, const struct dab *dab, struct box part);
 /* Takes the colours from a tile in place of the paint's shader. */
 int painter_tile(struct painter *painter, const struct dab *dab, struct box part, const uint32_t *colors);
+
+/* painter_box for a colour that is blended over. */
+static inline int painter_color(struct painter *painter, struct target *target, int column, struct box part,
+                                uint32_t color)
+{
+    if (target->state != TARGET_DRAWN || (part.x0 | part.y0) == 0)
+        return painter_box(painter, &(struct dab){target, column, {color}, BLEND_OVER}, part);
+    uint32_t *to = target->pixels + (ptrdiff_t)part.y0 * TILE_SIZE + part.x0;
+    if (color >> 24 == 255)
+        painter->spans->fill(to, TILE_SIZE, box_width(part), box_height(part), color);
+    else
+        painter->spans->over_color(to, TILE_SIZE, box_width(part), box_height(part), color);
+    return 0;
+}

@@ -57,6 +57,17 @@ static const uint32_t *lend_moved(const struct shader *shader, struct box pixels
     return &image->pixels[(ptrdiff_t)v * image->width + u];
 }
 
+static const uint32_t *lend_placed(const struct shader *shader, struct box pixels, int *stride)
+{
+    const struct sampler *sampler = container_of(shader, struct sampler, shader);
+    const struct image *image = sampler->image;
+    struct box part = box_move(pixels, -sampler->left, -sampler->top);
+    if (!box_holds((struct box){0, 0, image->width, image->height}, part))
+        return NULL;
+    *stride = image->width;
+    return &image->pixels[(ptrdiff_t)part.y0 * image->width + part.x0];
+}
+
 /* A side that is shown within a thousandth of a pixel of its length, or longer, stays as it is. */
 static int shown_length(int length, double dx, double dy)
 {
@@ -91,32 +102,76 @@ static void release(void *sampler)
     image_unref(((struct sampler *)sampler)->image);
 }
 
+/* Samplers that follow one another share a reference to their image. `held` is as for canvas_keep. */
+static struct sampler *keep_sampler(struct canvas *canvas, struct image *image, size_t held)
+{
+    if (canvas->image == image)
+        return canvas_keep(canvas, sizeof(struct sampler), NULL, 0);
+    struct sampler *sampler = canvas_keep(canvas, sizeof *sampler, release, held);
+    if (sampler)
+        canvas->image = image_ref(image);
+    return sampler;
+}
+
+static size_t bytes_of(const struct image *image)
+{
+    return (size_t)image->width * (size_t)image->height * sizeof(uint32_t);
+}
+
+static bool is_near_whole(double position)
+{
+    return fabs(position) < 1e6 && (int)position == position;
+}
+
+static struct sampler *keep_placed(struct canvas *canvas, struct image *image,
+                                   const struct sampling *sampling)
+{
+    const struct matrix *m = &sampling->transform;
+    struct sampler *sampler = keep_sampler(canvas, image, sampling->fleeting ? bytes_of(image) : 0);
+    if (sampler)
+        *sampler = (struct sampler){{shade_moved, image->opaque, lend_placed},
+                                    image,
+                                    {1, 0, 0, 1, -m->e, -m->f},
+                                    false,
+                                    (int)m->e,
+                                    (int)m->f};
+    return sampler;
+}
+
 int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sampling, struct work *work,
                   struct paint *paint)
 {
     const struct matrix *forward = &sampling.transform;
-    struct matrix inverse;
     *paint = (struct paint){0};
+    if (matrix_only_moves(forward) && is_near_whole(forward->e) && is_near_whole(forward->f) &&
+        !sampling.repeat) {
+        struct sampler *sampler = keep_placed(canvas, image, &sampling);
+        if (!sampler)
+            return -ENOMEM;
+        *paint = (struct paint){0xffffffff, &sampler->shader};
+        return 0;
+    }
+    struct matrix inverse;
     if (!matrix_invert(forward, &inverse))
         return 0;
 
     int width = sampling.nearest ? image->width : shown_length(image->width, forward->a, forward->b);
     int height = sampling.nearest ? image->height : shown_length(image->height, forward->c, forward->d);
-    struct image *shown;
-    int error = image_reduce(image, width, height, work, &shown);
-    if (error)
-        return error;
-    size_t held =
-        shown == image && !sampling.fleeting ? 0 : (size_t)width * (size_t)height * sizeof(uint32_t);
-    struct sampler *sampler = canvas_keep(canvas, sizeof *sampler, release, held);
-    if (!sampler) {
-        image_unref(shown);
-        return -ENOMEM;
+    struct image *reduced = NULL;
+    if (width != image->width || height != image->height) {
+        int error = image_reduce(image, width, height, work, &reduced);
+        if (error)
+            return error;
+        struct matrix reduction = {(double)width / image->width, 0, 0, (double)height / image->height, 0, 0};
+        inverse = matrix_multiply(&reduction, &inverse);
+        image = reduced;
     }
+    struct sampler *sampler = keep_sampler(canvas, image, reduced || sampling.fleeting ? bytes_of(image) : 0);
+    image_unref(reduced);
+    if (!sampler)
+        return -ENOMEM;
 
-    struct matrix reduction = {(double)width / image->width, 0, 0, (double)height / image->height, 0, 0};
-    *sampler = (struct sampler){
-        .image = shown, .inverse = matrix_multiply(&reduction, &inverse), .repeat = sampling.repeat};
+    *sampler = (struct sampler){.image = image, .inverse = inverse, .repeat = sampling.repeat};
     choose_shader(sampler, sampling.nearest, canvas->isa);
     *paint = (struct paint){0xffffffff, &sampler->shader};
     return 0;

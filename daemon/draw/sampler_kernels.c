@@ -4,6 +4,7 @@
  */
 #include "draw/sampler_kernels.h"
 
+#include "pixel/simd_float.h"
 #include "pixel/simd_pixel.h"
 
 #define ONE 65536
@@ -122,17 +123,45 @@ SIMD_INLINE void fetch_pairs(const struct sampler *sampler, int column, int row,
     lower[1] = below[right];
 }
 
+/*
+ * For an image of at least 2x2 pixels that doesn't repeat. A position beyond the outer pixel centres is moved
+ * onto them, and on the last one it is all of the second pixel of the last pair.
+ */
+SIMD_INLINE vu32 sample_clamped(const struct image *image, vi32 u, vi32 v)
+{
+    int width = image->width, height = image->height;
+    u = vi32_min(vi32_max(u >> 8, vi32_splat(0)), vi32_splat((width - 1) << 8));
+    v = vi32_min(vi32_max(v >> 8, vi32_splat(0)), vi32_splat((height - 1) << 8));
+    vi32 column = vi32_min(u >> 8, vi32_splat(width - 2)), row = vi32_min(v >> 8, vi32_splat(height - 2));
+    uint32_t indices[SIMD_LANES];
+    vu32_store(indices, (vu32)(vi32_dot16(row, vi32_splat(width)) + column));
+
+    vu32 upper[2], lower[2];
+    vu32_gather_pairs(upper, image->pixels, indices);
+    vu32_gather_pairs(lower, image->pixels + width, indices);
+    vu16 across = factors_from((vu32)(u - (column << 8))), down = factors_from((vu32)(v - (row << 8)));
+    return pixels_mix(pixels_mix(upper[0], upper[1], across), pixels_mix(lower[0], lower[1], across), down);
+}
+
 static void shade_turned(const struct shader *shader, struct box pixels, uint32_t *tile)
 {
     const struct sampler *sampler = container_of(shader, struct sampler, shader);
     struct columns columns = columns_of(pixels);
     int32_t du = fixed_step(sampler->inverse.a), dv = fixed_step(sampler->inverse.b);
+    vi32 u_steps = vi32_lane_numbers() * du, v_steps = vi32_lane_numbers() * dv;
+    bool clamps = !sampler->repeat && sampler->image->width > 1 && sampler->image->height > 1;
     for (int y = pixels.y0; y < pixels.y1; y++) {
         struct point start =
             matrix_apply(&sampler->inverse, (struct point){(pixels.x0 & -TILE_SIZE) + 0.5, y + 0.5});
         int32_t u = fixed_position(start.x, sampler->image->width, sampler->repeat);
         int32_t v = fixed_position(start.y, sampler->image->height, sampler->repeat);
 
+        if (clamps) {
+            for (int x = columns.first; x < columns.end; x += SIMD_LANES)
+                vu32_store(tile + (y & (TILE_SIZE - 1)) * TILE_SIZE + x,
+                           sample_clamped(sampler->image, u_steps + (u + x * du), v_steps + (v + x * dv)));
+            continue;
+        }
         uint32_t upper[2 * TILE_SIZE], lower[2 * TILE_SIZE];
         for (int x = columns.first; x < columns.end; x++)
             fetch_pairs(sampler, (u + x * du) >> 16, (v + x * dv) >> 16, upper + 2 * x, lower + 2 * x);

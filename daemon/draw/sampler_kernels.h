@@ -16,6 +16,7 @@ struct sampler {
     struct image *image;
     struct matrix inverse; /* from the sheet to the image */
     bool repeat;
+    int left, top; /* where it lies, if it is only moved, by whole pixels, and not far */
 };
 
 struct sampler_kernels {

@@ -1,5 +1,7 @@
 #include "server/shapes.h"
 
+#include <stdlib.h>
+
 #include "server/images.h"
 #include "server/lettering.h"
 #include "server/paints.h"
@@ -96,8 +98,9 @@ int shapes_resolve(struct pad *pad, const struct shape *shape, struct chosen *ch
     return resolve_paints(pad, shape, chosen);
 }
 
-static int draw_shape(struct pad *pad, const struct shape *shape, struct chosen chosen)
+static int draw_shape(struct pad *pad, const struct shape *shape, const struct chosen *pushed)
 {
+    struct chosen chosen = *pushed;
     chosen_apply(&chosen, pad, command_style(shape->command));
     double dashes[LIMIT_DASHES];
     int error = shapes_resolve(pad, shape, &chosen, dashes);
@@ -129,6 +132,8 @@ int shapes_render(const struct shapes *shapes, enum isa isa, struct budget *budg
                       .budget = budget,
                       .work = work};
     canvas_init(&pad.canvas, shapes->width, shapes->height, shapes->base, isa, budget, work);
+    /* The variable is for measuring the speed of filling. */
+    canvas_skip_hidden(&pad.canvas, !getenv("RASTERD_DRAW_HIDDEN"));
     struct styles styles;
     styles_init(&styles);
 
@@ -140,7 +145,7 @@ int shapes_render(const struct shapes *shapes, enum isa isa, struct budget *budg
         else if (shape->command->verb->kind == VERB_TESTCARD)
             error = testcard_draw(&pad.canvas);
         else
-            error = draw_shape(&pad, shape, *styles_enter(&styles, &pad, shape->pushed));
+            error = draw_shape(&pad, shape, styles_enter(&styles, &pad, shape->pushed));
     }
     styles_enter(&styles, &pad, NULL);
     canvas_fail(&pad.canvas, error);

@@ -544,6 +544,118 @@ static void pinned_memory_does_not_pile_up(void **state)
     sheet_unref(sheet);
 }
 
+/* The same polygon with too many edges for a facet: the extra ones run to and fro, and cancel. */
+static void trace_padded(const void *data, struct pen *pen)
+{
+    const struct polygon *polygon = data;
+    trace_polygon(polygon, pen);
+    for (int i = 0; i < 4; i++) {
+        pen_move(pen, (struct point){5, 0});
+        pen_line(pen, (struct point){5, 1});
+    }
+}
+
+static void draw_padded(struct canvas *canvas, const struct picture *picture)
+{
+    canvas_path(canvas, (struct path){trace_padded, picture->polygon}, &picture->style);
+}
+
+static void facets_match_scanned_paths(void **state)
+{
+    uint32_t seed = 5;
+    for (int round = 0; round < 150; round++) {
+        struct polygon polygon = {.count = 3 + round % 4};
+        for (int i = 0; i < polygon.count; i++) {
+            struct point *corner = &polygon.corners[i];
+            *corner = random_point(&seed);
+            /* Upright, level and nearly level edges. */
+            if (i > 0 && random_below(&seed, 4) == 0)
+                corner->x = corner[-1].x;
+            else if (i > 0 && random_below(&seed, 4) == 0)
+                corner->y = corner[-1].y + random_below(&seed, 3) * 0.3;
+        }
+        struct picture picture = {draw_polygon, .polygon = &polygon, .style = filled(0xffffffff),
+                                  .isa = isa_best()};
+        picture.style.even_odd = round % 3 == 0;
+        struct sheet *facet = render(*state, picture);
+        picture.draw = draw_padded;
+        struct sheet *scanned = render(*state, picture);
+        for (int y = 0; y < HEIGHT; y++)
+            for (int x = 0; x < WIDTH; x++)
+                if (abs((int)(sheet_pixel(facet, x, y) >> 24) - (int)(sheet_pixel(scanned, x, y) >> 24)) > 3)
+                    fail_msg("round %d at %d,%d", round, x, y);
+        sheet_unref(facet);
+        sheet_unref(scanned);
+    }
+}
+
+enum pace { ALL_AT_ONCE, SKIPPING_HIDDEN, ONE_BY_ONE };
+
+/* Boxes on whole pixels among other shapes. The count is an enum pace. */
+static void draw_stack(struct canvas *canvas, const struct picture *picture)
+{
+    canvas_skip_hidden(canvas, picture->count == SKIPPING_HIDDEN);
+    uint32_t seed = picture->seed;
+    for (int i = 0; i < 400; i++) {
+        struct rect rect = rect_snap(random_rect(&seed));
+        struct style style = filled(random_color(&seed));
+        if (random_below(&seed, 10) == 0) {
+            draw_random(canvas, &(struct picture){.seed = random_bits(&seed), .count = 1});
+        } else {
+            if (random_below(&seed, 8) == 0)
+                style.blend = (enum blend)random_below(&seed, BLEND_SCREEN + 1);
+            if (random_below(&seed, 8) == 0)
+                style.clip = random_rect(&seed);
+            canvas_rect(canvas, rect, 0, &style);
+        }
+        const struct sheet *so_far;
+        if (picture->count == ONE_BY_ONE)
+            canvas_picture(canvas, &so_far);
+    }
+}
+
+static void queueing_and_skipping_change_no_pixel(void **state)
+{
+    for (uint32_t seed = 1; seed <= 4; seed++) {
+        struct picture picture = {draw_stack, .seed = seed * 104729, .count = ONE_BY_ONE, .isa = isa_best()};
+        struct sheet *reference = render(*state, picture);
+        for (picture.count = ALL_AT_ONCE; picture.count < ONE_BY_ONE; picture.count++) {
+            struct sheet *sheet = render(*state, picture);
+            assert_sheets_equal(sheet, reference);
+            assert_kinds_true(sheet);
+            sheet_unref(sheet);
+        }
+        sheet_unref(reference);
+    }
+}
+
+static atomic_int tiles_shaded;
+
+static void shade_counted(const struct shader *shader, struct box pixels, uint32_t *tile)
+{
+    tiles_shaded++;
+    memset(tile, 0xff, TILE_PIXELS * sizeof *tile);
+}
+
+static void draw_covered(struct canvas *canvas, const struct picture *picture)
+{
+    static const struct shader counted = {shade_counted};
+    struct style below = filled(0xffffffff), above = filled(0xff102030);
+    below.fill.shader = &counted;
+    canvas_skip_hidden(canvas, picture->count == SKIPPING_HIDDEN);
+    canvas_rect(canvas, (struct rect){0, 0, WIDTH, HEIGHT}, 0, &below);
+    canvas_rect(canvas, (struct rect){1, 0, WIDTH, HEIGHT}, 0, &above);
+}
+
+static void only_wholly_hidden_tiles_are_skipped(void **state)
+{
+    for (int pace = ALL_AT_ONCE; pace <= SKIPPING_HIDDEN; pace++) {
+        tiles_shaded = 0;
+        sheet_unref(render(*state, (struct picture){draw_covered, .count = pace}));
+        assert_int_equal(tiles_shaded, pace == SKIPPING_HIDDEN ? 4 : 4 * 6);
+    }
+}
+
 static int set_up(void **state)
 {
     struct rig *rig = *state = malloc(sizeof *rig);
@@ -571,6 +683,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(instruction_sets_and_threads_agree),
         TEST(triangles_cover_their_true_area),
+        TEST(facets_match_scanned_paths),
+        TEST(queueing_and_skipping_change_no_pixel),
+        TEST(only_wholly_hidden_tiles_are_skipped),
         TEST(a_clip_keeps_the_pixels_within_it),
         TEST(covered_tiles_are_solid),
         TEST(untouched_tiles_stay_shared_and_opaque_ones_are_known),

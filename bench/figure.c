@@ -3,10 +3,11 @@
 #include <err.h>
 #include <jansson.h>
 #include <math.h>
+#include <png.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-/* JSON has no infinity, which is the agreement of equal pictures. */
-#define EQUAL_PSNR 99
+#include "renderer.h"
 
 static bool reaches_target(const struct figure *figure)
 {
@@ -59,4 +60,31 @@ int figure_report(const struct options *options, const struct figure *figure)
     putchar('\n');
     fflush(stdout);
     return figure->psnr < figure->least_psnr || !reaches_target(figure);
+}
+
+static void save(const char *folder, const char *name, const char *whose, const uint32_t *pixels, int width,
+                 int height)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s-%s.png", folder, name, whose);
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = width,
+                       .height = height,
+                       .format = PNG_FORMAT_BGRA,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    if (!png_image_write_to_file(&image, path, 0, pixels, 0, NULL))
+        errx(1, "%s: %s", path, image.message);
+}
+
+double figure_compare(const struct options *options, const char *name, uint32_t *ours, uint32_t *theirs,
+                      int width, int height)
+{
+    if (options->pictures) {
+        save(options->pictures, name, "rasterd", ours, width, height);
+        save(options->pictures, name, "peer", theirs, width, height);
+    }
+    double psnr = pictures_psnr(ours, theirs, (size_t)width * height);
+    free(ours);
+    free(theirs);
+    return psnr;
 }

@@ -1,7 +1,12 @@
 /* One measured result: a row of tools/bench's tables. */
 #pragma once
 
+#include <stdint.h>
+
 #include "options.h"
+
+/* Stands for the infinite agreement of equal pictures, which JSON can't hold. One wrong bit gives less. */
+#define EQUAL_PSNR 999
 
 /* Numbers that don't apply are left 0. */
 struct figure {
@@ -22,3 +27,7 @@ struct figure {
 
 /* Prints a line, which with --json is an object for bench/run.py. Gives 1 for a miss, and else 0. */
 int figure_report(const struct options *options, const struct figure *figure);
+
+/* How well two pictures agree, in dB. Frees them, and with --pictures first saves them under this name. */
+double figure_compare(const struct options *options, const char *name, uint32_t *ours, uint32_t *theirs,
+                      int width, int height);

@@ -11,7 +11,7 @@
 #include "shaders.h"
 
 /* Half the side of the shadow map, and half its depth. */
-#define SHADOW_HALF 7
+#define SHADOW_HALF 8
 #define SHADOW_DEPTH 32
 
 struct llvmpipe {
@@ -29,7 +29,8 @@ struct llvmpipe {
 static void open_context(struct llvmpipe *peer, int threads)
 {
     char count[16];
-    snprintf(count, sizeof count, "%d", threads);
+    /* Its threads come on top of the caller's, which with none does all the work. */
+    snprintf(count, sizeof count, "%d", threads > 1 ? threads : 0);
     setenv("LP_NUM_THREADS", count, 1);
     setenv("LIBGL_ALWAYS_SOFTWARE", "1", 1);
     setenv("GALLIUM_DRIVER", "llvmpipe", 1);
@@ -159,6 +160,11 @@ static struct binding bind_prop(const struct llvmpipe *peer, size_t index)
         return peer->bindings[index - 1];
     struct binding binding = {.program = shaders_build(&peer->stage->view, prop),
                               .texture = image ? make_texture(image) : 0};
+    if (prop->material.maps[MAP_METAL_ROUGH].image) {
+        glActiveTexture(GL_TEXTURE0 + UNIT_METAL_ROUGH);
+        make_texture(prop->material.maps[MAP_METAL_ROUGH].image);
+        glActiveTexture(GL_TEXTURE0 + UNIT_TEXTURE);
+    }
     glGenVertexArrays(1, &binding.arrays);
     glBindVertexArray(binding.arrays);
     if (prop->material.shading == SHADING_FLAT)
@@ -170,6 +176,7 @@ static struct binding bind_prop(const struct llvmpipe *peer, size_t index)
 
 struct lens {
     mat4 world_to_clip, world_to_shadow;
+    mat3 world_to_view;
     vec3 eye, behind, sun;
 };
 
@@ -184,6 +191,7 @@ static void aim(struct lens *lens, const struct camera *camera, float aspect)
     glm_vec3_normalize(lens->behind);
     mat4 look, projection;
     glm_lookat(lens->eye, target, up, look);
+    glm_mat4_pick3(look, lens->world_to_view);
     float half = (float)camera->ortho / 2, near = (float)camera->near, far = (float)camera->far;
     if (half > 0)
         glm_ortho(-half * aspect, half * aspect, -half, half, near, far, projection);
@@ -209,6 +217,7 @@ static void draw_prop(const struct prop *prop, struct binding binding, struct le
     glUniformMatrix4fv(glGetUniformLocation(program, "to_clip"), 1, GL_FALSE, to_clip[0]);
     glUniformMatrix4fv(glGetUniformLocation(program, "to_world"), 1, GL_FALSE, to_world[0]);
     glUniformMatrix3fv(glGetUniformLocation(program, "normal_to_world"), 1, GL_TRUE, inverse[0]);
+    glUniformMatrix3fv(glGetUniformLocation(program, "to_view"), 1, GL_FALSE, lens->world_to_view[0]);
     glUniform3fv(glGetUniformLocation(program, "eye"), 1, lens->eye);
     glUniform3fv(glGetUniformLocation(program, "behind"), 1, lens->behind);
     glUniform3fv(glGetUniformLocation(program, "base"), 1, prop->material.color);
@@ -227,15 +236,13 @@ static void draw_prop(const struct prop *prop, struct binding binding, struct le
 static void draw_shadow_map(const struct llvmpipe *peer, struct lens *lens)
 {
     const struct stage *stage = peer->stage;
-    struct vector sun = vector_unit(vector_of_doubles(stage->view.lights[0].from));
-    struct vector eye = vector_scale(sun, SHADOW_DEPTH);
+    struct vector eye = vector_scale(vector_of_floats(lens->sun), SHADOW_DEPTH);
     struct lens from_light = {0};
     aim(&from_light,
         &(struct camera){
             .eye = {eye.x, eye.y, eye.z}, .up = {0, 1, 0}, .ortho = 2 * SHADOW_HALF, .far = 2 * SHADOW_DEPTH},
         1);
     glm_mat4_copy(from_light.world_to_clip, lens->world_to_shadow);
-    vector_to_floats(sun, lens->sun);
     glBindFramebuffer(GL_FRAMEBUFFER, peer->shadow_target);
     glViewport(0, 0, stage->view.shadow_size, stage->view.shadow_size);
     glClear(GL_DEPTH_BUFFER_BIT);
@@ -251,6 +258,8 @@ static void llvmpipe_draw(struct renderer *renderer, const struct camera *camera
     struct llvmpipe *peer = container_of(renderer, struct llvmpipe, renderer);
     int width = peer->stage->view.width, height = peer->stage->view.height;
     struct lens lens = {0};
+    if (peer->stage->view.light_count)
+        vector_to_floats(vector_unit(vector_of_doubles(peer->stage->view.lights[0].from)), lens.sun);
     if (peer->stage->view.shadows)
         draw_shadow_map(peer, &lens);
     aim(&lens, camera, (float)width / (float)height);

@@ -6,14 +6,17 @@
 #include "parts.h"
 
 static const char usage[] =
-    "usage: rasterd-bench [OPTION]... [2d|3d|ROW|SCENE]...\n"
-    "Times rasterd beside cairo (2d) and llvmpipe (3d): everything, or what is named.\n"
-    "Rows: opaque rect circle rounded line polygon gradient image enlarged rotated text. Scenes: 1 to 6.\n";
+    "usage: rasterd-bench [OPTION]... [WORD]...\n"
+    "Times rasterd beside cairo and llvmpipe: everything, or what is named.\n"
+    "  2d       opaque rect circle rounded line polygon gradient image enlarged rotated text hidden\n"
+    "  3d       1 2 3 4 5 6\n"
+    "  content  tiger page bunny bunny-pbr suzanne\n"
+    "  scaling  threads triangles\n\n";
 
 static const struct {
     unsigned (*named)(const char *word);
     int (*run)(const struct options *options, unsigned chosen);
-} parts[] = {{rows_named, rows_run}, {scenes_named, scenes_run}};
+} parts[] = {{rows_named, rows_run}, {scenes_named, scenes_run}, {scaling_named, scaling_run}};
 
 static void choose(unsigned *chosen, const char *word)
 {

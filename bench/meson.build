@@ -7,12 +7,12 @@ stage_dep = declare_dependency(
 
 llvmpipe_needs = [stage_dep, dependency('egl'), dependency('opengl'), dependency('cglm').partial_dependency(compile_args: true)]
 llvmpipe_dep = declare_dependency(
-  link_with: static_library('llvmpipe', 'llvmpipe.c', 'shaders.c', dependencies: llvmpipe_needs),
+  link_with: static_library('llvmpipe', 'llvmpipe.c', 'shaders.c', 'shaders_pbr.c', dependencies: llvmpipe_needs),
   dependencies: llvmpipe_needs,
 )
 
 # What every measuring program needs: its command line, a daemon to measure, and a way to report.
-measure_needs = [stage_dep, librasterd_dep, dependency('jansson')]
+measure_needs = [stage_dep, librasterd_dep, dependency('jansson'), dependency('libpng', include_type: 'system')]
 measure_dep = declare_dependency(
   link_with: static_library('measure', 'child.c', 'figure.c', 'options.c',
     c_args: [
@@ -25,8 +25,8 @@ measure_dep = declare_dependency(
 )
 
 executable('rasterd-bench',
-  'main.c', 'remote.c', 'scenes.c',
-  '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/rows.c', '2d/workload.c',
+  'main.c', 'model.c', 'remote.c', 'scaling.c', 'scenes.c', 'set.c',
+  '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/content.c', '2d/rows.c', '2d/workload.c',
   dependencies: [llvmpipe_dep, measure_dep, server_dep, dependency('pangocairo', include_type: 'system')],
 )
 

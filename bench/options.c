@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/pool.h"
 
@@ -81,4 +82,13 @@ struct options options_parse(int argc, char **argv, const char *usage)
     }
     options.words = argv + optind;
     return options;
+}
+
+bool options_find_sample(const struct options *options, const char *name, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/%s", options->corpus, name);
+    bool found = access(path, R_OK) == 0;
+    if (!found)
+        warn("leaving out %s", path);
+    return found;
 }

@@ -1,6 +1,8 @@
 /* The command line that the measuring programs share. */
 #pragma once
 
+#include <limits.h>
+
 #include "pixel/isa.h"
 
 struct options {
@@ -15,3 +17,6 @@ struct options {
 
 /* `usage` is the program's own part of --help. Wrong usage ends the program with status 2. */
 struct options options_parse(int argc, char **argv, const char *usage);
+
+/* Gives the path of a file in the corpus; or false, with a remark, if it isn't there. */
+bool options_find_sample(const struct options *options, const char *name, char path[PATH_MAX]);

@@ -1,6 +1,8 @@
+#include <err.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "child.h"
 #include "renderer.h"
@@ -9,6 +11,7 @@ struct remote {
     struct renderer renderer;
     const struct view *view;
     struct child child;
+    double upload_ms, empty_mib;
 };
 
 static struct rasterd_vector vector(const double v[3])
@@ -43,7 +46,9 @@ static void send_scene(struct remote *remote)
     struct rasterd_scene scene = {.name = "bench",
                                   .background = RASTERD_HEX(view->background),
                                   .ambient = color(view->ambient),
-                                  .samples = RASTERD_INTEGER(view->samples)};
+                                  .samples = RASTERD_INTEGER(view->samples),
+                                  .environment = RASTERD_NUMBER(view->environment),
+                                  .exposure = RASTERD_NUMBER(view->exposure)};
     if (view->shadows) {
         scene.shadows = RASTERD_SHADOWS_MAP;
         scene.shadowsize = RASTERD_INTEGER(view->shadow_size);
@@ -71,13 +76,16 @@ static void send_model(struct remote *remote, const struct prop *prop, const cha
     static const enum rasterd_shading shadings[] = {[SHADING_UNLIT] = RASTERD_SHADING_UNLIT,
                                                     [SHADING_FLAT] = RASTERD_SHADING_FLAT,
                                                     [SHADING_GOURAUD] = RASTERD_SHADING_GOURAUD,
-                                                    [SHADING_PHONG] = RASTERD_SHADING_PHONG};
+                                                    [SHADING_PHONG] = RASTERD_SHADING_PHONG,
+                                                    [SHADING_PBR] = RASTERD_SHADING_PBR};
     const struct shape *shape = prop->shape;
     struct rasterd_material material = {.name = name,
                                         .shading = shadings[prop->material.shading],
                                         .color = color(prop->material.color),
                                         .specular = RASTERD_NUMBER(prop->material.specular),
                                         .shininess = RASTERD_NUMBER(prop->material.shininess),
+                                        .metallic = RASTERD_NUMBER(prop->material.metallic),
+                                        .roughness = RASTERD_NUMBER(prop->material.roughness),
                                         .twosided = RASTERD_SWITCH(prop->material.two_sided)};
     struct rasterd_mesh mesh = {.name = name,
                                 .positions = {shape->positions, 3 * shape->vertex_count},
@@ -88,6 +96,10 @@ static void send_model(struct remote *remote, const struct prop *prop, const cha
         material.texture = name;
         mesh.uvs.values = shape->uvs;
         mesh.uvs.count = 2 * shape->vertex_count;
+    }
+    if (prop->material.maps[MAP_METAL_ROUGH].image) {
+        material.metalroughmap = "metalrough";
+        send_texture(remote, prop->material.maps[MAP_METAL_ROUGH].image, material.metalroughmap);
     }
     child_check(&remote->child, rasterd_material(remote->child.connection, &material));
     child_check(&remote->child, rasterd_mesh(remote->child.connection, &mesh));
@@ -147,13 +159,38 @@ static void remote_destroy(struct renderer *renderer)
     free(remote);
 }
 
+static double peak_mib(pid_t pid)
+{
+    char path[32], line[256];
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    FILE *status = fopen(path, "re");
+    if (!status)
+        err(1, "%s", path);
+    double kib = 0;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            kib = strtod(line + 6, NULL);
+    fclose(status);
+    return kib / 1024;
+}
+
+struct remote_costs remote_costs(struct renderer *renderer)
+{
+    const struct remote *remote = container_of(renderer, struct remote, renderer);
+    return (struct remote_costs){remote->upload_ms, peak_mib(remote->child.pid) - remote->empty_mib};
+}
+
 struct renderer *remote_create(const struct stage *stage, int threads, enum isa isa, const char *program)
 {
     struct remote *remote = allocate(1, sizeof *remote);
     *remote = (struct remote){.renderer = {remote_draw, remote_read, remote_destroy}, .view = &stage->view};
     child_start(&remote->child, program, stage->view.width, stage->view.height, threads, isa);
     send_scene(remote);
+    child_check(&remote->child, rasterd_sync(remote->child.connection, RASTERD_SYNC_SHOWN));
+    remote->empty_mib = peak_mib(remote->child.pid);
+    int64_t start = now_ns();
     send_props(remote, stage->props, stage->prop_count);
     child_check(&remote->child, rasterd_sync(remote->child.connection, 0));
+    remote->upload_ms = (double)(now_ns() - start) / NS_PER_MS;
     return &remote->renderer;
 }

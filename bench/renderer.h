@@ -28,7 +28,9 @@ struct renderer {
     void (*destroy)(struct renderer *renderer);
 };
 
-/* Mesa's llvmpipe. Shapes need normals and indices. One at a time; the first call fixes the thread count. */
+/* Mesa's llvmpipe. Shapes need normals and indices. One at a time; the first call fixes the thread count.
+ * PBR takes one directional light, opaque faces seen from the front, and maps of colour and metal-roughness.
+ */
 struct renderer *llvmpipe_create(const struct stage *stage, int threads);
 
 /* view_render, in this process. */
@@ -38,5 +40,14 @@ struct renderer *local_create(const struct stage *stage, int threads, enum isa i
  * evenly, turned about x or y, and moved. */
 struct renderer *remote_create(const struct stage *stage, int threads, enum isa isa, const char *program);
 
+/* What the stage has cost such a daemon. */
+struct remote_costs {
+    double upload_ms; /* until its first frame */
+    double peak_mib;  /* of resident memory, beyond that of the empty daemon */
+};
+struct remote_costs remote_costs(struct renderer *renderer);
+
 /* The peak signal-to-noise ratio of red, green and blue, or that of alpha if it is worse. In dB. */
 double pictures_psnr(const uint32_t *a, const uint32_t *b, size_t count);
+/* A sealed copy of the pixels. */
+struct image *pictures_image(const uint32_t *pixels, int width, int height, struct budget *budget);

@@ -57,6 +57,16 @@ static const char fragment[] =
     "    result = vec4(PER_PIXEL == 1 ? lit(C, world, N, S) : C, 1);\n"
     "}\n";
 
+static void write_pbr_settings(FILE *out, const struct view *view, const struct material *material)
+{
+    const float *color = material->color, *lamp = view->lights[0].color;
+    fprintf(out, "#define BASE vec3(%e, %e, %e)\n#define LAMP vec3(%e, %e, %e)\n", color[0], color[1],
+            color[2], lamp[0], lamp[1], lamp[2]);
+    fprintf(out, "#define MAPPED %d\n#define METALLIC %e\n#define ROUGHNESS %e\n",
+            material->maps[MAP_METAL_ROUGH].image != NULL, material->metallic, material->roughness);
+    fprintf(out, "#define ENVIRONMENT %e\n#define EXPOSURE %e\n", view->environment, view->exposure);
+}
+
 static char *write_settings(const struct view *view, const struct prop *prop)
 {
     char *text = NULL;
@@ -71,6 +81,8 @@ static char *write_settings(const struct view *view, const struct prop *prop)
             shading == SHADING_FLAT || shading == SHADING_GOURAUD, shading == SHADING_PHONG);
     fprintf(out, "#define TEXTURED %d\n#define SHADOWS %d\n#define SHADOW_SIZE %d.\n",
             prop->material.maps[MAP_COLOR].image != NULL, view->shadows, max_int(view->shadow_size, 1));
+    if (shading == SHADING_PBR)
+        write_pbr_settings(out, view, &prop->material);
     fprintf(out, "#define AMBIENT vec3(%e, %e, %e)\n#define LIGHTS", view->ambient[0], view->ambient[1],
             view->ambient[2]);
     for (size_t i = 0; i < view->light_count; i++) {
@@ -120,11 +132,14 @@ static GLuint build(const char *settings, const char *shared, const char *per_ve
 GLuint shaders_build(const struct view *view, const struct prop *prop)
 {
     char *settings = write_settings(view, prop);
-    GLuint program = build(settings, common, vertex, fragment);
+    GLuint program = prop->material.shading == SHADING_PBR
+                         ? build(settings, "", shaders_pbr_vertex, shaders_pbr_fragment)
+                         : build(settings, common, vertex, fragment);
     free(settings);
     glUseProgram(program);
     glUniform1i(glGetUniformLocation(program, "picture"), UNIT_TEXTURE);
     glUniform1i(glGetUniformLocation(program, "depths"), UNIT_SHADOW);
+    glUniform1i(glGetUniformLocation(program, "metal_rough"), UNIT_METAL_ROUGH);
     return program;
 }
 

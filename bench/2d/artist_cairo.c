@@ -67,15 +67,50 @@ static void draw_image(const struct peer *peer, const struct item *item)
     cairo_identity_matrix(cairo);
 }
 
+static void draw_path(const struct peer *peer, const struct item *item)
+{
+    cairo_t *cairo = peer->cairo;
+    for (size_t i = 0; i < item->segment_count; i++) {
+        const struct path_segment *s = &item->segments[i];
+        if (s->step == PATH_MOVE)
+            cairo_move_to(cairo, s->to.x, s->to.y);
+        else if (s->step == PATH_LINE)
+            cairo_line_to(cairo, s->to.x, s->to.y);
+        else if (s->step == PATH_CUBIC)
+            cairo_curve_to(cairo, s->control[0].x, s->control[0].y, s->control[1].x, s->control[1].y, s->to.x,
+                           s->to.y);
+        else
+            cairo_close_path(cairo);
+    }
+    cairo_set_line_width(cairo, item->stroke_width);
+    for (int i = 0; i < 2; i++) {
+        if (item->colors[i][3] == 0)
+            continue;
+        cairo_set_source_rgb(cairo, item->colors[i][0], item->colors[i][1], item->colors[i][2]);
+        (i ? cairo_stroke_preserve : cairo_fill_preserve)(cairo);
+    }
+    cairo_new_path(cairo);
+}
+
 static PangoLayoutLine *lay_out(const struct peer *peer, const struct item *item)
 {
     pango_layout_set_text(peer->layout, item->text, -1);
     return pango_layout_get_line_readonly(peer->layout, 0);
 }
 
+/* Lays the text out, and gives the y of its top. */
+static double place_text(const struct peer *peer, const struct item *item)
+{
+    pango_layout_set_text(peer->layout, item->text, -1);
+    return item->y - pango_units_to_double(pango_layout_get_baseline(peer->layout));
+}
+
 static void draw_text(const struct peer *peer, const struct item *item)
 {
-    if (peer->runs) {
+    if (peer->workload->row == ROW_PAGE) {
+        cairo_move_to(peer->cairo, item->x, place_text(peer, item));
+        pango_cairo_show_layout(peer->cairo, peer->layout);
+    } else if (peer->runs) {
         cairo_show_glyphs(peer->cairo, peer->runs[item - peer->workload->items], TEXT_GLYPHS);
     } else {
         cairo_move_to(peer->cairo, item->x, item->y);
@@ -91,6 +126,7 @@ static void draw_colored(const struct peer *peer, const struct item *item)
     cairo_set_source_rgba(cairo, color[0], color[1], color[2], color[3]);
     switch (peer->workload->row) {
     case ROW_TEXT:
+    case ROW_PAGE:
         draw_text(peer, item);
         return;
     case ROW_LINE:
@@ -98,7 +134,11 @@ static void draw_colored(const struct peer *peer, const struct item *item)
         cairo_stroke(cairo);
         return;
     case ROW_CIRCLE:
-        cairo_arc(cairo, item->x + size / 2, item->y + size / 2, size / 2, 0, 2 * M_PI);
+    case ROW_HIDDEN:
+        if (workload_is_panel(peer->workload, item))
+            cairo_rectangle(cairo, 0, 0, PANEL_WIDTH, SCREEN_HEIGHT);
+        else
+            cairo_arc(cairo, item->x + size / 2, item->y + size / 2, size / 2, 0, 2 * M_PI);
         break;
     case ROW_ROUNDED:
         trace_rounded(cairo, item, size);
@@ -121,6 +161,8 @@ static void peer_draw(struct artist *artist)
             draw_gradient(peer->cairo, &workload->items[i], workload->size);
         else if (workload->row >= ROW_IMAGE && workload->row <= ROW_ROTATED)
             draw_image(peer, &workload->items[i]);
+        else if (workload->row == ROW_TIGER)
+            draw_path(peer, &workload->items[i]);
         else
             draw_colored(peer, &workload->items[i]);
     }
@@ -137,16 +179,23 @@ static void peer_clear(struct artist *artist)
     cairo_paint(cairo);
 }
 
-/* cairo 1.16 moves each glyph to a whole pixel and rasterd doesn't, so text is compared with its outlines. */
+/* cairo 1.16 moves each glyph to a whole pixel and rasterd only each baseline, so text is compared with
+ * outlines. */
 static void outline_text(struct peer *peer)
 {
     peer_clear(&peer->artist);
     for (int i = 0; i < peer->workload->count; i++) {
         const struct item *item = &peer->workload->items[i];
         cairo_set_source_rgb(peer->cairo, item->colors[0][0], item->colors[0][1], item->colors[0][2]);
-        cairo_move_to(peer->cairo, item->x, item->y);
-        pango_cairo_layout_line_path(peer->cairo, lay_out(peer, item));
-        cairo_fill(peer->cairo);
+        double top = place_text(peer, item);
+        PangoLayoutIter *line = pango_layout_get_iter(peer->layout);
+        do {
+            double baseline = top + pango_units_to_double(pango_layout_iter_get_baseline(line));
+            cairo_move_to(peer->cairo, item->x, round(baseline));
+            pango_cairo_layout_line_path(peer->cairo, pango_layout_iter_get_line_readonly(line));
+            cairo_fill(peer->cairo);
+        } while (pango_layout_iter_next_line(line));
+        pango_layout_iter_free(line);
     }
     cairo_surface_flush(peer->surface);
 }
@@ -154,7 +203,7 @@ static void outline_text(struct peer *peer)
 static uint32_t *peer_read(struct artist *artist)
 {
     struct peer *peer = container_of(artist, struct peer, artist);
-    if (peer->workload->row == ROW_TEXT)
+    if (peer->layout)
         outline_text(peer);
     uint32_t *pixels = allocate(SCREEN_PIXELS, sizeof *pixels);
     return memcpy(pixels, cairo_image_surface_get_data(peer->surface), SCREEN_PIXELS * sizeof *pixels);
@@ -219,8 +268,15 @@ struct artist *artist_cairo(const struct workload *workload, bool layout)
     cairo_set_line_width(peer->cairo, LINE_WIDTH);
     if (workload->row == ROW_POLYGON)
         cairo_set_fill_rule(peer->cairo, CAIRO_FILL_RULE_EVEN_ODD);
-    if (workload->row == ROW_TEXT)
+    if (workload->row == ROW_TIGER) {
+        cairo_translate(peer->cairo, workload->shift[0], workload->shift[1]);
+        cairo_scale(peer->cairo, workload->scale, workload->scale);
+        cairo_set_miter_limit(peer->cairo, 4);
+    }
+    if (workload->row == ROW_TEXT || workload->row == ROW_PAGE)
         choose_font(peer);
+    if (workload->row == ROW_PAGE)
+        pango_layout_set_width(peer->layout, COLUMN_WIDTH * PANGO_SCALE);
     if (workload->row == ROW_TEXT && !layout)
         shape_runs(peer);
     return &peer->artist;

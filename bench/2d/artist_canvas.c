@@ -1,12 +1,11 @@
 #include <err.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "draw/gradient.h"
 #include "draw/sampler.h"
+#include "renderer.h"
 #include "server/lettering_glyphs.h"
-#include "shapes.h"
 #include "workload.h"
 
 struct local {
@@ -28,6 +27,37 @@ static void trace_polygon(const void *data, struct pen *pen)
     for (size_t i = 1; i < POLYGON_CORNERS; i++)
         pen_line(pen, (struct point){points[2 * i], points[2 * i + 1]});
     pen_close(pen);
+}
+
+static struct point point_of(struct path_point point)
+{
+    return (struct point){point.x, point.y};
+}
+
+static void trace_segments(const void *data, struct pen *pen)
+{
+    const struct item *item = data;
+    for (size_t i = 0; i < item->segment_count; i++) {
+        const struct path_segment *s = &item->segments[i];
+        if (s->step == PATH_MOVE)
+            pen_move(pen, point_of(s->to));
+        else if (s->step == PATH_LINE)
+            pen_line(pen, point_of(s->to));
+        else if (s->step == PATH_CUBIC)
+            pen_cubic(pen, point_of(s->control[0]), point_of(s->control[1]), point_of(s->to));
+        else
+            pen_close(pen);
+    }
+}
+
+static int draw_path(struct canvas *canvas, const struct workload *workload, const struct item *item,
+                     struct style *style)
+{
+    style->stroke = paint_of_color(color_premultiply(item->colors[1]));
+    style->width = item->stroke_width;
+    style->transform =
+        (struct matrix){workload->scale, 0, 0, workload->scale, workload->shift[0], workload->shift[1]};
+    return canvas_path(canvas, (struct path){trace_segments, item}, style);
 }
 
 static int draw_gradient(struct canvas *canvas, const struct item *item, struct rect square,
@@ -67,6 +97,31 @@ static int draw_text(struct local *local, struct canvas *canvas, const struct it
                            &local->budget, work);
 }
 
+static int lay_out(struct local *local, const struct item *item, struct text_layout *layout,
+                   struct work *work)
+{
+    struct text_style style = {.family = TEXT_FONT,
+                               .size = local->workload->size,
+                               .weight = 400,
+                               .spacing = 1,
+                               .width = local->workload->row == ROW_PAGE ? COLUMN_WIDTH : INFINITY,
+                               .height = INFINITY};
+    return text_layout_init(layout, local->fonts, item->text, &style, &local->budget, work);
+}
+
+static int draw_column(struct local *local, struct canvas *canvas, const struct item *item,
+                       const struct style *style, struct work *work)
+{
+    struct text_layout layout;
+    int error = lay_out(local, item, &layout, work);
+    if (error)
+        return error;
+    error = lettering_paint(canvas, &layout, (struct point){item->x, item->y - layout.baseline}, style,
+                            &local->budget, work);
+    text_layout_finish(&layout);
+    return error;
+}
+
 static int draw_item(struct local *local, struct canvas *canvas, const struct item *item, struct style *style,
                      struct work *work)
 {
@@ -74,11 +129,14 @@ static int draw_item(struct local *local, struct canvas *canvas, const struct it
     const double *points = item->points;
     struct rect square = {item->x, item->y, item->x + size, item->y + size};
     style->fill = paint_of_color(color_premultiply(item->colors[0]));
+    if (workload_is_panel(local->workload, item))
+        return canvas_rect(canvas, (struct rect){0, 0, PANEL_WIDTH, SCREEN_HEIGHT}, 0, style);
     switch (local->workload->row) {
     case ROW_OPAQUE:
     case ROW_RECT:
         return canvas_rect(canvas, square, 0, style);
     case ROW_CIRCLE:
+    case ROW_HIDDEN:
         return canvas_circle(canvas, (struct point){item->x + size / 2, item->y + size / 2}, size / 2, style);
     case ROW_ROUNDED:
         return canvas_rect(canvas, square, size / 4, style);
@@ -92,6 +150,10 @@ static int draw_item(struct local *local, struct canvas *canvas, const struct it
         return draw_gradient(canvas, item, square, style);
     case ROW_TEXT:
         return draw_text(local, canvas, item, style, work);
+    case ROW_PAGE:
+        return draw_column(local, canvas, item, style, work);
+    case ROW_TIGER:
+        return draw_path(canvas, local->workload, item, style);
     default:
         return draw_image(local, canvas, item, style, work);
     }
@@ -112,18 +174,9 @@ static int render(void *data, struct work *work)
     return error ? error : finished;
 }
 
-static int prepare(void *data, struct work *work)
+static int paint_background(void *data, struct work *work)
 {
     struct local *local = data;
-    int side = local->workload->image_side;
-    local->image = image_create(&local->budget, side, side);
-    if (!local->image)
-        return -ENOMEM;
-    memcpy(local->image->pixels, local->workload->pixels, (size_t)side * side * sizeof(uint32_t));
-    int error = image_seal(local->image, work);
-    if (error)
-        return error;
-
     struct canvas canvas;
     canvas_init(&canvas, SCREEN_WIDTH, SCREEN_HEIGHT, NULL, local->isa, &local->budget, work);
     struct style style = STYLE_DEFAULT;
@@ -136,18 +189,10 @@ static int shape_runs(void *data, struct work *work)
 {
     struct local *local = data;
     const struct workload *workload = local->workload;
-    struct text_style style = {.family = TEXT_FONT,
-                               .size = workload->size,
-                               .weight = 400,
-                               .spacing = 1,
-                               .width = INFINITY,
-                               .height = INFINITY};
-    local->fonts = fonts_create(NULL, NULL);
     local->layouts = allocate((size_t)workload->count, sizeof *local->layouts);
-    int error = local->fonts ? 0 : -ENOMEM;
+    int error = 0;
     for (int i = 0; i < workload->count && !error; i++)
-        error = text_layout_init(&local->layouts[i], local->fonts, workload->items[i].text, &style,
-                                 &local->budget, work);
+        error = lay_out(local, &workload->items[i], &local->layouts[i], work);
     return error;
 }
 
@@ -201,10 +246,14 @@ struct artist *artist_canvas(const struct workload *workload, enum isa isa)
     struct local *local = allocate(1, sizeof *local);
     *local = (struct local){
         {local_clear, local_draw, local_read, local_destroy}, workload, isa, pool_create(NULL, 1)};
-    if (!local->pool)
-        errx(1, "cannot start a thread");
+    local->fonts = fonts_create(NULL, NULL);
+    if (!local->pool || !local->fonts)
+        errx(1, "out of memory");
     budget_init(&local->budget, NULL, SIZE_MAX);
-    run(local, prepare);
+    if (workload->image_side)
+        local->image =
+            pictures_image(workload->pixels, workload->image_side, workload->image_side, &local->budget);
+    run(local, paint_background);
     if (workload->row == ROW_TEXT)
         run(local, shape_runs);
     return &local->artist;

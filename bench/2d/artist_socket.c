@@ -43,17 +43,54 @@ static int send_image(struct rasterd *to, const struct workload *workload, const
     return rasterd_draw(to, &draw);
 }
 
+static struct rasterd_paint paint_of(const float rgba[4])
+{
+    return RASTERD_SOLID(color_of(rgba));
+}
+
+static int send_path(struct rasterd *to, const struct workload *workload, const struct item *item)
+{
+    struct rasterd_step place =
+        RASTERD_MATRIX(workload->scale, 0, 0, workload->scale, workload->shift[0], workload->shift[1]);
+    struct rasterd_path path = {
+        .data = item->text, .fill = paint_of(item->colors[0]), .transform = {&place, 1}};
+    if (item->colors[1][3] > 0) {
+        path.stroke = paint_of(item->colors[1]);
+        path.width = PX(item->stroke_width);
+    }
+    return rasterd_path(to, &path);
+}
+
+static int send_text(struct rasterd *to, const struct workload *workload, const struct item *item)
+{
+    struct rasterd_text text = {.x = PX(item->x),
+                                .y = PX(item->y),
+                                .string = item->text,
+                                .size = PX(workload->size),
+                                .font = TEXT_FONT,
+                                .anchor = RASTERD_ANCHOR_BASELINE,
+                                .fill = paint_of(item->colors[0])};
+    if (workload->row == ROW_PAGE)
+        text.w = PX(COLUMN_WIDTH);
+    return rasterd_text(to, &text);
+}
+
 static int send_item(struct rasterd *to, const struct workload *workload, const struct item *item)
 {
     double size = workload->size, x = item->x, y = item->y;
     const double *points = item->points;
-    struct rasterd_paint paint = RASTERD_SOLID(color_of(item->colors[0]));
+    struct rasterd_paint paint = paint_of(item->colors[0]);
+    if (workload_is_panel(workload, item))
+        return rasterd_rect(
+            to, &(struct rasterd_rect){
+                    .x = PX(0), .y = PX(0), .w = PX(PANEL_WIDTH), .h = PX(SCREEN_HEIGHT), .fill = paint});
     switch (workload->row) {
     case ROW_OPAQUE:
     case ROW_RECT:
     case ROW_ROUNDED:
         return send_rect(to, workload, item, paint);
     case ROW_CIRCLE:
+    case ROW_HIDDEN:
         return rasterd_circle(
             to, &(struct rasterd_circle){
                     .cx = PX(x + size / 2), .cy = PX(y + size / 2), .r = PX(size / 2), .fill = paint});
@@ -73,13 +110,10 @@ static int send_item(struct rasterd *to, const struct workload *workload, const 
                          RASTERD_LINEAR(PX(x), PX(y), PX(x + size), PX(y + size), RASTERD_STOP(paint.color),
                                         RASTERD_STOP(color_of(item->colors[1]))));
     case ROW_TEXT:
-        return rasterd_text(to, &(struct rasterd_text){.x = PX(x),
-                                                       .y = PX(y),
-                                                       .string = item->text,
-                                                       .size = PX(size),
-                                                       .font = TEXT_FONT,
-                                                       .anchor = RASTERD_ANCHOR_BASELINE,
-                                                       .fill = paint});
+    case ROW_PAGE:
+        return send_text(to, workload, item);
+    case ROW_TIGER:
+        return send_path(to, workload, item);
     default:
         return send_image(to, workload, item);
     }
@@ -118,12 +152,17 @@ struct artist *artist_socket(const struct workload *workload, const struct optio
 {
     struct remote *remote = allocate(1, sizeof *remote);
     *remote = (struct remote){{remote_clear, remote_draw, remote_read, remote_destroy}, workload};
+    /* The rows that measure filling must not gain from what later shapes cover. */
+    if (workload->row < ROW_HIDDEN)
+        setenv("RASTERD_DRAW_HIDDEN", "1", 1);
     child_start(&remote->child, options->daemon, SCREEN_WIDTH, SCREEN_HEIGHT, options->threads, options->isa);
+    unsetenv("RASTERD_DRAW_HIDDEN");
     int side = workload->image_side;
     struct rasterd_asset asset = {.name = "image",
                                   .w = RASTERD_INTEGER(side),
                                   .h = RASTERD_INTEGER(side),
                                   .pixels = RASTERD_BYTES(workload->rgba, (size_t)side * side * 4)};
-    child_check(&remote->child, rasterd_asset(remote->child.connection, &asset));
+    if (side)
+        child_check(&remote->child, rasterd_asset(remote->child.connection, &asset));
     return &remote->artist;
 }

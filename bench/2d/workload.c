@@ -10,8 +10,8 @@
 
 static bool on_whole_pixels(enum row row)
 {
-    return row != ROW_CIRCLE && row != ROW_ROUNDED && row != ROW_LINE && row != ROW_POLYGON &&
-           row != ROW_ROTATED;
+    return row != ROW_CIRCLE && row != ROW_HIDDEN && row != ROW_ROUNDED && row != ROW_LINE &&
+           row != ROW_POLYGON && row != ROW_ROTATED;
 }
 
 static void choose_points(const struct workload *workload, struct item *item, double *points, uint32_t *seed)
@@ -86,12 +86,15 @@ struct workload workload_create(enum row row, int size, int count)
     uint32_t seed = 12345;
     for (size_t i = 0; i < (size_t)count; i++)
         choose_item(&workload, i, &seed);
+    if (row == ROW_HIDDEN)
+        workload.items[count - 1].colors[0][3] = 1;
     paint_image(&workload);
     return workload;
 }
 
 void workload_finish(struct workload *workload)
 {
+    arena_finish(&workload->arena);
     free(workload->items);
     free(workload->rgba);
     free(workload->pixels);

@@ -1,0 +1,103 @@
+/* rasterd beside itself: on twice the threads, and with ten times the triangles. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "figure.h"
+#include "parts.h"
+#include "scenes.h"
+
+#define FIRST_SCALED_SCENE 3
+#define LEAST_GAIN 1.8
+#define MOST_GROWTH 12
+#define UPLOADS 2
+
+enum { CHOSE_THREADS = 1, CHOSE_TRIANGLES = 2 };
+
+static struct renderer *create(const struct set *set, int threads, const struct options *options)
+{
+    return options->in_process ? local_create(&set->stage, threads, options->isa)
+                               : remote_create(&set->stage, threads, options->isa, options->daemon);
+}
+
+static int compare_threads(const struct scene *scene, const struct options *options)
+{
+    struct set *set = set_create(&scene->recipe, options);
+    struct renderer *two = create(set, 2, options), *one = create(set, 1, options);
+    char name[64];
+    snprintf(name, sizeof name, "Scene %s on two threads", scene->word);
+    struct figure figure = {"scaling",
+                            name,
+                            .unit = "ms",
+                            .ours = INFINITY,
+                            .peer = "one thread",
+                            .theirs = INFINITY,
+                            .bound = TARGET_AT_LEAST,
+                            .target = LEAST_GAIN,
+                            .least_psnr = EQUAL_PSNR};
+    figure.psnr = set_compare(set, two, one, name, options);
+    for (int round = 0; round < options->rounds; round++) {
+        figure.ours = fmin(figure.ours, set_time_round(set, two));
+        figure.theirs = fmin(figure.theirs, set_time_round(set, one));
+    }
+    figure.ratio = figure.theirs / figure.ours;
+    two->destroy(two);
+    one->destroy(one);
+    set_destroy(set);
+    return figure_report(options, &figure);
+}
+
+static int report_growth(const char *name, const char *unit, const double costs[2],
+                         const struct options *options)
+{
+    return figure_report(options,
+                         &(struct figure){"scaling", name, .unit = unit, .ours = costs[1], .peer = "a tenth",
+                                          .theirs = costs[0], .ratio = costs[1] / costs[0],
+                                          .bound = TARGET_AT_MOST, .target = MOST_GROWTH});
+}
+
+/* Even the smaller knot's triangles cost more than its pixels, which would otherwise hide their growth. */
+static int compare_triangles(const struct options *options)
+{
+    static const struct recipe knots[2] = {{SUBJECT_KNOT, SHADING_GOURAUD, 1, 2000, 100},
+                                           {SUBJECT_KNOT, SHADING_GOURAUD, 1, 6250, 320}};
+    struct set *sets[2] = {set_create(&knots[0], options), set_create(&knots[1], options)};
+    struct renderer *renderers[2] = {0};
+    double upload[2] = {INFINITY, INFINITY}, frame[2] = {INFINITY, INFINITY}, memory[2];
+    for (int i = 0; i < 2 * UPLOADS; i++) {
+        struct renderer **renderer = &renderers[i % 2];
+        if (*renderer)
+            (*renderer)->destroy(*renderer);
+        *renderer = remote_create(&sets[i % 2]->stage, options->threads, options->isa, options->daemon);
+        upload[i % 2] = fmin(upload[i % 2], remote_costs(*renderer).upload_ms);
+    }
+    for (int i = 0; i < 2 * options->rounds; i++)
+        frame[i % 2] = fmin(frame[i % 2], set_time_round(sets[i % 2], renderers[i % 2]));
+    for (int i = 0; i < 2; i++) {
+        memory[i] = remote_costs(renderers[i]).peak_mib;
+        renderers[i]->destroy(renderers[i]);
+        set_destroy(sets[i]);
+    }
+    int failures = report_growth("4,000,000 triangles: a frame", "ms", frame, options);
+    failures += report_growth("4,000,000 triangles: the upload", "ms", upload, options);
+    return failures + report_growth("4,000,000 triangles: peak memory", "MiB", memory, options);
+}
+
+unsigned scaling_named(const char *word)
+{
+    if (strcmp(word, "scaling") == 0)
+        return CHOSE_THREADS | CHOSE_TRIANGLES;
+    return strcmp(word, "threads") == 0     ? CHOSE_THREADS
+           : strcmp(word, "triangles") == 0 ? CHOSE_TRIANGLES
+                                            : 0;
+}
+
+int scaling_run(const struct options *options, unsigned chosen)
+{
+    int failures = 0;
+    for (int number = FIRST_SCALED_SCENE; chosen & CHOSE_THREADS && number <= NUMBERED_SCENES; number++)
+        failures += compare_threads(&scenes[number - 1], options);
+    if (chosen & CHOSE_TRIANGLES && !options->in_process)
+        failures += compare_triangles(options);
+    return failures;
+}

@@ -1,6 +1,6 @@
 /*
  * Percentage-closer filtering with a box 2 * radius + 1 texels wide, in which a texel counts by the area that
- * the box covers. A run goes through three loops, each of which keeps only the vectors that it cannot settle:
+ * the box covers. A run goes through short loops, each of which keeps only the vectors that it cannot settle:
  * the map's outline, its cells, and the filter.
  */
 #include "mesh/kernels/shadow.h"
@@ -21,9 +21,10 @@ _Static_assert(2 * SHADOW_RADIUS_LIMIT + 2 <= DEPTH_CELL, "a cell must bound any
 /* A vector of receivers in a map. Index 0 is x, and 1 is y. */
 struct footprint {
     vi32 open;      /* the lanes that are not settled */
-    vf32 corner[2]; /* of the box, in texels; 0 in the other lanes */
+    vf32 corner[2]; /* of the box, in texels */
     vf32 depth;     /* at the box's centre */
-    vf32 facing;    /* the cosine toward the lamp, times the map's scale */
+    vf32 toward;    /* the cosine between the normal and the light's rays, times the map's scale */
+    vf32 low, high; /* of the cell */
     vf32 slope[2];  /* of the receiver's depth, per texel */
     uint32_t cells[SIMD_LANES];
     struct surface *surface;
@@ -64,46 +65,111 @@ SIMD_INLINE vf32 texel_at(const struct cascade *cascade, vf32 depth, bool perspe
     return perspective ? depth * cascade->texel : vf32_splat(cascade->texel);
 }
 
-/* Darkens what faces away, and lists the vectors that lie in the map. */
-SIMD_INLINE int project(const struct lookup *lookup, struct surface *surfaces, int count,
-                        struct footprint *footprints, bool perspective)
+/* Darkens what faces away, and places the rest in the map. */
+SIMD_INLINE void project(const struct lookup *lookup, struct surface *surfaces, int count,
+                         struct footprint *footprints, bool perspective)
 {
-    const struct cascade map = *lookup->cascade;
-    const float middle[2] = {((float)map.width - lookup->width) / 2, ((float)map.height - lookup->width) / 2};
-    const float limits[2] = {(float)(map.width - lookup->span), (float)(map.height - lookup->span)};
-    struct footprint *at = footprints;
-    for (struct surface *s = surfaces; s < surfaces + count; s++) {
-        vi32 open = (s->position.z >= map.begin) & (s->position.z < map.end) & (s->reach > 0);
-        if (!vi32_signs(open))
-            continue;
-        const struct triple p = {place_row(map.to_map[0], &s->position),
-                                 place_row(map.to_map[1], &s->position),
-                                 place_row(map.to_map[2], &s->position)};
-        vf32 depth = -p.z, facing = -dot_row(map.to_map[2], &s->normal), scale = vf32_splat(map.focal);
+    const struct cascade *map = lookup->cascade;
+    const float middle[2] = {((float)map->width - lookup->width) / 2,
+                             ((float)map->height - lookup->width) / 2};
+    for (int i = 0; i < count; i++) {
+        struct surface *s = &surfaces[i];
+        struct footprint *at = &footprints[i];
+        const vf32 x = place_row(map->to_map[0], &s->position), y = place_row(map->to_map[1], &s->position);
+        const vf32 z = place_row(map->to_map[2], &s->position);
+        vf32 depth = -z, toward = dot_row(map->to_map[2], &s->normal), scale = vf32_splat(map->focal);
+        vi32 open = (s->position.z >= map->begin) & (s->position.z < map->end);
         if (perspective) {
-            depth = 1 / p.z;
-            facing -=
-                (dot_row(map.to_map[0], &s->normal) * p.x + dot_row(map.to_map[1], &s->normal) * p.y) * depth;
+            depth = 1 / z;
+            toward +=
+                (dot_row(map->to_map[0], &s->normal) * x + dot_row(map->to_map[1], &s->normal) * y) * depth;
             scale *= depth;
         }
-        const vi32 away = open & (facing <= 0);
-        s->reach = keep(~away, s->reach);
-        const vf32 x = vf32_madd(p.x, scale, vf32_splat(middle[0]));
-        const vf32 y = vf32_madd(p.y, scale, vf32_splat(middle[1]));
-        open &= ~away & (p.z > 0) & (x >= 0) & (x < limits[0]) & (y >= 0) & (y < limits[1]);
-        at->open = open;
-        at->corner[0] = keep(open, x);
-        at->corner[1] = keep(open, y);
+        const vf32 reach = keep(~(open & (toward >= 0)), s->reach);
+        s->reach = reach;
+        at->open = open & (reach > 0) & (z > 0);
+        at->corner[0] = vf32_madd(x, scale, vf32_splat(middle[0]));
+        at->corner[1] = vf32_madd(y, scale, vf32_splat(middle[1]));
         at->depth = depth;
-        at->facing = facing;
-        at->surface = s;
-        const vi32 cell = vi32_pair16((vi32)((vu32)whole(at->corner[0]) / DEPTH_CELL),
-                                      (vi32)((vu32)whole(at->corner[1]) / DEPTH_CELL));
-        vu32_store(at->cells,
-                   (vu32)vi32_dot16(cell, vi32_splat(1 | map.depths.cell_columns << 16)) * CELL_BOUNDS);
-        at += vi32_signs(open) != 0;
+        at->toward = toward;
     }
-    return (int)(at - footprints);
+}
+
+/*
+ * Lists the vectors that lie in the map. Here and below a branch drops the others: neighbours mostly agree,
+ * and stores to a computed place in the list would hold up the loads that follow.
+ */
+SIMD_INLINE int find_cells(const struct lookup *lookup, struct surface *surfaces, int count,
+                           struct footprint *footprints, struct footprint **list)
+{
+    const struct cascade *map = lookup->cascade;
+    const float right = (float)(map->width - lookup->span), bottom = (float)(map->height - lookup->span);
+    const vi32 strides = vi32_splat(CELL_BOUNDS | CELL_BOUNDS * map->depths.cell_columns << 16);
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        struct footprint *at = &footprints[i];
+        const vf32 x = at->corner[0], y = at->corner[1];
+        const vi32 open = at->open & (x >= 0) & (x < right) & (y >= 0) & (y < bottom);
+        if (!vi32_signs(open))
+            continue;
+        const vu32 column = (vu32)whole(keep(open, x)) / DEPTH_CELL,
+                   row = (vu32)whole(keep(open, y)) / DEPTH_CELL;
+        vu32_store(at->cells, (vu32)vi32_dot16((vi32)(column | row << 16), strides));
+        __builtin_prefetch(&map->depths.cells->bounds[0] + at->cells[0]);
+        __builtin_prefetch(&map->depths.cells->bounds[0] + at->cells[SIMD_LANES - 1]);
+        at->open = open;
+        at->surface = &surfaces[i];
+        list[kept++] = at;
+    }
+    return kept;
+}
+
+/* Keeps the vectors whose cells hold anything. */
+SIMD_INLINE int read_cells(const struct lookup *lookup, struct footprint **list, int count, bool mapped)
+{
+    const float *bounds = &lookup->cascade->depths.cells->bounds[mapped ? CELL_MINUS_LOW : CELL_HIGH];
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        struct footprint *at = list[i];
+        vu32 pair[2];
+        vu32_gather_pairs(pair, (const uint32_t *)bounds, at->cells);
+        if (!vi32_signs(at->open & ((vf32)pair[mapped] > -INFINITY)))
+            continue;
+        at->high = (vf32)pair[mapped];
+        at->low = -(vf32)pair[!mapped];
+        list[kept++] = at;
+    }
+    return kept;
+}
+
+/* Settles the lanes that are in front of their whole cell or behind it, and keeps the vectors with others. */
+SIMD_INLINE int compare_cells(const struct lookup *lookup, struct footprint **list, int count,
+                              bool perspective)
+{
+    const struct cascade *map = lookup->cascade;
+    const float radius = lookup->width / 2 + 0.5F, least = LEAST_FACING * map->scale;
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        struct footprint *at = list[i];
+        struct surface *s = at->surface;
+        const vf32 texel = texel_at(map, at->depth, perspective);
+        const vf32 steepness = texel / vf32_min(at->toward, vf32_splat(-least));
+        const vf32 per_x = dot_row(map->to_map[0], &s->normal) * steepness;
+        const vf32 per_y = dot_row(map->to_map[1], &s->normal) * steepness;
+        const vf32 tilt = vf32_abs(per_x) + vf32_abs(per_y), swing = tilt * radius;
+        const vf32 depth = vf32_madd(tilt, vf32_splat(SLOPE_BIAS), at->depth + FIXED_BIAS * texel);
+        const vi32 buried = at->open & (depth + swing < at->low);
+        const vi32 open = at->open & ~buried & (depth - swing < at->high);
+        s->reach = keep(~buried, s->reach);
+        if (!vi32_signs(open))
+            continue;
+        at->open = open;
+        at->depth = depth;
+        at->slope[0] = per_x;
+        at->slope[1] = per_y;
+        list[kept++] = at;
+    }
+    return kept;
 }
 
 /* A map is too large for the cache. The first and the last lane lie at opposite corners of a block. */
@@ -115,37 +181,6 @@ SIMD_INLINE void fetch_ahead(const struct depth_map *map, const struct footprint
 #pragma GCC unroll 4
         for (int row = 0; row < 4; row++)
             __builtin_prefetch(&map->rows[y[lane] + row][x[lane] + 2]);
-}
-
-/* Settles the lanes that are in front of their whole cell or behind it, and lists the vectors with others. */
-SIMD_INLINE int consult_cells(const struct lookup *lookup, struct footprint *footprints, int count,
-                              struct footprint **unsettled, bool perspective)
-{
-    const struct cascade map = *lookup->cascade;
-    const bool mapped = lookup->mapped;
-    const uint32_t *bounds = (const uint32_t *)&map.depths.cells->bounds[mapped ? CELL_MINUS_LOW : CELL_HIGH];
-    const float radius = lookup->width / 2 + 0.5F;
-    int unsettled_count = 0;
-    for (struct footprint *at = footprints; at < footprints + count; at++) {
-        vu32 pair[2];
-        vu32_gather_pairs(pair, bounds, at->cells);
-        const vf32 low = -(vf32)(mapped ? pair[0] : pair[1]), high = (vf32)(mapped ? pair[1] : pair[0]);
-        if (!vi32_signs(at->open & (high > -INFINITY)))
-            continue;
-        struct surface *s = at->surface;
-        const vf32 texel = texel_at(&map, at->depth, perspective);
-        const vf32 steepness = -texel / vf32_max(at->facing, vf32_splat(LEAST_FACING * map.scale));
-        at->slope[0] = dot_row(map.to_map[0], &s->normal) * steepness;
-        at->slope[1] = dot_row(map.to_map[1], &s->normal) * steepness;
-        const vf32 tilt = vf32_abs(at->slope[0]) + vf32_abs(at->slope[1]), swing = tilt * radius;
-        at->depth = vf32_madd(tilt, vf32_splat(SLOPE_BIAS), at->depth + FIXED_BIAS * texel);
-        const vi32 buried = at->open & (at->depth + swing < low);
-        s->reach = keep(~buried, s->reach);
-        at->open &= ~buried & (at->depth - swing < high);
-        unsettled[unsettled_count] = at;
-        unsettled_count += vi32_signs(at->open) != 0;
-    }
-    return unsettled_count;
 }
 
 SIMD_INLINE vf32 coverage(vf32 start, float width, int texel)
@@ -243,11 +278,13 @@ static void filter_all(const struct lookup *lookup, struct footprint *const *foo
 
 SIMD_INLINE void look_up(const struct lookup *lookup, struct surface *surfaces, int count, bool perspective)
 {
-    struct footprint footprints[2 * RUN_LENGTH], *unsettled[2 * RUN_LENGTH];
-    count = project(lookup, surfaces, count, footprints, perspective);
-    count = consult_cells(lookup, footprints, count, unsettled, perspective);
+    struct footprint footprints[2 * RUN_LENGTH], *list[2 * RUN_LENGTH];
+    project(lookup, surfaces, count, footprints, perspective);
+    count = find_cells(lookup, surfaces, count, footprints, list);
+    count = lookup->mapped ? read_cells(lookup, list, count, true) : read_cells(lookup, list, count, false);
+    count = compare_cells(lookup, list, count, perspective);
     if (count)
-        filter_all(lookup, unsettled, count, perspective);
+        filter_all(lookup, list, count, perspective);
 }
 
 void shadow_dim(const struct canvas *canvas, const struct shadow *shadow, struct surface *surfaces, int count)

@@ -157,7 +157,9 @@ def test_the_console_stays_hidden_through_restart_crash_and_watchdog(guest):
     taken = unit(guest, "InvocationID", "rasterd-console")
 
     for blow in "systemctl restart rasterd", "kill -KILL $old", "kill -STOP $old":
-        guest.start(f"old={PID}; {blow}; until [ {PID} != $old ] && systemctl -q is-active rasterd; "
+        # On a busy host so short a watchdog may have struck already, and a signal to 0 would hit the agent.
+        guest.start(f"until old={PID}; [ $old != 0 ]; do :; done; {blow}; "
+                    f"until [ {PID} != $old ] && systemctl -q is-active rasterd; "
                     "do echo noise >/dev/tty1; sleep 0.3; done")
         while guest.busy():
             assert shows(guest, PICTURE), blow

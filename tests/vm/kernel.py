@@ -1,5 +1,6 @@
 """Fetches Debian's kernel once and keeps it, unpacked, in the user's cache. Nothing is installed."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -46,9 +47,12 @@ class Kernel:
     def __init__(self):
         metapackage = os.environ.get("RASTERD_VM_KERNEL", "linux-image-amd64")
         folder = CACHE / metapackage
-        if not (folder / "vmlinuz").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            self._fetch(metapackage, folder)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with open(CACHE / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (folder / "vmlinuz").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                self._fetch(metapackage, folder)
         self.image = folder / "vmlinux"
         self.bzimage = folder / "vmlinuz"  # only its real-mode part can set a VESA mode
         self.usr = folder / "usr"
@@ -56,7 +60,6 @@ class Kernel:
 
     @staticmethod
     def _fetch(metapackage, folder):
-        CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as name:
             scratch = Path(name)
             files, made = scratch / "files", scratch / "made"
@@ -67,11 +70,7 @@ class Kernel:
             output_of("depmod", "--basedir", made / "usr", version)
             (files / f"boot/vmlinuz-{version}").rename(made / "vmlinuz")
             (made / "vmlinux").write_bytes(unpack_elf((made / "vmlinuz").read_bytes()))
-            try:
-                made.rename(folder)
-            except OSError:
-                if not folder.exists():  # else another test run was quicker
-                    raise
+            made.rename(folder)
 
     def modules(self, *names):
         """The unpacked contents of these modules and of all they need, in an order that loads."""

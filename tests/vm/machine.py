@@ -9,6 +9,7 @@ import shutil
 import socket
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -28,11 +29,22 @@ MASKED_SERVICES = ["ldconfig", "systemd-binfmt", "systemd-firstboot", "systemd-h
                    "systemd-journal-catalog-update", "systemd-update-done", "systemd-update-utmp",
                    "systemd-random-seed", "systemd-machine-id-commit", "systemd-pstore", "systemd-sysctl",
                    "systemd-ask-password-console", "modprobe@loop", "modprobe@dm_mod", "modprobe@efi_pstore",
-                   "modprobe@fuse", "modprobe@configfs"]
+                   "modprobe@fuse", "modprobe@configfs", "systemd-journal-flush", "systemd-remount-fs",
+                   "kmod-static-nodes", "systemd-tmpfiles-setup-dev"]
 MASKED_MOUNTS = ["dev-hugepages", "dev-mqueue", "sys-kernel-tracing", "sys-kernel-config",
                  "sys-fs-fuse-connections"]
 
-UNUSED_DRIVERS = ["ata_generic", "ata_piix", "floppy", "i2c_piix4", "joydev", "parport_pc", "pcspkr"]
+UNUSED_DRIVERS = ["ata_generic", "ata_piix", "floppy", "i2c_piix4", "joydev", "parport_pc", "pcspkr",
+                  "qemu_fw_cfg", "serio_raw"]
+
+KERNEL_WORDS = [
+    "console=ttyS0", "quiet", "panic=-1", "vt.global_cursor_default=0",
+    # With fixed addresses, QEMU can reuse its translations from one process to the next.
+    "norandmaps", "nokaslr",
+    # These spare the kernel work that is slow under emulation and that no test depends on.
+    "mitigations=off", "init_on_alloc=0", "cryptomgr.notests", "noreplace-smp", "acpi=noirq", "rodata=off",
+    "audit=0", "psi=0", "8250.nr_uarts=1", "rcupdate.rcu_expedited=1",
+]
 
 
 def write_initramfs(kernel, folder):
@@ -81,10 +93,7 @@ class Machine(contextlib.ExitStack):
 
     def _boot(self, payload, devices, append, heads):
         kernel = Kernel()
-        # With fixed addresses, QEMU can reuse its translations from one process to the next.
-        options = ["norandmaps", "nokaslr", "init_on_alloc=0", append,
-                   "console=ttyS0", "quiet", "panic=-1", "mitigations=off", "cryptomgr.notests",
-                   "vt.global_cursor_default=0", "systemd.unit=agent.service",
+        options = [*KERNEL_WORDS, append, "systemd.unit=agent.service",
                    "modprobe.blacklist=" + ",".join(UNUSED_DRIVERS),
                    f"systemd.default_timeout_start_sec={TIMEOUT}",
                    f"systemd.default_device_timeout_sec={TIMEOUT}",
@@ -124,12 +133,13 @@ class Machine(contextlib.ExitStack):
     def start(self, command):
         """Starts one line of shell as root, so that the screen can be watched until `finish`."""
         assert "\n" not in command
-        self._command = command
+        self._command, self._deadline = command, time.monotonic() + TIMEOUT
         self._agent.write(command.encode() + b"\n")
         self._agent.flush()
 
     def busy(self):
         """Whether the command that was started is still running."""
+        assert time.monotonic() < self._deadline, f"`{self._command}` does not end"
         return not select.select([self._agent_socket], [], [], 0)[0]
 
     def finish(self, status=0, text=True):
@@ -160,9 +170,10 @@ class Machine(contextlib.ExitStack):
 
     def screendump(self, device, head=0):
         """What the monitor on the display device with this id shows, indexed [y, x, channel]."""
-        path = self.folder / "screendump.ppm"
-        self.qmp("screendump", filename=str(path), device=device, head=head)
-        _, size, _, data = path.read_bytes().split(b"\n", 3)
+        with open(os.memfd_create("screendump"), "rb") as file:  # some tests take thousands: spare the disk
+            self.qmp("screendump", filename=f"/proc/{os.getpid()}/fd/{file.fileno()}", device=device,
+                     head=head)
+            _, size, _, data = file.read().split(b"\n", 3)
         width, height = map(int, size.split())
         rows = np.frombuffer(data, np.uint8).reshape(height, -1)  # QEMU pads them
         return rows[:, :width * 3].reshape(height, width, 3)

@@ -23,7 +23,12 @@ subdir('render')
 subdir('server')
 subdir('config')
 
-rasterd = executable('rasterd', 'main.c', 'supervisor.c', dependencies: [server_dep, config_dep], install: true)
+rasterd = executable('rasterd', 'main.c', 'supervisor.c',
+  dependencies: [server_dep, config_dep],
+  # UBSan adds 10 MB of tables, and relocating them would be a fifth of each start.
+  link_args: get_option('b_sanitize').contains('undefined') ? ['-no-pie'] : [],
+  install: true,
+)
 if libsystemd.found()
   executable('rasterd-console', 'console_main.c',
     dependencies: [config_dep, system_dep],

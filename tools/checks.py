@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,7 +38,7 @@ class Build:
 
 
 # Line tables are all that a sanitizer's report needs, and they compile much faster than full debug data.
-SANITIZED = ["-Doptimization=1", "-Dc_args=-g1 -fno-omit-frame-pointer"]
+SANITIZED = ["-Doptimization=1", "-Dc_args=-g1 -fno-omit-frame-pointer -fno-sanitize-recover=all"]
 PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "-Dsystemd=enabled"], "")
 QUICK = Build(PLAIN.name, PLAIN.options, "not vm")
 ASAN = Build("asan", ["-Db_sanitize=address,undefined", *SANITIZED], "not vm and not plain")
@@ -57,10 +57,14 @@ class Tally:
             self.failures.append(name)
         return passed
 
+    def count_job(self, name: str, report: str) -> bool:
+        print(report, end="", flush=True)
+        return self.count(name, not report)
+
 
 @dataclass(frozen=True)
 class Job:
-    """A command that is silent unless it fails. It need not run while `stamp` is newer than `inputs`."""
+    """A command that is only heard if it fails. It need not run while `stamp` is newer than `inputs`."""
 
     name: str
     argv: Sequence[str]
@@ -68,17 +72,39 @@ class Job:
     stamp: Path | None = None
     inputs: Sequence[Path] = ()
 
-    def run(self) -> bool:
+    def run(self, *wrapper: str) -> str:
+        """Gives the report of its failure, or nothing."""
         if self.stamp and self.stamp.exists():
             if all(path.stat().st_mtime_ns < self.stamp.stat().st_mtime_ns for path in self.inputs):
-                return True
-        result = subprocess.run(self.argv, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                stderr=subprocess.STDOUT, text=True, errors="replace")
+                return ""
+        result = subprocess.run([*wrapper, *self.argv], cwd=self.folder, stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
         if result.returncode:
-            print(f"{self.name} failed:\n{result.stdout}", flush=True)
-        elif self.stamp:
+            return f"{self.name} failed:\n{result.stdout}\n"
+        if self.stamp:
             self.stamp.touch()
-        return result.returncode == 0
+        return ""
+
+
+class Background(ThreadPoolExecutor):
+    """Runs jobs at low priority until `finish`, so they fill the stages' waits and hardly delay a test."""
+
+    def __init__(self) -> None:
+        super().__init__(CORES)
+        self.reports: dict[str, Future[str]] = {}
+        self.wrapper = ["nice", "-n", "10"]
+
+    def add(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            self.reports[job.name] = self.submit(self._run, job)
+
+    def _run(self, job: Job) -> str:
+        return job.run(*self.wrapper)
+
+    def finish(self, tally: Tally) -> None:
+        self.wrapper = []
+        for name, report in self.reports.items():
+            tally.count_job(name, report.result())
 
 
 @contextmanager
@@ -89,10 +115,9 @@ def stage(title: str) -> Iterator[None]:
     print(f"   took {time.monotonic() - start:.0f} s", flush=True)
 
 
-def project_files() -> list[str]:
-    listing = subprocess.check_output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"],
-                                      cwd=ROOT, text=True)
-    return sorted({name for name in listing.split("\0") if (ROOT / name).is_file()})
+def git_files(command: str, *options: str) -> set[str]:
+    listing = subprocess.check_output(["git", command, "-z", *options], cwd=ROOT, text=True)
+    return {name for name in listing.split("\0") if (ROOT / name).is_file()}
 
 
 def scripts(files: Sequence[str], suffix: str, interpreter: bytes) -> list[str]:
@@ -139,14 +164,6 @@ def tidy_jobs(files: Sequence[str], build: Build) -> list[Job]:
     return [jobs[key] for key in sorted(jobs, key=lambda key: -key[0].stat().st_size)]
 
 
-def lint(tally: Tally, built: bool) -> None:
-    files = project_files()
-    jobs = style_jobs(files) + (tidy_jobs(files, PLAIN) if built else [])
-    with stage("formatters and linters"), ThreadPoolExecutor(CORES) as pool:
-        for job, passed in zip(jobs, pool.map(Job.run, jobs)):
-            tally.count(job.name, passed)
-
-
 def compile_build(tally: Tally, build: Build) -> bool:
     folder = str(build.folder)
     setup = ["meson", "setup", folder, "--prefix=/usr", "-Dtests=true", "-Ddebug=false", *build.options]
@@ -158,7 +175,7 @@ def compile_build(tally: Tally, build: Build) -> bool:
     targets = programs if build.suite else []
     make = Job(f"{build.name}: build", ["meson", "compile", "-C", folder, "-j", str(CORES), *targets])
     with stage(make.name):
-        return tally.count(make.name, configure.run() and make.run())
+        return tally.count_job(make.name, configure.run() or make.run())
 
 
 def run_suite(tally: Tally, name: str, argv: Sequence[str], build: Build, report: Path) -> None:
@@ -187,16 +204,28 @@ def test(tally: Tally, build: Build) -> None:
     run_suite(tally, f"{build.name}: pytest", pytest, build, report)
 
 
-def main(quick: bool) -> int:
-    tally = Tally()
-    built = compile_build(tally, PLAIN)
-    lint(tally, built)
-    if built:
+def check(tally: Tally, background: Background, quick: bool) -> None:
+    new = git_files("ls-files", "--others", "--exclude-standard")
+    files = sorted(new | git_files("ls-files", "--cached"))
+    background.add(style_jobs(files))
+    if compile_build(tally, PLAIN):
+        edited = sorted(new | git_files("diff", "--name-only", "HEAD"))
+        background.add(tidy_jobs(edited if quick else files, PLAIN))
         test(tally, QUICK if quick else PLAIN)
-    if built and not quick:
-        for build in ASAN, TSAN:
+        for build in () if quick else (ASAN, TSAN):
             if compile_build(tally, build):
                 test(tally, build)
+    with stage("the rest of the formatters and linters"):
+        background.finish(tally)
+
+
+def main(quick: bool) -> int:
+    tally = Tally()
+    background = Background()
+    try:
+        check(tally, background, quick)
+    finally:
+        background.shutdown(cancel_futures=True)
 
     for name in tally.failures:
         print(f"FAILED {name}")

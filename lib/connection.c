@@ -176,8 +176,10 @@ static int flush(struct rasterd *connection, int away_timeout_ms)
 {
     struct outbox *outbox = &connection->outbox;
     uint64_t base = connection->resume.base;
-    if (connection->resume.presence == DAEMON_PRESENT)
+    if (connection->resume.presence == DAEMON_PRESENT) {
         outbox_send(outbox, connection->link.socket);
+        link_want_write(&connection->link, outbox->bytes.length > 0);
+    }
     int result = outbox->ended ? rasterd_dispatch(connection) : 0;
     while (result == 0 && outbox->bytes.length)
         result =

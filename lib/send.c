@@ -107,7 +107,9 @@ static int append(struct rasterd *connection, const struct command *command, uin
     if (!blocking && !standing_restores(&connection->standing, command))
         connection->resume.at_risk = connection->last_command;
     standing_note_command(&connection->standing, command, connection->last_command);
-    link_want_write(&connection->link, connection->resume.presence == DAEMON_PRESENT);
+    /* A blocking call flushes at once. */
+    if (!blocking)
+        link_want_write(&connection->link, connection->resume.presence == DAEMON_PRESENT);
     return 0;
 }
 

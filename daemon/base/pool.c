@@ -3,6 +3,9 @@
  * that has not begun, a work_parallel that could use another thread, and a parked thread. The first two also
  * need an idle thread, which chooses its work only once it is awake, so that nobody waits for a thread to
  * wake.
+ *
+ * Urgent work needs no thread of its own: a user's job does it inside work_yield. Handing the token over
+ * instead would wake a thread while every core is busy, and the kernel then often queues two on one core.
  */
 #include "base/pool.h"
 
@@ -16,7 +19,7 @@
 /* Between the stages of one job a thread spins this long, which is about what sleeping and waking cost. */
 #define SPIN_NS 80000
 #define MAX_THREADS 512
-#define STACK_SIZE (2 << 20)
+#define STACK_SIZE (4 << 20) /* for a job and an urgent one within it */
 
 /* A thread. The links are guarded by the pool's lock, and the rest is the thread's own. */
 struct work {
@@ -119,6 +122,7 @@ static struct choice choose(struct pool *pool, int *openings)
 }
 
 static void *thread_main(void *data);
+static void take_up(struct work *work, struct choice choice);
 
 static bool add_thread(struct pool *pool)
 {
@@ -224,6 +228,9 @@ int work_yield(struct work *work)
         end_slice(work);
         int openings;
         struct choice next = choose(pool, &openings);
+        for (; job->account && next.job && !next.job->account && !next.parked; next = choose(pool, &openings))
+            take_up(work, next);
+        work->job = job;
         if (next.job && next.job != job && outranks(next.job, job)) {
             list_insert_before(&pool->parked, &work->link);
             sleep_for_token(work, false);
@@ -339,6 +346,16 @@ static void run_job(struct work *work, struct job *job)
     pthread_mutex_lock(&pool->lock);
 }
 
+/* Called and returns with the lock held. */
+static void take_up(struct work *work, struct choice choice)
+{
+    work->job = choice.job;
+    if (choice.group)
+        help_group(work, choice.group);
+    else
+        run_job(work, choice.job);
+}
+
 static void *thread_main(void *data)
 {
     struct work *work = data;
@@ -352,12 +369,8 @@ static void *thread_main(void *data)
         bool helped = false;
         int openings;
         for (struct choice next; (next = choose(pool, &openings)).job && !next.parked;) {
-            work->job = next.job;
             helped = next.group;
-            if (next.group)
-                help_group(work, next.group);
-            else
-                run_job(work, next.job);
+            take_up(work, next);
         }
         if (pool->quit)
             break;
@@ -423,6 +436,18 @@ int pool_run(struct pool *pool, int (*run)(void *data, struct work *work), void 
     return awaited.job.result;
 }
 
+/* Threads meet at the lock whenever a stage ends, and hold it for far less time than a sleep would take. */
+static void init_lock(pthread_mutex_t *lock)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+#ifdef __GLIBC__
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+#endif
+    pthread_mutex_init(lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
 struct pool *pool_create(struct loop *loop, int width)
 {
     struct pool *pool = calloc(1, sizeof *pool);
@@ -430,7 +455,7 @@ struct pool *pool_create(struct loop *loop, int width)
         return NULL;
     pool->loop = loop;
     pool->width = clamp_int(width, 1, POOL_MAX_WIDTH);
-    pthread_mutex_init(&pool->lock, NULL);
+    init_lock(&pool->lock);
     struct list *lists[] = {&pool->jobs, &pool->groups, &pool->parked, &pool->idle, &pool->threads};
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         list_init(lists[i]);

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+enum { FIRST_COMPARED_ROW = 4, PAIRS_WORTH_A_THREAD = 64, CELLS_AHEAD = 16 };
+
 static void tile_unref(struct tile *tile)
 {
     if (tile && atomic_fetch_sub_explicit(&tile->refs, 1, memory_order_acq_rel) == 1)
@@ -125,8 +127,17 @@ void sheet_unref(struct sheet *sheet)
     if (!sheet || atomic_fetch_sub_explicit(&sheet->refs, 1, memory_order_acq_rel) != 1)
         return;
     int cell_count = box_width(sheet->extent) * box_height(sheet->extent);
-    for (int i = 0; i < cell_count; i++)
+    for (int i = 0; i < cell_count; i++) {
+        /* The count and the allocator's records, on either side of the pixels, have long left the cache. */
+        const struct tile *ahead = i + CELLS_AHEAD < cell_count ? sheet->cells[i + CELLS_AHEAD].tile : NULL;
+        if (ahead) {
+            __builtin_prefetch(&ahead->refs, 1);
+            __builtin_prefetch((const char *)&ahead->refs + 64, 1);
+            __builtin_prefetch((const char *)ahead - 64, 1);
+            __builtin_prefetch((const char *)ahead - 128, 1);
+        }
         tile_unref(sheet->cells[i].tile);
+    }
     budget_free(sheet);
 }
 
@@ -141,7 +152,7 @@ static bool tiles_equal(const struct tile *a, const struct tile *b, struct box p
 {
     /* Every eighth row first, which finds most differences after reading little. */
     for (int first = 0; first < 8; first++) {
-        for (int y = (first + 4) % 8; y < part.y1; y += 8) {
+        for (int y = (first + FIRST_COMPARED_ROW) % 8; y < part.y1; y += 8) {
             size_t start = (size_t)y * TILE_SIZE;
             if (memcmp(a->pixels + start, b->pixels + start, (size_t)part.x1 * sizeof(uint32_t)) != 0)
                 return false;
@@ -150,23 +161,55 @@ static bool tiles_equal(const struct tile *a, const struct tile *b, struct box p
     return true;
 }
 
+struct sharing {
+    struct sheet *sheet;
+    const struct sheet *previous;
+    struct box both;
+};
+
+static bool two_tiles(struct cell a, struct cell b)
+{
+    return a.tile && b.tile && a.tile != b.tile;
+}
+
+static int share_row(void *data, int index, int slot, struct work *work)
+{
+    const struct sharing *sharing = data;
+    struct box both = sharing->both;
+    int row = both.y0 + index;
+    /* Most comparisons end in the line that they start with, so all of those are fetched at once. */
+    for (int column = both.x0; column < both.x1; column++) {
+        struct cell cell = sheet_peek(sharing->sheet, column, row);
+        struct cell old = sheet_peek(sharing->previous, column, row);
+        if (two_tiles(cell, old)) {
+            __builtin_prefetch(&cell.tile->pixels[FIRST_COMPARED_ROW * TILE_SIZE]);
+            __builtin_prefetch(&old.tile->pixels[FIRST_COMPARED_ROW * TILE_SIZE]);
+        }
+    }
+    for (int column = both.x0; column < both.x1; column++) {
+        struct cell *cell = sheet_cell(sharing->sheet, column, row);
+        struct cell old = sheet_peek(sharing->previous, column, row);
+        if (two_tiles(*cell, old) && tiles_equal(cell->tile, old.tile, within(sharing->sheet, column, row))) {
+            tile_unref(cell->tile);
+            *cell = cell_share(old);
+        }
+    }
+    return 0;
+}
+
 int sheet_share_equal(struct sheet *sheet, const struct sheet *previous, struct work *work)
 {
     if (!sheet || !previous || sheet->width != previous->width || sheet->height != previous->height)
         return 0;
-    struct box both = box_intersect(sheet->extent, previous->extent);
-    for (int row = both.y0; row < both.y1; row++) {
-        for (int column = both.x0; column < both.x1; column++) {
-            struct cell *cell = sheet_cell(sheet, column, row), old = sheet_peek(previous, column, row);
-            if (cell->tile && old.tile && cell->tile != old.tile &&
-                tiles_equal(cell->tile, old.tile, within(sheet, column, row))) {
-                tile_unref(cell->tile);
-                *cell = cell_share(old);
-            }
-        }
-        int error = work_yield(work);
-        if (error)
-            return error;
-    }
-    return 0;
+    struct sharing sharing = {sheet, previous, box_intersect(sheet->extent, previous->extent)};
+    struct box both = sharing.both;
+    int pairs = 0;
+    for (int row = both.y0; row < both.y1 && pairs < PAIRS_WORTH_A_THREAD; row++)
+        for (int column = both.x0; column < both.x1; column++)
+            pairs += two_tiles(sheet_peek(sheet, column, row), sheet_peek(previous, column, row));
+    if (pairs >= PAIRS_WORTH_A_THREAD)
+        return work_parallel(work, box_height(both), share_row, &sharing);
+    for (int index = 0; pairs && index < box_height(both); index++)
+        share_row(&sharing, index, 0, work);
+    return work_yield(work);
 }

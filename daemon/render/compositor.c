@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "render/compose.h"
 #include "render/damage.h"
+#include "render/frame.h"
 #include "render/layout.h"
 #include "render/movers.h"
 
@@ -15,7 +15,7 @@
 /* For a display that doesn't tell its own. */
 #define USUAL_REFRESH_MHZ 60000
 
-/* One output. While `painting`, workers read its stack, scanout and boxes. */
+/* One output. While `painting`, workers read its stack and frame. */
 struct head {
     struct list link;
     struct compositor *compositor;
@@ -36,10 +36,9 @@ struct head {
     int64_t frame_start;
     struct frame_stats stats;
     struct job job;
-    struct scanout scanout;
+    struct timer painted; /* ends a frame that needed no job */
+    struct frame frame;
     struct stack *selection; /* what of the stack is in the boxes, unless memory was refused */
-    struct box *boxes;
-    int box_count;
 };
 
 struct compositor {
@@ -47,7 +46,6 @@ struct compositor {
     struct tree *tree;
     struct outputs *outputs;
     const struct settings *settings;
-    enum isa isa;
     const struct compositor_listener *listener;
     void *data;
     struct list heads;
@@ -58,49 +56,52 @@ struct compositor {
     bool stopped;
 };
 
-static int paint_box(void *data, int index, int slot, struct work *work)
-{
-    const struct head *head = data;
-    _Alignas(64) uint32_t scratch[TILE_PIXELS];
-    struct box box = head->boxes[index];
-    const struct stack *stack = head->selection ? head->selection : head->stack;
-    scanout_write(&head->scanout, box, compose_box(stack, box, head->compositor->isa, scratch), TILE_SIZE);
-    return 0;
-}
-
 static int paint(struct job *job, struct work *work)
 {
-    struct head *head = container_of(job, struct head, job);
-    return work_parallel(work, head->box_count, paint_box, head);
+    return frame_paint(&container_of(job, struct head, job)->frame, work);
 }
 
-static void present(struct job *job, int result)
+static void present(struct head *head)
 {
-    struct head *head = container_of(job, struct head, job);
     free(head->selection);
     head->selection = NULL;
     head->painting = false;
     head->in_flight = true;
     frame_stats_add(&head->stats, now_ns() - head->frame_start, head->output->refresh_mhz);
-    int count = damage_list_runs(&head->unpresented, head->boxes);
+    int count = damage_list_runs(&head->unpresented, head->frame.boxes);
     damage_clear(&head->unpresented);
-    output_present(head->output, head->boxes, count);
+    output_present(head->output, head->frame.boxes, count);
+}
+
+static void on_job_done(struct job *job, int result)
+{
+    present(container_of(job, struct head, job));
+}
+
+static void on_painted(struct timer *timer)
+{
+    present(container_of(timer, struct head, painted));
 }
 
 static void begin_frame(struct head *head)
 {
     for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
         damage_add_all(&head->behind[i], &head->unpresented);
-    struct damage *behind = &head->behind[head->scanout.index];
-    if (head->scanout.stale)
+    struct damage *behind = &head->behind[head->frame.scanout.index];
+    if (head->frame.scanout.stale)
         damage_add(behind, behind->bounds);
-    head->box_count = damage_list_tiles(behind, head->boxes);
+    head->frame.box_count = damage_list_tiles(behind, head->frame.boxes);
     head->selection = damage_select(behind, head->stack);
+    head->frame.stack = head->selection ? head->selection : head->stack;
     damage_clear(behind);
 
     head->painting = true;
     head->frame_start = now_ns();
-    head->job = (struct job){.run = paint, .done = present};
+    if (frame_paint_if_slight(&head->frame)) {
+        timer_start(&head->painted, 0);
+        return;
+    }
+    head->job = (struct job){.run = paint, .done = on_job_done};
     pool_submit(head->compositor->pool, &head->job);
 }
 
@@ -192,7 +193,7 @@ static int64_t advance(struct head *head)
     if (outdated && take_snapshot(head, time_max(refresh, head->planned)) < 0)
         return now + RETRY_NS;
     if (head->unpresented.any) {
-        if (head->stack && output_acquire(head->output, &head->scanout))
+        if (head->stack && output_acquire(head->output, &head->frame.scanout))
             begin_frame(head);
         return NEVER;
     }
@@ -222,11 +223,12 @@ static void head_destroy(struct head *head)
 {
     list_remove(&head->link);
     head->output->user = NULL;
+    timer_stop(&head->painted);
     stack_destroy(head->stack);
     damage_finish(&head->unpresented);
     for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
         damage_finish(&head->behind[i]);
-    free(head->boxes);
+    free(head->frame.boxes);
     free(head);
 }
 
@@ -238,6 +240,8 @@ static int head_create(struct compositor *compositor, struct output *output)
     head->compositor = compositor;
     head->output = output;
     head->due = NEVER;
+    head->frame.isa = compositor->settings->isa;
+    timer_init(&head->painted, compositor->timer.loop, on_painted);
     output->user = head;
     list_insert_before(&compositor->heads, &head->link);
 
@@ -245,9 +249,9 @@ static int head_create(struct compositor *compositor, struct output *output)
     int error = damage_init(&head->unpresented, bounds);
     for (int i = 0; i < OUTPUT_MAX_BUFFERS && !error; i++)
         error = damage_init(&head->behind[i], bounds);
-    head->boxes =
-        calloc((size_t)head->unpresented.columns * (size_t)head->unpresented.rows, sizeof *head->boxes);
-    if (error || !head->boxes) {
+    head->frame.boxes =
+        calloc((size_t)head->unpresented.columns * (size_t)head->unpresented.rows, sizeof *head->frame.boxes);
+    if (error || !head->frame.boxes) {
         head_destroy(head);
         return -ENOMEM;
     }
@@ -338,12 +342,8 @@ int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree,
     struct compositor *compositor = calloc(1, sizeof *compositor);
     if (!compositor)
         return -ENOMEM;
-    *compositor = (struct compositor){.pool = pool,
-                                      .tree = tree,
-                                      .settings = settings,
-                                      .isa = settings->isa,
-                                      .listener = listener,
-                                      .data = data};
+    *compositor = (struct compositor){
+        .pool = pool, .tree = tree, .settings = settings, .listener = listener, .data = data};
     list_init(&compositor->heads);
     timer_init(&compositor->timer, loop, on_timer);
     timer_init(&compositor->layout_timer, loop, lay_out);

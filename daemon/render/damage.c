@@ -177,7 +177,8 @@ static bool touches(const struct damage *damage, struct box box)
     return false;
 }
 
-struct stack *damage_select(const struct damage *damage, const struct stack *stack)
+/* `damage` may be NULL for all of the box. */
+static struct stack *select_items(const struct stack *stack, struct box box, const struct damage *damage)
 {
     struct stack *selection = malloc(sizeof *selection + (size_t)stack->count * sizeof *stack->items);
     if (!selection)
@@ -185,12 +186,22 @@ struct stack *damage_select(const struct damage *damage, const struct stack *sta
     *selection = (struct stack){.display = stack->display, .screen = stack->screen};
     for (int i = 0; i < stack->count; i += 1 + stack->items[i].members) {
         const struct stack_item *item = &stack->items[i];
-        if (!touches(damage, item->box))
+        if (box_empty(box_intersect(box, item->box)) || (damage && !touches(damage, item->box)))
             continue;
         memcpy(&selection->items[selection->count], item, (size_t)(1 + item->members) * sizeof *item);
         selection->count += 1 + item->members;
     }
     return selection;
+}
+
+struct stack *damage_select(const struct damage *damage, const struct stack *stack)
+{
+    return select_items(stack, damage->bounds, damage);
+}
+
+struct stack *damage_select_box(struct box box, const struct stack *stack)
+{
+    return select_items(stack, box, NULL);
 }
 
 int damage_list_tiles(const struct damage *damage, struct box *boxes)

@@ -26,6 +26,7 @@ void damage_add_difference(struct damage *damage, const struct stack *before, co
  * no references: release it with free, before the original. NULL if there is no memory.
  */
 struct stack *damage_select(const struct damage *damage, const struct stack *stack);
+struct stack *damage_select_box(struct box box, const struct stack *stack);
 
 /* Both return a count, and need room for a box per tile. The second joins neighbours in a row. */
 int damage_list_tiles(const struct damage *damage, struct box *boxes);

@@ -109,6 +109,12 @@ static void endless_jobs_let_others_finish_and_can_be_stopped(void **state)
         await(&runners[3], 0);
         await(&runners[2], 0);
         await(&runners[1], -ETIME);
+        /* Now every token is held by the endless job. */
+        for (int round = 0; round < 20; round++) {
+            runners[4].result = 1;
+            pool_submit(pool, &runners[4].job);
+            await(&runners[4], 0);
+        }
         assert_int_equal(runners[0].result, 1);
         job_cancel(&runners[0].job);
         await(&runners[0], -ECANCELED);

@@ -187,13 +187,14 @@ bool layer_lies_within(const struct layer *layer, const struct layer *top)
 void layer_restack(struct tree *tree, struct layer *layer)
 {
     struct list *siblings = layer->parent ? &layer->parent->children : &tree->roots;
-    struct list *below = list_empty(&layer->link) ? siblings->prev : layer->link.prev;
+    if (!list_empty(&layer->link))
+        ranking_remove(layer->ranking, &layer->rank);
     list_remove(&layer->link);
-    while (below != siblings && layer_lies_above(list_item(below, layer, link), layer))
-        below = below->prev;
-    while (below->next != siblings && layer_lies_above(layer, list_item(below->next, layer, link)))
-        below = below->next;
-    list_insert_before(below->next, &layer->link);
+    layer->ranking = layer->parent ? &layer->parent->child_ranking : &tree->root_ranking;
+    layer->rank = (struct rank){layer->now.keys.z, layer->now.age};
+    struct rank *below = ranking_insert(layer->ranking, &layer->rank);
+    list_insert_before(below ? container_of(below, struct layer, rank)->link.next : siblings->next,
+                       &layer->link);
 }
 
 struct layer *layer_create(struct tree *tree, struct owner *owner, struct layer *parent, const char *path)
@@ -220,6 +221,7 @@ void layer_detach(struct layer *layer)
     if (list_empty(&layer->link))
         return;
     table_remove(&layer->owner->layers, layer->path);
+    ranking_remove(layer->ranking, &layer->rank);
     list_remove(&layer->link);
     layer->parent = NULL;
 }

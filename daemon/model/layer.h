@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/list.h"
+#include "base/ranking.h"
 #include "base/table.h"
 #include "model/feedback.h"
 #include "model/reel.h"
@@ -94,6 +95,8 @@ struct layer {
     struct layer *parent;
     struct list link; /* among its siblings, lowest first */
     struct list children;
+    /* The same two lists as search trees. `ranking` is the root of the one that `rank` is in. */
+    struct rank rank, **ranking, *child_ranking;
     struct list ghosts; /* removed children that are fading out, lowest first */
     struct layer_state now;
     uint64_t placed;       /* the tree's serial when its keys last changed */
@@ -107,6 +110,7 @@ struct layer {
 struct tree {
     int width, height; /* the screen */
     struct list roots; /* of all owners, lowest first */
+    struct rank *root_ranking;
     struct list ghosts;
     struct list owners;
     struct budget budget;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/loop.h"
+#include "base/ranking.h"
 #include "base/table.h"
 #include "testing.h"
 
@@ -103,11 +104,39 @@ static void a_callback_can_stop_what_is_due_beside_it(void **state)
     loop_destroy(loop);
 }
 
+static int depth_of(const struct rank *rank)
+{
+    return rank ? 1 + max_int(depth_of(rank->lower), depth_of(rank->higher)) : 0;
+}
+
+static void a_ranking_finds_the_neighbour_and_stays_shallow(void **state)
+{
+    enum { COUNT = 500 };
+    struct rank ranks[COUNT], *root = NULL;
+    bool in[COUNT] = {0};
+    uint32_t seed = 3;
+    for (int step = 0; step < 10 * COUNT; step++) {
+        /* In rising order first, which would make a plain search tree a list. */
+        int i = step < COUNT ? step : random_below(&seed, COUNT), below = i - 1;
+        in[i] = !in[i];
+        if (!in[i]) {
+            ranking_remove(&root, &ranks[i]);
+            continue;
+        }
+        while (below >= 0 && !in[below])
+            below--;
+        ranks[i] = (struct rank){i / 10 - 20, (uint64_t)(i % 10 / 2)};
+        assert_ptr_equal(ranking_insert(&root, &ranks[i]), below < 0 ? NULL : &ranks[below]);
+        assert_in_range(depth_of(root), 1, 60);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(budgets_refuse_past_either_limit_and_get_all_back),
         cmocka_unit_test(a_table_agrees_with_an_array),
+        cmocka_unit_test(a_ranking_finds_the_neighbour_and_stays_shallow),
         cmocka_unit_test(a_callback_can_stop_what_is_due_beside_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

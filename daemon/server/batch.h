@@ -55,6 +55,7 @@ struct batch {
     bool stop_on_error;
     bool farewell; /* it removes the layers that end with its connection */
 
+    int64_t first_queued, last_queued; /* it is queued again whenever more commands have joined it */
     bool started, failed;
     size_t next, end; /* the requests in the draft */
     size_t window;    /* the most to put in one draft, less than all only after memory ran out */

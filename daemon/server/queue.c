@@ -9,6 +9,14 @@
 #define JOIN_BYTES (8 << 20)
 #define RETRY_NS (100 * NS_PER_MS)
 
+/*
+ * Each batch copies every tile that it touches, so a burst of commands is far cheaper as one. A batch with
+ * this many waits until its client has paused for so long, but no longer than half a refresh.
+ */
+#define BURST_REQUESTS 128
+#define BURST_PAUSE_NS (NS_PER_MS / 2)
+#define BURST_NS (8 * NS_PER_MS)
+
 static void on_timer(struct timer *timer)
 {
     queue_run(container_of(timer, struct server, queue_timer));
@@ -26,6 +34,12 @@ void queue_wake(struct server *server)
         timer_start(&server->queue_timer, 0);
 }
 
+static void wake_by(struct server *server, int64_t when)
+{
+    if (!timer_running(&server->queue_timer) || when < server->queue_timer.when)
+        timer_start(&server->queue_timer, when);
+}
+
 static struct list *place_for(struct connection *connection)
 {
     struct batch *held = &connection->last;
@@ -38,6 +52,9 @@ void queue_add(struct batch *batch)
     list_insert_before(place_for(connection), &batch->link);
     list_insert_before(&connection->batches, &batch->sibling);
     connection->batch_count++;
+    batch->last_queued = now_ns();
+    if (!batch->first_queued)
+        batch->first_queued = batch->last_queued;
 }
 
 void queue_hold_place(struct batch *batch)
@@ -69,13 +86,20 @@ void queue_remove(struct batch *batch)
     list_remove(&batch->sibling);
 }
 
+static bool can_grow(const struct batch *batch)
+{
+    struct connection *connection = batch->connection;
+    return !batch->started && !batch->query.command && !batch->commit_line &&
+           batch->owner == connection->owner && batch->arena.size + batch->image_bytes <= JOIN_BYTES &&
+           batch->link.next == place_for(connection);
+}
+
 struct batch *queue_reopen(struct connection *connection)
 {
     if (list_empty(&connection->batches))
         return NULL;
     struct batch *batch = list_item(connection->batches.prev, batch, sibling);
-    if (batch->started || batch->query.command || batch->commit_line || batch->owner != connection->owner ||
-        batch->arena.size + batch->image_bytes > JOIN_BYTES || batch->link.next != place_for(connection))
+    if (!can_grow(batch))
         return NULL;
     queue_remove(batch);
     return batch;
@@ -120,12 +144,23 @@ static bool say_farewell(struct batch *batch)
     struct server *server = batch->connection->server;
     if (layer_verbs_remove_transient(batch) < 0) {
         draft_discard(&batch->draft);
-        timer_start(&server->queue_timer, now_ns() + RETRY_NS);
+        wake_by(server, now_ns() + RETRY_NS);
         return false;
     }
     if (draft_commit(&batch->draft))
         compositor_update(server->compositor);
     routing_look(server);
+    return true;
+}
+
+static bool awaits_more(const struct batch *batch)
+{
+    if (batch->count < BURST_REQUESTS || batch->connection->taken_all || !can_grow(batch))
+        return false;
+    int64_t end = time_min(batch->last_queued + BURST_PAUSE_NS, batch->first_queued + BURST_NS);
+    if (now_ns() >= end)
+        return false;
+    wake_by(batch->connection->server, end);
     return true;
 }
 
@@ -138,7 +173,7 @@ static bool advance(struct batch *batch)
             drop_claims(batch);
             layer_claims_add_transient(batch);
         }
-        if (!batch->started && !abandoned && !may_start(batch))
+        if (!batch->started && !abandoned && (!may_start(batch) || awaits_more(batch)))
             return false;
         batch->started = true;
         if (!(batch->farewell ? say_farewell(batch) : batch_apply(batch)))

@@ -1,13 +1,14 @@
 #include "pixel/mips.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define BAND_ROWS 4
 
 /* One level being made, a band of rows to a thread. */
 struct halving {
     struct mip from;
-    int width, height;
+    int width, height, stride;
     uint32_t *pixels;
 };
 
@@ -57,34 +58,49 @@ static uint32_t average_four(const uint32_t *first, size_t stride)
 static int halve_band(void *data, int band, int slot, struct work *work)
 {
     const struct halving *job = data;
-    const size_t stride = job->from.width;
+    const size_t stride = job->from.stride;
     const bool even = job->from.width % 2 == 0 && job->from.height % 2 == 0;
     for (int y = band * BAND_ROWS; y < (band + 1) * BAND_ROWS && y < job->height; y++) {
         const uint32_t *from = &job->from.pixels[2 * stride * y];
-        uint32_t *to = &job->pixels[(size_t)y * job->width];
+        uint32_t *to = &job->pixels[(size_t)y * job->stride];
         struct taps down = find_taps(y, job->from.height, job->height);
         for (int x = 0; x < job->width; x++, from += 2)
             to[x] = even ? average_four(from, stride)
                          : average_area(from, stride, find_taps(x, job->from.width, job->width), down);
+        to[-1] = to[job->width - 1];
+        to[job->width] = to[0];
     }
     return 0;
 }
 
 static struct mip half_of(struct mip level)
 {
-    return (struct mip){NULL, level.width > 1 ? level.width / 2 : 1, level.height > 1 ? level.height / 2 : 1};
+    const int width = level.width > 1 ? level.width / 2 : 1;
+    const int height = level.height > 1 ? level.height / 2 : 1;
+    return (struct mip){NULL, width, height, width + 2, {(float)width, (float)height}};
+}
+
+/* Fills the border's first and last row. `pixels` is its corner. */
+static void repeat_rows(uint32_t *pixels, size_t stride, size_t height)
+{
+    memcpy(pixels, &pixels[height * stride], stride * sizeof *pixels);
+    memcpy(&pixels[(height + 1) * stride], &pixels[stride], stride * sizeof *pixels);
 }
 
 int mips_make(struct image *image, struct work *work)
 {
     if (atomic_load(&image->mips))
         return 0;
-    const struct mip whole = {image->pixels, image->width, image->height};
+    const struct mip whole = {image->pixels,
+                              image->width,
+                              image->height,
+                              image->width,
+                              {(float)image->width, (float)image->height}};
     size_t total = 0;
     int count = 1;
     for (struct mip level = whole; level.width > 1 || level.height > 1; count++) {
         level = half_of(level);
-        total += (size_t)level.width * level.height;
+        total += (size_t)level.stride * (level.height + 2);
     }
     struct mips *mips = budget_alloc(image->budget, sizeof *mips + total * sizeof *mips->pixels);
     if (!mips)
@@ -95,11 +111,14 @@ int mips_make(struct image *image, struct work *work)
     int error = 0;
     for (int i = 1; i < count && !error; i++) {
         struct mip level = half_of(mips->levels[i - 1]);
-        struct halving job = {mips->levels[i - 1], level.width, level.height, pixels};
+        struct halving job = {mips->levels[i - 1], level.width, level.height, level.stride,
+                              pixels + level.stride + 1};
         error = work_parallel(work, (level.height + BAND_ROWS - 1) / BAND_ROWS, halve_band, &job);
-        level.pixels = pixels;
+        if (!error)
+            repeat_rows(pixels, level.stride, level.height);
+        level.pixels = job.pixels;
         mips->levels[i] = level;
-        pixels += (size_t)level.width * level.height;
+        pixels += (size_t)level.stride * (level.height + 2);
     }
     /* Another picture may have needed them at the same time. */
     struct mips *none = NULL;

@@ -7,10 +7,14 @@
 
 struct mip {
     const uint32_t *pixels;
-    int width, height;
+    int width, height, stride;
+    float size[2]; /* the width and height again, so that a kernel need not convert them */
 };
 
-/* The first level is the image itself. Each next one has half the size, rounded down, until 1x1. */
+/*
+ * The first level is the image itself. Each next one has half the size, rounded down, until 1x1, and a border
+ * of one pixel all around that repeats the opposite side.
+ */
 struct mips {
     int count;
     struct mip levels[MIP_LIMIT];

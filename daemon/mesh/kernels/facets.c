@@ -181,13 +181,39 @@ void facets_add_piece(struct canvas *canvas, int triangle, const struct slopes *
     add(canvas, triangle & -SIMD_LANES, slopes, 1U << triangle % SIMD_LANES, blends);
 }
 
+static bool same_floats(const float *a, const float *b, int count)
+{
+    bool same = true;
+    for (int i = 0; i < count; i++)
+        same &= a[i] == b[i];
+    return same;
+}
+
+/* Whether pixels would be shaded the same. */
+static bool look_alike(const struct material *a, const struct material *b)
+{
+    if (a == b)
+        return true;
+    if (!same_floats(a->color, b->color, 4) || a->shading != b->shading || a->alpha != b->alpha ||
+        a->shadow_catcher != b->shadow_catcher || a->specular != b->specular || a->shininess != b->shininess)
+        return false;
+    for (int kind = 0; kind < (a->shading == SHADING_PBR ? MAP_COUNT : MAP_COLOR + 1); kind++) {
+        const struct map *one = &a->maps[kind], *other = &b->maps[kind];
+        if (one->image != other->image || one->wrap[0] != other->wrap[0] || one->wrap[1] != other->wrap[1] ||
+            one->nearest != other->nearest)
+            return false;
+    }
+    return a->metallic == b->metallic && a->roughness == b->roughness && a->normal_scale == b->normal_scale &&
+           a->occlusion_strength == b->occlusion_strength && same_floats(a->emissive, b->emissive, 3);
+}
+
 /* Facets that share a number are shaded together, so a few recent styles are searched for the same. */
 static int recall_style(const struct canvas *canvas, const struct style *style)
 {
     for (int number = canvas->finish_count - 1; number > max_int(canvas->finish_count - 9, 0); number--) {
         const struct style *other = &canvas->styles[number];
-        if (other->material == style->material && other->colored == style->colored &&
-            other->mapped == style->mapped)
+        if (other->colored == style->colored && other->mapped == style->mapped &&
+            look_alike(other->material, style->material))
             return number;
     }
     return 0;
@@ -202,6 +228,8 @@ void facets_note(struct canvas *canvas, int first)
         canvas->finishes[number] = canvas->subject.finish;
         canvas->styles[number] = *style;
     }
+    if (style->needed)
+        number |= FACET_STYLED;
     for (int facet = first, end = canvas->facet_count; facet < end; facet++)
         canvas->finish_numbers[facet] = (uint16_t)number;
     if (style->needed) {
@@ -213,7 +241,7 @@ void facets_note(struct canvas *canvas, int first)
         canvas->varied = true;
         return;
     }
-    canvas->varied |= style->colored || (canvas->lit && canvas->lit != style->material);
+    canvas->varied |= style->colored || (canvas->lit && !look_alike(canvas->lit, style->material));
     canvas->lit = style->material;
 }
 

@@ -3,6 +3,9 @@
 
 #include "mesh/kernels/canvas.h"
 
+/* Marks a facet's entry in finish_numbers if it needs its style. */
+#define FACET_STYLED 0x8000
+
 /* A triangle in each lane. In pixels: where corner 0 is, and how the shares of corners 1 and 2 change. */
 struct slopes {
     vf32 x, y, per_x[2], per_y[2];

@@ -23,7 +23,7 @@ static bool sample_map(const struct pbr_input *input, enum map_kind kind, struct
     const struct map *map = &input->material->maps[kind];
     if (!input->footprints || !map->image)
         return false;
-    texture_sample(map, input->footprints, input->count, texels);
+    texture_sample(input->lookups, map, input->footprints, input->count, texels);
     return true;
 }
 

@@ -17,6 +17,7 @@ struct pbr_input {
     const struct texel *tints;          /* NULL without vertex colours */
     const struct footprint *footprints; /* NULL without maps */
     const struct slant *slants;         /* read only if there are footprints */
+    struct lookups *lookups;            /* likewise */
     int count;
 };
 

@@ -9,6 +9,15 @@ struct round {
     float x, y; /* of the block's first pixel */
 };
 
+/* Where a bin has several styles, the rounds of each wait until they fill a run or another needs the queue.
+ */
+#define QUEUE_COUNT 16
+
+struct queue {
+    int style, count;
+    struct round rounds[RUN_LENGTH];
+};
+
 /* Evaluates each pixel's own plane before transposing, so that there is one transposition and not three. */
 SIMD_INLINE void interpolate(vf32 fields[4], const struct plane *first, const uint32_t *numbers,
                              const struct round *round)
@@ -159,10 +168,12 @@ static void shade_in_place(struct canvas *canvas, const struct style *style, con
 {
     struct spray sprays[RUN_LENGTH];
     vi32 colors[RUN_LENGTH];
-    for (int i = 0; i < count; i++)
-        sprays[i] =
-            (struct spray){(vi32)vu32_load(rounds[i].facets), rounds[i].x + vf32_from_int(block_lane_x()),
-                           rounds[i].y + vf32_from_int(block_lane_y())};
+    const vf32 lane_x = vf32_from_int(block_lane_x()), lane_y = vf32_from_int(block_lane_y());
+    for (int i = 0; i < count; i++) {
+        sprays[i].facets = (vi32)vu32_load(rounds[i].facets);
+        sprays[i].x = rounds[i].x + lane_x;
+        sprays[i].y = rounds[i].y + lane_y;
+    }
     if (count > 0)
         shading_run(canvas, style, sprays, count, colors);
     for (int i = 0; i < count; i++)
@@ -208,9 +219,12 @@ static void shade_packed(struct canvas *canvas, const struct style *style, const
 static void shade_styled(struct canvas *canvas, int number, const struct round *rounds, int count)
 {
     const struct style *style = &canvas->styles[number];
-    int total = 0;
+    vi32 filled = {0};
     for (int i = 0; i < count; i++)
-        total += __builtin_popcount(vi32_signs((vi32)vu32_load(rounds[i].facets) > 0));
+        filled -= (vi32)vu32_load(rounds[i].facets) > 0;
+    int total = 0;
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        total += filled[lane];
     if (4 * total < 3 * (count - 1) * SIMD_LANES) {
         shade_packed(canvas, style, rounds, count);
         return;
@@ -222,56 +236,52 @@ static void shade_styled(struct canvas *canvas, int number, const struct round *
 /* Each pixel's style number, or 0 if it needs none. */
 SIMD_INLINE vi32 find_styles(const struct canvas *canvas, const struct round *round)
 {
-    vi32 facets = (vi32)vu32_load(round->facets), numbers = {0};
+    vi32 numbers = {0};
+#pragma GCC unroll 8
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        numbers[lane] = canvas->finish_numbers[round->facets[lane]];
+    return (numbers - FACET_STYLED) & (numbers >= FACET_STYLED);
+}
+
+static void flush_queue(struct canvas *canvas, struct queue *queue)
+{
+    if (queue->count && queue->style)
+        shade_styled(canvas, queue->style, queue->rounds, queue->count);
+    else if (queue->count)
+        shade_plain(canvas, queue->rounds, queue->count);
+    queue->count = 0;
+}
+
+/* Splits a round among the queues of its styles. */
+SIMD_INLINE void enqueue(struct canvas *canvas, struct queue *queues, const struct round *round, vi32 styles)
+{
+    const vi32 facets = (vi32)vu32_load(round->facets);
     for (unsigned lanes = vi32_signs(facets > 0); lanes;) {
-        int facet = (int)round->facets[__builtin_ctz(lanes)], number = canvas->finish_numbers[facet];
-        vi32 same = facets == facet;
-        numbers |= same & (canvas->styles[number].needed ? number : 0);
-        lanes &= ~vi32_signs(same);
+        const int style = styles[__builtin_ctz(lanes)];
+        struct queue *queue = &queues[(unsigned)style % QUEUE_COUNT];
+        if (queue->style != style || queue->count == RUN_LENGTH)
+            flush_queue(canvas, queue);
+        queue->style = style;
+        struct round *part = &queue->rounds[queue->count++];
+        *part = *round;
+        vu32_store(part->facets, (vu32)(facets & (styles == style)));
+        lanes &= ~vi32_signs(styles == style);
     }
-    return numbers;
 }
 
-/* Copies the pixels with one style number, and the rounds that have any. Returns how many those are. */
-static int pick_rounds(struct round *picked, const struct round *rounds, const vi32 *numbers, int count,
-                       int number)
+static void shade_run(struct canvas *canvas, struct queue *queues, const struct round *rounds, int count)
 {
-    int picked_count = 0;
-    for (int i = 0; i < count; i++) {
-        vi32 facets = (vi32)vu32_load(rounds[i].facets) & (numbers[i] == number);
-        picked[picked_count] = rounds[i];
-        vu32_store(picked[picked_count].facets, (vu32)facets);
-        picked_count += vi32_signs(facets > 0) != 0;
-    }
-    return picked_count;
-}
-
-static void shade_by_style(struct canvas *canvas, const struct round *rounds, int count)
-{
-    struct round picked[RUN_LENGTH + SAMPLE_LIMIT];
-    vi32 numbers[RUN_LENGTH + SAMPLE_LIMIT];
-    for (int i = 0; i < count; i++)
-        numbers[i] = find_styles(canvas, &rounds[i]);
-    if (canvas->has_plain)
-        shade_plain(canvas, picked, pick_rounds(picked, rounds, numbers, count, 0));
-    for (int i = 0; i < count; i++)
-        for (unsigned lanes = vi32_signs(numbers[i] > 0); lanes; lanes = vi32_signs(numbers[i] > 0)) {
-            int number = numbers[i][__builtin_ctz(lanes)];
-            shade_styled(canvas, number, picked,
-                         pick_rounds(picked, &rounds[i], &numbers[i], count - i, number));
-            for (int later = i; later < count; later++)
-                numbers[later] &= numbers[later] != number;
-        }
-}
-
-static void shade_run(struct canvas *canvas, const struct round *rounds, int count)
-{
-    if (!canvas->has_styled)
+    if (!canvas->has_styled) {
         shade_plain(canvas, rounds, count);
-    else if (canvas->finish_count == 2)
+    } else if (canvas->finish_count == 2) {
         shade_styled(canvas, 1, rounds, count);
-    else
-        shade_by_style(canvas, rounds, count);
+    } else {
+        vi32 styles[RUN_LENGTH + SAMPLE_LIMIT];
+        for (int i = 0; i < count; i++)
+            styles[i] = find_styles(canvas, &rounds[i]);
+        for (int i = 0; i < count; i++)
+            enqueue(canvas, queues, &rounds[i], styles[i]);
+    }
 }
 
 /* Returns how many rounds the block needs. Their number is hard to predict, so it decides no branch. */
@@ -309,18 +319,23 @@ SIMD_INLINE void shade_bin(struct canvas *canvas, int samples)
     const int width = box_width(canvas->pixels), height = box_height(canvas->pixels);
     const ptrdiff_t plane = canvas->plane_blocks;
     struct round rounds[RUN_LENGTH + SAMPLE_LIMIT];
+    struct queue queues[QUEUE_COUNT];
+    for (int i = 0; i < QUEUE_COUNT; i++)
+        queues[i].style = queues[i].count = 0;
     int count = 0;
     for (int y = 0; y < height && !canvas->error; y += BLOCK_HEIGHT) {
         struct block *block = &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks];
         for (int x = 0; x < width; x += BLOCK_WIDTH) {
             count += find_rounds(&rounds[count], block++, plane, samples, (float)x, (float)y);
             if (count >= RUN_LENGTH) {
-                shade_run(canvas, rounds, count);
+                shade_run(canvas, queues, rounds, count);
                 count = 0;
             }
         }
     }
-    shade_run(canvas, rounds, count);
+    shade_run(canvas, queues, rounds, count);
+    for (int i = 0; i < QUEUE_COUNT; i++)
+        flush_queue(canvas, &queues[i]);
 }
 
 void pixels_shade(struct canvas *canvas)

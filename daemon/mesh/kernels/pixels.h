@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/kernels/lighting.h"
+#include "mesh/kernels/simd_texel.h"
 
 /* A vector of pixels from anywhere in the bin. At least one has a facet; the others have 0. */
 struct spray {
@@ -31,10 +32,7 @@ SIMD_INLINE struct triple triple_of(const vf32 fields[4])
 
 SIMD_INLINE vi32 pack_color(struct triple color, vf32 scale)
 {
-    vi32 red = vf32_round(vf32_clamp(color.x * scale, 0, 255));
-    vi32 green = vf32_round(vf32_clamp(color.y * scale, 0, 255));
-    vi32 blue = vf32_round(vf32_clamp(color.z * scale, 0, 255));
-    return red << 16 | green << 8 | blue | OPAQUE;
+    return vi32_pack_opaque(color.x * scale, color.y * scale, color.z * scale);
 }
 
 /* Sets a surface's normal and eye, and its position if need be, from a main plane's values along a ray. */

@@ -21,13 +21,16 @@ struct run {
     int count;
     struct sources sources[RUN_LENGTH];
     vf32 main[RUN_LENGTH][4];
-    vf32 unweight[RUN_LENGTH]; /* takes the perspective weight out of interpolated values */
-    struct footprint footprints[RUN_LENGTH];
+    vf32 unweight[RUN_LENGTH];       /* takes the perspective weight out of interpolated values */
+    struct probe probes[RUN_LENGTH]; /* into the colour map */
+    struct blend blends[RUN_LENGTH];
+    struct footprint footprints[RUN_LENGTH]; /* these and the slants are only for PBR */
     struct slant slants[RUN_LENGTH];
     struct texel texels[RUN_LENGTH]; /* of the colour map, or white */
     struct texel tints[RUN_LENGTH];  /* the vertex colours, if the mesh has them */
     struct surface surfaces[RUN_LENGTH];
     struct triple colors[RUN_LENGTH];
+    struct lookups lookups;
 };
 
 /* Four values, and how they change from one pixel to the next. */
@@ -35,9 +38,9 @@ struct gradient {
     vf32 value[4], per_x[4], per_y[4];
 };
 
-SIMD_INLINE void spread_field(vf32 fields[4], const quad *field, const struct sources *sources)
+SIMD_INLINE void spread_field(vf32 fields[4], const quad *field, const struct sources *sources, bool single)
 {
-    if (sources->single) {
+    if (single) {
         const float *own = (const float *)((const char *)field + sizeof(struct plane) * sources->facets[0]);
 #pragma GCC unroll 4
         for (int k = 0; k < 4; k++)
@@ -50,12 +53,13 @@ SIMD_INLINE void spread_field(vf32 fields[4], const quad *field, const struct so
     vf32_transpose(fields);
 }
 
-SIMD_INLINE void find_gradient(struct gradient *to, const struct run *run, int i, const struct plane *planes)
+SIMD_INLINE void find_gradient(struct gradient *to, const struct run *run, int i, const struct plane *planes,
+                               bool single)
 {
     const vf32 x = run->sprays[i].x, y = run->sprays[i].y;
-    spread_field(to->value, &planes->origin, &run->sources[i]);
-    spread_field(to->per_x, &planes->per_x, &run->sources[i]);
-    spread_field(to->per_y, &planes->per_y, &run->sources[i]);
+    spread_field(to->value, &planes->origin, &run->sources[i], single);
+    spread_field(to->per_x, &planes->per_x, &run->sources[i], single);
+    spread_field(to->per_y, &planes->per_y, &run->sources[i], single);
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         to->value[k] = vf32_madd(to->per_x[k], x, vf32_madd(to->per_y[k], y, to->value[k]));
@@ -64,69 +68,121 @@ SIMD_INLINE void find_gradient(struct gradient *to, const struct run *run, int i
 SIMD_INLINE void find_values(vf32 fields[4], const struct run *run, int i, const struct plane *planes)
 {
     struct gradient gradient;
-    find_gradient(&gradient, run, i, planes);
+    if (run->sources[i].single)
+        find_gradient(&gradient, run, i, planes, true);
+    else
+        find_gradient(&gradient, run, i, planes, false);
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         fields[k] = gradient.value[k];
 }
 
-static void find_mains(struct run *run)
+/* Returns a bit for each spray of a single facet. */
+static unsigned find_sources(struct run *run)
 {
-    const bool perspective = run->canvas->frame->perspective;
-    for (int i = 0; i < run->count; i++) {
+    unsigned singles = 0;
+    for (int i = 0, count = run->count; i < count; i++) {
         vi32 facets = run->sprays[i].facets, wanted = facets > 0;
         vi32 first = vi32_splat(run->sprays[i].facets[__builtin_ctz(vi32_signs(wanted))]);
         facets = vi32_select(wanted, facets, first);
         vu32_store(run->sources[i].facets, (vu32)facets);
-        run->sources[i].single = !vi32_signs(facets != first);
-        run->footprints[i].wanted = wanted;
-        vf32 fields[4];
-        find_values(fields, run, i, run->canvas->mains);
+        const bool single = !vi32_signs(facets != first);
+        run->sources[i].single = single;
+        singles |= (unsigned)single << i;
+    }
+    return singles;
+}
+
+SIMD_INLINE struct footprint find_footprint(const struct gradient *uv, vf32 unweight, bool perspective,
+                                            vi32 wanted)
+{
+    const vf32 u = uv->value[0] * unweight, v = uv->value[1] * unweight;
+    const vf32 fall = vf32_splat(perspective ? -1 : 0);
+    const vf32 fall_x = uv->per_x[3] * fall, fall_y = uv->per_y[3] * fall;
+    return (struct footprint){.u = u,
+                              .v = v,
+                              .u_per_x = vf32_madd(u, fall_x, uv->per_x[0]) * unweight,
+                              .v_per_x = vf32_madd(v, fall_x, uv->per_x[1]) * unweight,
+                              .u_per_y = vf32_madd(u, fall_y, uv->per_y[0]) * unweight,
+                              .v_per_y = vf32_madd(v, fall_y, uv->per_y[1]) * unweight,
+                              .wanted = wanted};
+}
+
+/* This and the next take the sprays that have a bit, which are all single or all not. */
+SIMD_INLINE void find_mains(struct run *run, unsigned sprays, bool single)
+{
+    const struct plane *mains = run->canvas->mains;
+    const bool perspective = run->canvas->frame->perspective;
+    for (; sprays; sprays &= sprays - 1) {
+        const int i = __builtin_ctz(sprays);
+        struct gradient main;
+        find_gradient(&main, run, i, mains, single);
 #pragma GCC unroll 4
         for (int k = 0; k < 4; k++)
-            run->main[i][k] = fields[k];
-        run->unweight[i] = perspective ? 1 / fields[3] : vf32_splat(1);
+            run->main[i][k] = main.value[k];
+        run->unweight[i] = perspective ? 1 / main.value[3] : vf32_splat(1);
     }
 }
 
-static void find_footprints(struct run *run)
+SIMD_INLINE void find_probes(struct run *run, unsigned sprays, bool single, const struct map *map, bool pbr)
 {
-    const bool perspective = run->canvas->frame->perspective;
-    for (int i = 0; i < run->count; i++) {
+    const struct canvas *canvas = run->canvas;
+    const bool perspective = canvas->frame->perspective;
+    const struct gauge gauge = map ? gauge_of(map) : (struct gauge){0};
+    for (; sprays; sprays &= sprays - 1) {
+        const int i = __builtin_ctz(sprays);
+        const vf32 unweight = run->unweight[i];
         struct gradient uv;
-        find_gradient(&uv, run, i, run->canvas->uvs);
-        const vf32 unweight = run->unweight[i], u = uv.value[0] * unweight, v = uv.value[1] * unweight;
-        const vf32 fall_x = perspective ? -uv.per_x[3] : (vf32){0};
-        const vf32 fall_y = perspective ? -uv.per_y[3] : (vf32){0};
-        struct footprint *at = &run->footprints[i];
-        at->u = u;
-        at->v = v;
-        at->u_per_x = vf32_madd(u, fall_x, uv.per_x[0]) * unweight;
-        at->v_per_x = vf32_madd(v, fall_x, uv.per_x[1]) * unweight;
-        at->u_per_y = vf32_madd(u, fall_y, uv.per_y[0]) * unweight;
-        at->v_per_y = vf32_madd(v, fall_y, uv.per_y[1]) * unweight;
-        run->slants[i] = (struct slant){uv.per_x[3] * unweight, uv.per_y[3] * unweight, uv.value[2]};
+        find_gradient(&uv, run, i, canvas->uvs, single);
+        const struct footprint at = find_footprint(&uv, unweight, perspective, run->sprays[i].facets > 0);
+        if (pbr) {
+            run->footprints[i] = at;
+            run->slants[i] = (struct slant){uv.per_x[3] * unweight, uv.per_y[3] * unweight, uv.value[2]};
+        }
+        if (map)
+            run->probes[i] = texture_probe(&gauge, &at);
     }
 }
 
-/* The stages up to the texels and tints. */
-static void start(struct run *run, const struct canvas *canvas, const struct style *style,
-                  const struct spray *sprays, int count)
+/* The stages up to the blends. Returns the colour map's image, or NULL if there are none. */
+static const struct image *start(struct run *run, const struct canvas *canvas, const struct style *style,
+                                 const struct spray *sprays, int count)
 {
     run->canvas = canvas;
     run->style = style;
     run->sprays = sprays;
     run->count = count;
-    find_mains(run);
-    if (style->mapped)
-        find_footprints(run);
+    run->lookups.map = NULL;
     const struct map *map = &style->material->maps[MAP_COLOR];
+    if (!style->mapped || !map->image)
+        map = NULL;
+    const unsigned singles = find_sources(run);
+    const unsigned others = ~singles & ((1U << count) - 1);
+    find_mains(run, singles, true);
+    find_mains(run, others, false);
+    if (style->mapped && style->shading == SHADING_PBR) {
+        find_probes(run, singles, true, map, true);
+        find_probes(run, others, false, map, true);
+    } else if (map) {
+        find_probes(run, singles, true, map, false);
+        find_probes(run, others, false, map, false);
+    }
+    if (!map)
+        return NULL;
+    texture_aim(&run->lookups, map, run->probes, count);
+    texture_fetch(&run->lookups, map->image, run->blends);
+    return map->image;
+}
+
+static void find_texels_and_tints(struct run *run, const struct image *image)
+{
+    const struct canvas *canvas = run->canvas;
+    const struct style *style = run->style;
+    const int count = run->count;
     const vf32 one = vf32_splat(1);
-    if (style->mapped && map->image)
-        texture_sample(map, run->footprints, count, run->texels);
-    else
-        for (int i = 0; i < count; i++)
-            run->texels[i] = (struct texel){{one, one, one}, one};
+    for (int i = 0; i < count; i++)
+        run->texels[i] =
+            image ? texel_of(&run->blends[i], image->opaque) : (struct texel){{one, one, one}, one};
     for (int i = 0; style->colored && i < count; i++) {
         vf32 tint[4];
         find_values(tint, run, i, canvas->tints);
@@ -195,6 +251,24 @@ static void shade_interpolated(struct canvas *canvas, struct run *run)
             triple_add(triple_mul(triple_mul(color, run->texels[i].color), run->colors[i]), glosses[i]);
 }
 
+/* The same in one loop, for an opaque texture on an opaque material without shadows. */
+static void shade_textured(const struct run *run, vi32 *colors)
+{
+    const struct triple color =
+        triple_scale(triple_splat(run->style->material->color), vf32_splat(1.0F / BLEND_RANGE));
+    const bool glossy = run->style->glossy;
+    for (int i = 0, count = run->count; i < count; i++) {
+        struct triple lit =
+            triple_mul(triple_mul(color, triple_of(run->main[i])), blend_channels(&run->blends[i]).color);
+        if (glossy) {
+            vf32 gloss[4];
+            find_values(gloss, run, i, run->canvas->glosses);
+            lit = triple_add(lit, triple_of(gloss));
+        }
+        colors[i] = pack_color(lit, run->unweight[i] * 255);
+    }
+}
+
 static void shade_phong(struct canvas *canvas, struct run *run)
 {
     const struct material *material = run->style->material;
@@ -222,6 +296,7 @@ static void shade_pbr(struct canvas *canvas, struct run *run)
                                     .tints = style->colored ? run->tints : NULL,
                                     .footprints = style->mapped ? run->footprints : NULL,
                                     .slants = run->slants,
+                                    .lookups = &run->lookups,
                                     .count = run->count};
     pbr_shade(canvas, &input, run->colors);
 }
@@ -256,8 +331,14 @@ void shading_run(struct canvas *canvas, const struct style *style, const struct 
 {
     const struct material *material = style->material;
     struct run run;
-    start(&run, canvas, style, sprays, count);
+    const struct image *image = start(&run, canvas, style, sprays, count);
     canvas_spend(canvas, 4 * (size_t)count);
+    const bool interpolated = style->shading != SHADING_PHONG && style->shading != SHADING_PBR;
+    if (image && image->opaque && interpolated && !style->dimmed && material->alpha != ALPHA_BLEND) {
+        shade_textured(&run, colors);
+        return;
+    }
+    find_texels_and_tints(&run, image);
     if (material->shadow_catcher) {
         catch_shadows(canvas, &run, colors);
         return;
@@ -293,7 +374,7 @@ vf32 shading_alpha(const struct canvas *canvas, int facet, struct site site)
 {
     const struct spray spray = spray_of(facet, site);
     struct run run;
-    start(&run, canvas, &canvas->subject.style, &spray, 1);
+    find_texels_and_tints(&run, start(&run, canvas, &canvas->subject.style, &spray, 1));
     /* Rounding in the filter must not take an opaque texel below a cutoff of 1. */
     return vf32_min(find_alpha(&run, 0) * 1.001F, vf32_splat(1));
 }

@@ -91,7 +91,7 @@ static void find_normals(const struct frame *frame, const struct pbr_input *inpu
         struct matter *m = &matters[i];
         m->facing = vf32_clamp(vf32_abs(triple_dot(m->normal, input->surfaces[i].eye)), 1e-4F, 1);
         m->alpha2 = (m->roughness * m->roughness) * (m->roughness * m->roughness);
-        m->unmasked = vf32_sqrt(vf32_madd(m->facing * m->facing, 1 - m->alpha2, m->alpha2));
+        m->unmasked = vf32_rough_sqrt(vf32_madd(m->facing * m->facing, 1 - m->alpha2, m->alpha2));
     }
 }
 
@@ -118,7 +118,7 @@ static void light_by_surroundings(const struct view *view, const struct pbr_inpu
     const bool occluded = sample_map(input, MAP_OCCLUSION, texels);
     vf32 mattes[RUN_LENGTH], glosses[RUN_LENGTH];
     for (int i = 0; i < input->count; i++)
-        glosses[i] = mattes[i] = environment_diffuse(matters[i].normal);
+        glosses[i] = mattes[i] = view->environment > 0 ? environment_diffuse(matters[i].normal) : (vf32){0};
     for (int i = 0; view->environment > 0 && i < input->count; i++) {
         const struct triple normal = matters[i].normal, eye = input->surfaces[i].eye;
         const struct triple mirror = triple_sub(triple_scale(normal, 2 * triple_dot(normal, eye)), eye);
@@ -149,7 +149,7 @@ SIMD_INLINE struct triple reflect(const struct incidence *at)
 {
     const struct matter *m = at->matter;
     const vf32 rest = 1 - m->alpha2, spread = 1 - at->alignment * at->alignment * rest;
-    const vf32 unshadowed = vf32_sqrt(vf32_madd(at->cosine * at->cosine, rest, m->alpha2));
+    const vf32 unshadowed = vf32_rough_sqrt(vf32_madd(at->cosine * at->cosine, rest, m->alpha2));
     const vf32 lobe =
         0.5F * m->alpha2 / (spread * spread * vf32_madd(at->cosine, m->unmasked, m->facing * unshadowed));
     const vf32 square = at->turn * at->turn, fifth = square * square * at->turn;

@@ -60,6 +60,19 @@ static void interpolate_main(const struct canvas *canvas, const struct round *ro
     }
 }
 
+/* The same for one facet's plane. */
+static void spread_main(const struct plane plane, const struct round *rounds, int count, vf32 (*main)[4])
+{
+    for (int i = 0; i < count; i++) {
+        const vf32 x = rounds[i].x + vf32_from_int(block_lane_x()),
+                   y = rounds[i].y + vf32_from_int(block_lane_y());
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++)
+            main[i][k] = vf32_madd(vf32_splat(plane.per_x[k]), x,
+                                   vf32_madd(vf32_splat(plane.per_y[k]), y, vf32_splat(plane.origin[k])));
+    }
+}
+
 static void shade_colors(struct canvas *canvas, const struct round *rounds, int count, vf32 (*main)[4])
 {
     const bool perspective = canvas->frame->perspective;
@@ -83,19 +96,20 @@ static void place_surfaces(const struct canvas *canvas, const struct round *roun
     }
 }
 
-static void shade_one_material(struct canvas *canvas, const struct round *rounds, int count, vf32 (*main)[4])
+static void shade_one_finish(struct canvas *canvas, const struct finish finish, const struct round *rounds,
+                             int count, vf32 (*main)[4])
 {
     struct surface surfaces[2 * RUN_LENGTH];
-    const struct material material = *canvas->lit;
+    const struct triple color = {vf32_splat(finish.color[0]), vf32_splat(finish.color[1]),
+                                 vf32_splat(finish.color[2])};
     place_surfaces(canvas, rounds, count, main, surfaces);
     for (int i = 0; i < count; i++) {
-        surfaces[i].specular = vf32_splat(material.specular);
-        surfaces[i].shininess = vf32_splat(material.shininess);
+        surfaces[i].specular = vf32_splat(finish.specular);
+        surfaces[i].shininess = vf32_splat(finish.shininess);
     }
     lighting_run(canvas, surfaces, count, true);
     for (int i = 0; i < count; i++)
-        finish_round(canvas, &rounds[i],
-                     pack_color(lighting_apply(&surfaces[i], triple_splat(material.color)), vf32_splat(255)));
+        finish_round(canvas, &rounds[i], pack_color(lighting_apply(&surfaces[i], color), vf32_splat(255)));
 }
 
 /* The first or second quad of each pixel's finish. */
@@ -150,14 +164,36 @@ static void shade_any(struct canvas *canvas, const struct round *rounds, int cou
     }
 }
 
+/* The facet that all the rounds show, or 0 if there are several. */
+static int find_only_facet(const struct round *rounds, int count)
+{
+    const int facet = (int)rounds[0].facets[0];
+    if (facet != (int)rounds[count - 1].facets[0])
+        return 0;
+    vi32 others = {0};
+    for (int i = 0; i < count; i++) {
+        const vi32 facets = (vi32)vu32_load(rounds[i].facets);
+        others |= (facets != facet) & (facets > 0);
+    }
+    return vi32_signs(others) ? 0 : facet;
+}
+
 static void shade_plain(struct canvas *canvas, const struct round *rounds, int count)
 {
+    if (count < 1)
+        return;
     vf32 main[2 * RUN_LENGTH][4];
-    interpolate_main(canvas, rounds, count, main);
-    if (!canvas->lit)
+    const int only = find_only_facet(rounds, count);
+    if (only)
+        spread_main(canvas->mains[only], rounds, count, main);
+    else
+        interpolate_main(canvas, rounds, count, main);
+    const int any = (int)rounds[0].facets[__builtin_ctz(vi32_signs((vi32)vu32_load(rounds[0].facets) > 0))];
+    const struct finish *finish = &canvas->finishes[canvas->finish_numbers[any]];
+    if (!canvas->lit || (only && !finish->lit))
         shade_colors(canvas, rounds, count, main);
-    else if (!canvas->varied)
-        shade_one_material(canvas, rounds, count, main);
+    else if (!canvas->varied || (only && !finish->tinted))
+        shade_one_finish(canvas, *finish, rounds, count, main);
     else
         shade_any(canvas, rounds, count, main);
     canvas_spend(canvas, count);

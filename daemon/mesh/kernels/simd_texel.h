@@ -10,6 +10,7 @@
  *   texels_weight(words, half, k) word k of each lane, in all of its pixel's channels
  *   vi16_high(a, b)               a * b / 65536 rounded down, for b >= 0
  *   vf32_fraction(a)              a - floor(a), and from 0 to 1 whatever a is
+ *   vf32_rough_sqrt(a)            to 11 bits, for a finite a > 0
  *   vi32_pack_opaque(r, g, b)     0xffRRGGBB, from values that are rounded and clamped; NaN gives 0
  */
 #pragma once
@@ -129,6 +130,17 @@ SIMD_INLINE vi32 vi32_pack_opaque(vf32 red, vf32 green, vf32 blue)
 }
 
 #endif
+
+SIMD_INLINE vf32 vf32_rough_sqrt(vf32 a)
+{
+#if defined(SIMD_AVX2)
+    return a * _mm256_rsqrt_ps(a);
+#elif defined(SIMD_SSE2)
+    return a * _mm_rsqrt_ps(a);
+#else
+    return vf32_sqrt(a);
+#endif
+}
 
 /* Word pair k of each pixel of two halves, back in the pixel's lane. */
 SIMD_INLINE vi32 texels_join(const vi16 halves[2], int k)

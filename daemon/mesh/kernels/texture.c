@@ -5,18 +5,13 @@
  */
 #include "mesh/kernels/texture.h"
 
-#include "pixel/mips.h"
-
-/* Listed without a branch, since their number is hard to predict. */
-#define USUAL_LEVELS 3
-
 /* Enlarged texels are squares. Reduced ones are filtered all the same, since they would sparkle. */
 SIMD_INLINE void snap_to_texels(struct probe *probe, const struct mip *level)
 {
     const float width = level->size[0], height = level->size[1];
     vf32 column = vf32_min(vf32_floor(probe->u * (width / PARTS)), vf32_splat(width - 1));
     vf32 row = vf32_min(vf32_floor(probe->v * (height / PARTS)), vf32_splat(height - 1));
-    vi32 enlarged = (probe->level < PARTS / 4) & (probe->level >= 0);
+    vi32 enlarged = (probe->level < LEVEL_UNIT / 4) & (probe->level >= 0);
     probe->u = vf32_select(enlarged, (column + 0.5F) * PARTS / width, probe->u);
     probe->v = vf32_select(enlarged, (row + 0.5F) * PARTS / height, probe->v);
     probe->level &= ~enlarged;
@@ -25,8 +20,8 @@ SIMD_INLINE void snap_to_texels(struct probe *probe, const struct mip *level)
 /* A bit for each level that has weight in a wanted lane. */
 SIMD_INLINE uint32_t find_levels(vi32 level)
 {
-    vi32 lower = vf32_round((vf32)((vi32)((vu32)(level >> PART_BITS) << 23) + (vi32)vf32_splat(1)));
-    vi32 bits = lower | ((lower + lower) & ((level & (PARTS - 1)) > 0));
+    vi32 lower = vf32_round((vf32)((vi32)((vu32)(level >> LEVEL_BITS) << 23) + (vi32)vf32_splat(1)));
+    vi32 bits = lower | ((lower + lower) & ((level & (LEVEL_UNIT - 1)) > 0));
 #if SIMD_LANES == 8
     bits |= __builtin_shufflevector(bits, bits, 4, 5, 6, 7, 0, 1, 2, 3);
 #endif
@@ -36,34 +31,14 @@ SIMD_INLINE uint32_t find_levels(vi32 level)
     return (uint32_t)(all | all >> 32);
 }
 
-SIMD_INLINE struct lookup *list_level(struct lookup *next, int probe, uint32_t *levels)
+/* A bit for each probe that wants a level, given each one's bits for the levels. */
+SIMD_INLINE unsigned find_takers(const uint32_t wanted[RUN_LENGTH], int number)
 {
-    next->probe = probe;
-    next->level = __builtin_ctz(*levels | 1U << 31);
-    next += *levels != 0;
-    *levels &= *levels - 1;
-    return next;
-}
-
-static void list_lookups(struct lookups *lookups, const struct mips *mips, struct probe *probes, int count)
-{
-    const vi32 last = vi32_splat((mips->count - 1) * PARTS);
-    uint32_t wanted[RUN_LENGTH];
-    for (int i = 0; i < count; i++) {
-        probes[i].level = vi32_min(probes[i].level, last);
-        wanted[i] = find_levels(probes[i].level);
-    }
-    struct lookup *next = lookups->items;
-    for (int i = 0; i < count; i++) {
-        uint32_t levels = wanted[i];
+    unsigned takers = 0;
 #pragma GCC unroll 4
-        for (int k = 0; k < USUAL_LEVELS; k++)
-            next = list_level(next, i, &levels);
-        while (levels)
-            next = list_level(next, i, &levels);
-    }
-    lookups->count = (int)(next - lookups->items);
-    lookups->probe_count = count;
+    for (int first = 0; first < RUN_LENGTH; first += SIMD_LANES)
+        takers |= vi32_signs((vi32)(vu32_load(&wanted[first]) << (31 - number))) << first;
+    return takers;
 }
 
 /* In parts from the first texel's centre. Unless it repeats, the texels past the ends get no weight. */
@@ -74,42 +49,60 @@ SIMD_INLINE vi32 find_position(vf32 coordinate, float size, bool repeats)
     return vf32_round(repeats ? position : vf32_min(vf32_max(position, (vf32){0}), (length - 1) * PARTS));
 }
 
-SIMD_INLINE void aim_lookup(struct lookup *lookup, const struct mips *mips, const struct probe *probe,
-                            bool repeats_u, bool repeats_v)
+/* Aims the lookups of one level, and returns their end. */
+SIMD_INLINE struct lookup *aim_level(struct lookup *lookup, const struct mip level, int number,
+                                     const struct probe *probes, unsigned takers, const bool repeats[2],
+                                     bool bordered)
 {
-    const int number = lookup->level;
-    const struct mip *level = &mips->levels[number];
-    const vi32 x = find_position(probe->u, level->size[0], repeats_u);
-    const vi32 y = find_position(probe->v, level->size[1], repeats_v);
-    const vi32 column = x >> PART_BITS, row = y >> PART_BITS;
-    lookup->corners = vi32_dot16(row, vi32_splat(level->stride)) + column;
-    lookup->at_edge =
-        number == 0 && vi32_signs(x | y | (level->width - 2 - column) | (level->height - 2 - row));
-    if (__builtin_expect(lookup->at_edge, false))
-        lookup->corners = vi32_pair16(column, row);
-    lookup->across = x;
-
-    const vi32 distance = (probe->level - number * PARTS) * (1 << (15 - PART_BITS));
-    const vi32 weight = vi32_max(INT16_MAX - vi32_max(distance, -distance), (vi32){0});
-    const vi32 lower = vi32_dot16(weight, y & (PARTS - 1)) >> PART_BITS;
-    lookup->weights = (weight - lower) | lower << 16;
+    const vi32 rising = vi32_splat(INT16_MAX - number * LEVEL_UNIT);
+    const vi32 falling = vi32_splat(INT16_MAX + number * LEVEL_UNIT);
+    for (; takers; takers &= takers - 1, lookup++) {
+        const int i = __builtin_ctz(takers);
+        const vi32 x = find_position(probes[i].u, level.size[0], repeats[0]), column = x >> PART_BITS;
+        const vi32 y = find_position(probes[i].v, level.size[1], repeats[1]), row = y >> PART_BITS;
+        const vi32 weight =
+            vi32_max(vi32_min(rising + probes[i].level, falling - probes[i].level), (vi32){0});
+        const vi32 lower = vi32_dot16(weight, y & (PARTS - 1)) >> PART_BITS;
+        lookup->corners = vi32_dot16(row, vi32_splat(level.stride)) + column;
+        lookup->across = x;
+        lookup->weights = (weight - lower) | lower << 16;
+        lookup->probe = i;
+        lookup->at_edge =
+            !bordered && vi32_signs(x | y | (level.width - 2 - column) | (level.height - 2 - row));
+        if (lookup->at_edge)
+            lookup->corners = vi32_pair16(column, row);
+    }
+    return lookup;
 }
 
 void texture_aim(struct lookups *lookups, const struct map *map, struct probe *probes, int count)
 {
     const struct mips *mips = atomic_load_explicit(&map->image->mips, memory_order_acquire);
-    const bool repeats_u = map->wrap[0] == WRAP_REPEAT, repeats_v = map->wrap[1] == WRAP_REPEAT;
     for (int i = 0; map->nearest && i < count; i++)
         snap_to_texels(&probes[i], &mips->levels[0]);
-    list_lookups(lookups, mips, probes, count);
+    const vi32 last = vi32_splat((mips->count - 1) * LEVEL_UNIT);
+    uint32_t wanted[RUN_LENGTH] = {0}, levels = 0;
+    for (int i = 0; i < count; i++) {
+        probes[i].level = vi32_min(probes[i].level, last);
+        wanted[i] = find_levels(probes[i].level);
+        levels |= wanted[i];
+    }
     lookups->map = map;
-    struct lookup *lookup = lookups->items, *end = lookup + lookups->count;
-    if (repeats_u && repeats_v)
-        for (; lookup < end; lookup++)
-            aim_lookup(lookup, mips, &probes[lookup->probe], true, true);
-    else
-        for (; lookup < end; lookup++)
-            aim_lookup(lookup, mips, &probes[lookup->probe], repeats_u, repeats_v);
+    lookups->levels = levels;
+    lookups->probe_count = count;
+
+    const bool repeats[2] = {map->wrap[0] == WRAP_REPEAT, map->wrap[1] == WRAP_REPEAT},
+               both[2] = {true, true};
+    struct lookup *next = lookups->items;
+    for (; levels; levels &= levels - 1) {
+        const int number = __builtin_ctz(levels);
+        const unsigned takers = find_takers(wanted, number);
+        if (number > 0 && repeats[0] && repeats[1])
+            next = aim_level(next, mips->levels[number], number, probes, takers, both, true);
+        else
+            next = aim_level(next, mips->levels[number], number, probes, takers, repeats, number > 0);
+        lookups->ends[number] = (int)(next - lookups->items);
+    }
 }
 
 SIMD_INLINE void add_rows(struct blend *blend, const struct lookup *lookup, const uint32_t *upper,
@@ -128,7 +121,8 @@ SIMD_INLINE void add_rows(struct blend *blend, const struct lookup *lookup, cons
 }
 
 /* Collects the texels first, from both sides of the image. */
-static void add_edge(struct blend *blend, const struct lookup *lookup, const struct mip *level)
+__attribute__((noinline)) static void add_edge(struct blend *blend, const struct lookup *lookup,
+                                               const struct mip *level)
 {
     uint32_t rows[2][SIMD_LANES][2];
     int32_t indices[SIMD_LANES];
@@ -149,14 +143,16 @@ void texture_fetch(const struct lookups *lookups, const struct image *image, str
 {
     const struct mips *mips = atomic_load_explicit(&image->mips, memory_order_acquire);
     memset(blends, 0, lookups->probe_count * sizeof *blends);
-    for (const struct lookup *lookup = lookups->items, *end = lookup + lookups->count; lookup < end;
-         lookup++) {
-        const struct mip *level = &mips->levels[lookup->level];
-        if (__builtin_expect(lookup->at_edge, false))
-            add_edge(&blends[lookup->probe], lookup, level);
-        else
-            add_rows(&blends[lookup->probe], lookup, level->pixels, level->pixels + level->stride,
-                     (const int32_t *)&lookup->corners);
+    const struct lookup *lookup = lookups->items;
+    for (uint32_t levels = lookups->levels; levels; levels &= levels - 1) {
+        const int number = __builtin_ctz(levels);
+        const struct mip *level = &mips->levels[number];
+        const uint32_t *upper = level->pixels, *lower = upper + level->stride;
+        for (const struct lookup *end = &lookups->items[lookups->ends[number]]; lookup < end; lookup++)
+            if (__builtin_expect(lookup->at_edge, false))
+                add_edge(&blends[lookup->probe], lookup, level);
+            else
+                add_rows(&blends[lookup->probe], lookup, upper, lower, (const int32_t *)&lookup->corners);
     }
 }
 

@@ -3,10 +3,13 @@
 
 #include "mesh/kernels/lighting.h"
 #include "mesh/kernels/simd_texel.h"
+#include "pixel/mips.h"
 
-/* Positions in a level, and levels themselves, are counted in these parts. */
+/* Positions in a level are counted in these parts of a texel, and levels in units of their own. */
 #define PART_BITS 8
 #define PARTS (1 << PART_BITS)
+#define LEVEL_BITS 15
+#define LEVEL_UNIT (1 << LEVEL_BITS)
 /* A blend's channels, plus the offset, go from 0 to the range. Rounding can take them 4 lower. */
 #define BLEND_OFFSET (64 * 255)
 #define BLEND_RANGE 32510
@@ -28,15 +31,17 @@ struct lookup {
     vi32 corners; /* of the four texels, the first one's index; at an edge, its column and row */
     vi32 across;  /* the low byte is the share of the right texels */
     vi32 weights; /* of the upper and the lower texels */
-    int probe, level;
+    int probe;
     bool at_edge; /* of a level without a border */
 };
 
 /* They serve every map of the same size and sampling. */
 struct lookups {
     const struct map *map; /* that they were aimed for, or NULL */
-    int count, probe_count;
-    struct lookup items[RUN_LENGTH * 2 * SIMD_LANES + 1];
+    uint32_t levels;       /* a bit for each that has lookups */
+    int ends[MIP_LIMIT];   /* of those levels' items */
+    int probe_count;
+    struct lookup items[RUN_LENGTH * 2 * SIMD_LANES];
 };
 
 /* Filtered, premultiplied texels, as simd_texel.h lays them out. */
@@ -91,7 +96,7 @@ SIMD_INLINE struct probe texture_probe(const struct gauge *gauge, const struct f
     vf32 square = vf32_max(vf32_max(vf32_madd(ux, ux, vx * vx), vf32_madd(uy, uy, vy * vy)), vf32_splat(1));
     return (struct probe){wrap_coordinate(at->u, gauge->wrap[0]) * PARTS,
                           wrap_coordinate(at->v, gauge->wrap[1]) * PARTS,
-                          (((vi32)square & at->wanted) - (vi32)vf32_splat(1)) >> (24 - PART_BITS)};
+                          (((vi32)square & at->wanted) - (vi32)vf32_splat(1)) >> (24 - LEVEL_BITS)};
 }
 
 /* Premultiplied, from 0 to BLEND_RANGE. */

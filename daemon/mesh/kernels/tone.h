@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/kernels/lighting.h"
+#include "mesh/kernels/simd_texel.h"
 
 SIMD_INLINE vf32 tone_decode_channel(vf32 value)
 {
@@ -29,10 +30,12 @@ SIMD_INLINE struct triple tone_decode_bright(const float color[3])
 
 SIMD_INLINE vf32 tone_encode_channel(vf32 light)
 {
-    /* Roots fitted to the curve, within a fifth of an 8-bit step. */
+    /* Roots fitted to the curve, within a third of an 8-bit step. */
     light = vf32_clamp(light, 1e-9F, 1);
-    vf32 root = vf32_sqrt(light), curve = vf32_madd(light, vf32_splat(-0.051911F), vf32_splat(-0.078342F));
-    curve = vf32_madd(vf32_sqrt(root), vf32_splat(0.304906F), vf32_madd(root, vf32_splat(0.825325F), curve));
+    vf32 root = vf32_rough_sqrt(light),
+         curve = vf32_madd(light, vf32_splat(-0.051911F), vf32_splat(-0.078342F));
+    curve = vf32_madd(vf32_rough_sqrt(root), vf32_splat(0.304906F),
+                      vf32_madd(root, vf32_splat(0.825325F), curve));
     return vf32_select(light < 0.0031308F, light * 12.92F, curve);
 }
 

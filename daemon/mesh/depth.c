@@ -128,11 +128,11 @@ static int spread_band(void *data, int index, int slot, struct work *work)
     return 0;
 }
 
-int depth_map_init(struct depth_map *map, const struct view *view, enum isa isa, struct budget *budget,
-                   struct work *work)
+int depth_map_init(struct depth_map *map, const struct view *view, bool complete, enum isa isa,
+                   struct budget *budget, struct work *work)
 {
     assert(view->samples == 1);
-    *map = (struct depth_map){0};
+    *map = (struct depth_map){.complete = complete};
     struct frame frame;
     int error = frame_init(&frame, view, budget);
     if (error)

@@ -31,14 +31,15 @@ struct depth_map {
     float **rows;
     struct depth_cell *cells;
     int cell_columns, cell_rows;
+    bool complete; /* no opaque receiver was left out, so none lies behind a lone surface */
 };
 
 /*
  * The view must have one sample. Faces count from both sides. 0, -ENOMEM or the error of work_yield;
  * depth_map_finish is needed either way.
  */
-int depth_map_init(struct depth_map *map, const struct view *view, enum isa isa, struct budget *budget,
-                   struct work *work);
+int depth_map_init(struct depth_map *map, const struct view *view, bool complete, enum isa isa,
+                   struct budget *budget, struct work *work);
 void depth_map_finish(struct depth_map *map);
 
 static inline struct depth_cell *depth_map_cell(const struct depth_map *map, int column, int row)

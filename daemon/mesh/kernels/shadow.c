@@ -115,8 +115,6 @@ SIMD_INLINE int find_cells(const struct lookup *lookup, struct surface *surfaces
         const vu32 column = (vu32)whole(keep(open, x)) / DEPTH_CELL,
                    row = (vu32)whole(keep(open, y)) / DEPTH_CELL;
         vu32_store(at->cells, (vu32)vi32_dot16((vi32)(column | row << 16), strides));
-        __builtin_prefetch(&map->depths.cells->bounds[0] + at->cells[0]);
-        __builtin_prefetch(&map->depths.cells->bounds[0] + at->cells[SIMD_LANES - 1]);
         at->open = open;
         at->surface = &surfaces[i];
         list[kept++] = at;
@@ -287,10 +285,28 @@ SIMD_INLINE void look_up(const struct lookup *lookup, struct surface *surfaces, 
         filter_all(lookup, list, count, perspective);
 }
 
+/* A bit for each cascade that serves some point of the run. Most runs lie in one. */
+static unsigned find_cascades(const struct shadow *shadow, const struct surface *surfaces, int count)
+{
+    if (shadow->count == 1)
+        return 1;
+    vf32 nearest = vf32_splat(INFINITY), furthest = -nearest;
+    for (const struct surface *s = surfaces; s < surfaces + count; s++) {
+        nearest = vf32_min(s->position.z, nearest);
+        furthest = vf32_max(s->position.z, furthest);
+    }
+    unsigned found = 0;
+    for (int i = 0; i < shadow->count; i++) {
+        const struct cascade *map = &shadow->cascades[i];
+        found |= (unsigned)(vi32_signs((nearest < map->end) & (furthest >= map->begin)) != 0) << i;
+    }
+    return found;
+}
+
 void shadow_dim(const struct canvas *canvas, const struct shadow *shadow, struct surface *surfaces, int count)
 {
-    for (int i = 0; i < shadow->count; i++) {
-        const struct lookup lookup = {.cascade = &shadow->cascades[i],
+    for (unsigned left = find_cascades(shadow, surfaces, count); left; left &= left - 1) {
+        const struct lookup lookup = {.cascade = &shadow->cascades[__builtin_ctz(left)],
                                       .width = 2 * shadow->radius + 1,
                                       .span = shadow->radius <= 1 ? 4 : 8,
                                       .mapped = !canvas->blending};

@@ -16,6 +16,7 @@
 /* A texel's side, as a depth, is fixed + growth * depth. */
 struct gauge {
     vf32 far, fixed, growth;
+    vf32 lone; /* the inner reach behind a lone surface */
 };
 
 /* A bit for each cell of a row in which anything was drawn. */
@@ -56,12 +57,15 @@ SIMD_INLINE struct depth_cell resolve_cell(const struct block *blocks, ptrdiff_t
         for (int column = 0; column < CELL_COLUMNS; column++) {
             vf32 nearest = blocks[column].depth, second = (vf32)blocks[column].word;
             vf32 texel = vf32_madd(nearest, gauge->growth, gauge->fixed);
-            vf32 reach = vf32_select(second > gauge->far, (nearest - second) * 0.5F, texel * LONE_REACH);
+            vi32 paired = second > gauge->far;
+            vf32 half = (nearest - second) * 0.5F;
             nearest = vf32_select(nearest > gauge->far, nearest, nothing);
-            vf32 depths = nearest - vf32_min(reach, texel * MIDPOINT_REACH);
+            vf32 depths =
+                nearest - vf32_select(paired, vf32_min(half, texel * MIDPOINT_REACH), texel * LONE_REACH);
+            vf32 reach = vf32_select(paired, vf32_min(half, texel * INNER_REACH), texel * gauge->lone);
             low = vf32_min(depths, low);
             high = vf32_max(depths, high);
-            inner = vf32_max(nearest - vf32_min(reach, texel * INNER_REACH), inner);
+            inner = vf32_max(nearest - reach, inner);
 #pragma GCC unroll 2
             for (int k = 0; k < BLOCK_HEIGHT; k++)
                 *(quad *)&rows[y + k][left + column * BLOCK_WIDTH] = vf32_quad(depths, k);
@@ -76,9 +80,9 @@ void resolve_depths(const struct canvas *canvas, const struct depth_map *map)
     const struct frame *frame = canvas->frame;
     const struct box bin = canvas->pixels;
     const float step = (float)(1 / frame->focal);
-    const struct gauge gauge = {vf32_splat((float)frame_depth(frame, frame->far)),
-                                vf32_splat(frame->perspective ? 0 : step),
-                                vf32_splat(frame->perspective ? step : 0)};
+    const struct gauge gauge = {
+        vf32_splat((float)frame_depth(frame, frame->far)), vf32_splat(frame->perspective ? 0 : step),
+        vf32_splat(frame->perspective ? step : 0), vf32_splat(map->complete ? INNER_REACH : LONE_REACH)};
     const ptrdiff_t stride = canvas->row_blocks;
     uint32_t next = find_drawn(canvas, 0, gauge.far);
     for (int y = bin.y0; y < bin.y1; y += DEPTH_CELL) {

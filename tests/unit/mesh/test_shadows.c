@@ -1,4 +1,5 @@
 /* Holds shadow maps to shadows that are traced through spheres and boxes. */
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -328,6 +329,58 @@ static void test_what_casts(void **state)
     yard_destroy(yard);
 }
 
+/* Level squares over the origin, seen from the side: a floor, a roof, and a thing just under the roof. */
+static uint32_t pixel_under_roof(struct yard *yard, float alpha, double half_width, double shift)
+{
+    const struct material grey = matte(NULL, 0.8F).material;
+    struct prop props[] = {{&yard->square, grey, {{6, 0, 0, 0}, {0, 0, 1, 0}, {0, -6, 0, 0}}},
+                           {&yard->ball, grey, {{1, 0, 0, -4}, {0, 1, 0, 0}, {0, 0, 1, 0}}},
+                           {&yard->square, grey, {{3, 0, 0, shift}, {0, 0, 1, 3}, {0, -3, 0, 0}}},
+                           {&yard->square, grey, {{half_width, 0, 0, 0}, {0, 0, 1, 2}, {0, -1, 0, 0}}}};
+    props[3].material.alpha = alpha < 1 ? ALPHA_BLEND : ALPHA_OPAQUE;
+    props[3].material.color[3] = alpha;
+    struct stage stage = yard->stage;
+    stage.props = props;
+    stage.prop_count = ARRAY_LENGTH(props);
+    stage.view.shadow_size = 160;
+    stage.view.shadow_cascades = 1;
+    stage.view.camera = (struct camera){
+        .eye = {0, 2.8, 0.8}, .target = {0, 2, 0}, .up = {0, 1, 0}, .fov = 20, .near = 0.1, .far = 50};
+    uint32_t *pixels = picture_of(&stage), middle = pixels[ROWS / 2 * COLUMNS + COLUMNS / 2];
+    free(pixels);
+    return middle & 255;
+}
+
+/* Neither is in the map, where the next surface after the roof is the floor. */
+static void test_glass_and_wire_under_a_roof(void **state)
+{
+    struct yard *yard = yard_create(FLOOR_SHEET, 90, 0);
+    for (int edge = 0; edge < 3; edge++)
+        assert_int_equal(pixel_under_roof(yard, 0.4F, 1, 2.6 - 0.2 * edge), 0);
+    assert_int_equal(pixel_under_roof(yard, 1, 0.004, 0), 0);
+    assert_true(pixel_under_roof(yard, 1, 0.004, 4) > 150);
+    yard_destroy(yard);
+}
+
+/* Fresh memory is filled with depths that would shade everything, and then with ones that shade nothing. */
+static void test_unwritten_texels(void **state)
+{
+    struct yard *yard = yard_create(FLOOR_SHEET, 40, 150);
+    yard->stage.view.shadow_size = 700;
+    for (int softness = 1; softness <= 3; softness += 2) {
+        yard->stage.view.shadow_softness = (float)softness;
+        mallopt(M_PERTURB, 0x81);
+        uint32_t *dark = picture_of(&yard->stage);
+        mallopt(M_PERTURB, 0x01);
+        uint32_t *light = picture_of(&yard->stage);
+        mallopt(M_PERTURB, 0);
+        assert_memory_equal(dark, light, sizeof *dark * COLUMNS * ROWS);
+        free(dark);
+        free(light);
+    }
+    yard_destroy(yard);
+}
+
 static void test_instruction_sets(void **state)
 {
     struct yard *yard = yard_create(FLOOR_SLAB, 30, 120);
@@ -347,8 +400,12 @@ static void test_instruction_sets(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_steep_and_grazing), cmocka_unit_test(test_spot),
-        cmocka_unit_test(test_softness),          cmocka_unit_test(test_what_casts),
+        cmocka_unit_test(test_steep_and_grazing),
+        cmocka_unit_test(test_spot),
+        cmocka_unit_test(test_softness),
+        cmocka_unit_test(test_what_casts),
+        cmocka_unit_test(test_glass_and_wire_under_a_roof),
+        cmocka_unit_test(test_unwritten_texels),
         cmocka_unit_test(test_instruction_sets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

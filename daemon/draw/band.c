@@ -40,7 +40,7 @@ struct band *band_create(const struct batch *batch, struct sheet *sheet, enum is
     if (!band)
         return NULL;
     band->scan = (struct scanner){0};
-    if (batch->widest_path && scan_init(&band->scan, sheet->budget, batch->widest_path) < 0) {
+    if (batch->widest_path && scan_init(&band->scan, sheet->budget, batch->widest_path, isa) < 0) {
         budget_free(band);
         return NULL;
     }
@@ -179,8 +179,8 @@ static int draw_edges(struct band *band, const struct op *op, int number)
                        min_int(op->bounds.y1, rows.y1)};
     scan->even_odd = op->edges.even_odd;
     scan->aliased = op->edges.aliased;
-    int error =
-        scan_edges(scan, band->batch->edges + op->edges.first, op->edges.count, area, &band->painter.meter);
+    int error = scan_edges(scan, band->batch->edges + op->edges.first, op->edges.count, op->edges.bundles,
+                           area, &band->painter.meter);
 
     for (int x = scan->x0 & -TILE_SIZE; x < scan->x1 && !error; x += TILE_SIZE) {
         int column = (area.x0 >> TILE_SHIFT) + (x >> TILE_SHIFT);

@@ -33,6 +33,7 @@ struct op {
         struct {
             size_t first;
             size_t count;
+            const struct bundle *bundles; /* or NULL */
             bool even_odd, aliased;
             int x0, x1; /* the pixels they span, regardless of the clip */
         } edges;

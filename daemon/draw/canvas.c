@@ -184,6 +184,20 @@ void drawing_add_box(struct drawing *drawing, struct rect rect, struct paint pai
         op->box = box;
 }
 
+/* NULL where they wouldn't pay. */
+static const struct bundle *bundle_edges(struct canvas *canvas, const struct op *op)
+{
+    if (op->edges.count < (size_t)2 * BUNDLE_EDGES || box_height(tile_span(op->bounds)) < 2)
+        return NULL;
+    struct bundle *bundles = stash_take(&canvas->batch.stash, canvas->outline.budget,
+                                        scan_bundle_count(op->edges.count) * sizeof *bundles);
+    if (bundles)
+        scan_bundle(canvas->outline.edges + op->edges.first, op->edges.count, bundles);
+    else
+        canvas_fail(canvas, -ENOMEM);
+    return bundles;
+}
+
 void drawing_add_edges(struct drawing *drawing, struct paint paint, bool even_odd)
 {
     struct outline *outline = &drawing->canvas->outline;
@@ -199,6 +213,7 @@ void drawing_add_edges(struct drawing *drawing, struct paint paint, bool even_od
     struct box pixels = fixed_box_pixels(extent);
     op->edges.first = outline->first;
     op->edges.count = count;
+    op->edges.bundles = bundle_edges(drawing->canvas, op);
     op->edges.even_odd = even_odd;
     op->edges.aliased = outline->aliased;
     op->edges.x0 = pixels.x0;

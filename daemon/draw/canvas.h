@@ -50,8 +50,8 @@ struct canvas {
 };
 
 /*
- * No side exceeds UINT16_MAX. `base` may be NULL or of another size, and must last until canvas_finish, which
- * must always follow.
+ * No side exceeds 32,000 pixels. `base` may be NULL or of another size, and must last until canvas_finish,
+ * which must always follow.
  */
 void canvas_init(struct canvas *canvas, int width, int height, const struct sheet *base, enum isa isa,
                  struct budget *budget, struct work *work);

@@ -67,7 +67,7 @@ static int render_row(struct clip *clip, struct canvas *canvas, struct scanner *
     struct outline *outline = &canvas->outline;
     struct box area = {pixels.x0, max_int(pixels.y0, row * TILE_SIZE), pixels.x1,
                        min_int(pixels.y1, (row + 1) * TILE_SIZE)};
-    int error = scan_edges(scan, outline->edges + outline->first, outline->count - outline->first, area,
+    int error = scan_edges(scan, outline->edges + outline->first, outline->count - outline->first, NULL, area,
                            &outline->meter);
 
     struct mask mask, outer_mask;
@@ -96,7 +96,7 @@ static struct clip *render(struct canvas *canvas, struct box bounds, bool even_o
         sizeof(struct clip) + (size_t)(box_width(span) * box_height(span)) * sizeof(struct clip_tile);
     struct clip *clip = budget_zalloc(outline->budget, 1, size);
     struct scanner scan;
-    if (!clip || scan_init(&scan, outline->budget, box_width(pixels)) < 0) {
+    if (!clip || scan_init(&scan, outline->budget, box_width(pixels), canvas->isa) < 0) {
         budget_free(clip);
         outline->error = -ENOMEM;
         return NULL;

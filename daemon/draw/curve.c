@@ -91,6 +91,14 @@ struct point curve_point(const struct curve *curve, double t)
                          quadratic_point(curve->cubic.first, curve->cubic.second, curve->to, t), t);
 }
 
+struct point cubic_velocity(const struct curve *curve, double t)
+{
+    struct point third = quadratic_point(point_subtract(curve->cubic.first, curve->from),
+                                         point_subtract(curve->cubic.second, curve->cubic.first),
+                                         point_subtract(curve->to, curve->cubic.second), t);
+    return point_scale(third, 3);
+}
+
 static struct point velocity(const struct curve *curve, double t)
 {
     if (curve->kind == CURVE_ARC) {
@@ -101,10 +109,7 @@ static struct point velocity(const struct curve *curve, double t)
     }
     if (curve->kind == CURVE_BEZIER)
         return point_scale(bezier_at(curve, t, true), curve->bezier.degree);
-    struct point third = quadratic_point(point_subtract(curve->cubic.first, curve->from),
-                                         point_subtract(curve->cubic.second, curve->cubic.first),
-                                         point_subtract(curve->to, curve->cubic.second), t);
-    return point_scale(third, 3);
+    return cubic_velocity(curve, t);
 }
 
 struct point curve_direction(const struct curve *curve, double t)

@@ -44,3 +44,5 @@ struct point curve_point(const struct curve *curve, double t);
 struct point curve_direction(const struct curve *curve, double t);
 /* The length between two values of t, to within about `tolerance`. */
 double curve_length(const struct curve *curve, double start, double end, double tolerance);
+/* The derivative of a CURVE_CUBIC. */
+struct point cubic_velocity(const struct curve *curve, double t);

@@ -23,32 +23,14 @@ void outline_begin(struct outline *outline, const struct matrix *transform, bool
     outline->bounds = (struct box){INT_MAX, INT_MAX, 0, 0};
 }
 
-bool outline_spend(struct outline *outline, int effort)
+void outline_grow(struct outline *outline)
 {
     if (!outline->error)
-        outline->error = meter_add(&outline->meter, effort);
-    return !outline->error;
-}
-
-void outline_add_edge(struct outline *outline, struct edge edge)
-{
-    if (edge.y0 == edge.y1)
-        return;
-    if (outline->count == outline->capacity && !outline->error)
         outline->error = budget_reserve(outline->budget, &outline->edges, &outline->capacity,
-                                        outline->count + 1, sizeof edge);
-    if (outline->error)
-        return;
-
-    outline->edges[outline->count++] = edge;
-    struct box *bounds = &outline->bounds;
-    bounds->x0 = min_int(bounds->x0, min_int(edge.x0, edge.x1));
-    bounds->y0 = min_int(bounds->y0, min_int(edge.y0, edge.y1));
-    bounds->x1 = max_int(bounds->x1, max_int(edge.x0, edge.x1));
-    bounds->y1 = max_int(bounds->y1, max_int(edge.y0, edge.y1));
+                                        outline->count + 1, sizeof *outline->edges);
 }
 
-static void add_edge(struct outline *outline, struct point from, struct point to)
+static inline void add_edge(struct outline *outline, struct point from, struct point to)
 {
     outline_add_edge(
         outline, (struct edge){fixed_from(from.x), fixed_from(from.y), fixed_from(to.x), fixed_from(to.y)});
@@ -78,7 +60,7 @@ static struct point into_columns(struct rect view, struct point end, struct poin
 }
 
 /* Parts above and below the view are dropped. Parts beside it still wind, so they run along its border. */
-static void add_clipped(struct outline *outline, struct point from, struct point to)
+static __attribute__((noinline)) void add_clipped(struct outline *outline, struct point from, struct point to)
 {
     struct rect view = outline->view;
     if (max_double(from.y, to.y) <= view.y0 || min_double(from.y, to.y) >= view.y1)

@@ -40,8 +40,26 @@ struct piece {
     bool hidden;
 };
 
+/* Makes room for another edge, or sets the error. */
+void outline_grow(struct outline *outline);
+
 /* For an edge that is already on the sheet. A horizontal one is dropped. */
-void outline_add_edge(struct outline *outline, struct edge edge);
+static inline void outline_add_edge(struct outline *outline, struct edge edge)
+{
+    if (edge.y0 == edge.y1)
+        return;
+    if (outline->count == outline->capacity)
+        outline_grow(outline);
+    if (outline->error)
+        return;
+
+    outline->edges[outline->count++] = edge;
+    struct box *bounds = &outline->bounds;
+    bounds->x0 = min_int(bounds->x0, min_int(edge.x0, edge.x1));
+    bounds->y0 = min_int(bounds->y0, min_int(edge.y0, edge.y1));
+    bounds->x1 = max_int(bounds->x1, max_int(edge.x0, edge.x1));
+    bounds->y1 = max_int(bounds->y1, max_int(edge.y0, edge.y1));
+}
 
 /* `transform` may be NULL. All that follows is in the coordinates that it starts from. */
 void outline_begin(struct outline *outline, const struct matrix *transform, bool aliased);
@@ -73,4 +91,9 @@ struct range outline_abreast(const struct outline *outline, struct point from, s
 /* Whether all within `margin` of a line is out of sight, so that any way between its ends there will do. */
 bool outline_hides(const struct outline *outline, struct point from, struct point to, double margin);
 /* Counts work toward the next yield, and says whether to go on. */
-bool outline_spend(struct outline *outline, int effort);
+static inline bool outline_spend(struct outline *outline, int effort)
+{
+    if (!outline->error)
+        outline->error = meter_add(&outline->meter, effort);
+    return !outline->error;
+}

@@ -10,6 +10,9 @@
 #define MAX_HALVINGS 26
 /* Roughly in radians. */
 #define GENTLE_TURN 0.25
+/* A cubic is walked in steps of at least this share of it, unless it or the pen is too large for that. */
+#define SHORTEST_STEP (1.0 / 128)
+#define WIDEST_WALKED 2000 /* tolerances */
 
 static struct point beside(struct heading heading, double offset)
 {
@@ -223,13 +226,8 @@ static bool try_piece(struct stroker *stroker, const struct curve *curve, double
     return true;
 }
 
-bool stroker_curve(struct stroker *stroker, const struct curve *curve, double start, double end)
+static void halve_curve(struct stroker *stroker, const struct curve *curve, double start, double end)
 {
-    struct heading heading = heading_at(curve, start);
-    if (point_length(heading.direction) == 0)
-        return false;
-    begin_segment(stroker, heading, 0);
-
     /* A stack of where the pieces still to do end. Rounding may allow one more halving. */
     double ends[MAX_HALVINGS + 2] = {end}, t = start;
     for (int depth = 1; depth > 0 && outline_spend(stroker->outline, 200);) {
@@ -240,6 +238,73 @@ bool stroker_curve(struct stroker *stroker, const struct curve *curve, double st
             depth++;
         }
     }
+}
+
+/*
+ * The most that the borders stray from their chords over a piece of a cubic, or infinity if it doesn't run
+ * along its chord. The handles are those of the piece as a cubic of its own, both pointing forward.
+ */
+static double piece_error(const struct stroker *stroker, struct heading next, struct point first_handle,
+                          struct point last_handle)
+{
+    struct point chord = point_subtract(next.at, stroker->last.at);
+    double squared = point_dot(chord, chord), lead = point_dot(first_handle, chord),
+           trail = point_dot(last_handle, chord);
+    if (!(lead >= 0 && trail >= 0 && lead + trail < squared))
+        return INFINITY;
+    chord = point_scale(chord, 1 / sqrt(squared));
+    /* The distance from the chord is an arch plus a wave, and these are their heights. */
+    double first = point_cross(chord, first_handle), last = point_cross(chord, last_handle);
+    double stray = 0.375 * fabs(first - last) + 0.145 * fabs(first + last);
+    double turn = point_distance(stroker->last.direction, chord) + point_distance(chord, next.direction);
+    return turn < 2 * GENTLE_TURN ? stray + stroker->half_width * turn * turn / 8 : INFINITY;
+}
+
+/* Each step is as long as the last one's error suggests, which takes far fewer of them than halving. */
+static void walk_cubic(struct stroker *stroker, const struct curve *curve, double t, double end)
+{
+    double tolerance = stroker->outline->tolerance;
+    double step = max_double(sqrt(tolerance / (curve->bulge + tolerance)), SHORTEST_STEP);
+    struct point velocity = cubic_velocity(curve, t);
+    while (t < end && outline_spend(stroker->outline, 200)) {
+        double reached = t + step >= end ? end : t + min_double(step, (end - t) / 2), taken = reached - t;
+        struct point next_velocity = cubic_velocity(curve, reached);
+        struct heading next = heading_at(curve, reached);
+        double error = piece_error(stroker, next, point_scale(velocity, taken / 3),
+                                   point_scale(next_velocity, taken / 3));
+        bool fine = error <= tolerance, shortest = step == SHORTEST_STEP;
+        step = max_double(taken * clamp_double(0.92 * sqrt(tolerance / error), 0.4, 2), SHORTEST_STEP);
+        if (fine) {
+            unfold(stroker, next);
+            advance(stroker, next);
+        } else if (shortest) {
+            halve_curve(stroker, curve, t, reached);
+        } else {
+            continue;
+        }
+        t = reached;
+        velocity = next_velocity;
+    }
+}
+
+static bool can_walk(const struct stroker *stroker, const struct curve *curve)
+{
+    double tolerance = stroker->outline->tolerance;
+    return curve->kind == CURVE_CUBIC && curve->bulge * SHORTEST_STEP * SHORTEST_STEP < tolerance &&
+           stroker->half_width < WIDEST_WALKED * tolerance &&
+           !outline_hides(stroker->outline, curve->from, curve->to, curve->bulge + stroker->half_width);
+}
+
+bool stroker_curve(struct stroker *stroker, const struct curve *curve, double start, double end)
+{
+    struct heading heading = heading_at(curve, start);
+    if (point_length(heading.direction) == 0)
+        return false;
+    begin_segment(stroker, heading, 0);
+    if (start < end && can_walk(stroker, curve))
+        walk_cubic(stroker, curve, start, end);
+    else
+        halve_curve(stroker, curve, start, end);
     return true;
 }
 

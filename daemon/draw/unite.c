@@ -9,13 +9,14 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Crossings that follow one another more closely than this share a stop. */
 #define MIN_STRIDE (FIXED_ONE / 16)
 #define STRIP_EDGES 64
 #define MIN_STRIP_WIDTH (4 * FIXED_ONE)
+
+_Static_assert(UNITE_MAX_EDGES <= 1 << 16, "a key has room for an index");
 
 /* An edge from the top down, in fixed point. */
 struct strand {
@@ -38,22 +39,43 @@ struct profile {
 /* Belongs to the recording thread. */
 struct sweep {
     struct outline *outline;
-    /* Those that the line crosses come first, from left to right. From `waiting` on it has not reached them.
-     */
-    struct strand *strands;
+    struct strand *strands;  /* those that the line crosses, from left to right */
+    struct strand *gathered; /* all of the strip's */
+    uint64_t *keys;          /* room for twice as many */
+    const uint64_t *order;   /* their keys, sorted; from `waiting` on the line has not reached them */
     size_t active, waiting, count;
     struct profile left, right;
     int steps;
 };
 
-static int compare_tops(const void *first, const void *second)
+/* Sorts by top and then by x. Neither is negative, and the index lies below them. */
+static uint64_t key_of(const struct strand *strand, size_t index)
 {
-    const struct strand *a = first, *b = second;
-    if (a->top != b->top)
-        return a->top - b->top;
-    if (a->top_x != b->top_x)
-        return a->top_x > b->top_x ? 1 : -1;
-    return a->slope != b->slope ? (a->slope > b->slope ? 1 : -1) : b->sign - a->sign;
+    return (uint64_t)strand->top << 40 | (uint64_t)max_int((int)strand->top_x, 0) << 16 | index;
+}
+
+/* A merge sort without branches on the keys. Gives whichever of the two arrays holds the result. */
+static const uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
+{
+    for (size_t run = 1; run < count; run *= 2) {
+        for (size_t start = 0; start < count; start += 2 * run) {
+            size_t middle = start + run < count ? start + run : count;
+            size_t end = middle + run < count ? middle + run : count, left = start, right = middle,
+                   to = start;
+            while (left < middle && right < end) {
+                bool swapped = keys[right] < keys[left];
+                spare[to++] = swapped ? keys[right] : keys[left];
+                right += swapped;
+                left += !swapped;
+            }
+            for (size_t rest = left < middle ? left : right; to < end;)
+                spare[to++] = keys[rest++];
+        }
+        uint64_t *merged = spare;
+        spare = keys;
+        keys = merged;
+    }
+    return keys;
 }
 
 static double x_at(const struct strand *strand, double y)
@@ -74,27 +96,40 @@ static void set_role(struct outline *outline, struct strand *strand, int role, i
     strand->since = y;
 }
 
+/* The next strand if it begins at y, which then no longer waits. */
+static const struct strand *take_waiting(struct sweep *sweep, int y)
+{
+    if (sweep->waiting == sweep->count || (int)(sweep->order[sweep->waiting] >> 40) != y)
+        return NULL;
+    return &sweep->gathered[sweep->order[sweep->waiting++] & 0xffff];
+}
+
 /* Drops the strands that end at y and takes up those that begin. Gives the next y where any does either. */
 static int turn_over(struct sweep *sweep, int y)
 {
     struct strand *strands = sweep->strands;
-    while (sweep->waiting < sweep->count && strands[sweep->waiting].top == y)
-        strands[sweep->active++] = strands[sweep->waiting++];
-    int next = sweep->waiting < sweep->count ? strands[sweep->waiting].top : INT_MAX;
-
+    int next = INT_MAX;
     size_t kept = 0;
     for (size_t i = 0; i < sweep->active; i++) {
-        if (strands[i].bottom == y) {
+        const struct strand *strand = &strands[i];
+        if (strand->bottom == y) {
             set_role(sweep->outline, &strands[i], 0, y);
-            continue;
+            /* Most often the one that begins carries on from it, and belongs in its place. */
+            strand = take_waiting(sweep, y);
+            if (!strand)
+                continue;
         }
-        next = min_int(next, strands[i].bottom);
-        if (kept != i)
-            strands[kept] = strands[i];
+        next = min_int(next, strand->bottom);
+        if (strand != &strands[kept])
+            strands[kept] = *strand;
         kept++;
     }
+    for (const struct strand *strand; (strand = take_waiting(sweep, y));) {
+        next = min_int(next, strand->bottom);
+        strands[kept++] = *strand;
+    }
     sweep->active = kept;
-    return next;
+    return sweep->waiting < sweep->count ? min_int(next, (int)(sweep->order[sweep->waiting] >> 40)) : next;
 }
 
 static bool spend(struct sweep *sweep, size_t steps)
@@ -176,15 +211,18 @@ static void gather(struct sweep *sweep, const struct edge *edges, size_t count, 
         int sign = edge.y0 < edge.y1 ? 1 : -1;
         if (sign < 0)
             edge = (struct edge){edge.x1, edge.y1, edge.x0, edge.y0};
-        bool upright = edge.x0 == edge.x1;
-        int first = upright ? edge.y0 : y_at(edge, left), second = upright ? edge.y1 : y_at(edge, right);
+        bool whole = min_int(edge.x0, edge.x1) >= left && max_int(edge.x0, edge.x1) < right;
+        int first = whole ? edge.y0 : y_at(edge, left), second = whole ? edge.y1 : y_at(edge, right);
         int top = min_int(first, second), bottom = max_int(first, second);
         double slope = (double)(edge.x1 - edge.x0) / (edge.y1 - edge.y0);
-        if (top < bottom)
-            sweep->strands[sweep->count++] =
-                (struct strand){top, bottom, sign, edge.x0 + slope * (top - edge.y0), slope};
+        if (top == bottom)
+            continue;
+        struct strand strand = {top, bottom, sign, edge.x0 + slope * (top - edge.y0), slope};
+        sweep->gathered[sweep->count] = strand;
+        sweep->keys[sweep->count] = key_of(&strand, sweep->count);
+        sweep->count++;
     }
-    qsort(sweep->strands, sweep->count, sizeof *sweep->strands, compare_tops);
+    sweep->order = sort_keys(sweep->keys, sweep->keys + sweep->count, sweep->count);
 }
 
 /* Adds the border after the shape's `count` edges, and says whether it is whole. */
@@ -210,14 +248,16 @@ void outline_unite(struct outline *outline)
     /* Four edges are at most one straight piece. */
     if (count <= 4 || count > UNITE_MAX_EDGES || outline->error)
         return;
-    struct strand *strands =
-        budget_alloc_array(outline->budget, count, sizeof *strands + 4 * sizeof(struct change));
+    struct strand *strands = budget_alloc_array(
+        outline->budget, count, 2 * sizeof *strands + 2 * sizeof(uint64_t) + 4 * sizeof(struct change));
     if (!strands) {
         outline->error = -ENOMEM;
         return;
     }
-    struct change *changes = (struct change *)(strands + count);
-    struct sweep sweep = {outline, strands, .left = {changes}, .right = {changes + 2 * count}};
+    uint64_t *keys = (uint64_t *)(strands + 2 * count);
+    struct change *changes = (struct change *)(keys + 2 * count);
+    struct sweep sweep = {outline, strands,           strands + count,
+                          keys,    .left = {changes}, .right = {changes + 2 * count}};
     if (add_border(&sweep, count)) {
         memmove(outline->edges + outline->first, outline->edges + end,
                 (outline->count - end) * sizeof(struct edge));

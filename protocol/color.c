@@ -24,14 +24,19 @@ static float of_byte(uint32_t byte)
     return (float)byte / 255.0F;
 }
 
+/* One more than each digit is worth. Whether a letter comes next is more than a processor can predict. */
+static const uint8_t hex_values[256] = {
+    ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['A'] = 11, 12, 13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+};
+
 static bool parse_hex(struct scan digits, struct rasterd_color *color)
 {
     size_t length = scan_length(digits), width = length > 4 ? 2 : 1;
     if (length != 3 && length != 4 && length != 6 && length != 8)
         return false;
     float channels[4] = {0, 0, 0, 1};
-    for (size_t i = 0; i < length / width; i++) {
-        int high = ascii_hex(digits.at[i * width]), low = ascii_hex(digits.at[i * width + width - 1]);
+    for (size_t i = 0; !scan_done(digits); i++, digits.at += width) {
+        int high = hex_values[(uint8_t)digits.at[0]] - 1, low = hex_values[(uint8_t)digits.at[width - 1]] - 1;
         if (high < 0 || low < 0)
             return false;
         channels[i] = of_byte(high * 16 + low);

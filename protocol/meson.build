@@ -34,6 +34,8 @@ protocol_lib = static_library('protocol',
   include_directories: protocol_includes,
   # This folder's limits.h and memory.h would hide the system's.
   implicit_include_directories: false,
+  # Parsers change one end of a `struct scan` at a time, and loading both as a vector then stalls.
+  c_args: cc.get_supported_arguments('-fno-tree-slp-vectorize'),
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',
   pic: true,

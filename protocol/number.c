@@ -19,7 +19,7 @@ struct decimal {
     long exponent;
 };
 
-static bool scan_digits(struct scan *scan, struct decimal *decimal, bool fraction)
+static inline bool scan_digits(struct scan *scan, struct decimal *decimal, bool fraction)
 {
     const char *start = scan->at;
     for (; !scan_done(*scan) && ascii_is_digit(*scan->at); scan->at++) {
@@ -58,6 +58,16 @@ static double decimal_value(struct decimal decimal)
         double digits = (double)(int64_t)decimal.digits;
         return decimal.exponent < 0 ? digits / powers[-decimal.exponent] : digits * powers[decimal.exponent];
     }
+#ifdef __SIZEOF_INT128__
+    /* Many languages print 17 digits. The quotient has 64 bits or more, and its last marks any remainder. */
+    if (decimal.digits && decimal.exponent <= 0 && decimal.exponent >= -KEPT_DIGITS) {
+        int shift = 64 + __builtin_clzll(decimal.digits);
+        unsigned __int128 scaled = (unsigned __int128)decimal.digits << shift;
+        uint64_t divisor = (uint64_t)powers[-decimal.exponent];
+        unsigned __int128 quotient = scaled / divisor;
+        return ldexp((double)(quotient | (quotient * divisor != scaled)), -shift);
+    }
+#endif
     /* With no decimal point in it, the locale has no say. */
     char text[48];
     snprintf(text, sizeof(text), "%llue%ld", (unsigned long long)decimal.digits, decimal.exponent);
@@ -66,7 +76,7 @@ static double decimal_value(struct decimal decimal)
 
 bool scan_number(struct scan *scan, double *value)
 {
-    struct scan rest = *scan;
+    struct scan rest = {scan->at, scan->end};
     struct decimal decimal = {0};
     bool negative = scan_minus(&rest);
     bool found = scan_digits(&rest, &decimal, false);
@@ -79,7 +89,7 @@ bool scan_number(struct scan *scan, double *value)
     if (!isfinite(magnitude))
         return false;
     *value = negative ? -magnitude : magnitude;
-    *scan = rest;
+    scan->at = rest.at;
     return true;
 }
 

@@ -62,30 +62,54 @@ SIMD_INLINE vf32 environment_band(vf32 offset, float half, vf32 blur, vf32 per_b
 {
     vf32 reach = vf32_max(blur, vf32_splat(half)) - vf32_abs(offset);
     vf32 t = vf32_clamp(vf32_madd(reach, per_blur * 0.5F, vf32_splat(0.5F)), 0, 1);
-    return t * t * (3 - 2 * t) * vf32_min(per_blur * half, vf32_splat(1));
+    return t * t * (vf32_madd(t, vf32_splat(-2), vf32_splat(3)) * vf32_min(per_blur * half, vf32_splat(1)));
 }
 
-/* The light around a direction, for a GGX lobe of width alpha. The widest lobes are like `diffuse`. */
-SIMD_INLINE vf32 environment_specular(struct triple direction, vf32 alpha, vf32 diffuse)
+/* A vector of pixels that mirror the studio. */
+struct reflection {
+    struct triple direction;
+    vf32 blur, per_blur, sharpness, sum;
+    vf32 *light;
+};
+
+SIMD_INLINE void environment_add_box(const struct soft_box *box, struct reflection *reflections, int count)
 {
-    const vf32 matte = vf32_clamp(alpha * 1.6F - 0.15F, 0, 1);
-    if (!vi32_signs(matte < 1))
-        return diffuse;
-    const vf32 blur = vf32_min(vf32_madd(alpha, vf32_splat(1.8F), vf32_splat(0.04F)), vf32_splat(0.55F));
-    const vf32 per_blur = 1 / blur;
-    vf32 sum = vf32_madd(vf32_clamp(direction.y * per_blur * 0.6F, -1, 1), vf32_splat(-HORIZON_STEP),
-                         environment_sweep(direction, 1));
-#pragma GCC unroll 4
-    for (int i = 0; i < SOFT_BOX_COUNT; i++) {
-        const struct soft_box *box = soft_box(i);
-        vf32 ahead = vf32_clamp(triple_dot(direction, triple_splat(box->axis)) * 2, 0, 1);
-        if (!vi32_signs(ahead > 0))
+    for (struct reflection *r = reflections; r < reflections + count; r++) {
+        vf32 cosine = triple_dot(r->direction, triple_splat(box->axis));
+        if (!vi32_signs(cosine > 0))
             continue;
-        vf32 across = triple_dot(direction, triple_splat(box->across));
-        vf32 along = triple_dot(direction, triple_splat(box->along));
-        vf32 share = environment_band(across, box->half_width, blur, per_blur) *
-                     environment_band(along, box->half_height, blur, per_blur);
-        sum = vf32_madd(share, ahead * box->radiance, sum);
+        vf32 across = triple_dot(r->direction, triple_splat(box->across));
+        vf32 along = triple_dot(r->direction, triple_splat(box->along));
+        vf32 share = environment_band(across, box->half_width, r->blur, r->per_blur) *
+                     environment_band(along, box->half_height, r->blur, r->per_blur);
+        r->sum = vf32_madd(share, vf32_clamp(cosine, 0, 0.5F) * (2 * box->radiance), r->sum);
     }
-    return vf32_madd(sum - diffuse, 1 - matte, diffuse);
+}
+
+/*
+ * The light around up to RUN_LENGTH directions, for GGX lobes of width alpha. `lights` come in as the diffuse
+ * light, which the widest lobes keep.
+ */
+SIMD_INLINE void environment_specular(const struct triple *directions, const vf32 *alphas, int count,
+                                      vf32 *lights)
+{
+    struct reflection reflections[RUN_LENGTH];
+    int total = 0;
+    for (int i = 0; i < count; i++) {
+        const vf32 matte = vf32_clamp(alphas[i] * 1.6F - 0.15F, 0, 1);
+        if (!vi32_signs(matte < 1))
+            continue;
+        struct reflection *r = &reflections[total++];
+        r->direction = directions[i];
+        r->blur = vf32_min(vf32_madd(alphas[i], vf32_splat(1.8F), vf32_splat(0.04F)), vf32_splat(0.55F));
+        r->per_blur = 1 / r->blur;
+        r->sharpness = 1 - matte;
+        r->sum = vf32_madd(vf32_clamp(directions[i].y * 0.6F * r->per_blur, -1, 1), vf32_splat(-HORIZON_STEP),
+                           environment_sweep(directions[i], 1));
+        r->light = &lights[i];
+    }
+    for (int i = 0; i < SOFT_BOX_COUNT; i++)
+        environment_add_box(soft_box(i), reflections, total);
+    for (struct reflection *r = reflections; r < reflections + total; r++)
+        *r->light = vf32_madd(r->sum - *r->light, r->sharpness, *r->light);
 }

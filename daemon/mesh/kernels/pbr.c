@@ -51,12 +51,17 @@ static void find_colors(const struct pbr_input *input, struct matter *matters)
     }
 }
 
+/* Both are still to be divided by the determinant, whose sign is given. */
+struct axes {
+    struct triple tangent, upward;
+    vf32 sign;
+};
+
 /*
  * The triangle's directions of growing u and of falling v are the map's x and y. They follow from how the
  * position and the coordinates change on the screen, so mirrored coordinates and transforms need no care.
  */
-SIMD_INLINE struct triple bend_normal(const struct frame *frame, const struct pbr_input *input, int i,
-                                      struct triple bump)
+SIMD_INLINE struct axes find_axes(const struct frame *frame, const struct pbr_input *input, int i)
 {
     const struct surface *surface = &input->surfaces[i];
     const struct footprint *at = &input->footprints[i];
@@ -67,26 +72,41 @@ SIMD_INLINE struct triple bend_normal(const struct frame *frame, const struct pb
     per_y.y += 1;
     const struct triple per_u = triple_madd(per_x, at->v_per_y, triple_scale(per_y, -at->v_per_x));
     const struct triple upward = triple_madd(per_x, at->u_per_y, triple_scale(per_y, -at->u_per_x));
-    /* Both are still to be divided by the determinant. A back face has the whole frame negated. */
+    /* A back face has the whole frame negated. */
     const vf32 sign = vf32_flip(at->u_per_x * at->v_per_y - at->u_per_y * at->v_per_x, slant->side);
 
-    const struct triple normal = surface->normal;
-    const struct triple tangent = triple_unit(triple_madd(normal, -triple_dot(normal, per_u), per_u));
-    const struct triple bitangent = triple_cross(normal, tangent);
+    return (struct axes){triple_madd(surface->normal, -triple_dot(surface->normal, per_u), per_u), upward,
+                         sign};
+}
+
+static void bend_normals(const struct frame *frame, const struct pbr_input *input, const struct texel *bumps,
+                         struct matter *matters)
+{
+    struct axes axes[RUN_LENGTH];
     const float scale = input->material->normal_scale;
-    const vf32 x = vf32_flip((bump.x * 2 - 1) * scale, sign);
-    const vf32 y = vf32_flip(vf32_flip((bump.y * 2 - 1) * scale, sign), triple_dot(bitangent, upward));
-    return triple_unit(
-        triple_madd(tangent, x, triple_madd(bitangent, y, triple_scale(normal, bump.z * 2 - 1))));
+    for (int i = 0; i < input->count; i++)
+        axes[i] = find_axes(frame, input, i);
+    for (int i = 0; i < input->count; i++) {
+        const struct triple normal = input->surfaces[i].normal, bump = bumps[i].color;
+        const struct triple tangent = axes[i].tangent, bitangent = triple_cross(normal, tangent);
+        const vf32 reach = vf32_flip(triple_inverse_length(tangent), axes[i].sign);
+        const vf32 x = (bump.x * 2 - 1) * scale * reach;
+        const vf32 y = vf32_flip((bump.y * 2 - 1) * scale, triple_dot(bitangent, axes[i].upward)) * reach;
+        matters[i].normal =
+            triple_madd(tangent, x, triple_madd(bitangent, y, triple_scale(normal, bump.z * 2 - 1)));
+    }
+    for (int i = 0; i < input->count; i++)
+        matters[i].normal = triple_unit(matters[i].normal);
 }
 
 static void find_normals(const struct frame *frame, const struct pbr_input *input, struct matter *matters)
 {
     struct texel texels[RUN_LENGTH];
-    const bool mapped = sample_map(input, MAP_NORMAL, texels);
-    for (int i = 0; i < input->count; i++)
-        matters[i].normal =
-            mapped ? bend_normal(frame, input, i, texels[i].color) : input->surfaces[i].normal;
+    if (sample_map(input, MAP_NORMAL, texels))
+        bend_normals(frame, input, texels, matters);
+    else
+        for (int i = 0; i < input->count; i++)
+            matters[i].normal = input->surfaces[i].normal;
     for (int i = 0; i < input->count; i++) {
         struct matter *m = &matters[i];
         m->facing = vf32_clamp(vf32_abs(triple_dot(m->normal, input->surfaces[i].eye)), 1e-4F, 1);
@@ -97,16 +117,34 @@ static void find_normals(const struct frame *frame, const struct pbr_input *inpu
 
 /* What a surface mirrors of even light is reflectance * scale + bias. This is Karis's fit to that integral.
  */
-SIMD_INLINE struct triple mirrored_share(const struct matter *matter)
+static void find_mirrored_shares(const struct matter *matters, int count, struct triple *shares)
 {
-    const vf32 rough = matter->roughness, smooth = 1 - rough;
-    vf32 grazing =
-        vf32_min(smooth * smooth, vf32_exp2(-9.28F * matter->facing)) * smooth + (0.0425F - 0.0275F * rough);
-    vf32 scale = (1.04F - 0.572F * rough) - 1.04F * grazing;
-    vf32 bias = vf32_max(1.04F * grazing + (0.022F * rough - 0.04F), (vf32){0});
-    struct triple once = triple_madd(matter->reflectance, scale, (struct triple){bias, bias, bias});
-    /* Light that bounces again between the bumps keeps rough metal from going dark. */
-    return triple_madd(triple_mul(once, matter->reflectance), 1 / (scale + bias) - 1, once);
+    vf32 grazing[RUN_LENGTH];
+    for (int i = 0; i < count; i++) {
+        const vf32 rough = matters[i].roughness, smooth = 1 - rough;
+        grazing[i] = vf32_madd(vf32_min(smooth * smooth, vf32_exp2(-9.28F * matters[i].facing)),
+                               smooth * 1.04F, 1.04F * 0.0425F - 1.04F * 0.0275F * rough);
+    }
+    for (int i = 0; i < count; i++) {
+        const struct matter *m = &matters[i];
+        vf32 scale = (1.04F - 0.572F * m->roughness) - grazing[i];
+        vf32 bias = vf32_max(grazing[i] + (0.022F * m->roughness - 0.04F), (vf32){0});
+        struct triple once = triple_madd(m->reflectance, scale, (struct triple){bias, bias, bias});
+        /* Light that bounces again between the bumps keeps rough metal from going dark. */
+        shares[i] = triple_madd(triple_mul(once, m->reflectance), 1 / (scale + bias) - 1, once);
+    }
+}
+
+static void mirror_studio(const struct pbr_input *input, const struct matter *matters, vf32 *lights)
+{
+    struct triple directions[RUN_LENGTH];
+    vf32 alphas[RUN_LENGTH];
+    for (int i = 0; i < input->count; i++) {
+        const struct triple normal = matters[i].normal, eye = input->surfaces[i].eye;
+        directions[i] = triple_sub(triple_scale(normal, 2 * triple_dot(normal, eye)), eye);
+        alphas[i] = matters[i].roughness * matters[i].roughness;
+    }
+    environment_specular(directions, alphas, input->count, lights);
 }
 
 /* The ambient light and the studio, which are all that occlusion dims. */
@@ -119,18 +157,17 @@ static void light_by_surroundings(const struct view *view, const struct pbr_inpu
     vf32 mattes[RUN_LENGTH], glosses[RUN_LENGTH];
     for (int i = 0; i < input->count; i++)
         glosses[i] = mattes[i] = view->environment > 0 ? environment_diffuse(matters[i].normal) : (vf32){0};
-    for (int i = 0; view->environment > 0 && i < input->count; i++) {
-        const struct triple normal = matters[i].normal, eye = input->surfaces[i].eye;
-        const struct triple mirror = triple_sub(triple_scale(normal, 2 * triple_dot(normal, eye)), eye);
-        glosses[i] = environment_specular(mirror, matters[i].roughness * matters[i].roughness, mattes[i]);
-    }
+    if (view->environment > 0)
+        mirror_studio(input, matters, glosses);
+    struct triple shares[RUN_LENGTH];
+    find_mirrored_shares(matters, input->count, shares);
     const struct triple studio =
         triple_splat((const float[]){view->environment, view->environment, view->environment});
     for (int i = 0; i < input->count; i++) {
         struct matter *m = &matters[i];
         const struct triple diffuse = triple_mul(triple_madd(studio, mattes[i], ambient), m->albedo);
         const struct triple specular = triple_madd(studio, glosses[i], ambient);
-        m->light = triple_add(diffuse, triple_mul(mirrored_share(m), triple_sub(specular, diffuse)));
+        m->light = triple_add(diffuse, triple_mul(shares[i], triple_sub(specular, diffuse)));
         if (occluded)
             m->light =
                 triple_scale(m->light, 1 + input->material->occlusion_strength * (texels[i].color.x - 1));

@@ -9,13 +9,16 @@ struct round {
     float x, y; /* of the block's first pixel */
 };
 
-/* Where a bin has several styles, the rounds of each wait until they fill a run or another needs the queue.
+/*
+ * Where a bin has several styles, the rounds of each wait until they fill a queue or another needs it. With 4
+ * samples, those that lack pixels have queues of their own, since they will be packed.
  */
 #define QUEUE_COUNT 16
+#define QUEUE_LENGTH (2 * RUN_LENGTH)
 
 struct queue {
     int style, count;
-    struct round rounds[RUN_LENGTH];
+    struct round rounds[QUEUE_LENGTH];
 };
 
 /* Evaluates each pixel's own plane before transposing, so that there is one transposition and not three. */
@@ -216,12 +219,12 @@ static void shade_in_place(struct canvas *canvas, const struct style *style, con
         finish_round(canvas, &rounds[i], colors[i]);
 }
 
-/* Closes the gaps between the pixels first. They must fit RUN_LENGTH vectors with one to spare. */
+/* Closes the gaps between the pixels first. */
 static void shade_packed(struct canvas *canvas, const struct style *style, const struct round *rounds,
                          int count)
 {
-    uint32_t pixels[RUN_LENGTH * SIMD_LANES]; /* the facet, y and x in 16, 8 and 8 bits */
-    int32_t places[RUN_LENGTH + SAMPLE_LIMIT][SIMD_LANES];
+    uint32_t pixels[(QUEUE_LENGTH + 1) * SIMD_LANES]; /* the facet, y and x in 16, 8 and 8 bits */
+    int32_t places[QUEUE_LENGTH][SIMD_LANES];
     int total = 0;
     for (int i = 0; i < count; i++) {
         const uint32_t corner = (uint32_t)rounds[i].y << 8 | (uint32_t)rounds[i].x;
@@ -237,15 +240,16 @@ static void shade_packed(struct canvas *canvas, const struct style *style, const
         return;
     vu32_store(&pixels[total], (vu32){0});
 
-    struct spray sprays[RUN_LENGTH];
-    vi32 colors[RUN_LENGTH];
+    struct spray sprays[QUEUE_LENGTH];
+    vi32 colors[QUEUE_LENGTH];
     int spray_count = 0;
     for (int first = 0; first < total; first += SIMD_LANES) {
         vi32 packed = (vi32)vu32_load(&pixels[first]);
         sprays[spray_count++] =
             (struct spray){packed >> 16, vf32_from_int(packed & 255), vf32_from_int(packed >> 8 & 255)};
     }
-    shading_run(canvas, style, sprays, spray_count, colors);
+    for (int first = 0; first < spray_count; first += RUN_LENGTH)
+        shading_run(canvas, style, &sprays[first], min_int(spray_count - first, RUN_LENGTH), &colors[first]);
     memcpy(pixels, colors, spray_count * sizeof *colors);
     for (int i = 0; i < count; i++)
         finish_round(canvas, &rounds[i], (vi32)vu32_gather(pixels, (vi32)vu32_load(places[i])));
@@ -294,14 +298,16 @@ SIMD_INLINE void enqueue(struct canvas *canvas, struct queue *queues, const stru
     const vi32 facets = (vi32)vu32_load(round->facets);
     for (unsigned lanes = vi32_signs(facets > 0); lanes;) {
         const int style = styles[__builtin_ctz(lanes)];
-        struct queue *queue = &queues[(unsigned)style % QUEUE_COUNT];
-        if (queue->style != style || queue->count == RUN_LENGTH)
+        const unsigned own = lanes & vi32_signs(styles == style);
+        const bool partial = canvas->samples > 1 && own != (1U << SIMD_LANES) - 1;
+        struct queue *queue = &queues[(2U * style + partial) % QUEUE_COUNT];
+        if (queue->style != style || queue->count == QUEUE_LENGTH)
             flush_queue(canvas, queue);
         queue->style = style;
         struct round *part = &queue->rounds[queue->count++];
         *part = *round;
         vu32_store(part->facets, (vu32)(facets & (styles == style)));
-        lanes &= ~vi32_signs(styles == style);
+        lanes &= ~own;
     }
 }
 
@@ -309,12 +315,12 @@ static void shade_run(struct canvas *canvas, struct queue *queues, const struct 
 {
     if (!canvas->has_styled) {
         shade_plain(canvas, rounds, count);
-    } else if (canvas->finish_count == 2) {
+    } else if (canvas->finish_count == 2 && canvas->samples == 1) {
         shade_styled(canvas, 1, rounds, count);
     } else {
         vi32 styles[RUN_LENGTH + SAMPLE_LIMIT];
         for (int i = 0; i < count; i++)
-            styles[i] = find_styles(canvas, &rounds[i]);
+            styles[i] = canvas->finish_count == 2 ? vi32_splat(1) : find_styles(canvas, &rounds[i]);
         for (int i = 0; i < count; i++)
             enqueue(canvas, queues, &rounds[i], styles[i]);
     }

@@ -85,6 +85,88 @@ static void every_wrap_mode_at_any_size(void **state)
     }
 }
 
+/* The mean of the image's texels under one of a smaller level. */
+static struct vector reduced_texel(const struct map *map, int level, int x, int y)
+{
+    const int side = 1 << level;
+    const int left = side * wrap_index(x, map->image->width / side, map->wrap[0]);
+    const int top = side * wrap_index(y, map->image->height / side, map->wrap[1]);
+    struct vector sum = {0};
+    for (int i = 0; i < side * side; i++)
+        sum = vector_add(sum, texel_at(map, left + i % side, top + (i >> level)));
+    return vector_scale(sum, 1.0 / (side * side));
+}
+
+static struct vector reduced(const struct map *map, int level, double u, double v)
+{
+    double x = u * (map->image->width >> level) - 0.5, y = v * (map->image->height >> level) - 0.5;
+    double right = x - floor(x), below = y - floor(y);
+    struct vector sum = {0};
+    for (int k = 0; k < 4; k++)
+        sum = vector_add(
+            sum, vector_scale(reduced_texel(map, level, (int)floor(x) + (k & 1), (int)floor(y) + (k >> 1)),
+                              (k & 1 ? right : 1 - right) * (k >> 1 ? below : 1 - below)));
+    return sum;
+}
+
+/* A pixel is the root of 2 or of 8 texels wide, which is halfway between two levels. */
+static void every_wrap_mode_between_levels(void **state)
+{
+    for (int variant = 0; variant < 18; variant++) {
+        const int level = variant / 9, side = 16;
+        const double per_pixel = M_SQRT2 * (1 << level) / side;
+        struct pane pane;
+        pane_init(&pane, SHADING_UNLIT, (float)(2 * PANE_HALF * per_pixel));
+        for (int i = 0; i < 8; i++)
+            pane.shape.uvs[i] -= (float)(PANE_HALF * per_pixel);
+        struct map *map = pane_map(&pane, MAP_COLOR, side, side, NULL);
+        *map = (struct map){map->image, {variant % 3, variant / 3 % 3}};
+        uint32_t *pixels = picture_of(&pane.stage);
+        for (int i = 0; i < WIDTH * HEIGHT; i += 23) {
+            struct vector at = vector_scale(pane_point(i % WIDTH, i / WIDTH), per_pixel);
+            struct vector sum =
+                vector_add(reduced(map, level, at.x, -at.y), reduced(map, level + 1, at.x, -at.y));
+            assert_color(pixels[i], vector_scale(sum, 0.5), 2);
+        }
+        free(pixels);
+        pane_finish(&pane);
+    }
+}
+
+/* More materials than queues, in stripes, where some differ only in their map or colour. */
+static void many_materials_in_a_bin_keep_their_own_looks(void **state)
+{
+    enum { STRIPES = 40, PITCH = 3 };
+    static const uint32_t texels[] = {0xffff8040, 0xff4080ff};
+    struct pane panes[2];
+    for (int k = 0; k < 2; k++) {
+        pane_init(&panes[k], SHADING_UNLIT, 1);
+        pane_map(&panes[k], MAP_COLOR, 1, 1, &texels[k]);
+    }
+    struct prop props[STRIPES];
+    for (int i = 0; i < STRIPES; i++) {
+        props[i] = panes[i / 2 % 2].prop;
+        props[i].material.color[1] = (float)(i - i % 4) / STRIPES;
+        if (i % 5 == 0)
+            props[i].material.maps[MAP_COLOR].image = NULL;
+        prop_place(&props[i], (const double[]){0.5 * PITCH / PANE_HALF, 1, 1}, 0,
+                   (const double[]){pane_point(i * PITCH + 1, 0).x, 0, 0});
+    }
+    struct stage stage = {panes[0].stage.view, props, STRIPES};
+    for (stage.view.samples = 1; stage.view.samples <= 4; stage.view.samples += 3) {
+        uint32_t *pixels = picture_of(&stage);
+        for (int i = 0; i < STRIPES * PITCH * HEIGHT; i++) {
+            const int x = i / HEIGHT, stripe = x / PITCH;
+            struct vector expected = color_of(stripe % 5 ? texels[stripe / 2 % 2] : 0xffffffff);
+            expected.y *= props[stripe].material.color[1];
+            assert_color(pixels[i % HEIGHT * WIDTH + x], expected, 1);
+        }
+        free(pixels);
+    }
+    for (int k = 0; k < 2; k++)
+        pane_finish(&panes[k]);
+}
+
 static void from_afar_a_texture_of_any_size_is_its_mean(void **state)
 {
     static const int sizes[][2] = {{3, 3}, {7, 5}, {1, 11}, {100, 2}, {127, 255}, {256, 256}};
@@ -230,6 +312,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_floor_and_a_cube_match_llvmpipe),
         cmocka_unit_test(every_wrap_mode_at_any_size),
+        cmocka_unit_test(every_wrap_mode_between_levels),
+        cmocka_unit_test(many_materials_in_a_bin_keep_their_own_looks),
         cmocka_unit_test(from_afar_a_texture_of_any_size_is_its_mean),
         cmocka_unit_test(mips_that_are_refused_can_be_made_later),
         cmocka_unit_test(wild_coordinates_stay_within_the_texture),

@@ -183,7 +183,11 @@ SIMD_INLINE void fetch_ahead(const struct depth_map *map, const struct footprint
 
 SIMD_INLINE vf32 coverage(vf32 start, float width, int texel)
 {
-    return texel ? vf32_clamp(start + (width - (float)texel), 0, 1) : 1 - start;
+    if (!texel)
+        return 1 - start;
+    if ((float)texel + 1 <= width)
+        return vf32_splat(1);
+    return (float)texel == width ? start : vf32_clamp(start + (width - (float)texel), 0, 1);
 }
 
 /*
@@ -236,15 +240,15 @@ SIMD_INLINE vf32 filter(const struct depth_map *map, const struct footprint *at,
 #pragma GCC unroll 4
         for (int row = 0; row < rows; row++) {
             const vf32 lift = rise(at->slope[1], start[1], width, row), clear = lift + contact;
-            vf32 texels[4], dark = {0}, distant = {0};
+            vf32 texels[4], dark = {0};
             load_row(texels, map->rows + row, x, y);
 #pragma GCC unroll 4
             for (int i = 0; i < 4; i++) {
                 const vf32 lead = texels[i] - depths[i];
-                dark += keep(lead > lift, weights[i]);
-                distant += keep(lead > clear, weights[i]);
+                const vf32 gain =
+                    vf32_select((vi32)(clear - lead), vf32_splat(1), vf32_splat(1 + CONTACT_GAIN));
+                dark = vf32_madd(keep(lead > lift, gain), weights[i], dark);
             }
-            dark = vf32_madd(dark - distant, vf32_splat(CONTACT_GAIN), dark);
             total = vf32_madd(dark, coverage(start[1], width, row), total);
         }
     }
@@ -268,8 +272,9 @@ static void filter_all(const struct lookup *lookup, struct footprint *const *foo
         const struct footprint *at = footprints[i];
         const vf32 contact = width * (texel_at(lookup->cascade, at->depth, perspective) +
                                       vf32_abs(at->slope[0]) + vf32_abs(at->slope[1]));
-        const vf32 dark = lookup->span == 4 ? filter(map, at, contact, width, 4, 4)
-                                            : filter(map, at, contact, width, 8, (int)ceilf(width) + 1);
+        const vf32 dark = width == 3          ? filter(map, at, contact, 3, 4, 4)
+                          : lookup->span == 4 ? filter(map, at, contact, width, 4, 4)
+                                              : filter(map, at, contact, width, 8, (int)ceilf(width) + 1);
         at->surface->reach *= 1 - keep(at->open, dark);
     }
 }

@@ -40,7 +40,7 @@ static void print_json(const struct figure *figure)
 
 static void print_text(const struct figure *figure)
 {
-    printf("%-9s %-38s %-6s %9.3f %s", figure->part, figure->name, figure->column ? figure->column : "",
+    printf("%-9s %-44s %-6s %9.3f %s", figure->part, figure->name, figure->column ? figure->column : "",
            figure->ours, figure->unit);
     if (figure->peer)
         printf(", %s %.3f: %.3gx", figure->peer, figure->theirs, figure->ratio);
@@ -59,7 +59,7 @@ int figure_report(const struct options *options, const struct figure *figure)
     (options->json ? print_json : print_text)(figure);
     putchar('\n');
     fflush(stdout);
-    return figure->psnr < figure->least_psnr || !reaches_target(figure);
+    return !options->json && (figure->psnr < figure->least_psnr || !reaches_target(figure));
 }
 
 static void save(const char *folder, const char *name, const char *whose, const uint32_t *pixels, int width,

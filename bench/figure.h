@@ -25,7 +25,8 @@ struct figure {
     double psnr, least_psnr; /* how well the pictures agree, and how well they must */
 };
 
-/* Prints a line, which with --json is an object for bench/run.py. Gives 1 for a miss, and else 0. */
+/* Prints a line, which with --json is an object for bench/run.py. Gives 1 for a miss, and else 0. With --json
+ * that is left to the reader, so that an exit status of 1 means a failure to measure. */
 int figure_report(const struct options *options, const struct figure *figure);
 
 /* How well two pictures agree, in dB. Frees them, and with --pictures first saves them under this name. */

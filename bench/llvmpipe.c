@@ -71,7 +71,8 @@ static void make_shadow_map(struct llvmpipe *peer, int size)
     glActiveTexture(GL_TEXTURE0 + UNIT_SHADOW);
     glBindTexture(GL_TEXTURE_2D, texture);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT32F, size, size, 0, GL_DEPTH_COMPONENT, GL_FLOAT, NULL);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
@@ -318,4 +319,13 @@ struct renderer *llvmpipe_create(const struct stage *stage, int threads)
     glViewport(0, 0, view->width, view->height);
     glEnable(GL_DEPTH_TEST);
     return &peer->renderer;
+}
+
+void llvmpipe_print_version(void)
+{
+    struct llvmpipe *peer = allocate(1, sizeof *peer);
+    open_context(peer, 1);
+    const char *version = (const char *)glGetString(GL_VERSION), *mesa = strstr(version, "Mesa");
+    printf("%s %s\n", mesa ? mesa : version, glGetString(GL_RENDERER));
+    llvmpipe_destroy(&peer->renderer);
 }

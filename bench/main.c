@@ -1,9 +1,13 @@
 /* Times rasterd beside cairo and llvmpipe. docs/performance.md describes the method. */
 #include <err.h>
 #include <malloc.h>
+#include <pango/pangocairo.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/pool.h"
 #include "parts.h"
+#include "renderer.h"
 
 static const char usage[] =
     "usage: rasterd-bench [OPTION]... [WORD]...\n"
@@ -11,7 +15,8 @@ static const char usage[] =
     "  2d       opaque rect circle rounded line polygon gradient image enlarged rotated text hidden\n"
     "  3d       1 2 3 4 5 6\n"
     "  content  tiger page bunny bunny-pbr suzanne\n"
-    "  scaling  threads triangles\n\n";
+    "  scaling  threads triangles\n"
+    "  versions only names the peers\n\n";
 
 static const struct {
     unsigned (*named)(const char *word);
@@ -30,9 +35,20 @@ static void choose(unsigned *chosen, const char *word)
         errx(2, "there is no part, row or scene '%s'; see --help", word);
 }
 
+static void print_versions(const struct options *options)
+{
+    printf("rasterd " RASTERD_VERSION " with %s, built by GCC " __VERSION__ "; cairo %s; Pango %s; ",
+           isa_name(options->isa), cairo_version_string(), pango_version_string());
+    llvmpipe_print_version();
+}
+
 int main(int argc, char **argv)
 {
     struct options options = options_parse(argc, argv, usage);
+    if (*options.words && strcmp(*options.words, "versions") == 0) {
+        print_versions(&options);
+        return 0;
+    }
     unsigned chosen[ARRAY_LENGTH(parts)] = {0};
     for (char **word = options.words; *word; word++)
         choose(chosen, *word);

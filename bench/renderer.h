@@ -32,6 +32,8 @@ struct renderer {
  * PBR takes one directional light, opaque faces seen from the front, and maps of colour and metal-roughness.
  */
 struct renderer *llvmpipe_create(const struct stage *stage, int threads);
+/* A line with the versions of Mesa and LLVM. */
+void llvmpipe_print_version(void);
 
 /* view_render, in this process. */
 struct renderer *local_create(const struct stage *stage, int threads, enum isa isa);

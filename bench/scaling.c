@@ -56,7 +56,7 @@ static int report_growth(const char *name, const char *unit, const double costs[
                                           .bound = TARGET_AT_MOST, .target = MOST_GROWTH});
 }
 
-/* Even the smaller knot's triangles cost more than its pixels, which would otherwise hide their growth. */
+/* The knots are large, since the cost of the pixels would otherwise hide the growth. */
 static int compare_triangles(const struct options *options)
 {
     static const struct recipe knots[2] = {{SUBJECT_KNOT, SHADING_GOURAUD, 1, 2000, 100},

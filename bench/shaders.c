@@ -34,28 +34,23 @@ static const char vertex[] = "layout(location = 0) in vec3 position;\n"
                              "    back = PER_VERTEX == 1 ? lit(C, world, -facing, 1.) : C;\n"
                              "}\n";
 
-/* Four bilinear comparisons make the same 3x3 box that rasterd filters with. */
-static const char fragment[] =
-    "in vec3 front, back, world, facing, shaded;\n"
-    "in vec2 place;\n"
-    "uniform sampler2D picture;\n"
-    "uniform sampler2DShadow depths;\n"
-    "float tap(float x, float y) { return texture(depths, vec3(vec2(x, y) / SHADOW_SIZE, shaded.z)); }\n"
-    "float sunlight() {\n"
-    "    vec2 start = shaded.xy * SHADOW_SIZE - 1.5, f = fract(start), first = start - f + .5;\n"
-    "    vec2 v = 2. - f, w = 1. + f, a = first + 1. / v, b = first + 2. + f / w;\n"
-    "    return (v.y * (v.x * tap(a.x, a.y) + w.x * tap(b.x, a.y)) +\n"
-    "            w.y * (v.x * tap(a.x, b.y) + w.x * tap(b.x, b.y))) / 9.;\n"
-    "}\n"
-    "out vec4 result;\n"
-    "void main() {\n"
-    "    bool turned = TWO_SIDED == 1 && !gl_FrontFacing;\n"
-    "    vec3 N = normalize(turned ? -facing : facing);\n"
-    "    vec3 C = PER_VERTEX + COLORED == 0 ? base : turned ? back : front;\n"
-    "    if (TEXTURED == 1) C *= texture(picture, place).rgb;\n"
-    "    float S = SHADOWS == 1 ? step(0., dot(N, sun)) * sunlight() : 1.;\n"
-    "    result = vec4(PER_PIXEL == 1 ? lit(C, world, N, S) : C, 1);\n"
-    "}\n";
+/* Shadows take nine plain comparisons, which is less work than rasterd's smoothly moving box. */
+static const char fragment[] = "in vec3 front, back, world, facing, shaded;\n"
+                               "in vec2 place;\n"
+                               "uniform sampler2D picture;\n"
+                               "uniform sampler2DShadow depths;\n"
+                               "#define TAP(x, y) textureOffset(depths, shaded, ivec2(x, y))\n"
+                               "#define TAPS(y) TAP(-1, y) + TAP(0, y) + TAP(1, y)\n"
+                               "float sunlight() { return (TAPS(-1) + TAPS(0) + TAPS(1)) / 9.; }\n"
+                               "out vec4 result;\n"
+                               "void main() {\n"
+                               "    bool turned = TWO_SIDED == 1 && !gl_FrontFacing;\n"
+                               "    vec3 N = normalize(turned ? -facing : facing);\n"
+                               "    vec3 C = PER_VERTEX + COLORED == 0 ? base : turned ? back : front;\n"
+                               "    if (TEXTURED == 1) C *= texture(picture, place).rgb;\n"
+                               "    float S = SHADOWS == 1 ? step(0., dot(N, sun)) * sunlight() : 1.;\n"
+                               "    result = vec4(PER_PIXEL == 1 ? lit(C, world, N, S) : C, 1);\n"
+                               "}\n";
 
 static void write_pbr_settings(FILE *out, const struct view *view, const struct material *material)
 {
@@ -79,8 +74,8 @@ static char *write_settings(const struct view *view, const struct prop *prop)
             view->camera.ortho > 0, prop->shape->colors != NULL, prop->material.two_sided);
     fprintf(out, "#define FLAT %d\n#define PER_VERTEX %d\n#define PER_PIXEL %d\n", shading == SHADING_FLAT,
             shading == SHADING_FLAT || shading == SHADING_GOURAUD, shading == SHADING_PHONG);
-    fprintf(out, "#define TEXTURED %d\n#define SHADOWS %d\n#define SHADOW_SIZE %d.\n",
-            prop->material.maps[MAP_COLOR].image != NULL, view->shadows, max_int(view->shadow_size, 1));
+    fprintf(out, "#define TEXTURED %d\n#define SHADOWS %d\n", prop->material.maps[MAP_COLOR].image != NULL,
+            view->shadows);
     if (shading == SHADING_PBR)
         write_pbr_settings(out, view, &prop->material);
     fprintf(out, "#define AMBIENT vec3(%e, %e, %e)\n#define LIGHTS", view->ambient[0], view->ambient[1],

@@ -164,6 +164,8 @@ static int render(void *data, struct work *work)
     struct local *local = data;
     struct canvas canvas;
     canvas_init(&canvas, SCREEN_WIDTH, SCREEN_HEIGHT, local->background, local->isa, &local->budget, work);
+    /* As the daemon does; but the rows that measure filling must paint every shape. */
+    canvas_skip_hidden(&canvas, local->workload->row >= ROW_HIDDEN);
     struct style style = STYLE_DEFAULT;
     style.width = LINE_WIDTH;
     style.even_odd = local->workload->row == ROW_POLYGON;

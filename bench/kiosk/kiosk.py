@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""Measures a kiosk at 1920x1080: the departure board, the response to a press, and video."""
+"""Measures a kiosk at 1920x1080: the departure board, the response to a press, and video.
+
+It prints each figure as a JSON object, for bench/run.py.
+"""
 
 import argparse
 import json
@@ -23,12 +26,11 @@ PRESSES = 60
 VIDEO_RATE = 30
 
 
-@dataclass
-class Row:
-    what: str
-    figure: str
-    target: str = ""
-    met: bool = True
+Row = dict[str, str | float]
+
+
+def row(name: str, ours: float, unit: str = "", **target: float) -> Row:
+    return {"part": "kiosk", "name": name, "unit": unit, "ours": ours, **target}
 
 
 @dataclass
@@ -107,10 +109,10 @@ def measure_board(kiosk: Kiosk, seconds: int) -> Iterator[Row]:
     before = kiosk.usage()
     time.sleep(seconds)
     used = kiosk.usage().since(before)
-    rate = used.frames / used.seconds
-    yield Row("Board: frames a second", f"{rate:.1f}", "60", abs(used.frames - 60 * used.seconds) < 2)
-    yield Row("Board: missed frames", str(used.missed), "0", used.missed == 0)
-    yield Row("Board: daemon's share of a core", f"{used.percent:.1f}%", "under 5%", used.percent < 5)
+    # The frames at both ends of the time may fall either way.
+    yield row("Board: frames a second", used.frames / used.seconds, at_least=60 - 2 / seconds)
+    yield row("Board: missed frames", used.missed, at_most=0)
+    yield row("Board: daemon's share of a core", used.percent, "%", at_most=5)
 
 
 def press(kiosk: Kiosk, what: str, most: int) -> Iterator[Row]:
@@ -133,10 +135,9 @@ def press(kiosk: Kiosk, what: str, most: int) -> Iterator[Row]:
         delays.append((shown - pressed) / 1e6)
         kiosk.ask("inject release", sync="sync shown=on")
     share = 100 * sum(count <= most for count in refreshes) / PRESSES
-    yield Row(f"Press {what}: in the next frame", f"{share:.0f}%", "90% or more", share >= 90)
-    yield Row(f"Press {what}: refreshes, median and most",
-              f"{statistics.median_high(refreshes)}, {max(refreshes)}")
-    yield Row(f"Press {what}: median delay", f"{statistics.median(delays):.1f} ms")
+    yield row(f"Press {what}: in the next frame", share, "%", at_least=90)
+    yield row(f"Press {what}: most refreshes", max(refreshes))
+    yield row(f"Press {what}: median delay", statistics.median(delays), "ms")
 
 
 def measure_presses(kiosk: Kiosk, seconds: int) -> Iterator[Row]:
@@ -164,12 +165,10 @@ def play(kiosk: Kiosk, width: int, height: int, seconds: int) -> Iterator[Row]:
     used, later = kiosk.usage().since(before), os.times()
     player_cpu = later.children_user + later.children_system - earlier.children_user - earlier.children_system
 
-    name, lost = f"Video {height}p{VIDEO_RATE}", count - used.frames
-    yield Row(f"{name}: frames sent, of {count}", str(report["frames"] - report["dropped"]))
-    yield Row(f"{name}: frames shown", str(used.frames))
-    yield Row(f"{name}: frames dropped", str(lost), "0", lost == 0 and report["dropped"] == 0)
-    yield Row(f"{name}: daemon's share of a core", f"{used.percent:.1f}%")
-    yield Row(f"{name}: rasterctl's share of a core", f"{100 * player_cpu / used.seconds:.1f}%")
+    name, lost = f"Video {height}p{VIDEO_RATE}", max(abs(count - used.frames), report["dropped"])
+    yield row(f"{name}: frames dropped, of {count}", lost, at_most=0)
+    yield row(f"{name}: daemon's share of a core", used.percent, "%")
+    yield row(f"{name}: rasterctl's share of a core", 100 * player_cpu / used.seconds, "%")
 
 
 def measure_video(kiosk: Kiosk, seconds: int) -> Iterator[Row]:
@@ -181,9 +180,9 @@ PARTS = {"board": measure_board, "press": measure_presses, "video": measure_vide
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="tools/bench kiosk", description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(PARTS), help="only these")
-    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--build", type=Path, required=True, help="the build folder")
     parser.add_argument("--seconds", type=int, default=10, help="of the board and of each video (10)")
     parser.add_argument("--threads", default="2", help="the daemon's (2)")
     parser.add_argument("--simd", default="auto", help="the daemon's instruction set (the best)")
@@ -195,18 +194,13 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def main() -> int:
+def main() -> None:
     options = parse_options()
-    all_met = True
     with start(options.build.resolve(), ["--threads", options.threads, "--simd", options.simd]) as kiosk:
-        print(f"{'Measure':<54}{'Figure':>9}  Target")
         for part in options.parts or PARTS:
-            for row in PARTS[part](kiosk, options.seconds):
-                verdict = f"{row.target:<13}{'met' if row.met else 'MISSED'}" if row.target else ""
-                print(f"{row.what:<54}{row.figure:>9}  {verdict}".rstrip(), flush=True)
-                all_met &= row.met
-    return 0 if all_met else 1
+            for figure in PARTS[part](kiosk, options.seconds):
+                print(json.dumps(figure), flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

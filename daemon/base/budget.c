@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/spares.h"
+
 /* Stands just before each block. */
 struct header {
     _Alignas(16) struct budget *budget;
@@ -21,6 +23,30 @@ void budget_init(struct budget *budget, struct budget *parent, size_t limit)
     budget->parent = parent;
     budget->limit = limit;
     atomic_init(&budget->used, 0);
+    budget->spares = NULL;
+}
+
+static size_t alignment_for(size_t size)
+{
+    return size >= 1024 ? 64 : 16;
+}
+
+static size_t overhead_for(size_t size)
+{
+    return sizeof(struct header) + alignment_for(size) - _Alignof(max_align_t);
+}
+
+void budget_keep_spares(struct budget *budget, struct spares *spares, size_t size)
+{
+    *spares = (struct spares){.size = size + overhead_for(size)};
+    budget->spares = spares;
+}
+
+static struct budget *root_of(struct budget *budget)
+{
+    while (budget && budget->parent)
+        budget = budget->parent;
+    return budget;
 }
 
 static void refund(struct budget *budget, const struct budget *end, size_t size)
@@ -54,19 +80,18 @@ static bool charge(struct budget *budget, size_t size)
 /* Aligned by hand, because glibc's aligned_alloc doesn't reuse a freed block of the same size. */
 void *budget_alloc(struct budget *budget, size_t size)
 {
-    size_t alignment = size >= 1024 ? 64 : 16;
     size_t total;
-    if (__builtin_add_overflow(size, sizeof(struct header) + alignment - _Alignof(max_align_t), &total) ||
-        !charge(budget, total))
+    if (__builtin_add_overflow(size, overhead_for(size), &total) || !charge(budget, total))
         return NULL;
 
-    char *allocation = malloc(total);
+    const struct budget *root = root_of(budget);
+    char *allocation = root && root->spares ? spares_malloc(root->spares, total) : malloc(total);
     if (!allocation) {
         refund(budget, NULL, total);
         return NULL;
     }
     char *memory = allocation + sizeof(struct header);
-    memory += -(uintptr_t)memory & (alignment - 1);
+    memory += -(uintptr_t)memory & (alignment_for(size) - 1);
     ((struct header *)memory)[-1] = (struct header){budget, total, allocation};
     return memory;
 }
@@ -115,8 +140,14 @@ void budget_free(void *memory)
     if (!memory)
         return;
     const struct header *header = (struct header *)memory - 1;
+    const struct budget *root = root_of(header->budget);
     refund(header->budget, NULL, header->charged);
-    free(header->allocation);
+    if (!root || !root->spares) {
+        free(header->allocation);
+        return;
+    }
+    spares_free(root->spares, header->allocation, header->charged);
+    spares_limit(root->spares, 2 * atomic_load_explicit(&root->used, memory_order_relaxed));
 }
 
 static bool read_line_starting(const char *path, const char *prefix, char *line, int size)

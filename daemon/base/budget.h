@@ -7,13 +7,21 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+struct spares;
+
 struct budget {
     struct budget *parent; /* charged too; may be NULL */
     size_t limit;
     atomic_size_t used;
+    struct spares *spares; /* of one without a parent, or NULL */
 };
 
 void budget_init(struct budget *budget, struct budget *parent, size_t limit);
+/*
+ * Has a budget without a parent keep freed blocks of this size for itself and those under it. They are not
+ * charged, and go back to the heap once they come to more than twice what is, so nothing has to finish them.
+ */
+void budget_keep_spares(struct budget *budget, struct spares *spares, size_t size);
 
 /* These give NULL past the limit or on overflow. Blocks of 1 KiB or more are aligned to 64, others to 16. */
 void *budget_alloc(struct budget *budget, size_t size);

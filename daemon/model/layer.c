@@ -17,6 +17,7 @@ void tree_init(struct tree *tree, size_t memory)
     list_init(&tree->ghosts);
     list_init(&tree->owners);
     budget_init(&tree->budget, NULL, memory / 100 * LIMIT_TOTAL_MEMORY_PERCENT);
+    budget_keep_spares(&tree->budget, &tree->spare_tiles, sizeof(struct tile));
 }
 
 void tree_finish(struct tree *tree)

@@ -8,6 +8,7 @@
 
 #include "base/list.h"
 #include "base/ranking.h"
+#include "base/spares.h"
 #include "base/table.h"
 #include "model/feedback.h"
 #include "model/reel.h"
@@ -114,6 +115,7 @@ struct tree {
     struct list ghosts;
     struct list owners;
     struct budget budget;
+    struct spares spare_tiles;
     size_t owner_limit;
     uint64_t serial;
     uint64_t commits; /* of drafts that held anything */

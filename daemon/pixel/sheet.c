@@ -128,13 +128,11 @@ void sheet_unref(struct sheet *sheet)
         return;
     int cell_count = box_width(sheet->extent) * box_height(sheet->extent);
     for (int i = 0; i < cell_count; i++) {
-        /* The count and the allocator's records, on either side of the pixels, have long left the cache. */
+        /* The count and the budget's record, on either side of the pixels, have long left the cache. */
         const struct tile *ahead = i + CELLS_AHEAD < cell_count ? sheet->cells[i + CELLS_AHEAD].tile : NULL;
         if (ahead) {
             __builtin_prefetch(&ahead->refs, 1);
-            __builtin_prefetch((const char *)&ahead->refs + 64, 1);
             __builtin_prefetch((const char *)ahead - 64, 1);
-            __builtin_prefetch((const char *)ahead - 128, 1);
         }
         tile_unref(sheet->cells[i].tile);
     }

@@ -1,6 +1,8 @@
 #include <errno.h>
 
+#include "base/budget.h"
 #include "base/pool.h"
+#include "base/spares.h"
 #include "testing.h"
 
 enum { WIDTH = 3, OUTER = 20, INNER = 50 };
@@ -124,10 +126,51 @@ static void endless_jobs_let_others_finish_and_can_be_stopped(void **state)
     }
 }
 
+enum { SPARE_SIZE = 2000, HELD = 700 };
+
+/* Fails if one block is handed out twice. */
+static int churn(void *budget, int index, int slot, struct work *work)
+{
+    int *blocks[HELD], error = 0;
+    for (int i = 0; i < HELD; i++) {
+        blocks[i] = budget_alloc(budget, SPARE_SIZE);
+        *blocks[i] = index * HELD + i;
+    }
+    for (int i = 0; i < HELD; i++) {
+        error |= *blocks[i] != index * HELD + i;
+        budget_free(blocks[i]);
+    }
+    return -error;
+}
+
+static int churn_on_all(void *budget, struct work *work)
+{
+    return work_parallel(work, 50, churn, budget);
+}
+
+static void threads_share_spare_blocks_until_the_budget_empties(void **state)
+{
+    struct budget all, own;
+    struct spares spares;
+    budget_init(&all, NULL, SIZE_MAX);
+    budget_keep_spares(&all, &spares, SPARE_SIZE);
+    budget_init(&own, &all, SIZE_MAX);
+    void *ballast = budget_alloc(&all, (size_t)SPARES_MOST * SPARE_SIZE);
+
+    struct pool *pool = pool_create(NULL, WIDTH);
+    assert_int_equal(pool_run(pool, churn_on_all, &own), 0);
+    pool_destroy(pool);
+    assert_int_equal(own.used, 0);
+    assert_in_range(spares.count, 1, SPARES_MOST);
+    budget_free(ballast);
+    assert_int_equal(spares.count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_steps_each_run_once_in_a_slot_of_their_own),
+        cmocka_unit_test(threads_share_spare_blocks_until_the_budget_empties),
         cmocka_unit_test(endless_jobs_let_others_finish_and_can_be_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

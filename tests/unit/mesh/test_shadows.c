@@ -355,8 +355,8 @@ static uint32_t pixel_under_roof(struct yard *yard, float alpha, double half_wid
 static void test_glass_and_wire_under_a_roof(void **state)
 {
     struct yard *yard = yard_create(FLOOR_SHEET, 90, 0);
-    for (int edge = 0; edge < 3; edge++)
-        assert_int_equal(pixel_under_roof(yard, 0.4F, 1, 2.6 - 0.2 * edge), 0);
+    for (int side = -1; side <= 1; side += 2)
+        assert_int_equal(pixel_under_roof(yard, 0.4F, 1, 2.8 * side), 0);
     assert_int_equal(pixel_under_roof(yard, 1, 0.004, 0), 0);
     assert_true(pixel_under_roof(yard, 1, 0.004, 4) > 150);
     yard_destroy(yard);

@@ -210,6 +210,8 @@ def check(tally: Tally, background: Background, quick: bool) -> None:
     background.add(style_jobs(files))
     if compile_build(tally, PLAIN):
         edited = sorted(new | git_files("diff", "--name-only", "HEAD"))
+        if not quick:
+            background.add([Job("NEON", [sys.executable, "tools/neon.py", str(PLAIN.folder)])])
         background.add(tidy_jobs(edited if quick else files, PLAIN))
         test(tally, QUICK if quick else PLAIN)
         for build in () if quick else (ASAN, TSAN):

@@ -11,13 +11,12 @@ static void find_reaches(const struct canvas *canvas, const struct lamp *lamp, b
         shadow_dim(canvas, lamp->shadow, surfaces, count);
 }
 
-/* Adds a lamp's diffuse light, to the ambient if it is the first. Lists the surfaces that may shine. */
-SIMD_INLINE int add_diffuse(const struct frame *frame, const struct lamp *lamp, bool point, bool dimmed,
-                            bool first, struct surface *surfaces, int count, struct surface **shining)
+/* Adds a lamp's diffuse light, to the ambient if it is the first. */
+SIMD_INLINE void add_diffuse(const struct frame *frame, const struct lamp *lamp, bool point, bool dimmed,
+                             bool first, struct surface *surfaces, int count)
 {
     const struct triple from = triple_splat(lamp->from), color = triple_splat(lamp->color);
     const struct triple ambient = triple_splat(frame->view->ambient);
-    int shining_count = 0;
     for (struct surface *s = surfaces; s < surfaces + count; s++) {
         struct triple light = point ? triple_unit(triple_sub(from, s->position)) : from;
         vf32 cosine = vf32_max(triple_dot(s->normal, light), (vf32){0});
@@ -26,6 +25,14 @@ SIMD_INLINE int add_diffuse(const struct frame *frame, const struct lamp *lamp, 
             s->gloss.x = s->gloss.y = s->gloss.z = (vf32){0};
         struct triple half = triple_add(light, s->eye);
         s->alignment = triple_dot(s->normal, half) * triple_inverse_length(half);
+    }
+}
+
+/* Lists the surfaces that may shine. */
+SIMD_INLINE int find_shining(struct surface *surfaces, int count, struct surface **shining)
+{
+    int shining_count = 0;
+    for (struct surface *s = surfaces; s < surfaces + count; s++) {
         /* c^s < e^(-s (1 - c)), so outside the highlight nothing is lost by leaving the power out. */
         s->shines = (s->shininess * (1 - s->alignment) < 10) & (s->specular > 0);
         shining[shining_count] = s;
@@ -42,10 +49,13 @@ SIMD_INLINE void add_lamp(const struct canvas *canvas, const struct lamp *lamp, 
     const bool dimmed = lamp->spot || (shadowed && lamp->shadow);
     if (dimmed)
         find_reaches(canvas, lamp, shadowed, surfaces, count);
-    int shining_count = dimmed ? add_diffuse(frame, lamp, lamp->point, true, first, surfaces, count, shining)
-                        : lamp->point
-                            ? add_diffuse(frame, lamp, true, false, first, surfaces, count, shining)
-                            : add_diffuse(frame, lamp, false, false, first, surfaces, count, shining);
+    if (dimmed)
+        add_diffuse(frame, lamp, lamp->point, true, first, surfaces, count);
+    else if (lamp->point)
+        add_diffuse(frame, lamp, true, false, first, surfaces, count);
+    else
+        add_diffuse(frame, lamp, false, false, first, surfaces, count);
+    const int shining_count = find_shining(surfaces, count, shining);
     for (int i = 0; i < shining_count; i++)
         shining[i]->alignment = vf32_log2(vf32_clamp(shining[i]->alignment, 0, 1));
     const struct triple color = triple_splat(lamp->color);

@@ -10,7 +10,6 @@
 /* Which facet each pixel of a spray is interpolated from. Pixels that have none borrow a neighbour's. */
 struct sources {
     uint32_t facets[SIMD_LANES] __attribute__((aligned(SIMD_BYTES)));
-    bool single;
 };
 
 /* A run of sprays on its way through the stages. */
@@ -19,6 +18,7 @@ struct run {
     const struct style *style;
     const struct spray *sprays;
     int count;
+    unsigned singles; /* a bit for each spray of a single facet */
     struct sources sources[RUN_LENGTH];
     vf32 main[RUN_LENGTH][4];
     vf32 unweight[RUN_LENGTH];       /* takes the perspective weight out of interpolated values */
@@ -68,7 +68,7 @@ SIMD_INLINE void find_gradient(struct gradient *to, const struct run *run, int i
 SIMD_INLINE void find_values(vf32 fields[4], const struct run *run, int i, const struct plane *planes)
 {
     struct gradient gradient;
-    if (run->sources[i].single)
+    if (run->singles >> i & 1)
         find_gradient(&gradient, run, i, planes, true);
     else
         find_gradient(&gradient, run, i, planes, false);
@@ -77,18 +77,28 @@ SIMD_INLINE void find_values(vf32 fields[4], const struct run *run, int i, const
         fields[k] = gradient.value[k];
 }
 
+SIMD_INLINE vi32 greatest_lane(vi32 a)
+{
+#if SIMD_LANES == 8
+    a = vi32_max(a, __builtin_shufflevector(a, a, 4, 5, 6, 7, 0, 1, 2, 3));
+    a = vi32_max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1, 6, 7, 4, 5));
+    return vi32_max(a, __builtin_shufflevector(a, a, 1, 0, 3, 2, 5, 4, 7, 6));
+#else
+    a = vi32_max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));
+    return vi32_max(a, __builtin_shufflevector(a, a, 1, 0, 3, 2));
+#endif
+}
+
 /* Returns a bit for each spray of a single facet. */
 static unsigned find_sources(struct run *run)
 {
     unsigned singles = 0;
     for (int i = 0, count = run->count; i < count; i++) {
         vi32 facets = run->sprays[i].facets, wanted = facets > 0;
-        vi32 first = vi32_splat(run->sprays[i].facets[__builtin_ctz(vi32_signs(wanted))]);
+        vi32 first = greatest_lane(facets);
         facets = vi32_select(wanted, facets, first);
         vu32_store(run->sources[i].facets, (vu32)facets);
-        const bool single = !vi32_signs(facets != first);
-        run->sources[i].single = single;
-        singles |= (unsigned)single << i;
+        singles |= (unsigned)!vi32_signs(facets - first) << i;
     }
     return singles;
 }
@@ -157,6 +167,7 @@ static const struct image *start(struct run *run, const struct canvas *canvas, c
     if (!style->mapped || !map->image)
         map = NULL;
     const unsigned singles = find_sources(run);
+    run->singles = singles;
     const unsigned others = ~singles & ((1U << count) - 1);
     find_mains(run, singles, true);
     find_mains(run, others, false);

@@ -51,7 +51,7 @@ static void find_colors(const struct pbr_input *input, struct matter *matters)
     }
 }
 
-/* Both are still to be divided by the determinant, whose sign is given. */
+/* Directions of any length, which `sign` turns around where it is negative. */
 struct axes {
     struct triple tangent, upward;
     vf32 sign;

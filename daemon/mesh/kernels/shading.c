@@ -154,7 +154,7 @@ SIMD_INLINE void find_probes(struct run *run, unsigned sprays, bool single, cons
     }
 }
 
-/* The stages up to the blends. Returns the colour map's image, or NULL if there are none. */
+/* The stages up to the blends. Returns the image of the colour map, or NULL without one. */
 static const struct image *start(struct run *run, const struct canvas *canvas, const struct style *style,
                                  const struct spray *sprays, int count)
 {

@@ -167,6 +167,35 @@ static void many_materials_in_a_bin_keep_their_own_looks(void **state)
         pane_finish(&panes[k]);
 }
 
+static uint32_t *picture_of_glow(int color_height, enum wrap wrap, bool nearest)
+{
+    struct pane pane;
+    uint32_t white[16];
+    memset(white, 255, sizeof white);
+    pane_init(&pane, SHADING_PBR, 9);
+    pane_map(&pane, MAP_COLOR, 4, color_height, white);
+    struct map *map = pane_map(&pane, MAP_EMISSIVE, 4, 4, NULL);
+    *map = (struct map){map->image, {WRAP_REPEAT, wrap}, nearest};
+    pane.prop.material.emissive[1] = pane.stage.view.exposure = 1;
+    pane.stage.view.light_count = 0;
+    uint32_t *pixels = picture_of(&pane.stage);
+    pane_finish(&pane);
+    return pixels;
+}
+
+static void a_map_looks_the_same_beside_another_of_its_size(void **state)
+{
+    for (int variant = 0; variant < 3; variant++) {
+        const enum wrap wrap = variant == 1 ? WRAP_MIRROR : WRAP_REPEAT;
+        uint32_t *shared = picture_of_glow(4, wrap, variant == 2),
+                 *apart = picture_of_glow(3, wrap, variant == 2);
+        assert_int_not_equal(apart[0], apart[15]);
+        assert_memory_equal(shared, apart, PIXELS * sizeof *apart);
+        free(shared);
+        free(apart);
+    }
+}
+
 static void from_afar_a_texture_of_any_size_is_its_mean(void **state)
 {
     static const int sizes[][2] = {{3, 3}, {7, 5}, {1, 11}, {100, 2}, {127, 255}, {256, 256}};
@@ -314,6 +343,7 @@ int main(void)
         cmocka_unit_test(every_wrap_mode_at_any_size),
         cmocka_unit_test(every_wrap_mode_between_levels),
         cmocka_unit_test(many_materials_in_a_bin_keep_their_own_looks),
+        cmocka_unit_test(a_map_looks_the_same_beside_another_of_its_size),
         cmocka_unit_test(from_afar_a_texture_of_any_size_is_its_mean),
         cmocka_unit_test(mips_that_are_refused_can_be_made_later),
         cmocka_unit_test(wild_coordinates_stay_within_the_texture),

@@ -4,12 +4,12 @@
  */
 #include "draw/band.h"
 
-#include <string.h>
-
 #include "draw/facet_kernels.h"
 #include "draw/painter.h"
 
-#define QUEUE_SLICES 48
+#define QUEUE_SLICES 64
+#define TILE_LINES (TILE_PIXELS * 4 / CACHE_LINE)
+#define MOST_FETCHED_LINES 32
 
 struct column {
     struct target target;
@@ -209,35 +209,51 @@ static int draw_op(struct band *band, const struct op *op, int column, struct bo
     }
 }
 
-static int draw_queue(struct band *band, int column)
+static inline int draw_slice(struct band *band, const struct slice *slice, int column, struct box part)
+{
+    struct target *target = &column_at(band, column)->target;
+    if (slice->kind == SLICE_COLOR)
+        return painter_color(&band->painter, target, column, part, slice->color);
+    if (slice->kind == SLICE_OP)
+        return draw_op(band, slice->op, column, part);
+    return painter_rows(&band->painter, target, column, part, slice->rows, (int)slice->stride,
+                        slice->kind == SLICE_OPAQUE_ROWS);
+}
+
+/* Meanwhile fetches `next_tile`, unless it is NULL: making a tile is mostly waiting for memory. */
+static int draw_queue(struct band *band, int column, const uint32_t *next_tile)
 {
     struct column *state = column_at(band, column);
-    const struct slice *end = state->queue + state->waiting;
+    int count = state->waiting, error = 0;
+    int share = next_tile && count ? min_int((TILE_LINES + count - 1) / count, MOST_FETCHED_LINES) : 0,
+        line = 0;
     state->waiting = 0;
-    int error = 0;
-    for (const struct slice *slice = state->queue; slice < end && !error; slice++) {
+    for (const struct slice *slice = state->queue; slice < state->queue + count && !error; slice++) {
+        for (int end = min_int(line + share, TILE_LINES); line < end; line++)
+            __builtin_prefetch((const char *)next_tile + (ptrdiff_t)line * CACHE_LINE, 0, 2);
         struct box part = {slice->x0, slice->y0, slice->x1, slice->y1};
-        error = slice->op ? draw_op(band, slice->op, column, part)
-                          : painter_color(&band->painter, &state->target, column, part, slice->color);
+        error = draw_slice(band, slice, column, part);
         if (!error)
             error = meter_add(&band->painter.meter, 100 + box_width(part) * box_height(part));
     }
     return error;
 }
 
-/* `number` is the slice's place in the row. */
+/* For the slice's pixels from x0 up to x1. `number` is its place in the row. */
 static inline int enqueue(struct band *band, const struct slice *slice, int x0, int x1, int number)
 {
-    int column = x0 >> TILE_SHIFT;
-    for (x1 -= column * TILE_SIZE, x0 &= TILE_SIZE - 1; x1 > 0; x1 -= TILE_SIZE, x0 = 0, column++) {
+    for (int column = x0 >> TILE_SHIFT; x0 < x1; x0 = ++column * TILE_SIZE) {
         struct column *state = column_at(band, column);
         if (number < state->shown_from)
             continue;
         struct slice *part = &state->queue[state->waiting++];
+        __builtin_prefetch(&state->queue[min_int(state->waiting + 4, QUEUE_SLICES)]);
         *part = *slice;
-        part->x0 = (uint16_t)x0;
-        part->x1 = (uint16_t)min_int(x1, TILE_SIZE);
-        int error = state->waiting == QUEUE_SLICES ? draw_queue(band, column) : 0;
+        part->x0 = (uint16_t)(x0 & (TILE_SIZE - 1));
+        part->x1 = (uint16_t)min_int(x1 - column * TILE_SIZE, TILE_SIZE);
+        if (slice->kind >= SLICE_ROWS)
+            part->rows += x0 - slice->x0;
+        int error = state->waiting == QUEUE_SLICES ? draw_queue(band, column, NULL) : 0;
         if (error)
             return error;
     }
@@ -245,14 +261,12 @@ static inline int enqueue(struct band *band, const struct slice *slice, int x0, 
 }
 
 /* A slanted facet leaves most of its bounds clear, so only the tiles that it reaches get it. */
-static int enqueue_facet(struct band *band, struct slice slice, int number)
+static int enqueue_facet(struct band *band, const struct slice *slice, int number)
 {
-    struct box bounds = {slice.x0, slice.y0, slice.x1, slice.y1};
-    if (box_width(bounds) <= TILE_SIZE / 2)
-        return enqueue(band, &slice, bounds.x0, bounds.x1, number);
-    struct box reach = facet_reach(facet_of(band, slice.op), band->painter.row);
-    reach = box_intersect(reach, bounds);
-    return box_empty(reach) ? 0 : enqueue(band, &slice, reach.x0, reach.x1, number);
+    struct box reach = {slice->x0, slice->y0, slice->x1, slice->y1};
+    if (box_width(reach) > TILE_SIZE / 2)
+        reach = box_intersect(reach, facet_reach(facet_of(band, slice->op), band->painter.row));
+    return enqueue(band, slice, reach.x0, reach.x1, number);
 }
 
 static int draw_path(struct band *band, const struct slice *slice, int number)
@@ -261,7 +275,7 @@ static int draw_path(struct band *band, const struct slice *slice, int number)
     int error = 0;
     for (int column = slice->x0 >> TILE_SHIFT; column * TILE_SIZE < slice->x1 && !error; column++) {
         shows |= number >= column_at(band, column)->shown_from;
-        error = draw_queue(band, column);
+        error = draw_queue(band, column, NULL);
     }
     return shows && !error ? draw_edges(band, slice->op, number) : error;
 }
@@ -271,16 +285,18 @@ static int draw_bin(struct band *band, const struct bin *bin)
     int error = 0, number = 0;
     for (const struct chunk *chunk = bin->first; chunk && !error; chunk = chunk->next) {
         const struct slice *end = chunk_end(chunk, bin);
+        for (size_t at = 0; chunk->next && at < sizeof *chunk; at += CACHE_LINE)
+            __builtin_prefetch((const char *)chunk->next + at);
         /* A row's operations are scattered over the batch, where the processor can't guess the next. */
-        for (const struct slice *slice = chunk->slices; slice < end && slice->op; slice++) {
+        for (const struct slice *slice = chunk->slices; slice < end && slice->kind == SLICE_OP; slice++) {
             __builtin_prefetch(slice->op);
             __builtin_prefetch((const char *)(slice->op + 1) - 1);
         }
         for (const struct slice *slice = chunk->slices; slice < end && !error; slice++, number++) {
-            if (slice->op && slice->op->source == SOURCE_EDGES)
+            if (slice->kind == SLICE_OP && slice->op->source == SOURCE_EDGES)
                 error = draw_path(band, slice, number);
-            else if (slice->op && slice->op->source == SOURCE_FACET)
-                error = enqueue_facet(band, *slice, number);
+            else if (slice->kind == SLICE_OP && slice->op->source == SOURCE_FACET)
+                error = enqueue_facet(band, slice, number);
             else
                 error = enqueue(band, slice, slice->x0, slice->x1, number);
         }
@@ -292,9 +308,9 @@ static int draw_bin(struct band *band, const struct bin *bin)
 
 static bool hides(const struct slice *slice)
 {
+    if (slice->kind != SLICE_OP)
+        return slice->kind == SLICE_OPAQUE_ROWS || (slice->kind == SLICE_COLOR && slice->color >> 24 == 255);
     const struct op *op = slice->op;
-    if (!op)
-        return slice->color >> 24 == 255;
     return fills_its_bounds(op) && !op->grouped && paint_replaces(op->paint, op->blend);
 }
 
@@ -314,6 +330,29 @@ static void find_hidden(struct band *band, const struct bin *bin)
     }
 }
 
+/* Whether its queue will most likely need the tile's pixels. */
+static bool is_busy(const struct column *state)
+{
+    return state->waiting > 2 && (state->queue[state->waiting - 1].x0 | state->queue[state->waiting - 1].y0);
+}
+
+static int finish_column(struct band *band, int column)
+{
+    const uint32_t *next_tile = NULL;
+    if (column + 1 < band->tiles.x1 && is_busy(column_at(band, column + 1))) {
+        next_tile = target_foresee(&column_at(band, column + 1)->target, band->sheet->budget);
+        if (!next_tile)
+            return -ENOMEM;
+    }
+    int error = draw_queue(band, column, next_tile);
+    if (error)
+        return error;
+    struct target *target = &column_at(band, column)->target;
+    struct box part = sheet_part(band, column);
+    target_finish(target, part.x1, part.y1);
+    return meter_add(&band->painter.meter, target->pixels ? 2000 : 10);
+}
+
 int band_render(struct band *band, int row, struct work *work)
 {
     band->painter.row = row;
@@ -329,14 +368,7 @@ int band_render(struct band *band, int row, struct work *work)
         find_hidden(band, bin);
     int error = draw_bin(band, bin);
 
-    for (int column = band->tiles.x0; column < band->tiles.x1 && !error; column++) {
-        error = draw_queue(band, column);
-        if (error)
-            return error;
-        struct target *target = &column_at(band, column)->target;
-        struct box part = sheet_part(band, column);
-        target_finish(target, part.x1, part.y1);
-        error = meter_add(&band->painter.meter, target->pixels ? 2000 : 10);
-    }
+    for (int column = band->tiles.x0; column < band->tiles.x1 && !error; column++)
+        error = finish_column(band, column);
     return error;
 }

@@ -42,12 +42,22 @@ struct op {
     };
 };
 
+/* All but the first are boxes of whole pixels that are blended over, and need no struct op. */
+enum slice_kind { SLICE_OP, SLICE_COLOR, SLICE_ROWS, SLICE_OPAQUE_ROWS };
+
 /* An operation's bounds within one row of tiles, or later within one tile, and relative to that. */
 struct slice {
     uint16_t x0, x1;
     uint8_t y0, y1;
-    uint32_t color;      /* without an operation, it is blended over those pixels */
-    const struct op *op; /* or NULL */
+    uint8_t kind;
+    union {
+        uint32_t color, stride;
+    };
+    union {
+        const void *source;
+        const struct op *op;
+        const uint32_t *rows; /* what its first pixel gets */
+    };
 };
 
 #define CHUNK_SLICES 31
@@ -85,24 +95,34 @@ struct batch {
 int batch_open(struct batch *batch, struct budget *budget, int height);
 int batch_extend(struct batch *batch, struct budget *budget, struct bin *bin);
 
-/* Lists an operation, or else a box of one colour, in each row that its bounds touch. 0 or -ENOMEM. */
-static inline int batch_add(struct batch *batch, struct budget *budget, struct box bounds, uint32_t color,
-                            const struct op *op)
+/*
+ * Lists a slice in each row that `bounds` touches. 0 or -ENOMEM. Its fields are passed and stored one by one,
+ * since copying a struct that was just filled in waits for those stores.
+ */
+static inline __attribute__((always_inline)) int batch_add(struct batch *batch, struct budget *budget,
+                                                           struct box bounds, enum slice_kind kind,
+                                                           uint32_t color_or_stride, const void *source)
 {
     struct bin *bin = &batch->bins[bounds.y0 >> TILE_SHIFT];
-    int y0 = bounds.y0 & (TILE_SIZE - 1);
-    for (int y1 = y0 + box_height(bounds); y1 > 0; y1 -= TILE_SIZE, y0 = 0, bin++) {
+    int y0 = bounds.y0 & (TILE_SIZE - 1), y1 = y0 + box_height(bounds);
+    for (batch->count++;; bin++) {
         if (!bin->room && batch_extend(batch, budget, bin) < 0)
             return -ENOMEM;
-        bin->last->slices[CHUNK_SLICES - bin->room--] = (struct slice){(uint16_t)bounds.x0,
-                                                                       (uint16_t)bounds.x1,
-                                                                       (uint8_t)y0,
-                                                                       (uint8_t)min_int(y1, TILE_SIZE),
-                                                                       color,
-                                                                       op};
+        struct slice *slice = &bin->last->slices[CHUNK_SLICES - bin->room--];
+        slice->x0 = (uint16_t)bounds.x0;
+        slice->x1 = (uint16_t)bounds.x1;
+        slice->y0 = (uint8_t)y0;
+        slice->y1 = (uint8_t)min_int(y1, TILE_SIZE);
+        slice->kind = (uint8_t)kind;
+        slice->color = color_or_stride;
+        slice->source = source;
+        if (y1 <= TILE_SIZE)
+            return 0;
+        if (kind >= SLICE_ROWS)
+            source = slice->rows + (size_t)(TILE_SIZE - y0) * slice->stride;
+        y0 = 0;
+        y1 -= TILE_SIZE;
     }
-    batch->count++;
-    return 0;
 }
 
 /* The sheet must have cells for the batch's bounds. 0, -ENOMEM or the error of work_yield. */

@@ -26,16 +26,18 @@ void canvas_init(struct canvas *canvas, int width, int height, const struct shee
 void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held)
 {
     struct keep *kept = &canvas->kept;
-    struct keepsake *keepsake = stash_take(&kept->stash, canvas->outline.budget, sizeof *keepsake + size);
-    if (!keepsake) {
+    size_t header = release ? sizeof(struct keepsake) : 0;
+    void *memory = stash_take(&kept->stash, canvas->outline.budget, header + size);
+    if (!memory) {
         canvas->outline.error = -ENOMEM;
         return NULL;
     }
-    if (release) {
-        *keepsake = (struct keepsake){kept->keepsakes, release};
-        kept->keepsakes = keepsake;
-    }
     canvas->kept_bytes += size + held;
+    if (!release)
+        return memory;
+    struct keepsake *keepsake = memory;
+    *keepsake = (struct keepsake){kept->keepsakes, release};
+    kept->keepsakes = keepsake;
     return keepsake->memory;
 }
 
@@ -123,15 +125,16 @@ int canvas_finish(struct canvas *canvas, struct sheet **sheet)
 
 /* `bounds` isn't empty. False if the canvas has failed. */
 static inline __attribute__((always_inline)) bool add_slices(struct canvas *canvas, struct box bounds,
-                                                             struct paint paint, const struct op *op)
+                                                             enum slice_kind kind, uint32_t color_or_stride,
+                                                             const void *source)
 {
     struct outline *outline = &canvas->outline;
     struct batch *batch = &canvas->batch;
     if (!batch->bins && !outline->error)
         outline->error = batch_open(batch, outline->budget, canvas->height);
     if (!outline->error)
-        outline->error = batch_add(batch, outline->budget, bounds, paint.color, op);
-    batch->effort += 100 + (int64_t)box_width(bounds) * box_height(bounds) * (paint.shader ? 4 : 1) / 2;
+        outline->error = batch_add(batch, outline->budget, bounds, kind, color_or_stride, source);
+    batch->effort += 100 + (int64_t)box_width(bounds) * box_height(bounds) / 2;
     return !outline->error;
 }
 
@@ -145,9 +148,11 @@ static inline struct op *add_op(struct drawing *drawing, enum source source, str
     struct op *op = stash_take(&canvas->batch.stash, canvas->outline.budget, sizeof *op);
     if (!op)
         canvas_fail(canvas, -ENOMEM);
-    if (!op || !add_slices(canvas, bounds, paint, op))
+    if (!op || !add_slices(canvas, bounds, SLICE_OP, 0, op))
         return NULL;
 
+    if (paint.shader)
+        canvas->batch.effort += (int64_t)box_width(bounds) * box_height(bounds) * 3 / 2;
     drawing->bounds = box_union(drawing->bounds, bounds);
     op->bounds = bounds;
     op->clip = drawing->clip;
@@ -289,6 +294,22 @@ static inline int end_shape(struct canvas *canvas, struct box bounds)
     return canvas->outline.error;
 }
 
+static void add_shaded_block(struct canvas *canvas, struct box box, const struct style *style)
+{
+    const struct shader *shader = style->fill.shader;
+    int stride;
+    const uint32_t *rows =
+        shader->lend && style->fill.color == UINT32_MAX ? shader->lend(shader, box, &stride) : NULL;
+    if (rows) {
+        enum slice_kind kind = shader->opaque ? SLICE_OPAQUE_ROWS : SLICE_ROWS;
+        add_slices(canvas, box, kind, (uint32_t)stride, rows);
+        return;
+    }
+    struct op *op = add_op(&(struct drawing){canvas, .style = style}, SOURCE_BOX, box, style->fill);
+    if (op)
+        op->box = fixed_box_of_pixels(box);
+}
+
 bool canvas_add_block(struct canvas *canvas, const struct rect *rect, const struct style *style)
 {
     struct paint paint = style->fill;
@@ -303,14 +324,10 @@ bool canvas_add_block(struct canvas *canvas, const struct rect *rect, const stru
     if ((shown.x0 - box.x0) + (shown.y0 - box.y0) + (shown.x1 - box.x1) + (shown.y1 - box.y1) > 0)
         return false;
 
-    if (paint.shader) {
-        struct drawing drawing = {canvas, .style = style};
-        struct op *op = add_op(&drawing, SOURCE_BOX, box, paint);
-        if (op)
-            op->box = fixed_box_of_pixels(box);
-    } else {
-        add_slices(canvas, box, paint, NULL);
-    }
+    if (!paint.shader)
+        add_slices(canvas, box, SLICE_COLOR, paint.color, NULL);
+    else
+        add_shaded_block(canvas, box, style);
     end_shape(canvas, box);
     return true;
 }

@@ -145,6 +145,26 @@ int painter_box(struct painter *painter, const struct dab *dab, struct box part)
     return is_shaded(dab->paint) ? shade_box(painter, dab, part) : color_box(painter, dab, part);
 }
 
+int painter_rows(struct painter *painter, struct target *target, int column, struct box part,
+                 const uint32_t *from, int stride, bool opaque)
+{
+    int error = 0;
+    if (opaque && is_whole(painter, column, part)) {
+        error = target_replace(target, painter->sheet->budget);
+        target->opaque = true;
+    } else if (target->state != TARGET_DRAWN) {
+        error = open_target(painter, &(struct dab){target, column, .blend = BLEND_OVER});
+    }
+    if (error)
+        return error;
+    uint32_t *to = target->pixels + first_pixel(part);
+    if (opaque)
+        painter->spans->copy(to, TILE_SIZE, from, stride, box_width(part), box_height(part));
+    else
+        painter->spans->over(to, TILE_SIZE, from, stride, box_width(part), box_height(part), 255);
+    return 0;
+}
+
 int painter_tile(struct painter *painter, const struct dab *dab, struct box part, const uint32_t *colors)
 {
     int error = open_target(painter, dab);

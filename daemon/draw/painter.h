@@ -35,6 +35,10 @@ int painter_box(struct painter *painter, const struct dab *dab, struct box part)
 /* Takes the colours from a tile in place of the paint's shader. */
 int painter_tile(struct painter *painter, const struct dab *dab, struct box part, const uint32_t *colors);
 
+/* Blends rows of pixels over. */
+int painter_rows(struct painter *painter, struct target *target, int column, struct box part,
+                 const uint32_t *from, int stride, bool opaque);
+
 /* painter_box for a colour that is blended over. */
 static inline int painter_color(struct painter *painter, struct target *target, int column, struct box part,
                                 uint32_t color)

@@ -57,11 +57,25 @@ static const uint32_t *lend_moved(const struct shader *shader, struct box pixels
     return &image->pixels[(ptrdiff_t)v * image->width + u];
 }
 
+/* The commonest sampler, in less memory: only moved, by whole pixels, and not repeated. */
+struct placed {
+    struct shader shader;
+    struct image *image;
+    int left, top;
+};
+
+static void shade_placed(const struct shader *shader, struct box pixels, uint32_t *tile)
+{
+    const struct placed *placed = container_of(shader, struct placed, shader);
+    struct sampler sampler = {.image = placed->image, .inverse = {1, 0, 0, 1, -placed->left, -placed->top}};
+    shade_moved(&sampler.shader, pixels, tile);
+}
+
 static const uint32_t *lend_placed(const struct shader *shader, struct box pixels, int *stride)
 {
-    const struct sampler *sampler = container_of(shader, struct sampler, shader);
-    const struct image *image = sampler->image;
-    struct box part = box_move(pixels, -sampler->left, -sampler->top);
+    const struct placed *placed = container_of(shader, struct placed, shader);
+    const struct image *image = placed->image;
+    struct box part = box_move(pixels, -placed->left, -placed->top);
     if (!box_holds((struct box){0, 0, image->width, image->height}, part))
         return NULL;
     *stride = image->width;
@@ -97,20 +111,21 @@ static void choose_shader(struct sampler *sampler, bool nearest, enum isa isa)
         sampler->shader.shade = m->b == 0 && m->c == 0 ? kernels->upright : kernels->turned;
 }
 
-static void release(void *sampler)
+static void release(void *image)
 {
-    image_unref(((struct sampler *)sampler)->image);
+    image_unref(*(struct image **)image);
 }
 
-/* Samplers that follow one another share a reference to their image. `held` is as for canvas_keep. */
-static struct sampler *keep_sampler(struct canvas *canvas, struct image *image, size_t held)
+/* Memory for a shader of the image. Those that follow one another share a reference to it. */
+static void *keep_shader(struct canvas *canvas, size_t size, struct image *image, size_t held)
 {
-    if (canvas->image == image)
-        return canvas_keep(canvas, sizeof(struct sampler), NULL, 0);
-    struct sampler *sampler = canvas_keep(canvas, sizeof *sampler, release, held);
-    if (sampler)
-        canvas->image = image_ref(image);
-    return sampler;
+    if (canvas->image != image) {
+        struct image **kept = canvas_keep(canvas, sizeof(struct image *), release, held);
+        if (!kept)
+            return NULL;
+        canvas->image = *kept = image_ref(image);
+    }
+    return canvas_keep(canvas, size, NULL, 0);
 }
 
 static size_t bytes_of(const struct image *image)
@@ -123,19 +138,19 @@ static bool is_near_whole(double position)
     return fabs(position) < 1e6 && (int)position == position;
 }
 
-static struct sampler *keep_placed(struct canvas *canvas, struct image *image,
-                                   const struct sampling *sampling)
+static int paint_placed(struct canvas *canvas, struct image *image, const struct sampling *sampling,
+                        struct paint *paint)
 {
-    const struct matrix *m = &sampling->transform;
-    struct sampler *sampler = keep_sampler(canvas, image, sampling->fleeting ? bytes_of(image) : 0);
-    if (sampler)
-        *sampler = (struct sampler){{shade_moved, image->opaque, lend_placed},
-                                    image,
-                                    {1, 0, 0, 1, -m->e, -m->f},
-                                    false,
-                                    (int)m->e,
-                                    (int)m->f};
-    return sampler;
+    struct placed *placed =
+        keep_shader(canvas, sizeof *placed, image, sampling->fleeting ? bytes_of(image) : 0);
+    if (!placed)
+        return -ENOMEM;
+    *placed = (struct placed){{shade_placed, image->opaque, lend_placed},
+                              image,
+                              (int)sampling->transform.e,
+                              (int)sampling->transform.f};
+    *paint = (struct paint){0xffffffff, &placed->shader};
+    return 0;
 }
 
 int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sampling, struct work *work,
@@ -144,13 +159,8 @@ int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sa
     const struct matrix *forward = &sampling.transform;
     *paint = (struct paint){0};
     if (matrix_only_moves(forward) && is_near_whole(forward->e) && is_near_whole(forward->f) &&
-        !sampling.repeat) {
-        struct sampler *sampler = keep_placed(canvas, image, &sampling);
-        if (!sampler)
-            return -ENOMEM;
-        *paint = (struct paint){0xffffffff, &sampler->shader};
-        return 0;
-    }
+        !sampling.repeat)
+        return paint_placed(canvas, image, &sampling, paint);
     struct matrix inverse;
     if (!matrix_invert(forward, &inverse))
         return 0;
@@ -166,7 +176,8 @@ int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sa
         inverse = matrix_multiply(&reduction, &inverse);
         image = reduced;
     }
-    struct sampler *sampler = keep_sampler(canvas, image, reduced || sampling.fleeting ? bytes_of(image) : 0);
+    struct sampler *sampler =
+        keep_shader(canvas, sizeof *sampler, image, reduced || sampling.fleeting ? bytes_of(image) : 0);
     image_unref(reduced);
     if (!sampler)
         return -ENOMEM;

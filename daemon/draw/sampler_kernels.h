@@ -16,7 +16,6 @@ struct sampler {
     struct image *image;
     struct matrix inverse; /* from the sheet to the image */
     bool repeat;
-    int left, top; /* where it lies, if it is only moved, by whole pixels, and not far */
 };
 
 struct sampler_kernels {

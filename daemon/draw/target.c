@@ -35,6 +35,15 @@ int target_replace(struct target *target, struct budget *budget)
     return 0;
 }
 
+const uint32_t *target_foresee(struct target *target, struct budget *budget)
+{
+    if (target->state == TARGET_INHERITED)
+        return target->cell->tile->pixels;
+    if (!target->pixels)
+        target->pixels = cell_replace(target->cell, budget);
+    return target->pixels;
+}
+
 bool target_blend(struct target *target, uint32_t color, enum blend blend)
 {
     bool hides =

@@ -27,6 +27,9 @@ int target_open(struct target *target, struct budget *budget, const struct span_
 /* The same for a caller who then writes every pixel, so that the old picture need not be copied. */
 int target_replace(struct target *target, struct budget *budget);
 
+/* The memory that opening it will touch first, which may be allocated for it. NULL if that is refused. */
+const uint32_t *target_foresee(struct target *target, struct budget *budget);
+
 /* Blends a colour over the whole cell if that needs no pixels, and says whether it did. */
 static inline bool target_cover(struct target *target, uint32_t color)
 {

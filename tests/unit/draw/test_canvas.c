@@ -629,6 +629,40 @@ static void queueing_and_skipping_change_no_pixel(void **state)
     }
 }
 
+/* With a count, a clip stencil that hides nothing sends each image the long way. */
+static void draw_images(struct canvas *canvas, const struct picture *picture)
+{
+    uint32_t seed = 9;
+    struct style style = STYLE_DEFAULT;
+    struct polygon all = {{{-9, -9}, {999, -9}, {-9, 999}}, 3};
+    struct clip *clip =
+        picture->count ? clip_to_path(canvas, (struct path){trace_polygon, &all}, false, &style) : NULL;
+    canvas_skip_hidden(canvas, !picture->count);
+    for (int i = 0; i < 30; i++) {
+        struct image *image = image_create(picture->budget, 150 - 4 * i, 140 - 4 * i);
+        assert_non_null(image);
+        for (int k = 0; k < image->width * image->height; k++)
+            image->pixels[k] = random_color(&seed) | (i % 2 ? 0xff000000 : 0);
+        image->opaque = i % 2;
+        double x = random_below(&seed, WIDTH) - 60, y = random_below(&seed, HEIGHT) - 60;
+        sampler_paint(canvas, image, (struct sampling){{1, 0, 0, 1, x, y}}, NULL, &style.fill);
+        struct rect rect = {x, y, x + image->width, y + image->height};
+        image_unref(image);
+        canvas_rect(canvas, rect_grow(rect, random_below(&seed, 4) - 2), 0, &style);
+    }
+    clip_release(canvas, clip);
+}
+
+static void placed_images_match_masked_ones(void **state)
+{
+    struct sheet *placed = render(*state, (struct picture){draw_images, .isa = isa_best()});
+    struct sheet *masked = render(*state, (struct picture){draw_images, .count = 1});
+    assert_sheets_equal(placed, masked);
+    assert_kinds_true(placed);
+    sheet_unref(placed);
+    sheet_unref(masked);
+}
+
 static atomic_int tiles_shaded;
 
 static void shade_counted(const struct shader *shader, struct box pixels, uint32_t *tile)
@@ -685,6 +719,7 @@ int main(void)
         TEST(triangles_cover_their_true_area),
         TEST(facets_match_scanned_paths),
         TEST(queueing_and_skipping_change_no_pixel),
+        TEST(placed_images_match_masked_ones),
         TEST(only_wholly_hidden_tiles_are_skipped),
         TEST(a_clip_keeps_the_pixels_within_it),
         TEST(covered_tiles_are_solid),

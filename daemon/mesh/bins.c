@@ -7,15 +7,12 @@
 #include "mesh/slices.h"
 
 /* A shorter stretch is done before another thread has woken. */
-#define STRETCH_LEAST 1024
+#define STRETCH_LEAST 256
 #define STRETCHES_PER_THREAD 4
 
-/* The clusters of one stretch that survive culling, with the bins each touches. One thread's own. */
+/* The clusters of one stretch that survive culling. One thread's own. */
 struct survivors {
-    struct survivor {
-        struct visit visit;
-        struct box bins;
-    } * items;
+    struct visit *items;
     size_t count, capacity;
 };
 
@@ -91,9 +88,9 @@ static double most(double a, double b)
     return a > b ? a : b;
 }
 
-/* The bins that a box may touch. */
-static struct box find_bins(const struct frame *frame, const struct placement *placement,
-                            const struct bounds *bounds)
+/* Fills in where a box is in the view. False if it is outside. */
+static bool locate(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
+                   struct visit *visit)
 {
     struct vector corners[8];
     double slack = place_corners(placement, bounds, corners);
@@ -103,11 +100,16 @@ static struct box find_bins(const struct frame *frame, const struct placement *p
         furthest = most(corners[i].z + slack, furthest);
     }
     if (!isfinite(slack) || furthest < frame->near || closest > frame->far)
-        return (struct box){0};
-    if (frame->perspective && closest < frame->near)
-        return beside_frustum(frame, corners, slack)
-                   ? (struct box){0}
-                   : (struct box){0, 0, frame->bin_columns, frame->bin_rows};
+        return false;
+    const double front = most(closest, frame->near);
+    visit->depth = (float)frame_depth(frame, front);
+    visit->distance = (float)((front + least(furthest, frame->far)) / 2);
+    if (frame->perspective && closest < frame->near) {
+        visit->x0 = visit->y0 = 0;
+        visit->x1 = (uint16_t)frame->view->width;
+        visit->y1 = (uint16_t)frame->view->height;
+        return !beside_frustum(frame, corners, slack);
+    }
 
     double left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
     for (int i = 0; i < 8; i++) {
@@ -125,9 +127,12 @@ static struct box find_bins(const struct frame *frame, const struct placement *p
     top = most(top + height / 2 - margin, 0);
     bottom = least(bottom + height / 2 + margin, height - 0.01);
     if (!(left <= right && top <= bottom))
-        return (struct box){0};
-    int size = frame->bin_size;
-    return (struct box){(int)left / size, (int)top / size, (int)right / size + 1, (int)bottom / size + 1};
+        return false;
+    visit->x0 = (uint16_t)left;
+    visit->y0 = (uint16_t)top;
+    visit->x1 = (uint16_t)(right + 1);
+    visit->y1 = (uint16_t)(bottom + 1);
+    return true;
 }
 
 /* Culls the clusters of one instance from visit.cluster up to `end`. */
@@ -141,7 +146,7 @@ static int cull_instance(const struct bins *bins, struct visit visit, size_t end
         return 0;
     struct placement placement;
     frame_place(frame, instance, &placement);
-    if (mesh->cluster_count > 1 && box_empty(find_bins(frame, &placement, &mesh->bounds)))
+    if (mesh->cluster_count > 1 && !locate(frame, &placement, &mesh->bounds, &visit))
         return 0;
     struct viewpoint viewpoint = find_viewpoint(frame, &placement, instance->material);
     for (; visit.cluster < end; visit.cluster++) {
@@ -149,15 +154,12 @@ static int cull_instance(const struct bins *bins, struct visit visit, size_t end
         if (error)
             return error;
         const struct cluster *cluster = &mesh->clusters[visit.cluster];
-        if (faces_away(cluster, &viewpoint))
-            continue;
-        struct box touched = find_bins(frame, &placement, &cluster->bounds);
-        if (box_empty(touched))
+        if (faces_away(cluster, &viewpoint) || !locate(frame, &placement, &cluster->bounds, &visit))
             continue;
         if (budget_reserve(bins->budget, &survivors->items, &survivors->capacity, survivors->count + 1,
                            sizeof *survivors->items))
             return -ENOMEM;
-        survivors->items[survivors->count++] = (struct survivor){visit, touched};
+        survivors->items[survivors->count++] = visit;
     }
     return 0;
 }
@@ -183,17 +185,18 @@ static int cull_stretch(const struct bins *bins, const struct stretch *stretch, 
 }
 
 /* One pass of a counting sort: counts while the stretch has no visits yet, then places them from the back. */
-static int distribute(struct stretch *stretch, const struct survivors *survivors, int columns,
+static int distribute(struct stretch *stretch, const struct survivors *survivors, const struct frame *frame,
                       struct work *work)
 {
+    const int shift = __builtin_ctz(frame->bin_size);
     size_t steps = 0;
     for (size_t i = survivors->count; i-- > 0;) {
-        const struct survivor *item = &survivors->items[i];
-        for (int row = item->bins.y0; row < item->bins.y1; row++) {
-            size_t *starts = &stretch->starts[(size_t)row * columns];
-            for (int column = item->bins.x0; column < item->bins.x1; column++)
+        const struct visit *visit = &survivors->items[i];
+        for (int row = visit->y0 >> shift; row <= (visit->y1 - 1) >> shift; row++) {
+            size_t *starts = &stretch->starts[(size_t)row * frame->bin_columns];
+            for (int column = visit->x0 >> shift; column <= (visit->x1 - 1) >> shift; column++)
                 if (stretch->visits)
-                    stretch->visits[--starts[column]] = item->visit;
+                    stretch->visits[--starts[column]] = *visit;
                 else
                     starts[column]++;
             int error = slice_yield(work, steps++);
@@ -207,15 +210,15 @@ static int distribute(struct stretch *stretch, const struct survivors *survivors
 static int sort_survivors(const struct bins *bins, struct stretch *stretch, const struct survivors *survivors,
                           struct work *work)
 {
-    int columns = bins->frame->bin_columns, count = columns * bins->frame->bin_rows;
+    int count = bins->frame->bin_columns * bins->frame->bin_rows;
     stretch->starts = budget_zalloc(bins->budget, (size_t)count + 1, sizeof *stretch->starts);
-    int error = stretch->starts ? distribute(stretch, survivors, columns, work) : -ENOMEM;
+    int error = stretch->starts ? distribute(stretch, survivors, bins->frame, work) : -ENOMEM;
     if (error)
         return error;
     for (int bin = 0; bin < count; bin++)
         stretch->starts[bin + 1] += stretch->starts[bin];
     stretch->visits = budget_alloc_array(bins->budget, stretch->starts[count], sizeof *stretch->visits);
-    return stretch->visits ? distribute(stretch, survivors, columns, work) : -ENOMEM;
+    return stretch->visits ? distribute(stretch, survivors, bins->frame, work) : -ENOMEM;
 }
 
 static int bin_stretch(void *data, int index, int slot, struct work *work)

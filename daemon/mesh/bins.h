@@ -5,6 +5,9 @@
 
 struct visit {
     uint32_t instance, cluster;
+    uint16_t x0, y0, x1, y1; /* the pixels of the view that it may touch */
+    float depth;             /* no part of it is nearer */
+    float distance;          /* of its middle, along z; above 0 */
 };
 
 /* A stretch of the scene, binned by one thread. */

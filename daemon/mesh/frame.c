@@ -6,7 +6,7 @@
 #include "mesh/slices.h"
 #include "pixel/mips.h"
 
-static struct vector turn(const struct frame *frame, struct vector world)
+static inline struct vector turn(const struct frame *frame, struct vector world)
 {
     return (struct vector){vector_dot(frame->axes[0], world), vector_dot(frame->axes[1], world),
                            vector_dot(frame->axes[2], world)};

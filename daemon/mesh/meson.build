@@ -14,7 +14,7 @@ endforeach
 
 mesh_lib = static_library('mesh',
   'chains.c', 'lines.c', 'probe.c', 'stroke.c', 'weld.c', 'wires.c',
-  'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'view.c',
+  'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'lineup.c', 'view.c',
   'depth.c',
   'shadow_fit.c', 'shadows.c',
   'deform.c',

@@ -50,6 +50,25 @@ SIMD_INLINE vi32 vi32_lane_numbers(void)
     return (vi32)vu32_load(numbers);
 }
 
+/* The mask whose vi32_signs are `lanes`. */
+SIMD_INLINE vi32 vi32_lane_mask(unsigned lanes)
+{
+    static const int32_t bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    return (vi32_splat((int32_t)lanes) & (vi32)vu32_load(bits)) > 0;
+}
+
+SIMD_INLINE int32_t vi32_greatest(vi32 a)
+{
+#if SIMD_LANES == 8
+    a = vi32_max(a, __builtin_shufflevector(a, a, 4, 5, 6, 7, 0, 1, 2, 3));
+    a = vi32_max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1, 6, 7, 4, 5));
+    return vi32_max(a, __builtin_shufflevector(a, a, 1, 0, 3, 2, 5, 4, 7, 6))[0];
+#else
+    a = vi32_max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));
+    return vi32_max(a, __builtin_shufflevector(a, a, 1, 0, 3, 2))[0];
+#endif
+}
+
 SIMD_INLINE vf32 vf32_load(const float *from)
 {
     return (vf32)vu32_load(from);

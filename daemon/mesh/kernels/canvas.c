@@ -3,9 +3,9 @@
 
 #include "mesh/clip.h"
 #include "mesh/kernels/facets.h"
+#include "mesh/kernels/hidden.h"
 #include "mesh/kernels/strokes.h"
 
-#define CACHE_LINE 64
 /* The most facets that one cluster can make, and one that is written but not used. */
 #define CLUSTER_FACETS (CLUSTER_TRIANGLES * (CLIP_LIMIT - 2) + 1)
 
@@ -38,9 +38,17 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     }
 }
 
-static void draw_cluster(struct canvas *canvas, struct visit visit)
+static bool is_hidden(const struct canvas *canvas, const struct visit *visit)
 {
-    const struct instance *instance = &canvas->frame->view->instances[visit.instance];
+    const struct box bin = canvas->pixels;
+    const struct box box = box_intersect((struct box){visit->x0, visit->y0, visit->x1, visit->y1}, bin);
+    return box_hides(canvas, (struct box){box.x0 - bin.x0, box.y0 - bin.y0, box.x1 - bin.x0, box.y1 - bin.y0},
+                     visit->depth);
+}
+
+static void draw_cluster(struct canvas *canvas, const struct visit *visit)
+{
+    const struct instance *instance = &canvas->frame->view->instances[visit->instance];
     const bool depth_only = canvas->frame->depth_only;
     canvas->pass = material_pass(instance->material, depth_only);
     if ((canvas->pass == PASS_BLENDED) != canvas->blending) {
@@ -53,9 +61,12 @@ static void draw_cluster(struct canvas *canvas, struct visit visit)
         pixels_shade(canvas);
     if (canvas->error)
         return;
+    canvas->overtaken = visit->instance < canvas->last_instance;
+    if (!canvas->overtaken)
+        canvas->last_instance = visit->instance;
     if (!canvas->subject.instance || instance != canvas->subject.instance)
         vertices_place(canvas, instance);
-    vertices_project(canvas, &instance->mesh->clusters[visit.cluster]);
+    vertices_project(canvas, &instance->mesh->clusters[visit->cluster]);
     int before = canvas->facet_count;
     triangles_draw(canvas);
     if (depth_only || canvas->blending)
@@ -64,41 +75,64 @@ static void draw_cluster(struct canvas *canvas, struct visit visit)
         facets_note(canvas, before);
 }
 
-static void draw_visits(struct canvas *canvas, const struct visit *visits, size_t count)
+/* A bin's instances and clusters lie all over memory, and each is needed to find the next thing. */
+SIMD_INLINE void prefetch_records(const struct instance *instances, const struct visit *const *visits,
+                                  int count)
 {
-    const struct instance *instances = canvas->frame->view->instances;
-    for (size_t i = 0; i < count && !canvas->error; i++) {
-        /* A bin's instances and clusters lie all over memory, and each is needed to find the next thing. */
-        if (i + 4 < count) {
-            __builtin_prefetch(&instances[visits[i + 4].instance]);
-            __builtin_prefetch(instances[visits[i + 4].instance].transform[1]);
-            __builtin_prefetch(&instances[visits[i + 4].instance].transform[2][3]);
-        }
-        if (i + 2 < count) {
-            const struct instance *later = &instances[visits[i + 2].instance];
-            __builtin_prefetch(later->material);
-            __builtin_prefetch(&later->mesh->clusters[visits[i + 2].cluster]);
-        }
-        if (i + 1 < count) {
-            const struct cluster *next =
-                &instances[visits[i + 1].instance].mesh->clusters[visits[i + 1].cluster];
-            for (int k = 0; k < STREAM_NORMAL * next->vertex_count; k += CACHE_LINE / sizeof(float))
-                __builtin_prefetch(&next->streams[k]);
-            for (int k = 0; k < 3 * next->triangle_count; k += CACHE_LINE / sizeof(uint16_t))
-                __builtin_prefetch(&next->corners[k]);
-        }
-        draw_cluster(canvas, visits[i]);
+    if (count > 4) {
+        __builtin_prefetch(&instances[visits[4]->instance]);
+        __builtin_prefetch(instances[visits[4]->instance].transform[1]);
+        __builtin_prefetch(&instances[visits[4]->instance].transform[2][3]);
+    }
+    if (count > 2) {
+        const struct instance *later = &instances[visits[2]->instance];
+        __builtin_prefetch(later->material);
+        __builtin_prefetch(&later->material->wireframe);
+        __builtin_prefetch(&later->mesh->clusters[visits[2]->cluster]);
     }
 }
 
-static void draw_stretches(struct canvas *canvas, const struct bins *bins, int bin)
+/* False as soon as a tie has gone to the wrong instance. */
+static bool draw_visits(struct canvas *canvas, const struct visit *const *visits, int count)
 {
-    for (int i = 0; i < bins->stretch_count; i++) {
-        const struct stretch *stretch = &bins->stretches[i];
-        size_t count = stretch_visit_count(stretch, bin);
-        if (count)
-            draw_visits(canvas, &stretch->visits[stretch->starts[bin]], count);
+    const struct instance *instances = canvas->frame->view->instances;
+    for (int i = 0; i < count && !canvas->error; i++) {
+        prefetch_records(instances, &visits[i], count - i);
+        if (!canvas->frame->depth_only && is_hidden(canvas, visits[i])) {
+            canvas_spend(canvas, 16);
+            continue;
+        }
+        const struct visit *next = visits[min_int(i + 1, count - 1)];
+        canvas->upcoming = &instances[next->instance].mesh->clusters[next->cluster];
+        canvas->overtaken = canvas->tied = false;
+        draw_cluster(canvas, visits[i]);
+        if (canvas->overtaken && canvas->tied)
+            return false;
     }
+    return true;
+}
+
+static void draw_in_scene_order(struct canvas *canvas, const struct bins *bins, int bin)
+{
+    struct lineup *lineup = &canvas->lineup;
+    canvas->last_instance = 0;
+    lineup_start(lineup, bins, bin);
+    for (int count; !canvas->error && (count = lineup_refill(lineup));)
+        draw_visits(canvas, lineup->in_scene_order, count);
+}
+
+/* What is near then hides the rest before it is transformed. False if only the scene's order will do. */
+static bool draw_front_to_back(struct canvas *canvas, const struct bins *bins, int bin)
+{
+    struct lineup *lineup = &canvas->lineup;
+    canvas->last_instance = 0;
+    lineup_start(lineup, bins, bin);
+    for (int count; !canvas->error && (count = lineup_refill(lineup));) {
+        lineup_sort(lineup, count);
+        if (!draw_visits(canvas, lineup->sorted, count))
+            return false;
+    }
+    return true;
 }
 
 static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, struct sheet *sheet,
@@ -108,12 +142,15 @@ static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, s
     begin(canvas, bins->frame, bin, work);
     canvas->scratch = scratch;
     canvas->budget = bins->budget;
-    draw_stretches(canvas, bins, bin);
+    if (!draw_front_to_back(canvas, bins, bin) && !canvas->error) {
+        begin(canvas, bins->frame, bin, work);
+        draw_in_scene_order(canvas, bins, bin);
+    }
     pixels_shade(canvas);
     strokes_draw(canvas, bins->lines, bin);
     canvas->blending = true;
     if (canvas->has_blended)
-        draw_stretches(canvas, bins, bin);
+        draw_in_scene_order(canvas, bins, bin);
     if (canvas->error)
         return canvas->error;
     return canvas->drawn ? resolve_bin(canvas, sheet) : 0;
@@ -124,7 +161,7 @@ static int draw_depths(void *memory, const struct bins *bins, int bin, const str
 {
     struct canvas *canvas = memory;
     begin(canvas, bins->frame, bin, work);
-    draw_stretches(canvas, bins, bin);
+    draw_in_scene_order(canvas, bins, bin);
     resolve_depths(canvas, map);
     return canvas->error;
 }

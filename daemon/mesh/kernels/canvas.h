@@ -10,6 +10,7 @@
 
 #include "mesh/cluster.h"
 #include "mesh/frame.h"
+#include "mesh/lineup.h"
 #include "mesh/pass.h"
 #include "mesh/raster.h"
 #include "pixel/simd_float.h"
@@ -88,6 +89,8 @@ struct canvas {
     struct style styles[FACET_LIMIT];    /* numbered like the finishes */
     struct patch patch;
     struct subject subject;
+    struct lineup lineup;
+    const struct cluster *upcoming; /* the one after the patch, or the same */
 
     const struct frame *frame;
     struct box pixels;          /* of the view */
@@ -104,6 +107,9 @@ struct canvas {
     bool two_sided;             /* the subject's back faces are drawn */
     bool blending, has_blended; /* it is the turn of the blended clusters; the bin has some */
     struct layers *layers;      /* NULL until the bin has a translucent fragment */
+    uint32_t last_instance;     /* of those drawn so far, in the scene's order */
+    bool overtaken;             /* the subject comes before that one, so it should win ties, but won't */
+    bool tied;                  /* it then met its own depth in some sample; otherwise this means nothing */
     struct scratch *scratch;
     struct budget *budget;
 

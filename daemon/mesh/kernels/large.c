@@ -1,6 +1,7 @@
 /* Large and clipped triangles, one at a time: set up in 64 bits, and scanned in squares that they touch. */
 #include "mesh/clip.h"
 #include "mesh/kernels/facets.h"
+#include "mesh/kernels/hidden.h"
 #include "mesh/kernels/sheer.h"
 
 #define SQUARE 16
@@ -22,6 +23,9 @@ struct shape {
     struct box pixels; /* whole blocks */
     struct edge edges[3];
     double depth, depth_per_x, depth_per_y; /* in pixels */
+    float nearest;                          /* of the corners' depths */
+    float square_rise;                      /* the most that the depth grows from a square's first sample */
+    int32_t square_falls[3];                /* the least that each edge does */
     struct slopes slopes;
 };
 
@@ -48,6 +52,7 @@ static void set_up(struct shape *shape, const struct point p[3], int64_t area)
         int64_t per_x = sign * (from->y - to->y), per_y = sign * (to->x - from->x);
         bool top_left = per_x > 0 || (per_x == 0 && per_y > 0);
         shape->edges[k] = (struct edge){-per_x * from->x - per_y * from->y - !top_left, per_x, per_y};
+        shape->square_falls[k] = (min_int((int)per_x, 0) + min_int((int)per_y, 0)) * (SQUARE - 1);
     }
     double scale = SUBPIXELS / (double)area, x = (double)p[0].x / SUBPIXELS, y = (double)p[0].y / SUBPIXELS;
     double per_x[2] = {(p[2].y - p[0].y) * scale, (p[0].y - p[1].y) * scale};
@@ -56,6 +61,11 @@ static void set_up(struct shape *shape, const struct point p[3], int64_t area)
     shape->depth_per_x = to1 * per_x[0] + to2 * per_x[1];
     shape->depth_per_y = to1 * per_y[0] + to2 * per_y[1];
     shape->depth = p[0].depth - shape->depth_per_x * x - shape->depth_per_y * y;
+    shape->nearest = p[0].depth > p[1].depth ? p[0].depth : p[1].depth;
+    shape->nearest = p[2].depth > shape->nearest ? p[2].depth : shape->nearest;
+    shape->square_rise = (float)((shape->depth_per_x + fabs(shape->depth_per_x) + shape->depth_per_y +
+                                  fabs(shape->depth_per_y)) *
+                                 (SQUARE - 1) / 2);
     shape->slopes.x = vf32_splat((float)x);
     shape->slopes.y = vf32_splat((float)y);
     for (int k = 0; k < 2; k++) {
@@ -95,6 +105,29 @@ SIMD_INLINE bool enter_square(const struct shape *shape, int x, int y, struct sc
     return true;
 }
 
+/* `sweep` has its steps and its rectangle, and `start` is from enter_square. */
+SIMD_INLINE vi32 scan_square(struct canvas *canvas, const struct shape *shape, struct sweep *sweep,
+                             struct scan start, struct scan lanes, enum scan_mode mode, int facet)
+{
+    const float corner = start.depth[0] + shape->square_rise;
+    if (mode != SCAN_SOUND && blocks_hide(canvas, sweep->first, sweep->columns, sweep->rows,
+                                          corner < shape->nearest ? corner : shape->nearest))
+        return (vi32){0};
+    sweep->start = scan_add(start, lanes);
+    const int32_t *falls = shape->square_falls;
+    if (((start.edges[0][0] + falls[0]) | (start.edges[1][0] + falls[1]) | (start.edges[2][0] + falls[2])) <
+        0)
+        return scan_blocks(canvas, sweep, 1, mode, vi32_splat(facet));
+    /* Edges that stay 0 drop out of the loop. */
+    const struct sweep inside = {sweep->first,
+                                 sweep->columns,
+                                 sweep->rows,
+                                 .start.depth = sweep->start.depth,
+                                 .across.depth = sweep->across.depth,
+                                 .down.depth = sweep->down.depth};
+    return scan_blocks(canvas, &inside, 1, mode, vi32_splat(facet));
+}
+
 SIMD_INLINE bool scan_large(struct canvas *canvas, const struct shape *shape, enum scan_mode mode, int facet)
 {
     const struct scan lanes = scan_offset(shape, block_lane_x(), block_lane_y());
@@ -111,12 +144,11 @@ SIMD_INLINE bool scan_large(struct canvas *canvas, const struct shape *shape, en
                 if (!enter_square(shape, x * SUBPIXELS + sample_x(samples, sample),
                                   y * SUBPIXELS + sample_y(samples, sample), &start))
                     continue;
-                sweep.start = scan_add(start, lanes);
                 sweep.first = &canvas->blocks[sample * canvas->plane_blocks +
                                               y / BLOCK_HEIGHT * canvas->row_blocks + x / BLOCK_WIDTH];
                 sweep.columns = min_int(box.x1 - x, SQUARE) / BLOCK_WIDTH;
                 sweep.rows = min_int(box.y1 - y, SQUARE) / BLOCK_HEIGHT;
-                won |= scan_blocks(canvas, &sweep, 1, mode, vi32_splat(facet));
+                won |= scan_square(canvas, shape, &sweep, start, lanes, mode, facet);
             }
     canvas_spend(canvas, 4 + box_width(box) * box_height(box) * samples / (16 * SIMD_LANES));
     return vi32_signs(won);
@@ -170,9 +202,10 @@ static void draw_piece(struct canvas *canvas, int triangle, const struct point p
     if (canvas->pass == PASS_DEPTH) {
         scan_large(canvas, &shape, SCAN_SOUND, 0);
     } else if (canvas->pass == PASS_HIDING) {
-        scan_large(canvas, &shape, SCAN_TAKE, 0);
+        scan_large(canvas, &shape, SCAN_WATCH, 0);
     } else if (canvas->pass == PASS_OPAQUE) {
-        if (scan_large(canvas, &shape, SCAN_TAKE, facet))
+        if (canvas->overtaken ? scan_large(canvas, &shape, SCAN_WATCH, facet)
+                              : scan_large(canvas, &shape, SCAN_TAKE, facet))
             facets_add_piece(canvas, triangle, &shape.slopes, blends);
     } else {
         facets_add_piece(canvas, triangle, &shape.slopes, blends);

@@ -35,8 +35,18 @@ struct sweep {
     struct block *first;
     int columns, rows;
     struct scan start, across, down;
-    struct scan samples[SAMPLE_LIMIT]; /* what each adds to the first, if several are scanned at once */
+    /* What each adds, if several are scanned at once. The first adds only depth. */
+    struct scan samples[SAMPLE_LIMIT];
 };
+
+SIMD_INLINE struct scan scan_sample(struct scan at, const struct scan *offsets, int samples, int sample)
+{
+    if (sample)
+        return scan_add(at, offsets[sample]);
+    if (samples > 1)
+        at.depth += offsets[0].depth;
+    return at;
+}
 
 SIMD_INLINE vi32 scan_inside(struct scan at)
 {
@@ -53,43 +63,65 @@ SIMD_INLINE void block_sound(struct block *block, vi32 inside, vf32 depth)
 
 enum scan_mode {
     SCAN_TAKE,  /* writes the depth and the facet's number where the triangle is strictly nearest */
-    SCAN_TRY,   /* writes nothing */
+    SCAN_WATCH, /* the same, and notes ties in the canvas */
+    SCAN_TRY,   /* writes nothing, and counts a tie as won */
     SCAN_SOUND, /* for a depth map; it wins nothing */
 };
 
+/* Negative in the lanes where that has happened to some sample. */
+struct tally {
+    vi32 won, tied;
+};
+
+SIMD_INLINE void scan_block(struct block *block, ptrdiff_t plane, struct scan first,
+                            const struct sweep *sweep, int samples, enum scan_mode mode, vi32 facet,
+                            struct tally *tally)
+{
+#pragma GCC unroll 4
+    for (int sample = 0; sample < samples; sample++, block += plane) {
+        const struct scan at = scan_sample(first, sweep->samples, samples, sample);
+        if (mode == SCAN_SOUND) {
+            block_sound(block, scan_inside(at), at.depth);
+            continue;
+        }
+        const vf32 old = block->depth;
+        const vi32 wins = scan_inside(at) & (mode == SCAN_TRY ? at.depth >= old : at.depth > old);
+        if (mode == SCAN_WATCH)
+            tally->tied |= scan_inside(at) & (at.depth == old);
+        if (mode != SCAN_TRY) {
+            block->depth = vf32_select(wins, at.depth, old);
+            block->word = vi32_select(wins, facet, block->word);
+        }
+        tally->won |= wins;
+    }
+}
+
+SIMD_INLINE vi32 scan_end(struct canvas *canvas, struct tally tally, enum scan_mode mode)
+{
+    if (mode == SCAN_WATCH)
+        canvas->tied |= vi32_signs(tally.tied) != 0;
+    return tally.won;
+}
+
 /* Returns a vector with a negative lane if the triangle won any sample. */
-SIMD_INLINE vi32 scan_blocks(const struct canvas *canvas, const struct sweep *sweep, int samples,
+SIMD_INLINE vi32 scan_blocks(struct canvas *canvas, const struct sweep *sweep, int samples,
                              enum scan_mode mode, vi32 facet)
 {
     const ptrdiff_t row_blocks = canvas->row_blocks, plane = canvas->plane_blocks;
     struct block *top = sweep->first;
     struct scan start = sweep->start;
     int columns = sweep->columns;
-    vi32 won = {0};
+    struct tally tally = {0};
     do {
-        struct scan first = start;
-        struct block *blocks = top++;
+        struct scan at = start;
+        struct block *block = top++;
         int rows = sweep->rows;
         do {
-#pragma GCC unroll 4
-            for (int sample = 0; sample < samples; sample++) {
-                struct scan at = sample ? scan_add(first, sweep->samples[sample]) : first;
-                struct block *block = &blocks[sample * plane];
-                if (mode == SCAN_SOUND) {
-                    block_sound(block, scan_inside(at), at.depth);
-                    continue;
-                }
-                vi32 wins = scan_inside(at) & (at.depth > block->depth);
-                if (mode == SCAN_TAKE) {
-                    block->depth = vf32_select(wins, at.depth, block->depth);
-                    block->word = vi32_select(wins, facet, block->word);
-                }
-                won |= wins;
-            }
-            first = scan_add(first, sweep->down);
-            blocks += row_blocks;
+            scan_block(block, plane, at, sweep, samples, mode, facet, &tally);
+            at = scan_add(at, sweep->down);
+            block += row_blocks;
         } while (--rows);
         start = scan_add(start, sweep->across);
     } while (--columns);
-    return won;
+    return scan_end(canvas, tally, mode);
 }

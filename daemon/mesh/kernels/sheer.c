@@ -59,19 +59,21 @@ static void flush(struct canvas *canvas, struct hits *hits)
     hits->count = 0;
 }
 
-SIMD_INLINE bool find_hit(const struct canvas *canvas, struct hit *hit, struct block *block,
+SIMD_INLINE bool find_hit(struct canvas *canvas, struct hit *hit, struct block *block,
                           const struct scan *walkers, const struct scan *offsets, int samples)
 {
-    vi32 any = {0};
+    vi32 any = {0}, tied = {0};
     hit->block = block;
 #pragma GCC unroll 4
     for (int sample = 0; sample < samples; sample++, block += canvas->plane_blocks) {
-        struct scan at = sample ? scan_add(walkers[sample], offsets[sample]) : walkers[0];
+        struct scan at = scan_sample(walkers[sample], offsets, samples, sample);
         vf32 to_beat = canvas->frame->depth_only ? (vf32)block->word : block->depth;
         hit->wins[sample] = scan_inside(at) & (at.depth > to_beat);
         hit->depths[sample] = at.depth;
+        tied |= scan_inside(at) & (at.depth == to_beat);
         any |= hit->wins[sample];
     }
+    canvas->tied |= vi32_signs(tied) != 0;
     return vi32_signs(any);
 }
 

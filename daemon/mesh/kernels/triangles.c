@@ -4,16 +4,30 @@
  */
 #include "mesh/kernels/facets.h"
 #include "mesh/kernels/sheer.h"
+#include "mesh/kernels/specks.h"
+#include "mesh/kernels/survey.h"
 
+#define CACHE_LINE 64
 #define SMALL_EXTENT (64 * SUBPIXELS)
+/* Of the width and height together. */
+#define SPECK_EXTENT (10 * SUBPIXELS)
+/* Scanning one triangle's blocks costs about as much as this many steps of all specks. */
+#define STEPS_PER_LANE 6
 
 struct corners {
     vi32 x[3], y[3], outside[3];
     vf32 depth[3];
 };
 
+/* Along one axis, the first and last pixel of the bin whose samples a triangle may cover. */
+struct reach {
+    vi32 first, last, extent; /* the last is its whole size, in subpixels */
+};
+
 /* A vector of small triangles, one to a lane. Values are those at the first pixel of the first block. */
 struct batch {
+    struct reach across, down;
+    vi32 specks; /* a mask */
     vi32 first_block, columns, rows;
     vi32 edge[3], edge_slopes[3]; /* the slopes are pairs, per subpixel */
     vf32 depth, depth_per_x, depth_per_y;
@@ -35,18 +49,32 @@ SIMD_INLINE struct corners gather_corners(const struct patch *patch, int first)
     return corners;
 }
 
-/* Along one axis, the first and last pixel of the bin whose samples a triangle may cover. */
-struct reach {
-    vi32 first, last, small;
-};
-
 SIMD_INLINE struct reach find_reach(const vi32 at[3], int samples, int size)
 {
     int margin = samples == 1 ? 0 : SAMPLE_REACH;
     vi32 low = vi32_min(vi32_min(at[0], at[1]), at[2]), high = vi32_max(vi32_max(at[0], at[1]), at[2]);
     return (struct reach){vi32_max((low + (SUBPIXELS - 1 - margin)) >> SUBPIXEL_BITS, (vi32){0}),
-                          vi32_min((high + margin) >> SUBPIXEL_BITS, vi32_splat(size - 1)),
-                          high - low < SMALL_EXTENT};
+                          vi32_min((high + margin) >> SUBPIXEL_BITS, vi32_splat(size - 1)), high - low};
+}
+
+/* Rounds to a little under a depth's precision. Sums are then exact, so specks.h and scan.h agree on ties. */
+SIMD_INLINE vf32 coarsen(vi32 lanes, vf32 value, vf32 depth)
+{
+    const vf32 shift = (vf32)((vi32)(depth + depth) & lanes);
+    return (value + shift) - shift;
+}
+
+SIMD_INLINE void set_up_depth(struct batch *batch, const struct corners *c, vi32 x, vi32 y)
+{
+    const struct slopes *slopes = &batch->slopes;
+    const vf32 to1 = c->depth[1] - c->depth[0], to2 = c->depth[2] - c->depth[0];
+    /* A level triangle keeps its depth, which may be that of a larger one. */
+    const vi32 coarse = batch->specks & ((to1 != 0) | (to2 != 0));
+    batch->depth_per_x = coarsen(coarse, to1 * slopes->per_x[0] + to2 * slopes->per_x[1], c->depth[0]);
+    batch->depth_per_y = coarsen(coarse, to1 * slopes->per_y[0] + to2 * slopes->per_y[1], c->depth[0]);
+    const vf32 rise =
+        batch->depth_per_x * vf32_from_int(x - c->x[0]) + batch->depth_per_y * vf32_from_int(y - c->y[0]);
+    batch->depth = coarsen(coarse, c->depth[0] + rise * (1.0F / SUBPIXELS), c->depth[0]);
 }
 
 /* Lanes that are not small triangles get meaningless numbers, but never overflow. */
@@ -82,12 +110,10 @@ SIMD_INLINE void set_up(struct batch *batch, const struct canvas *canvas, const 
     slopes->per_y[1] = vf32_from_int(c->x[1] - c->x[0]) * scale;
     slopes->x = vf32_from_int(c->x[0]) * (1.0F / SUBPIXELS);
     slopes->y = vf32_from_int(c->y[0]) * (1.0F / SUBPIXELS);
-    vf32 to1 = c->depth[1] - c->depth[0], to2 = c->depth[2] - c->depth[0];
-    batch->depth_per_x = to1 * slopes->per_x[0] + to2 * slopes->per_x[1];
-    batch->depth_per_y = to1 * slopes->per_y[0] + to2 * slopes->per_y[1];
-    vf32 rise =
-        batch->depth_per_x * vf32_from_int(x - c->x[0]) + batch->depth_per_y * vf32_from_int(y - c->y[0]);
-    batch->depth = c->depth[0] + rise * (1.0F / SUBPIXELS);
+    batch->across = across;
+    batch->down = down;
+    batch->specks = across.extent + down.extent < (canvas->samples == 1 ? SPECK_EXTENT : 0);
+    set_up_depth(batch, c, x, y);
 }
 
 /* The change in a triangle's values over x and y subpixels. */
@@ -109,46 +135,134 @@ SIMD_INLINE struct sweep sweep_of(struct canvas *canvas, const struct batch *bat
     sweep.first = &canvas->blocks[batch->first_block[lane]];
     sweep.columns = batch->columns[lane];
     sweep.rows = batch->rows[lane];
-    struct scan corner = {{vi32_splat(batch->edge[0][lane]), vi32_splat(batch->edge[1][lane]),
-                           vi32_splat(batch->edge[2][lane])},
-                          vf32_splat(batch->depth[lane])};
-    sweep.start = scan_add(
-        corner, scan_offset(batch, lane, block_lane_x() * SUBPIXELS + x, block_lane_y() * SUBPIXELS + y));
+    const struct scan lanes =
+        scan_offset(batch, lane, block_lane_x() * SUBPIXELS + x, block_lane_y() * SUBPIXELS + y);
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++)
+        sweep.start.edges[k] = batch->edge[k][lane] + lanes.edges[k];
+    sweep.start.depth = vf32_splat(batch->depth[lane]);
+    /* survey.h steps one depth for a whole block. Doing the same here gives the same bits, and so ties. */
+    if (samples == 1)
+        sweep.start.depth += lanes.depth;
+    sweep.samples[0].depth = lanes.depth;
     sweep.across = scan_offset(batch, lane, vi32_splat(BLOCK_WIDTH * SUBPIXELS), (vi32){0});
     sweep.down = scan_offset(batch, lane, (vi32){0}, vi32_splat(BLOCK_HEIGHT * SUBPIXELS));
 #pragma GCC unroll 4
-    for (int sample = 1; sample < samples; sample++)
+    for (int sample = 1; sample < samples; sample++) {
         sweep.samples[sample] = scan_offset(batch, lane, vi32_splat(sample_x(samples, sample) - x),
                                             vi32_splat(sample_y(samples, sample) - y));
+        sweep.samples[sample].depth += lanes.depth;
+    }
     return sweep;
 }
 
+/* False if the boxes are too large. */
+SIMD_INLINE bool survey_batch(struct survey *survey, const struct canvas *canvas, const struct batch *batch,
+                              unsigned lanes)
+{
+    const vi32 used = vi32_lane_mask(lanes);
+    struct surveyors from = {.last_column = (batch->columns & used) - 1,
+                             .last_row = (batch->rows & used) - 1,
+                             .columns = vi32_greatest(batch->columns & used),
+                             .rows = vi32_greatest(batch->rows & used)};
+    if (from.columns * from.rows > SURVEY_STEPS)
+        return false;
+    const int margin = SAMPLE_REACH;
+    const vi32 before = vi32_pair16(vi32_splat(-margin), vi32_splat(-margin));
+    const vi32 after = vi32_splat(((BLOCK_WIDTH - 1) * SUBPIXELS + margin) |
+                                  ((BLOCK_HEIGHT - 1) * SUBPIXELS + margin) << 16);
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++) {
+        const vi32 slopes = batch->edge_slopes[k] & used, falling = (vi32)((vi16)slopes >> 15);
+        from.start.edges[k] = batch->edge[k] + vi32_dot16(slopes, (before & falling) | (after & ~falling));
+        from.across.edges[k] = vi32_dot16(slopes, vi32_splat(BLOCK_WIDTH * SUBPIXELS));
+        from.down.edges[k] = vi32_dot16(slopes, vi32_splat(BLOCK_HEIGHT * SUBPIXELS << 16));
+    }
+    from.start.depth = batch->depth;
+    from.across.depth = batch->depth_per_x * BLOCK_WIDTH;
+    from.down.depth = batch->depth_per_y * BLOCK_HEIGHT;
+    survey_walk(survey, &from, canvas->row_blocks);
+    return true;
+}
+
 /* Returns the lanes that won a sample. They were given the next facet numbers in turn. */
-SIMD_INLINE unsigned scan_batch(struct canvas *canvas, const struct batch *batch, unsigned lanes, int samples,
-                                enum scan_mode mode)
+SIMD_INLINE unsigned scan_lanes(struct canvas *canvas, const struct batch *batch, const struct survey *survey,
+                                unsigned lanes, int samples, enum scan_mode mode)
 {
     unsigned winners = 0;
     for (int facet = canvas->facet_count; lanes; lanes &= lanes - 1) {
-        int lane = __builtin_ctz(lanes);
-        struct sweep sweep = sweep_of(canvas, batch, lane, samples);
-        bool won = vi32_signs(scan_blocks(canvas, &sweep, samples, mode, vi32_splat(facet)));
+        const int lane = __builtin_ctz(lanes);
+        const struct sweep sweep = sweep_of(canvas, batch, lane, samples);
+        const vi32 slopes[3] = {vi32_splat(batch->edge_slopes[0][lane]),
+                                vi32_splat(batch->edge_slopes[1][lane]),
+                                vi32_splat(batch->edge_slopes[2][lane])};
+        bool won = vi32_signs(
+            survey ? survey_scan(canvas, survey, lane, &sweep, slopes, samples, mode, vi32_splat(facet))
+                   : scan_blocks(canvas, &sweep, samples, mode, vi32_splat(facet)));
         winners |= (unsigned)won << lane;
         facet += won;
     }
     return winners;
 }
 
+SIMD_INLINE unsigned scan_batch(struct canvas *canvas, const struct batch *batch, unsigned lanes, int samples,
+                                enum scan_mode mode)
+{
+    struct survey survey;
+    /* With one sample, a block is scanned as quickly as it is avoided. */
+    if (samples > 1 && mode != SCAN_TRY && survey_batch(&survey, canvas, batch, lanes))
+        return scan_lanes(canvas, batch, &survey, lanes, samples, mode);
+    return scan_lanes(canvas, batch, NULL, lanes, samples, mode);
+}
+
 /* Apart, each has the registers to itself. */
 static __attribute__((noinline)) unsigned scan_one_sample(struct canvas *canvas, const struct batch *batch,
                                                           unsigned lanes)
 {
-    return scan_batch(canvas, batch, lanes, 1, SCAN_TAKE);
+    return canvas->overtaken ? scan_batch(canvas, batch, lanes, 1, SCAN_WATCH)
+                             : scan_batch(canvas, batch, lanes, 1, SCAN_TAKE);
 }
 
 static __attribute__((noinline)) unsigned scan_all_samples(struct canvas *canvas, const struct batch *batch,
                                                            unsigned lanes)
 {
-    return scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_TAKE);
+    return canvas->overtaken ? scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_WATCH)
+                             : scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_TAKE);
+}
+
+/* Takes the lanes as specks where that is less work. */
+static __attribute__((noinline)) unsigned scan_specks(struct canvas *canvas, const struct batch *batch,
+                                                      unsigned lanes)
+{
+    const vi32 used = vi32_lane_mask(lanes);
+    struct specks specks = {.x = batch->across.first & used,
+                            .y = batch->down.first & used,
+                            .last_x = batch->across.last,
+                            .last_y = batch->down.last | ~used};
+    specks.width = vi32_greatest((specks.last_x - specks.x) & used) + 1;
+    specks.height = vi32_greatest((specks.last_y - specks.y) & used) + 1;
+    if (specks.width * specks.height > min_int(SPECK_STEPS, STEPS_PER_LANE * __builtin_popcount(lanes)))
+        return scan_one_sample(canvas, batch, lanes);
+    const vi32 x = specks.x & (BLOCK_WIDTH - 1), y = specks.y & (BLOCK_HEIGHT - 1);
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++) {
+        const vi32 slopes = batch->edge_slopes[k] & used;
+        specks.start.edges[k] = batch->edge[k] + vi32_dot16(slopes, vi32_pair16(x, y) * SUBPIXELS);
+        specks.across.edges[k] = vi32_dot16(slopes, vi32_splat(SUBPIXELS));
+        specks.down.edges[k] = vi32_dot16(slopes, vi32_splat(SUBPIXELS << 16));
+    }
+    specks.across.depth = batch->depth_per_x;
+    specks.down.depth = batch->depth_per_y;
+    specks.start.depth =
+        batch->depth + (batch->depth_per_x * vf32_from_int(x) + batch->depth_per_y * vf32_from_int(y));
+    return specks_scan(canvas, &specks);
+}
+
+SIMD_INLINE unsigned scan_opaque(struct canvas *canvas, const struct batch *batch, unsigned lanes)
+{
+    if (canvas->samples != 1)
+        return scan_all_samples(canvas, batch, lanes);
+    return (lanes & ~vi32_signs(batch->specks) ? scan_one_sample : scan_specks)(canvas, batch, lanes);
 }
 
 static __attribute__((noinline)) void scan_depths(struct canvas *canvas, const struct batch *batch,
@@ -163,10 +277,10 @@ static __attribute__((noinline)) void scan_hiding(struct canvas *canvas, const s
     for (; lanes; lanes &= lanes - 1) {
         if (canvas->samples == 1) {
             struct sweep sweep = sweep_of(canvas, batch, __builtin_ctz(lanes), 1);
-            scan_blocks(canvas, &sweep, 1, SCAN_TAKE, (vi32){0});
+            scan_blocks(canvas, &sweep, 1, SCAN_WATCH, (vi32){0});
         } else {
             struct sweep sweep = sweep_of(canvas, batch, __builtin_ctz(lanes), SAMPLE_LIMIT);
-            scan_blocks(canvas, &sweep, SAMPLE_LIMIT, SCAN_TAKE, (vi32){0});
+            scan_blocks(canvas, &sweep, SAMPLE_LIMIT, SCAN_WATCH, (vi32){0});
         }
     }
 }
@@ -205,12 +319,24 @@ SIMD_INLINE void draw_batch(struct canvas *canvas, const struct batch *batch, in
     } else if (canvas->pass == PASS_HIDING) {
         scan_hiding(canvas, batch, lanes);
     } else if (canvas->pass == PASS_OPAQUE) {
-        unsigned winners = (canvas->samples == 1 ? scan_one_sample : scan_all_samples)(canvas, batch, lanes);
+        unsigned winners = scan_opaque(canvas, batch, lanes);
         if (winners)
             facets_add(canvas, first, &batch->slopes, winners);
     } else {
         draw_sheer(canvas, batch, first, lanes);
     }
+}
+
+/* Fetching the next cluster all at once would stall. A usual one has four floats for each triangle. */
+SIMD_INLINE void prefetch_share(const struct cluster *cluster, int first)
+{
+    if (first >= cluster->triangle_count)
+        return;
+    const int floats = STREAM_COLOR * cluster->vertex_count;
+#pragma GCC unroll 2
+    for (int offset = 0; offset < 4 * SIMD_LANES; offset += CACHE_LINE / sizeof(float))
+        __builtin_prefetch(&cluster->streams[min_int(4 * first + offset, floats)]);
+    __builtin_prefetch(&cluster->corners[(size_t)3 * first]);
 }
 
 void triangles_draw(struct canvas *canvas)
@@ -219,6 +345,7 @@ void triangles_draw(struct canvas *canvas)
     const vi32 two_sided = vi32_splat(canvas->two_sided ? -1 : 0);
     const vi32 mirrored = vi32_splat(canvas->subject.placement.mirrored ? -1 : 0);
     for (int first = 0; first < count; first += SIMD_LANES) {
+        prefetch_share(canvas->upcoming, first);
         struct corners c = gather_corners(&canvas->patch, first);
         vi32 present = (vi32_lane_numbers() < count - first) &
                        ((c.outside[0] & c.outside[1] & c.outside[2] & OUTSIDE_SIDES) == 0);
@@ -228,7 +355,7 @@ void triangles_draw(struct canvas *canvas)
         struct reach across = find_reach(c.x, canvas->samples, box_width(canvas->pixels));
         struct reach down = find_reach(c.y, canvas->samples, box_height(canvas->pixels));
         vi32 reaches = (across.first <= across.last) & (down.first <= down.last);
-        vi32 small = across.small & down.small & ~clipped;
+        vi32 small = (across.extent < SMALL_EXTENT) & (down.extent < SMALL_EXTENT) & ~clipped;
 
         /* With y down, a counter-clockwise triangle has a negative area. */
         vi32 area = vi32_dot16(vi32_pair16(c.x[1] - c.x[0], c.x[0] - c.x[2]),

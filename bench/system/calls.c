@@ -12,7 +12,7 @@
 #include "measures.h"
 #include "probe.h"
 
-enum { PROCESSES = 20, EXCHANGES = 500 }; /* in a round */
+enum { PROCESSES = 20, EXCHANGES = 500 }; /* for each round asked for */
 
 /* A process that sends every byte back, to one client at a time. */
 struct echo {
@@ -65,17 +65,16 @@ struct timing measure_rasterctl(const struct options *options)
     probe_start(&child, options);
     echo_start(&echo, child.folder);
     struct timing best = {INFINITY, INFINITY};
-    for (int round = 0; round < options->rounds; round++) {
+    /* Each process is a round: on a busy machine, most wait longer for a core than they run. */
+    for (int i = 0; i < options->rounds * PROCESSES; i++) {
         int64_t start = now_ns();
-        for (int i = 0; i < PROCESSES; i++)
-            run_process((char *[]){KNOCK_PROGRAM, echo.path, NULL});
-        best.reference_ms = fmin(best.reference_ms, ms_each(start, PROCESSES));
+        run_process((char *[]){KNOCK_PROGRAM, echo.path, NULL});
+        best.reference_ms = fmin(best.reference_ms, ms_each(start, 1));
 
         start = now_ns();
-        for (int i = 0; i < PROCESSES; i++)
-            run_process((char *[]){(char *)options->rasterctl, "--socket", child.socket, "rect", "10", "10",
-                                   "200", "100", i % 2 ? "fill=teal" : "fill=tomato", NULL});
-        best.ms = fmin(best.ms, ms_each(start, PROCESSES));
+        run_process((char *[]){(char *)options->rasterctl, "--socket", child.socket, "rect", "10", "10",
+                               "200", "100", i % 2 ? "fill=teal" : "fill=tomato", NULL});
+        best.ms = fmin(best.ms, ms_each(start, 1));
     }
     echo_stop(&echo);
     child_stop(&child);

@@ -22,6 +22,7 @@ TARGET = "aarch64-linux-gnu"
 TESTS: dict[str, list[str]] = {
     "tests/unit/sets/test_mesh.c": [],
     "tests/unit/sets/test_compose.c": [],
+    "tests/unit/sets/test_images.c": [],
     "tests/unit/draw/test_kernels.c": [],
     "tests/unit/draw/test_canvas.c": ["instruction_sets_and_threads_agree"],
     "tests/unit/draw/test_paints.c": ["blend_kernels_match_the_reference",

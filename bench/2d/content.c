@@ -1,5 +1,4 @@
 /* Workloads that look like what people draw. */
-#include <ctype.h>
 #include <err.h>
 #include <glib.h>
 #include <stdlib.h>
@@ -104,7 +103,7 @@ static void write_prose(GString *text, char **words, uint32_t *seed)
     while (text->len < COLUMN_BYTES) {
         float rank = random_unit(seed), pause = random_unit(seed);
         const char *word = words[(int)(rank * rank * (float)count)];
-        g_string_append_printf(text, "%c%s", opening ? toupper(*word) : *word, word + 1);
+        g_string_append_printf(text, "%c%s", opening ? g_ascii_toupper(*word) : *word, word + 1);
         opening = pause < 0.08F;
         g_string_append(text, pause < 0.01F ? ".\n" : opening ? ". " : pause < 0.14F ? ", " : " ");
     }

@@ -8,7 +8,7 @@
 #include "draw/painter.h"
 
 #define QUEUE_SLICES 64
-#define TILE_LINES (TILE_PIXELS * 4 / CACHE_LINE)
+#define LINES_FETCHED_OPENING 96
 #define MOST_FETCHED_LINES 32
 
 struct column {
@@ -225,12 +225,16 @@ static int draw_queue(struct band *band, int column, const uint32_t *next_tile)
 {
     struct column *state = column_at(band, column);
     int count = state->waiting, error = 0;
-    int share = next_tile && count ? min_int((TILE_LINES + count - 1) / count, MOST_FETCHED_LINES) : 0,
-        line = 0;
+    int line = 0;
+    if (next_tile && count && state->target.state == TARGET_FLAT && state->target.pixels) {
+        line = LINES_FETCHED_OPENING;
+        target_open_fetching(&state->target, band->painter.spans, next_tile, line);
+    }
+    int share = next_tile && count ? min_int((TILE_LINES - line + count - 1) / count, MOST_FETCHED_LINES) : 0;
     state->waiting = 0;
     for (const struct slice *slice = state->queue; slice < state->queue + count && !error; slice++) {
         for (int end = min_int(line + share, TILE_LINES); line < end; line++)
-            __builtin_prefetch((const char *)next_tile + (ptrdiff_t)line * CACHE_LINE, 0, 2);
+            tile_fetch_line(next_tile, line);
         struct box part = {slice->x0, slice->y0, slice->x1, slice->y1};
         error = draw_slice(band, slice, column, part);
         if (!error)

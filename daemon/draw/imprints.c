@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "draw/kernels.h"
+
 typedef uint8_t chunk __attribute__((vector_size(IMPRINT_CHUNK)));
 
 /* A tile's levels, with a chunk's margin on each side so that chunks need no clipping. */
@@ -45,25 +47,6 @@ static void press(struct plate *plate, const struct imprint *imprint, struct box
     }
 }
 
-static void set_mask(struct mask *mask, const struct plate *plate)
-{
-    mask_begin(mask, plate->y0, plate->y1);
-    for (ptrdiff_t y = plate->y0; y < plate->y1; y++) {
-        const uint8_t *levels = &plate->rows[y][IMPRINT_CHUNK];
-        unsigned touched = 0, full = 0;
-#pragma GCC unroll 8
-        for (ptrdiff_t i = 0; i < TILE_SIZE / RUN_LENGTH; i++) {
-            uint64_t run;
-            memcpy(&run, levels + i * RUN_LENGTH, sizeof run);
-            touched |= (unsigned)(run != 0) << i;
-            full |= (unsigned)(run == UINT64_MAX) << i;
-        }
-        memcpy(mask->levels + y * TILE_SIZE, levels, TILE_SIZE);
-        mask->full.rows[y] = (uint8_t)full;
-        mask->partial.rows[y] = (uint8_t)(touched & ~full);
-    }
-}
-
 static void cover(const struct stencil *stencil, int column, int row, struct mask *mask)
 {
     const struct imprints *imprints = container_of(stencil, struct imprints, stencil);
@@ -83,12 +66,14 @@ static void cover(const struct stencil *stencil, int column, int row, struct mas
                 press(&plate, imprint, box, part);
         }
     }
-    set_mask(mask, &plate);
+    imprints->kernels->from_levels(mask, (const uint8_t *)plate.rows + IMPRINT_CHUNK, sizeof plate.rows[0],
+                                   plate.y0, plate.y1);
 }
 
-void imprints_init(struct imprints *imprints, const struct imprint *items, size_t count, struct box *groups)
+void imprints_init(struct imprints *imprints, const struct imprint *items, size_t count, struct box *groups,
+                   enum isa isa)
 {
-    *imprints = (struct imprints){{.cover = cover}, items, count, groups};
+    *imprints = (struct imprints){{.cover = cover}, items, count, groups, draw_kernels_for(isa)};
     for (size_t first = 0; first < count; first += IMPRINT_GROUP) {
         struct box bounds = {0};
         for (size_t i = first; i < first + IMPRINT_GROUP && i < count; i++)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "draw/stencil.h"
+#include "pixel/isa.h"
 
 #define IMPRINT_CHUNK 16
 #define IMPRINT_GROUP 32
@@ -18,6 +19,7 @@ struct imprints {
     const struct imprint *items;
     size_t count;
     struct box *groups; /* the bounds of each IMPRINT_GROUP items, which are best near each other */
+    const struct draw_kernels *kernels;
 };
 
 static inline size_t imprints_group_count(size_t count)
@@ -26,4 +28,5 @@ static inline size_t imprints_group_count(size_t count)
 }
 
 /* `groups` has room for imprints_group_count boxes. Both arrays must last as long as the stencil. */
-void imprints_init(struct imprints *imprints, const struct imprint *items, size_t count, struct box *groups);
+void imprints_init(struct imprints *imprints, const struct imprint *items, size_t count, struct box *groups,
+                   enum isa isa);

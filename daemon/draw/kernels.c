@@ -222,6 +222,28 @@ static void round_box(struct mask *mask, const struct round_box *shape, int y0, 
     }
 }
 
+/* Levels that are already known. A run of them is two lanes. */
+
+static void from_levels(struct mask *mask, const uint8_t *levels, int stride, int y0, int y1)
+{
+    mask_begin(mask, y0, y1);
+    for (ptrdiff_t y = y0; y < y1; y++) {
+        unsigned clear = 0, full = 0;
+#pragma GCC unroll 2
+        for (int x = 0; x < TILE_SIZE; x += 2 * SIMD_BYTES) {
+            vu32 low = vu32_load(levels + y * stride + x),
+                 high = vu32_load(levels + y * stride + x + SIMD_BYTES);
+            vu32_store(mask->levels + y * TILE_SIZE + x, low);
+            vu32_store(mask->levels + y * TILE_SIZE + x + SIMD_BYTES, high);
+            vu32 lefts = pixels_lefts(low, high), rights = pixels_rights(low, high);
+            clear |= vi32_signs((lefts | rights) == 0) << (x / RUN_LENGTH);
+            full |= vi32_signs((lefts & rights) == UINT32_MAX) << (x / RUN_LENGTH);
+        }
+        mask->full.rows[y] = (uint8_t)full;
+        mask->partial.rows[y] = (uint8_t) ~(clear | full);
+    }
+}
+
 /* Blending. */
 
 SIMD_INLINE void over_full_runs(uint32_t *pixels, uint64_t runs, int word, vu32 colors, bool opaque)
@@ -271,4 +293,4 @@ static void match(uint64_t *rows, const uint32_t *pixels, int height, uint32_t c
     }
 }
 
-const struct draw_kernels SIMD_NAME(draw_kernels) = {sweep, round_box, over_color, match};
+const struct draw_kernels SIMD_NAME(draw_kernels) = {sweep, round_box, from_levels, over_color, match};

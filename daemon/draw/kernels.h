@@ -20,6 +20,8 @@ struct draw_kernels {
     /* Coverage sources. `x` is the tile's place in the scan, and the round box is relative to the tile. */
     void (*sweep)(struct mask *mask, struct scanner *scan, int x);
     void (*round_box)(struct mask *mask, const struct round_box *shape, int y0, int y1);
+    /* Takes the rows from y0 up to y1 of a tile's levels, which lie `stride` apart. */
+    void (*from_levels)(struct mask *mask, const uint8_t *levels, int stride, int y0, int y1);
 
     /* The commonest blend: pixel_over(pixel_scale(color, level), pixel). blend.h has the others. */
     void (*over_color)(uint32_t *pixels, const struct mask *mask, uint32_t color);

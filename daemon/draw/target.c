@@ -24,6 +24,19 @@ int target_open(struct target *target, struct budget *budget, const struct span_
     return 0;
 }
 
+void target_open_fetching(struct target *target, const struct span_kernels *spans, const uint32_t *next,
+                          int lines)
+{
+    const int pieces = 8, length = TILE_PIXELS / pieces;
+    for (int piece = 0; piece < pieces; piece++) {
+        for (int line = lines * piece / pieces; line < lines * (piece + 1) / pieces; line++)
+            tile_fetch_line(next, line);
+        spans->fill(target->pixels + (ptrdiff_t)piece * length, length, length, 1, target->color);
+    }
+    target->opaque = target->color >> 24 == 255;
+    target->state = TARGET_DRAWN;
+}
+
 int target_replace(struct target *target, struct budget *budget)
 {
     if (!target->pixels)

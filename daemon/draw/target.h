@@ -5,7 +5,16 @@
 #pragma once
 
 #include "draw/paint.h"
+#include "draw/stash.h"
 #include "pixel/sheet.h"
+
+#define TILE_LINES (TILE_PIXELS * 4 / CACHE_LINE)
+
+/* Into the second cache, since the first holds the tile that is being drawn in. */
+static inline void tile_fetch_line(const uint32_t *pixels, int line)
+{
+    __builtin_prefetch((const char *)pixels + (ptrdiff_t)line * CACHE_LINE, 0, 2);
+}
 
 /* Belongs to the thread that renders its band. */
 struct target {
@@ -23,6 +32,10 @@ void target_finish(struct target *target, int width, int height);
 
 /* Brings a target that isn't TARGET_DRAWN into that state. 0 or -ENOMEM. */
 int target_open(struct target *target, struct budget *budget, const struct span_kernels *spans);
+
+/* The same for a flat target with spare memory. Meanwhile it fetches the first `lines` of another tile. */
+void target_open_fetching(struct target *target, const struct span_kernels *spans, const uint32_t *next,
+                          int lines);
 
 /* The same for a caller who then writes every pixel, so that the old picture need not be copied. */
 int target_replace(struct target *target, struct budget *budget);

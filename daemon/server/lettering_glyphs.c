@@ -116,7 +116,8 @@ static int draw_pressed(const struct setting *setting)
         items[i] = imprint_of(setting, &setting->orders[i]);
         pressing->glyphs[i] = setting->orders[i].glyph;
     }
-    imprints_init(&pressing->imprints, items, count, (struct box *)(pressing->glyphs + count));
+    imprints_init(&pressing->imprints, items, count, (struct box *)(pressing->glyphs + count),
+                  setting->canvas->isa);
     return canvas_stencil(setting->canvas, &pressing->imprints.stencil, setting->style);
 }
 

@@ -166,6 +166,20 @@ static void masks_blend_and_intersect_by_formula(void **state)
     guarded_destroy(room);
 }
 
+static void masks_keep_given_levels(void **state)
+{
+    uint32_t seed = 6;
+    uint8_t levels[TILE_PIXELS];
+    struct mask mask;
+    for (int i = 0; i < TILE_PIXELS; i += 4)
+        memset(levels + i, (int)random_level(&seed), 4);
+    for (enum isa isa = ISA_NONE; isa < ISA_COUNT; isa = next_isa(isa)) {
+        draw_kernels_for(isa)->from_levels(&mask, levels, TILE_SIZE, 3, 60);
+        for (int i = 0; i < TILE_PIXELS; i++)
+            assert_int_equal(level_at(&mask, i), i >= 3 * TILE_SIZE && i < 60 * TILE_SIZE ? levels[i] : 0);
+    }
+}
+
 static uint32_t level_of_area(uint32_t sum, bool even_odd)
 {
     double area = fabs((int32_t)sum / (double)(1 << AREA_SHIFT));
@@ -275,6 +289,7 @@ int main(void)
         cmocka_unit_test(spans_follow_their_formulas),
         cmocka_unit_test(every_product_is_rounded_to_nearest),
         cmocka_unit_test(masks_blend_and_intersect_by_formula),
+        cmocka_unit_test(masks_keep_given_levels),
         cmocka_unit_test(sweeping_sums_deltas_and_clears_them),
         cmocka_unit_test(round_boxes_cover_their_true_area),
     };

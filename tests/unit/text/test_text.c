@@ -205,7 +205,7 @@ static void imprints_add_up_across_tiles(void **state)
     }
 
     struct imprints imprints;
-    imprints_init(&imprints, items, COUNT, groups);
+    imprints_init(&imprints, items, COUNT, groups, isa_best());
     struct mask mask;
     for (int tile = 0; tile < 9; tile++) {
         struct box box = tile_box(tile % 3, tile / 3);

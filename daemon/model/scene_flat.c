@@ -41,10 +41,11 @@ int scene_flat_step(struct scene_flat *flat)
 
 void scene_node_transform(const struct scene_node *node, double local[3][4])
 {
-    double s[3];
-    double c[3];
+    double s[3] = {0, 0, 0};
+    double c[3] = {1, 1, 1};
     for (int i = 0; i < 3; i++)
-        sincos(fmod(node->rotation[i], 360) * M_PI / 180, &s[i], &c[i]);
+        if (node->rotation[i] != 0)
+            sincos(fmod(node->rotation[i], 360) * M_PI / 180, &s[i], &c[i]);
     const double rotation[3][3] = {
         {c[1] * c[2], s[0] * s[1] * c[2] - c[0] * s[2], c[0] * s[1] * c[2] + s[0] * s[2]},
         {c[1] * s[2], s[0] * s[1] * s[2] + c[0] * c[2], c[0] * s[1] * s[2] - s[0] * c[2]},

@@ -98,7 +98,7 @@ static bool draw_visits(struct canvas *canvas, const struct visit *const *visits
     const struct instance *instances = canvas->frame->view->instances;
     for (int i = 0; i < count && !canvas->error; i++) {
         prefetch_records(instances, &visits[i], count - i);
-        if (!canvas->frame->depth_only && is_hidden(canvas, visits[i])) {
+        if (is_hidden(canvas, visits[i])) {
             canvas_spend(canvas, 16);
             continue;
         }
@@ -106,7 +106,7 @@ static bool draw_visits(struct canvas *canvas, const struct visit *const *visits
         canvas->upcoming = &instances[next->instance].mesh->clusters[next->cluster];
         canvas->overtaken = canvas->tied = false;
         draw_cluster(canvas, visits[i]);
-        if (canvas->overtaken && canvas->tied)
+        if (canvas->overtaken && canvas->tied && !canvas->frame->depth_only)
             return false;
     }
     return true;
@@ -161,7 +161,7 @@ static int draw_depths(void *memory, const struct bins *bins, int bin, const str
 {
     struct canvas *canvas = memory;
     begin(canvas, bins->frame, bin, work);
-    draw_in_scene_order(canvas, bins, bin);
+    draw_front_to_back(canvas, bins, bin);
     resolve_depths(canvas, map);
     return canvas->error;
 }

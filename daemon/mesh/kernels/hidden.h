@@ -7,18 +7,21 @@
 #define DEPTH_SLACK 1e-5F
 
 /*
- * Whether all samples in a rectangle of blocks are nearer than a depth. This costs a tenth of scanning them,
- * and what shows mostly does so in the first row, so no coarser copy of the depths is kept.
+ * Whether all samples in a rectangle of blocks are nearer than a depth: in a depth map, twice over. This
+ * costs a tenth of scanning them, and what shows mostly does so in the first row, so no coarser copy of the
+ * depths is kept.
  */
 SIMD_INLINE bool blocks_hide(const struct canvas *canvas, const struct block *first, int columns, int rows,
                              float depth)
 {
     const vf32 nearest = vf32_splat(depth + fabsf(depth) * DEPTH_SLACK);
+    const size_t field =
+        canvas->frame->depth_only ? offsetof(struct block, word) : offsetof(struct block, depth);
     for (int row = 0; row < rows; row++, first += canvas->row_blocks) {
         vi32 shows = {0};
 #pragma GCC unroll 4
         for (int column = 0; column < columns; column++)
-            shows |= first[column].depth <= nearest;
+            shows |= (vf32)vu32_load((const char *)&first[column] + field) <= nearest;
         if (vi32_signs(shows))
             return false;
     }

@@ -110,8 +110,8 @@ SIMD_INLINE vi32 scan_square(struct canvas *canvas, const struct shape *shape, s
                              struct scan start, struct scan lanes, enum scan_mode mode, int facet)
 {
     const float corner = start.depth[0] + shape->square_rise;
-    if (mode != SCAN_SOUND && blocks_hide(canvas, sweep->first, sweep->columns, sweep->rows,
-                                          corner < shape->nearest ? corner : shape->nearest))
+    if (blocks_hide(canvas, sweep->first, sweep->columns, sweep->rows,
+                    corner < shape->nearest ? corner : shape->nearest))
         return (vi32){0};
     sweep->start = scan_add(start, lanes);
     const int32_t *falls = shape->square_falls;

@@ -5,6 +5,7 @@
 
 #define SLOT_BITS 10
 #define SLOT_COUNT (1 << SLOT_BITS)
+#define HASH_FACTOR 0x9e3779b1
 
 /* The distinct vertices of one cluster. Comparing values, not indices, also welds a soup. */
 struct vertex_set {
@@ -38,7 +39,7 @@ static uint16_t add_vertex(struct vertex_set *set, const union vertex *vertex, u
 {
     uint32_t hash = source;
     for (int k = 0; k < STREAM_COLOR; k++)
-        hash = (hash ^ hash >> 15 ^ vertex->bits[k]) * 0x9e3779b1;
+        hash = (hash ^ hash >> 15 ^ vertex->bits[k]) * HASH_FACTOR;
     uint32_t slot = hash >> (32 - SLOT_BITS);
     for (; set->slots[slot]; slot = (slot + 1) % SLOT_COUNT)
         if (memcmp(set->vertices[set->slots[slot] - 1].bits, vertex->bits, sizeof vertex->bits) == 0 &&
@@ -48,6 +49,45 @@ static uint16_t add_vertex(struct vertex_set *set, const union vertex *vertex, u
     set->vertices[set->count++] = *vertex;
     set->slots[slot] = (uint16_t)set->count;
     return set->slots[slot] - 1;
+}
+
+static bool same_normal(const struct cluster_source *source, size_t a, size_t b)
+{
+    const int16_t *normals = source->corner_normals;
+    return source->arrays->normals || memcmp(&normals[3 * a], &normals[3 * b], 3 * sizeof *normals) == 0;
+}
+
+/* Gives each corner its vertex's number. Most repeat an index, and those need no look at the values. */
+static void number_corners(struct vertex_set *set, const struct cluster_source *source, const uint32_t *triangles,
+                           int count, uint16_t *numbers)
+{
+    const struct mesh_arrays *arrays = source->arrays;
+    uint32_t indices[CLUSTER_VERTICES];
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < 3; k++) {
+            size_t index = corner_vertex(arrays, 3 * (size_t)triangles[i] + k);
+            indices[3 * i + k] = (uint32_t)index;
+            __builtin_prefetch(&arrays->positions[3 * index]);
+            if (arrays->normals)
+                __builtin_prefetch(&arrays->normals[3 * index]);
+        }
+
+    uint16_t latest[SLOT_COUNT] = {0}; /* by the hash of an index, a place in `indices` plus one */
+    uint16_t found[CLUSTER_VERTICES];
+    for (int i = 0; i < 3 * count; i++) {
+        uint16_t *slot = &latest[indices[i] * HASH_FACTOR >> (32 - SLOT_BITS)];
+        size_t corner = 3 * (size_t)triangles[i / 3] + i % 3;
+        int twin = *slot - 1;
+        if (twin >= 0 && indices[twin] == indices[i] &&
+            same_normal(source, corner, 3 * (size_t)triangles[twin / 3] + twin % 3)) {
+            found[i] = found[twin];
+        } else {
+            union vertex vertex = read_corner(source, corner);
+            found[i] = add_vertex(set, &vertex, arrays->deformable ? indices[i] : 0);
+            *slot = (uint16_t)(i + 1);
+        }
+        numbers[i % 3 * cluster_pad(count) + i / 3] = found[i];
+    }
 }
 
 struct bounds bounds_between(const float low[3], const float high[3])
@@ -65,11 +105,13 @@ static void find_bounds(struct cluster *cluster)
     float low[3], high[3];
     for (int k = 0; k < 3; k++) {
         const float *values = cluster_stream(cluster, STREAM_POSITION + k);
-        low[k] = high[k] = values[0];
+        float least = values[0], most = values[0];
         for (int i = 1; i < cluster->vertex_count; i++) {
-            low[k] = values[i] < low[k] ? values[i] : low[k];
-            high[k] = values[i] > high[k] ? values[i] : high[k];
+            least = values[i] < least ? values[i] : least;
+            most = values[i] > most ? values[i] : most;
         }
+        low[k] = least;
+        high[k] = most;
     }
     cluster->bounds = bounds_between(low, high);
 }
@@ -104,13 +146,7 @@ int cluster_init(struct cluster *cluster, const struct cluster_source *source, c
     uint16_t corners[3 * CLUSTER_TRIANGLES] = {0};
     bool deformable = source->arrays->deformable;
     size_t padded = cluster_pad(count);
-    for (int i = 0; i < count; i++)
-        for (int k = 0; k < 3; k++) {
-            size_t corner = 3 * (size_t)triangles[i] + k;
-            union vertex vertex = read_corner(source, corner);
-            corners[k * padded + i] =
-                add_vertex(&set, &vertex, deformable ? (uint32_t)corner_vertex(source->arrays, corner) : 0);
-        }
+    number_corners(&set, source, triangles, count, corners);
     for (int i = 0; i < set.count; i++) {
         float *normal = &set.vertices[i].values[STREAM_NORMAL];
         vector_to_floats(vector_unit(vector_of_floats(normal)), normal);

@@ -78,6 +78,7 @@ static inline const uint16_t *cluster_corners(const struct cluster *cluster, int
 
 static inline void cluster_triangle(const struct cluster *cluster, int triangle, struct vector corners[3])
 {
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         const float *x = cluster->streams + cluster_corners(cluster, k)[triangle];
         corners[k] = (struct vector){x[0], x[cluster->vertex_count], x[(size_t)2 * cluster->vertex_count]};

@@ -9,6 +9,11 @@
 
 /* Splitting goes on inside a cluster, so that the triangles in one vector are neighbours too. */
 #define LEAF_TRIANGLES 16
+/* The smallest range whose pivot is worth a sample, and the smallest sample that can aim beside a rank. */
+#define LEAST_SAMPLED 100
+#define LEAST_AIMED 16
+#define BLOCK_ITEMS 64
+#define BLOCKS_PER_YIELD 256
 
 struct centring {
     const struct mesh_arrays *arrays;
@@ -26,6 +31,7 @@ static int find_centres(void *data, int slice, int slot, struct work *work)
     struct centring *job = data;
     for (size_t i = slice_start(slice); i < slice_end(slice, job->arrays->triangle_count); i++) {
         struct vector sum = {0};
+#pragma GCC unroll 3
         for (int k = 0; k < 3; k++)
             sum = vector_add(sum, vector_sub(corner_position(job->arrays, 3 * i + k), job->low));
         float centre[3];
@@ -43,6 +49,7 @@ static int longest_axis(struct range range)
     for (size_t i = 0, step = range.count / 64 | 1; i < range.count; i += step) {
         float centre[3];
         memcpy(centre, range.items[i].centre, sizeof centre);
+#pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
             low[k] = centre[k] < low[k] ? centre[k] : low[k];
             high[k] = centre[k] > high[k] ? centre[k] : high[k];
@@ -68,29 +75,92 @@ static void swap_items(struct ordered *a, struct ordered *b)
     *b = kept;
 }
 
-/* Quickselect: moves the `wanted` least items to the front. */
-static int select_least(struct range range, size_t wanted, int axis, struct work *work)
+/* A bit for each item that is less than the pivot, or with `less` false, for each that is not. */
+static inline uint64_t mark_items(const struct ordered *items, size_t count, int axis, uint64_t pivot, bool less)
 {
-    struct ordered *items = range.items;
-    uint64_t random = items[0].triangle;
-    for (size_t start = 0, end = range.count; start < wanted && wanted < end;) {
-        random = random * 6364136223846793005 + 1442695040888963407;
-        swap_items(&items[start + ((random >> 32) * (end - start) >> 32)], &items[end - 1]);
-        uint64_t pivot = sort_key(&items[end - 1], axis);
-        size_t split = start;
-        for (size_t i = start; i < end - 1; i++) {
-            bool less = sort_key(&items[i], axis) < pivot;
-            swap_items(&items[i], &items[split]);
-            split += less;
-            int error = slice_yield(work, i);
-            if (error)
-                return error;
+    uint64_t marks = 0;
+#pragma GCC unroll 4
+    for (size_t i = count; i-- > 0;)
+        marks = 2 * marks + ((sort_key(&items[i], axis) < pivot) == less);
+    return marks;
+}
+
+static size_t block_length(size_t left)
+{
+    return left < BLOCK_ITEMS ? left : BLOCK_ITEMS;
+}
+
+/*
+ * Moves the items that are less than the last one to the front, and that one after them, to `split`. A block
+ * at each end is judged before any of it moves, so that neither a branch nor a store waits for a comparison.
+ */
+static int partition(struct range range, int axis, struct work *work, size_t *split)
+{
+    struct ordered *items = range.items, *front = items;
+    const uint64_t pivot = sort_key(&items[range.count - 1], axis);
+    size_t start = 0, end = range.count - 1; /* of what is not judged yet */
+    uint64_t too_early = 0, too_late = 0;    /* in the blocks at `front` and at `end` */
+    for (size_t blocks = 1; start < end; blocks++) {
+        size_t length = block_length(end - start);
+        if (!too_early) {
+            front = &items[start];
+            start += length;
+            too_early = mark_items(front, length, axis, pivot, false);
+        } else {
+            end -= length;
+            too_late = mark_items(&items[end], length, axis, pivot, true);
         }
-        swap_items(&items[split], &items[end - 1]);
-        if (split < wanted)
-            start = split + 1;
-        else
-            end = split;
+        for (; too_early && too_late; too_early &= too_early - 1, too_late &= too_late - 1)
+            swap_items(&front[__builtin_ctzll(too_early)], &items[end + __builtin_ctzll(too_late)]);
+        int error = blocks % BLOCKS_PER_YIELD ? 0 : work_yield(work);
+        if (error)
+            return error;
+    }
+    for (; too_late; too_late &= too_late - 1)
+        swap_items(&items[end + __builtin_ctzll(too_late)], &items[start++]);
+    for (int last; too_early; too_early ^= (uint64_t)1 << last) {
+        last = 63 - __builtin_clzll(too_early);
+        swap_items(&front[last], &items[--start]);
+    }
+    swap_items(&items[start], &items[range.count - 1]);
+    *split = start;
+    return 0;
+}
+
+/* Moves `count` items, drawn at random, to the front. */
+static void draw_sample(struct range range, size_t count)
+{
+    uint64_t random = range.items[0].triangle + range.count;
+    for (size_t i = 0; i < count; i++) {
+        random = random * 6364136223846793005 + 1442695040888963407;
+        swap_items(&range.items[i], &range.items[i + ((random >> 32) * (range.count - i) >> 32)]);
+    }
+}
+
+/*
+ * Puts the item of that rank in its place, with the lesser ones before it. As in Floyd and Rivest's method,
+ * each pivot is selected from a sample, so that two passes leave next to nothing. It is aimed a little towards
+ * the middle, so that the rank falls in the smaller part.
+ */
+// NOLINTNEXTLINE(misc-no-recursion): a sample is the square root of its range
+static int select_rank(struct range range, size_t rank, int axis, struct work *work)
+{
+    while (range.count > 1) {
+        struct range sample = {range.items, range.count < LEAST_SAMPLED ? 1 : (size_t)sqrtf((float)range.count)};
+        draw_sample(range, sample.count);
+        size_t pivot = (uint64_t)rank * sample.count / range.count, split;
+        if (sample.count >= LEAST_AIMED)
+            pivot = rank < range.count / 2 ? pivot + 1 : pivot - 1;
+        int error = sample.count > 1 ? select_rank(sample, pivot, axis, work) : 0;
+        swap_items(&range.items[pivot], &range.items[range.count - 1]);
+        if (error || (error = partition(range, axis, work, &split)) || split == rank)
+            return error;
+        if (split > rank) {
+            range.count = split;
+        } else {
+            range = (struct range){range.items + split + 1, range.count - split - 1};
+            rank -= split + 1;
+        }
     }
     return 0;
 }
@@ -103,7 +173,7 @@ static int split_range(void *data, int index, int slot, struct work *work)
         return 0;
     size_t unit = range.count > CLUSTER_TRIANGLES ? CLUSTER_TRIANGLES : LEAF_TRIANGLES;
     size_t front = (range.count + unit - 1) / unit / 2 * unit;
-    int error = select_least(range, front, longest_axis(range), work);
+    int error = select_rank(range, front, longest_axis(range), work);
     if (error)
         return error;
     struct range halves[] = {{range.items, front}, {range.items + front, range.count - front}};

@@ -158,11 +158,13 @@ static int fill_cells(const struct scene_geometry *geometry, struct scene_box *c
         int index = 0;
         for (int axis = 0; axis < 3; axis++) {
             double place = ((double)position[axis] - bounds.low[axis]) * cells_per_unit[axis];
-            index = index * COVER_SIDE + (int)fmin(fmax(place, 0), COVER_SIDE - 1);
+            index = index * COVER_SIDE + clamp_int((int)place, 0, COVER_SIDE - 1);
         }
         for (int axis = 0; axis < 3; axis++) {
-            cells[index].low[axis] = fminf(cells[index].low[axis], position[axis]);
-            cells[index].high[axis] = fmaxf(cells[index].high[axis], position[axis]);
+            if (position[axis] < cells[index].low[axis])
+                cells[index].low[axis] = position[axis];
+            if (position[axis] > cells[index].high[axis])
+                cells[index].high[axis] = position[axis];
         }
         error = yield_at_times(work, i);
     }

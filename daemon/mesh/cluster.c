@@ -58,8 +58,8 @@ static bool same_normal(const struct cluster_source *source, size_t a, size_t b)
 }
 
 /* Gives each corner its vertex's number. Most repeat an index, and those need no look at the values. */
-static void number_corners(struct vertex_set *set, const struct cluster_source *source, const uint32_t *triangles,
-                           int count, uint16_t *numbers)
+static void number_corners(struct vertex_set *set, const struct cluster_source *source,
+                           const uint32_t *triangles, int count, uint16_t *numbers)
 {
     const struct mesh_arrays *arrays = source->arrays;
     uint32_t indices[CLUSTER_VERTICES];

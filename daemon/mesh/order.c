@@ -76,7 +76,8 @@ static void swap_items(struct ordered *a, struct ordered *b)
 }
 
 /* A bit for each item that is less than the pivot, or with `less` false, for each that is not. */
-static inline uint64_t mark_items(const struct ordered *items, size_t count, int axis, uint64_t pivot, bool less)
+static inline uint64_t mark_items(const struct ordered *items, size_t count, int axis, uint64_t pivot,
+                                  bool less)
 {
     uint64_t marks = 0;
 #pragma GCC unroll 4
@@ -139,14 +140,15 @@ static void draw_sample(struct range range, size_t count)
 
 /*
  * Puts the item of that rank in its place, with the lesser ones before it. As in Floyd and Rivest's method,
- * each pivot is selected from a sample, so that two passes leave next to nothing. It is aimed a little towards
- * the middle, so that the rank falls in the smaller part.
+ * each pivot is selected from a sample, so that two passes leave next to nothing. It is aimed a little
+ * towards the middle, so that the rank falls in the smaller part.
  */
 // NOLINTNEXTLINE(misc-no-recursion): a sample is the square root of its range
 static int select_rank(struct range range, size_t rank, int axis, struct work *work)
 {
     while (range.count > 1) {
-        struct range sample = {range.items, range.count < LEAST_SAMPLED ? 1 : (size_t)sqrtf((float)range.count)};
+        struct range sample = {range.items,
+                               range.count < LEAST_SAMPLED ? 1 : (size_t)sqrtf((float)range.count)};
         draw_sample(range, sample.count);
         size_t pivot = (uint64_t)rank * sample.count / range.count, split;
         if (sample.count >= LEAST_AIMED)

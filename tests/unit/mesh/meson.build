@@ -18,6 +18,12 @@ test('mesh-agreement',
   timeout: 120,
 )
 
+test('mesh-tree',
+  executable('test_mesh_tree', 'test_tree.c', dependencies: staging_dep),
+  suite: 'threads',
+  timeout: 120,
+)
+
 test('mesh-resources',
   executable('test_mesh_resources', 'test_resources.c',
     dependencies: staging_dep,

@@ -36,7 +36,6 @@ struct head {
     int64_t frame_start;
     struct frame_stats stats;
     struct job job;
-    struct timer painted; /* ends a frame that needed no job */
     struct frame frame;
     struct stack *selection; /* what of the stack is in the boxes, unless memory was refused */
 };
@@ -78,11 +77,6 @@ static void on_job_done(struct job *job, int result)
     present(container_of(job, struct head, job));
 }
 
-static void on_painted(struct timer *timer)
-{
-    present(container_of(timer, struct head, painted));
-}
-
 static void begin_frame(struct head *head)
 {
     for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
@@ -98,7 +92,7 @@ static void begin_frame(struct head *head)
     head->painting = true;
     head->frame_start = now_ns();
     if (frame_paint_if_slight(&head->frame)) {
-        timer_start(&head->painted, 0);
+        present(head);
         return;
     }
     head->job = (struct job){.run = paint, .done = on_job_done};
@@ -223,7 +217,6 @@ static void head_destroy(struct head *head)
 {
     list_remove(&head->link);
     head->output->user = NULL;
-    timer_stop(&head->painted);
     stack_destroy(head->stack);
     damage_finish(&head->unpresented);
     for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
@@ -241,7 +234,6 @@ static int head_create(struct compositor *compositor, struct output *output)
     head->output = output;
     head->due = NEVER;
     head->frame.isa = compositor->settings->isa;
-    timer_init(&head->painted, compositor->timer.loop, on_painted);
     output->user = head;
     list_insert_before(&compositor->heads, &head->link);
 

@@ -48,6 +48,7 @@ struct pool {
     struct loop *loop;
     int width;
     atomic_bool urgent_waiting;
+    atomic_int jobs_begun; /* and not ended */
 
     pthread_mutex_t lock; /* guards the rest */
     struct list jobs, groups, parked;
@@ -212,9 +213,13 @@ static void sleep_for_token(struct work *work, bool spin)
     dispatch(pool);
     pthread_mutex_unlock(&pool->lock);
 
-    for (int64_t end = spin ? now_ns() + SPIN_NS : 0; end && now_ns() < end; cpu_relax())
+    /* Once the last job has ended no stage can follow, and the loop's thread needs a core. */
+    for (int64_t end = spin ? now_ns() + SPIN_NS : 0; end && now_ns() < end; cpu_relax()) {
         if (sem_trywait(&work->wake) == 0)
             return;
+        if (!atomic_load_explicit(&pool->jobs_begun, memory_order_relaxed))
+            break;
+    }
     while (sem_wait(&work->wake) < 0)
         continue;
 }
@@ -335,7 +340,9 @@ static void run_job(struct work *work, struct job *job)
     pthread_mutex_unlock(&pool->lock);
 
     begin_slice(work);
+    atomic_fetch_add_explicit(&pool->jobs_begun, 1, memory_order_relaxed);
     job->result = job->run(job, work);
+    atomic_fetch_sub_explicit(&pool->jobs_begun, 1, memory_order_relaxed);
     end_slice(work);
 
     pthread_mutex_unlock(&pool->lock);

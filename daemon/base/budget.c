@@ -7,9 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/spares.h"
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 /* Stands just before each block. */
 struct header {
@@ -77,6 +80,13 @@ static bool charge(struct budget *budget, size_t size)
     return true;
 }
 
+/* A large block is fresh from the kernel, and faulting it in page by page takes longer than filling it. */
+static void prefer_huge_pages(char *block, size_t size)
+{
+    size_t skipped = -(uintptr_t)block % HUGE_PAGE;
+    (void)madvise(block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 /* Aligned by hand, because glibc's aligned_alloc doesn't reuse a freed block of the same size. */
 void *budget_alloc(struct budget *budget, size_t size)
 {
@@ -90,6 +100,8 @@ void *budget_alloc(struct budget *budget, size_t size)
         refund(budget, NULL, total);
         return NULL;
     }
+    if (total >= 2 * HUGE_PAGE)
+        prefer_huge_pages(allocation, total);
     char *memory = allocation + sizeof(struct header);
     memory += -(uintptr_t)memory & (alignment_for(size) - 1);
     ((struct header *)memory)[-1] = (struct header){budget, total, allocation};

@@ -94,6 +94,8 @@ int headless_start(struct outputs *outputs, const char *size)
         free(headless);
         return -ENOMEM;
     }
+    /* Else each row of a box lies in a page of its own. */
+    (void)madvise(memory, headless->mapped_size, MADV_HUGEPAGE);
     for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++) {
         display->memory[i] = memory + buffer_size * i;
         display->pitch[i] = pitch;

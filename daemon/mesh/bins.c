@@ -7,7 +7,7 @@
 #include "mesh/slices.h"
 
 /* A shorter stretch is done before another thread has woken. */
-#define STRETCH_LEAST 256
+#define STRETCH_LEAST 128
 #define STRETCHES_PER_THREAD 4
 
 /* The clusters of one stretch that survive culling. One thread's own. */
@@ -254,9 +254,11 @@ int bins_init(struct bins *bins, const struct frame *frame, struct budget *budge
         total += frame->view->instances[i].mesh->cluster_count;
     if (!total)
         return 0;
-    int count = STRETCHES_PER_THREAD * work_width(work);
+    int width = work_width(work), count = width > 1 ? STRETCHES_PER_THREAD * width : 1;
     if (total / STRETCH_LEAST < (uint64_t)count)
         count = (int)(total / STRETCH_LEAST) + 1;
+    if (count > width)
+        count -= count % width;
     bins->stretches = budget_alloc_array(budget, count, sizeof *bins->stretches);
     if (!bins->stretches)
         return -ENOMEM;

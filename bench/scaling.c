@@ -1,5 +1,7 @@
 /* rasterd beside itself: on twice the threads, and with ten times the triangles. */
+#include <err.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,7 +12,10 @@
 #define FIRST_SCALED_SCENE 3
 #define LEAST_GAIN 1.8
 #define MOST_GROWTH 12
-#define UPLOADS 2
+#define UPLOADS 3
+/* A shared machine keeps one speed only briefly. A turn still spans three refreshes of the output. */
+#define TURN_NS (50 * (int64_t)NS_PER_MS)
+#define TURNS_PER_ROUND 3
 
 enum { CHOSE_THREADS = 1, CHOSE_TRIANGLES = 2 };
 
@@ -20,31 +25,76 @@ static struct renderer *create(const struct set *set, int threads, const struct 
                                : remote_create(&set->stage, threads, options->isa, options->daemon);
 }
 
-static int compare_threads(const struct scene *scene, const struct options *options)
+/* A renderer with a scene of its own, so that several can run at once. */
+struct runner {
+    struct set *set;
+    struct renderer *renderer;
+    double ms; /* a frame, in the last turn */
+};
+
+static struct runner runner_create(const struct scene *scene, int threads, const struct options *options)
 {
     struct set *set = set_create(&scene->recipe, options);
-    struct renderer *two = create(set, 2, options), *one = create(set, 1, options);
-    char name[64];
+    return (struct runner){set, create(set, threads, options)};
+}
+
+static void runner_finish(struct runner *runner)
+{
+    runner->renderer->destroy(runner->renderer);
+    set_destroy(runner->set);
+}
+
+static void *take_turn(void *data)
+{
+    struct runner *runner = data;
+    runner->ms = set_time_frames(runner->set, runner->renderer, TURN_NS);
+    return NULL;
+}
+
+/* The time for each frame that either of them finishes. */
+static double take_turn_together(struct runner *a, struct runner *b)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, take_turn, b))
+        errx(1, "cannot start a thread");
+    take_turn(a);
+    pthread_join(thread, NULL);
+    return 1 / (1 / a->ms + 1 / b->ms);
+}
+
+/*
+ * The control is two renderers of one thread each, which share nothing but the machine. What they gain over
+ * one is what its second core is worth for this work.
+ */
+static int compare_threads(const struct scene *scene, const struct options *options)
+{
+    struct runner two = runner_create(scene, 2, options);
+    struct runner ones[2] = {runner_create(scene, 1, options), runner_create(scene, 1, options)};
+    char name[64], control_name[64];
     snprintf(name, sizeof name, "Scene %s on two threads", scene->word);
-    struct figure figure = {"scaling",
-                            name,
-                            .unit = "ms",
-                            .ours = INFINITY,
-                            .peer = "one thread",
-                            .theirs = INFINITY,
-                            .bound = TARGET_AT_LEAST,
-                            .target = LEAST_GAIN,
-                            .least_psnr = EQUAL_PSNR};
-    figure.psnr = set_compare(set, two, one, name, options);
-    for (int round = 0; round < options->rounds; round++) {
-        figure.ours = fmin(figure.ours, set_time_round(set, two));
-        figure.theirs = fmin(figure.theirs, set_time_round(set, one));
+    snprintf(control_name, sizeof control_name, "Scene %s twice at once, a thread each", scene->word);
+    struct figure figure = {"scaling",         name, .unit = "ms", .ours = INFINITY, .peer = "one thread",
+                            .theirs = INFINITY};
+    struct figure control = figure;
+    control.name = control_name;
+    figure.bound = TARGET_AT_LEAST;
+    figure.target = LEAST_GAIN;
+    figure.least_psnr = EQUAL_PSNR;
+    figure.psnr = set_compare(two.set, two.renderer, ones[0].renderer, name, options);
+    for (int turn = 0; turn < TURNS_PER_ROUND * options->rounds; turn++) {
+        take_turn(&ones[turn % 2]);
+        figure.theirs = control.theirs = fmin(figure.theirs, ones[turn % 2].ms);
+        take_turn(&two);
+        figure.ours = fmin(figure.ours, two.ms);
+        control.ours = fmin(control.ours, take_turn_together(&ones[0], &ones[1]));
     }
     figure.ratio = figure.theirs / figure.ours;
-    two->destroy(two);
-    one->destroy(one);
-    set_destroy(set);
-    return figure_report(options, &figure);
+    control.ratio = control.theirs / control.ours;
+    runner_finish(&two);
+    runner_finish(&ones[0]);
+    runner_finish(&ones[1]);
+    int failures = figure_report(options, &figure);
+    return failures + figure_report(options, &control);
 }
 
 static int report_growth(const char *name, const char *unit, const double costs[2],

@@ -203,15 +203,20 @@ static void draw_frame(struct set *set, struct renderer *renderer, int frame)
     renderer->draw(renderer, &camera);
 }
 
-double set_time_round(struct set *set, struct renderer *renderer)
+double set_time_frames(struct set *set, struct renderer *renderer, int64_t duration)
 {
     int64_t start = now_ns(), elapsed = 0;
     int count = 0;
-    for (; count < LEAST_FRAMES || elapsed < ROUND_NS; count++) {
+    for (; count < LEAST_FRAMES || elapsed < duration; count++) {
         draw_frame(set, renderer, ++set->frames);
         elapsed = now_ns() - start;
     }
     return (double)elapsed / NS_PER_MS / count;
+}
+
+double set_time_round(struct set *set, struct renderer *renderer)
+{
+    return set_time_frames(set, renderer, ROUND_NS);
 }
 
 double set_compare(struct set *set, struct renderer *ours, struct renderer *theirs, const char *name,

@@ -16,7 +16,7 @@ struct recipe {
     const char *file;  /* of a model in the corpus, which takes the place of the knot */
 };
 
-/* Belongs to the main thread. */
+/* Belongs to one thread at a time. */
 struct set {
     struct stage stage;
     struct stage peer_stage; /* the same picture in as few draw calls as it takes */
@@ -32,7 +32,9 @@ struct set {
 struct set *set_create(const struct recipe *recipe, const struct options *options);
 void set_destroy(struct set *set);
 
-/* Draws frames for a tenth of a second, no two alike, and gives their mean time in milliseconds. */
+/* Draws frames for so many nanoseconds, no two alike, and gives their mean time in milliseconds. */
+double set_time_frames(struct set *set, struct renderer *renderer, int64_t duration);
+/* The same for a tenth of a second. */
 double set_time_round(struct set *set, struct renderer *renderer);
 /* Has both draw one frame, and tells how well they agree. `name` is for --pictures. */
 double set_compare(struct set *set, struct renderer *ours, struct renderer *theirs, const char *name,

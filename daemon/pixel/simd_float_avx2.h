@@ -74,3 +74,8 @@ SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
 {
     return (vi16)_mm256_mulhrs_epi16((__m256i)a, (__m256i)share);
 }
+
+SIMD_INLINE vi32 vi16_pack_bytes(vi16 a, vi16 b)
+{
+    return (vi32)_mm256_packus_epi16((__m256i)a, (__m256i)b);
+}

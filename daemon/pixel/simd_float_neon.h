@@ -75,3 +75,8 @@ SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
 {
     return vqrdmulhq_s16(a, share);
 }
+
+SIMD_INLINE vi32 vi16_pack_bytes(vi16 a, vi16 b)
+{
+    return (vi32)vqmovun_high_s16(vqmovun_s16((int16x8_t)a), (int16x8_t)b);
+}

@@ -90,3 +90,13 @@ SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
         result[i] = (int16_t)((a[i] * share[i] + 0x4000) >> 15);
     return result;
 }
+
+SIMD_INLINE vi32 vi16_pack_bytes(vi16 a, vi16 b)
+{
+    vu8 bytes;
+    for (int i = 0; i < SIMD_BYTES; i++) {
+        const int value = i < 8 ? a[i] : b[i - 8];
+        bytes[i] = (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
+    }
+    return (vi32)bytes;
+}

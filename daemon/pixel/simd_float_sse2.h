@@ -72,3 +72,8 @@ SIMD_INLINE vi16 vi16_scale(vi16 a, vi16 share)
 {
     return ((vi16)_mm_mulhi_epi16((__m128i)(a * 4), (__m128i)share) + 1) >> 1;
 }
+
+SIMD_INLINE vi32 vi16_pack_bytes(vi16 a, vi16 b)
+{
+    return (vi32)_mm_packus_epi16((__m128i)a, (__m128i)b);
+}

@@ -38,12 +38,12 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     }
 }
 
-static bool is_hidden(const struct canvas *canvas, const struct visit *visit)
+/* In the bin's own coordinates. */
+static struct box visit_box(const struct canvas *canvas, const struct visit *visit)
 {
     const struct box bin = canvas->pixels;
     const struct box box = box_intersect((struct box){visit->x0, visit->y0, visit->x1, visit->y1}, bin);
-    return box_hides(canvas, (struct box){box.x0 - bin.x0, box.y0 - bin.y0, box.x1 - bin.x0, box.y1 - bin.y0},
-                     visit->depth);
+    return (struct box){box.x0 - bin.x0, box.y0 - bin.y0, box.x1 - bin.x0, box.y1 - bin.y0};
 }
 
 static void draw_cluster(struct canvas *canvas, const struct visit *visit)
@@ -69,10 +69,12 @@ static void draw_cluster(struct canvas *canvas, const struct visit *visit)
     vertices_project(canvas, &instance->mesh->clusters[visit->cluster]);
     int before = canvas->facet_count;
     triangles_draw(canvas);
-    if (depth_only || canvas->blending)
+    if (depth_only || canvas->blending) {
         canvas->facet_count = before; /* no sample waits for them */
-    else if (canvas->facet_count > before)
+    } else if (canvas->facet_count > before) {
         facets_note(canvas, before);
+        canvas->waiting = box_union(canvas->waiting, visit_box(canvas, visit));
+    }
 }
 
 /* A bin's instances and clusters lie all over memory, and each is needed to find the next thing. */
@@ -98,7 +100,7 @@ static bool draw_visits(struct canvas *canvas, const struct visit *const *visits
     const struct instance *instances = canvas->frame->view->instances;
     for (int i = 0; i < count && !canvas->error; i++) {
         prefetch_records(instances, &visits[i], count - i);
-        if (is_hidden(canvas, visits[i])) {
+        if (box_hides(canvas, visit_box(canvas, visits[i]), visits[i]->depth)) {
             canvas_spend(canvas, 16);
             continue;
         }

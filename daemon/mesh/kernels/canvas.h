@@ -98,6 +98,7 @@ struct canvas {
     int samples, row_blocks, plane_blocks;
 
     int facet_count, finish_count; /* number 0 is no triangle's */
+    struct box waiting;            /* the bin's pixels outside it have no facets */
     bool drawn;
     const struct material *lit; /* of the waiting facets that are lit per pixel, if any */
     bool varied;                /* the waiting facets need more than `lit` to be shaded */

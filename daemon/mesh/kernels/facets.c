@@ -141,8 +141,9 @@ static void add_extras(struct canvas *canvas, const struct harvest *harvest)
         add_lighting(canvas, harvest, canvas->normals, patch->normal, patch->normal);
 }
 
-SIMD_INLINE void add(struct canvas *canvas, int first, const struct slopes *slopes, unsigned winners,
-                     const float *const *blends)
+/* The corners' normals or colours. Returns the lanes whose back was read. */
+SIMD_INLINE unsigned gather_main(vf32 values[3][4], struct canvas *canvas, int first,
+                                 const struct slopes *slopes, unsigned winners)
 {
     const struct patch *patch = &canvas->patch;
     unsigned backs = vi32_signs(slopes->back) & winners;
@@ -154,13 +155,20 @@ SIMD_INLINE void add(struct canvas *canvas, int first, const struct slopes *slop
     if (!patch->has_side[false])
         backs = ~0U;
 
-    vf32 values[3][4];
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
         gather_sided(values[k], patch->main, cluster_corners(patch->cluster, k) + first, CLUSTER_VERTICES,
                      backs);
     if (canvas->subject.style.shading == SHADING_FLAT)
         light_flat(canvas, first, backs, values);
+    return backs;
+}
+
+SIMD_INLINE void add(struct canvas *canvas, int first, const struct slopes *slopes, unsigned winners,
+                     const float *const *blends)
+{
+    vf32 values[3][4];
+    const unsigned backs = gather_main(values, canvas, first, slopes, winners);
     if (blends)
         blend_corners(values, blends);
     store_planes(canvas, &canvas->mains[canvas->facet_count], slopes, values, 3, winners);
@@ -179,6 +187,71 @@ void facets_add_piece(struct canvas *canvas, int triangle, const struct slopes *
                       const float *const blends[3])
 {
     add(canvas, triangle & -SIMD_LANES, slopes, 1U << triangle % SIMD_LANES, blends);
+}
+
+/* The lanes whose colours stay in range and whose ramps are right to half a level. */
+SIMD_INLINE vi32 find_paintable(const struct canvas *canvas, const struct slopes *slopes, vf32 extent,
+                                vf32 values[3][4])
+{
+    vi32 bits = {0};
+    vf32 brightest = {0}, contrast = {0};
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        const vf32 a = values[0][i], b = values[1][i], c = values[2][i], high = vf32_max(vf32_max(a, b), c);
+        bits |= (vi32)a | (vi32)b | (vi32)c;
+        brightest = vf32_max(brightest, high);
+        contrast = vf32_max(contrast, high - vf32_min(vf32_min(a, b), c));
+    }
+    /* The floats from 0 up to 2 are those without the top two bits. */
+    vi32 in_range = (vu32)bits >> 30 == 0;
+    const vf32 steepness = (vf32_abs(slopes->per_x[0]) + vf32_abs(slopes->per_x[1])) +
+                           (vf32_abs(slopes->per_y[0]) + vf32_abs(slopes->per_y[1]));
+    /* As shares of the contrast: what perspective bends, and what floats lose in a sliver. */
+    vf32 bend = {0};
+    if (canvas->frame->perspective) {
+        const vf32 *depth = slopes->depth, least = vf32_min(vf32_min(depth[0], depth[1]), depth[2]);
+        bend = (vf32_max(vf32_max(depth[0], depth[1]), depth[2]) - least) / (4 * least);
+    }
+    const vf32 noise = steepness * (extent + 2 * BLOCK_WIDTH) * 0x1p-22F;
+    if (canvas->samples > 1) {
+        /* A pixel's centre may lie this share of the triangle outside it. */
+        const vf32 beyond = steepness * ((float)SAMPLE_REACH / SUBPIXELS);
+        in_range &= vf32_madd(contrast, beyond, brightest) < 2;
+        bend *= (1 + 2 * beyond) * (1 + 2 * beyond);
+    }
+    const vf32 rounding = (extent + 2) * (0.5F / (1 << PAINT_FRACTION_BITS));
+    return in_range & (vf32_madd(contrast * 255, bend + noise, rounding) < 0.5F);
+}
+
+SIMD_INLINE vi32 round_lanes(vi32 lanes, vf32 value)
+{
+    return vf32_round((vf32)((vi32)value & lanes));
+}
+
+unsigned facets_paint(struct canvas *canvas, int first, const struct slopes *slopes,
+                      const struct footing *footing, unsigned lanes, struct paints *paints)
+{
+    vf32 values[3][4];
+    gather_main(values, canvas, first, slopes, lanes);
+    const vi32 paintable = find_paintable(canvas, slopes, footing->extent, values) & vi32_lane_mask(lanes);
+    const int full = 255 << PAINT_FRACTION_BITS;
+    const vf32 x = footing->x - slopes->x, y = footing->y - slopes->y;
+    const vf32 half = vf32_splat(((1 << PAINT_FRACTION_BITS) - 1) / 2.0F);
+    vi32 start[3], per_x[3], per_y[3];
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        const vf32 a = values[0][i], to1 = (values[1][i] - a) * (float)full,
+                   to2 = (values[2][i] - a) * (float)full;
+        per_x[i] = round_lanes(paintable, vf32_madd(to1, slopes->per_x[0], to2 * slopes->per_x[1]));
+        per_y[i] = round_lanes(paintable, vf32_madd(to1, slopes->per_y[0], to2 * slopes->per_y[1]));
+        /* With the rounded steps, so that their error grows from corner 0 and not from the block. */
+        const vf32 rise = vf32_madd(vf32_from_int(per_x[i]), x, vf32_from_int(per_y[i]) * y);
+        start[i] = round_lanes(paintable, vf32_madd(a, vf32_splat((float)full), half) + rise);
+    }
+    paints_store(paints->start, start, full);
+    paints_store(paints->per_x, per_x, 0);
+    paints_store(paints->per_y, per_y, 0);
+    return vi32_signs(paintable);
 }
 
 static bool same_floats(const float *a, const float *b, int count)
@@ -253,4 +326,5 @@ void facets_reset(struct canvas *canvas)
     canvas->facet_count = canvas->finish_count = 1;
     canvas->varied = canvas->has_plain = canvas->has_styled = false;
     canvas->lit = NULL;
+    canvas->waiting = (struct box){0};
 }

@@ -1,7 +1,7 @@
 /* Turns triangles that have won samples into the planes from which their pixels are shaded. */
 #pragma once
 
-#include "mesh/kernels/canvas.h"
+#include "mesh/kernels/scan.h"
 
 /* Marks a facet's entry in finish_numbers if it needs its style. */
 #define FACET_STYLED 0x8000
@@ -13,8 +13,14 @@ struct slopes {
     vi32 back;
 };
 
+/* In pixels: where each lane's scan starts, and its triangle's width and height together. */
+struct footing {
+    vf32 x, y, extent;
+};
+
 #define facets_add SIMD_NAME(facets_add)
 #define facets_add_piece SIMD_NAME(facets_add_piece)
+#define facets_paint SIMD_NAME(facets_paint)
 #define facets_note SIMD_NAME(facets_note)
 #define facets_reset SIMD_NAME(facets_reset)
 
@@ -23,6 +29,12 @@ void facets_add(struct canvas *canvas, int first, const struct slopes *slopes, u
 /* Makes the next facet from a piece of one triangle. Its corner k has the shares blends[k] of the whole's. */
 void facets_add_piece(struct canvas *canvas, int triangle, const struct slopes *slopes,
                       const float *const blends[3]);
+/*
+ * For a subject that is not lit per pixel and needs no style. Returns those of the lanes that need no facet,
+ * since `paints` is within half a level of their colours.
+ */
+unsigned facets_paint(struct canvas *canvas, int first, const struct slopes *slopes,
+                      const struct footing *footing, unsigned lanes, struct paints *paints);
 /* Gives the subject's finish and style to the facets from `first` on, which wait for pixels_shade. */
 void facets_note(struct canvas *canvas, int first);
 /* Frees all facets. */

@@ -358,16 +358,17 @@ SIMD_INLINE int find_rounds(struct round *rounds, struct block *block, ptrdiff_t
 
 SIMD_INLINE void shade_bin(struct canvas *canvas, int samples)
 {
-    const int width = box_width(canvas->pixels), height = box_height(canvas->pixels);
+    const struct box box = canvas->waiting;
+    const int left = box.x0 & -BLOCK_WIDTH;
     const ptrdiff_t plane = canvas->plane_blocks;
     struct round rounds[RUN_LENGTH + SAMPLE_LIMIT];
     struct queue queues[QUEUE_COUNT];
     for (int i = 0; i < QUEUE_COUNT; i++)
         queues[i].style = queues[i].count = 0;
     int count = 0;
-    for (int y = 0; y < height && !canvas->error; y += BLOCK_HEIGHT) {
-        struct block *block = &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks];
-        for (int x = 0; x < width; x += BLOCK_WIDTH) {
+    for (int y = box.y0 & -BLOCK_HEIGHT; y < box.y1 && !canvas->error; y += BLOCK_HEIGHT) {
+        struct block *block = &canvas->blocks[y / BLOCK_HEIGHT * canvas->row_blocks + left / BLOCK_WIDTH];
+        for (int x = left; x < box.x1; x += BLOCK_WIDTH) {
             count += find_rounds(&rounds[count], block++, plane, samples, (float)x, (float)y);
             if (count >= RUN_LENGTH) {
                 shade_run(canvas, queues, rounds, count);

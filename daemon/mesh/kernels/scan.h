@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/kernels/canvas.h"
+#include "mesh/kernels/paint.h"
 
 /* How far from a pixel's centre its samples reach, in subpixels. */
 #define SAMPLE_REACH 96
@@ -103,10 +104,11 @@ SIMD_INLINE vi32 scan_end(struct canvas *canvas, struct tally tally, enum scan_m
     return tally.won;
 }
 
-/* Returns a vector with a negative lane if the triangle won any sample. */
-SIMD_INLINE vi32 scan_blocks(struct canvas *canvas, const struct sweep *sweep, int samples,
-                             enum scan_mode mode, vi32 facet)
+/* Like scan_blocks, but with `paint` it writes colours instead of the facet's number. */
+SIMD_INLINE vi32 scan_painting(struct canvas *canvas, const struct sweep *sweep, int samples,
+                               enum scan_mode mode, vi32 facet, const struct paint *paint)
 {
+    struct paint top_paint = paint ? *paint : (struct paint){0};
     const ptrdiff_t row_blocks = canvas->row_blocks, plane = canvas->plane_blocks;
     struct block *top = sweep->first;
     struct scan start = sweep->start;
@@ -114,14 +116,24 @@ SIMD_INLINE vi32 scan_blocks(struct canvas *canvas, const struct sweep *sweep, i
     struct tally tally = {0};
     do {
         struct scan at = start;
+        struct paint colors = top_paint;
         struct block *block = top++;
         int rows = sweep->rows;
         do {
-            scan_block(block, plane, at, sweep, samples, mode, facet, &tally);
+            scan_block(block, plane, at, sweep, samples, mode, paint ? paint_colors(colors) : facet, &tally);
+            colors = paint_move(colors, colors.down);
             at = scan_add(at, sweep->down);
             block += row_blocks;
         } while (--rows);
         start = scan_add(start, sweep->across);
+        top_paint = paint_move(top_paint, top_paint.across);
     } while (--columns);
     return scan_end(canvas, tally, mode);
+}
+
+/* Returns a vector with a negative lane if the triangle won any sample. */
+SIMD_INLINE vi32 scan_blocks(struct canvas *canvas, const struct sweep *sweep, int samples,
+                             enum scan_mode mode, vi32 facet)
+{
+    return scan_painting(canvas, sweep, samples, mode, facet, NULL);
 }

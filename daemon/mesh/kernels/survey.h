@@ -52,10 +52,10 @@ SIMD_INLINE void survey_walk(struct survey *survey, const struct surveyors *from
     survey->touched[1] = step > 32 ? latest : (vu32){0};
 }
 
-/* Like scan_blocks, for the blocks that one lane touches. `slopes` are those of its edges, as pairs. */
+/* Like scan_painting, for the blocks that one lane touches. `slopes` are those of its edges, as pairs. */
 SIMD_INLINE vi32 survey_scan(struct canvas *canvas, const struct survey *survey, int lane,
                              const struct sweep *sweep, const vi32 slopes[3], int samples,
-                             enum scan_mode mode, vi32 facet)
+                             enum scan_mode mode, vi32 facet, const struct paint *paint)
 {
     const ptrdiff_t plane = canvas->plane_blocks;
     struct tally tally = {0};
@@ -68,6 +68,13 @@ SIMD_INLINE vi32 survey_scan(struct canvas *canvas, const struct survey *survey,
         for (int k = 0; k < 3; k++)
             at.edges[k] = sweep->start.edges[k] + vi32_dot16(slopes[k], place);
         struct block *block = (struct block *)((char *)sweep->first + survey->stops[step].bytes);
+        if (paint) {
+            const vu16 column =
+                (vu16){0} + (uint16_t)((survey->stops[step].place & 0xffff) / (BLOCK_WIDTH * SUBPIXELS));
+            const vu16 row = (vu16){0} + (uint16_t)((uint32_t)survey->stops[step].place /
+                                                    (BLOCK_HEIGHT * SUBPIXELS << 16));
+            facet = paint_colors(paint_move(*paint, paint->across * column + paint->down * row));
+        }
         scan_block(block, plane, at, sweep, samples, mode, facet, &tally);
     }
     return scan_end(canvas, tally, mode);

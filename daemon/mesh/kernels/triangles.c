@@ -185,9 +185,9 @@ SIMD_INLINE bool survey_batch(struct survey *survey, const struct canvas *canvas
     return true;
 }
 
-/* Returns the lanes that won a sample. They were given the next facet numbers in turn. */
+/* Returns the lanes that won a sample. Without `paints`, they were given the next facet numbers in turn. */
 SIMD_INLINE unsigned scan_lanes(struct canvas *canvas, const struct batch *batch, const struct survey *survey,
-                                unsigned lanes, int samples, enum scan_mode mode)
+                                unsigned lanes, int samples, enum scan_mode mode, const struct paints *paints)
 {
     unsigned winners = 0;
     for (int facet = canvas->facet_count; lanes; lanes &= lanes - 1) {
@@ -196,9 +196,12 @@ SIMD_INLINE unsigned scan_lanes(struct canvas *canvas, const struct batch *batch
         const vi32 slopes[3] = {vi32_splat(batch->edge_slopes[0][lane]),
                                 vi32_splat(batch->edge_slopes[1][lane]),
                                 vi32_splat(batch->edge_slopes[2][lane])};
-        bool won = vi32_signs(
-            survey ? survey_scan(canvas, survey, lane, &sweep, slopes, samples, mode, vi32_splat(facet))
-                   : scan_blocks(canvas, &sweep, samples, mode, vi32_splat(facet)));
+        const struct paint own = paints ? paint_of(paints, lane) : (struct paint){0},
+                           *paint = paints ? &own : NULL;
+        bool won =
+            vi32_signs(survey ? survey_scan(canvas, survey, lane, &sweep, slopes, samples, mode,
+                                            vi32_splat(facet), paint)
+                              : scan_painting(canvas, &sweep, samples, mode, vi32_splat(facet), paint));
         winners |= (unsigned)won << lane;
         facet += won;
     }
@@ -206,28 +209,54 @@ SIMD_INLINE unsigned scan_lanes(struct canvas *canvas, const struct batch *batch
 }
 
 SIMD_INLINE unsigned scan_batch(struct canvas *canvas, const struct batch *batch, unsigned lanes, int samples,
-                                enum scan_mode mode)
+                                enum scan_mode mode, const struct paints *paints)
 {
     struct survey survey;
     /* With one sample, a block is scanned as quickly as it is avoided. */
     if (samples > 1 && mode != SCAN_TRY && survey_batch(&survey, canvas, batch, lanes))
-        return scan_lanes(canvas, batch, &survey, lanes, samples, mode);
-    return scan_lanes(canvas, batch, NULL, lanes, samples, mode);
+        return scan_lanes(canvas, batch, &survey, lanes, samples, mode, paints);
+    return scan_lanes(canvas, batch, NULL, lanes, samples, mode, paints);
 }
 
 /* Apart, each has the registers to itself. */
 static __attribute__((noinline)) unsigned scan_one_sample(struct canvas *canvas, const struct batch *batch,
                                                           unsigned lanes)
 {
-    return canvas->overtaken ? scan_batch(canvas, batch, lanes, 1, SCAN_WATCH)
-                             : scan_batch(canvas, batch, lanes, 1, SCAN_TAKE);
+    return canvas->overtaken ? scan_batch(canvas, batch, lanes, 1, SCAN_WATCH, NULL)
+                             : scan_batch(canvas, batch, lanes, 1, SCAN_TAKE, NULL);
 }
 
 static __attribute__((noinline)) unsigned scan_all_samples(struct canvas *canvas, const struct batch *batch,
                                                            unsigned lanes)
 {
-    return canvas->overtaken ? scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_WATCH)
-                             : scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_TAKE);
+    return canvas->overtaken ? scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_WATCH, NULL)
+                             : scan_batch(canvas, batch, lanes, SAMPLE_LIMIT, SCAN_TAKE, NULL);
+}
+
+SIMD_INLINE unsigned paint_lanes(struct canvas *canvas, const struct batch *batch, int first, unsigned lanes,
+                                 int samples)
+{
+    const struct footing footing = {
+        vf32_from_int(batch->across.first & -BLOCK_WIDTH), vf32_from_int(batch->down.first & -BLOCK_HEIGHT),
+        vf32_from_int(batch->across.extent + batch->down.extent) * (1.0F / SUBPIXELS)};
+    struct paints paints;
+    lanes = facets_paint(canvas, first, &batch->slopes, &footing, lanes, &paints);
+    if (!lanes)
+        return 0;
+    if (canvas->overtaken)
+        scan_batch(canvas, batch, lanes, samples, SCAN_WATCH, &paints);
+    else
+        scan_batch(canvas, batch, lanes, samples, SCAN_TAKE, &paints);
+    canvas->drawn = true;
+    return lanes;
+}
+
+/* Draws those of the lanes that need no facet, and returns them. */
+static __attribute__((noinline)) unsigned paint_batch(struct canvas *canvas, const struct batch *batch,
+                                                      int first, unsigned lanes)
+{
+    return canvas->samples == 1 ? paint_lanes(canvas, batch, first, lanes, 1)
+                                : paint_lanes(canvas, batch, first, lanes, SAMPLE_LIMIT);
 }
 
 /* Takes the lanes as specks where that is less work. */
@@ -268,7 +297,7 @@ SIMD_INLINE unsigned scan_opaque(struct canvas *canvas, const struct batch *batc
 static __attribute__((noinline)) void scan_depths(struct canvas *canvas, const struct batch *batch,
                                                   unsigned lanes)
 {
-    scan_batch(canvas, batch, lanes, 1, SCAN_SOUND);
+    scan_batch(canvas, batch, lanes, 1, SCAN_SOUND, NULL);
 }
 
 static __attribute__((noinline)) void scan_hiding(struct canvas *canvas, const struct batch *batch,
@@ -290,7 +319,7 @@ SIMD_INLINE void draw_sheer_lanes(struct canvas *canvas, const struct batch *bat
                                   int samples)
 {
     if (!canvas->frame->depth_only)
-        lanes = scan_batch(canvas, batch, lanes, samples, SCAN_TRY);
+        lanes = scan_batch(canvas, batch, lanes, samples, SCAN_TRY, NULL);
     int facet = canvas->facet_count;
     if (lanes)
         facets_add(canvas, first, &batch->slopes, lanes);
@@ -319,7 +348,10 @@ SIMD_INLINE void draw_batch(struct canvas *canvas, const struct batch *batch, in
     } else if (canvas->pass == PASS_HIDING) {
         scan_hiding(canvas, batch, lanes);
     } else if (canvas->pass == PASS_OPAQUE) {
-        unsigned winners = scan_opaque(canvas, batch, lanes);
+        if (!canvas->subject.finish.lit && !canvas->subject.style.needed &&
+            lanes & ~vi32_signs(batch->specks))
+            lanes &= ~paint_batch(canvas, batch, first, lanes);
+        unsigned winners = lanes ? scan_opaque(canvas, batch, lanes) : 0;
         if (winners)
             facets_add(canvas, first, &batch->slopes, winners);
     } else {

@@ -33,7 +33,7 @@ TESTS: dict[str, list[str]] = {
 # What they need besides the kernels.
 SUPPORT = re.compile(r"daemon/(base|pixel|draw|mesh)/|daemon/(model/spot|render/warp)\.c"
                      r"|daemon/output/(scanout|format)"
-                     r"|bench/(local|pictures|shapes)\.c|tests/unit/mesh/(staging|panes)\.c")
+                     r"|bench/(local|pictures|shapes)\.c|tests/unit/(mesh/staging|mesh/panes|draw/easel)\.c")
 
 
 def translations(build: Path) -> Iterator[tuple[str, str, list[str]]]:

@@ -9,6 +9,9 @@
 #define BAND_ROWS 64
 #define BAND_CELLS (BAND_ROWS / DEPTH_CELL)
 
+/* One value of each of four cells. */
+typedef float quad __attribute__((vector_size(16)));
+
 /* Shared by the threads of one depth_map_init; each has its own canvas, and writes its own bins or bands. */
 struct sounding {
     const struct raster_kernels *kernels;
@@ -78,16 +81,33 @@ static int draw_bin(void *data, int index, int slot, struct work *work)
     return job->kernels->draw_depths(job->canvases[slot], &job->bins, index, &job->drawn, work);
 }
 
-static struct depth_cell join_cells(struct depth_cell a, struct depth_cell b)
+static bool is_drawn(const struct depth_cell *cell)
 {
-    for (int k = 0; k < CELL_BOUNDS; k++)
-        a.bounds[k] = a.bounds[k] > b.bounds[k] ? a.bounds[k] : b.bounds[k];
-    return a;
+    return cell->high > -INFINITY;
 }
 
-static bool is_drawn(struct depth_cell cell)
+static float greatest(quad values)
 {
-    return cell.bounds[CELL_HIGH] > -INFINITY;
+    const float first = values[0] > values[1] ? values[0] : values[1];
+    const float second = values[2] > values[3] ? values[2] : values[3];
+    return first > second ? first : second;
+}
+
+/* Of two cells and the two below them. The first one's plane is raised until it clears the others. */
+static struct depth_cell join_cells(const struct depth_cell *a, const struct depth_cell *b,
+                                    const struct depth_cell *c, const struct depth_cell *d)
+{
+    typedef uint32_t words __attribute__((vector_size(sizeof(quad))));
+    const words slopes = {a->slopes, b->slopes, c->slopes, d->slopes};
+    const quad per_x = (quad)(slopes << 16), per_y = (quad)(slopes & 0xffff0000);
+    const quad bend =
+        (quad)((words)(per_x - per_x[0]) & INT32_MAX) + (quad)((words)(per_y - per_y[0]) & INT32_MAX);
+    const quad rise =
+        per_x[0] * (quad){0, DEPTH_CELL, 0, DEPTH_CELL} + per_y[0] * (quad){0, 0, DEPTH_CELL, DEPTH_CELL};
+    return (struct depth_cell){
+        greatest((quad){a->high, b->high, c->high, d->high}),
+        -greatest(-(quad){a->low, b->low, c->low, d->low}),
+        greatest((quad){a->base, b->base, c->base, d->base} - rise + bend * DEPTH_CELL_HALF), a->slopes};
 }
 
 static void clear_texels(const struct depth_map *map, int column, int row)
@@ -106,16 +126,15 @@ static void spread_row(const struct sounding *job, int row)
     const struct depth_cell *own = depth_map_cell(drawn, 0, row);
     const struct depth_cell *above = depth_map_cell(drawn, 0, max_int(row - 1, 0));
     const struct depth_cell *below = depth_map_cell(drawn, 0, min_int(row + 1, drawn->cell_rows - 1));
-    struct depth_cell *spread = depth_map_cell(job->map, 0, row), pair = join_cells(own[0], below[0]);
+    struct depth_cell *spread = depth_map_cell(job->map, 0, row);
     /* A bit for each of the last three columns that has a surface in these three rows. */
-    unsigned near = is_drawn(join_cells(pair, above[0]));
+    unsigned near = is_drawn(above) || is_drawn(own) || is_drawn(below);
     for (int column = 0, last = drawn->cell_columns - 1; column <= last; column++) {
         const int next = min_int(column + 1, last);
-        const struct depth_cell next_pair = join_cells(own[next], below[next]);
-        spread[column] = join_cells(pair, next_pair);
-        pair = next_pair;
-        near = (near << 1 & 7) | is_drawn(join_cells(pair, above[next]));
-        if (near && !is_drawn(own[column]))
+        near = (near << 1 & 7) | (is_drawn(&own[next]) || is_drawn(&above[next]) || is_drawn(&below[next]));
+        spread[column] =
+            near ? join_cells(&own[column], &own[next], &below[column], &below[next]) : DEPTH_CELL_EMPTY;
+        if (near && !is_drawn(&own[column]))
             clear_texels(drawn, column, row);
     }
 }
@@ -128,11 +147,11 @@ static int spread_band(void *data, int index, int slot, struct work *work)
     return 0;
 }
 
-int depth_map_init(struct depth_map *map, const struct view *view, bool complete, enum isa isa,
-                   struct budget *budget, struct work *work)
+int depth_map_init(struct depth_map *map, const struct view *view, enum isa isa, struct budget *budget,
+                   struct work *work)
 {
     assert(view->samples == 1);
-    *map = (struct depth_map){.complete = complete};
+    *map = (struct depth_map){0};
     struct frame frame;
     int error = frame_init(&frame, view, budget);
     if (error)

@@ -8,17 +8,19 @@
 #define DEPTH_CELL 8
 
 /*
- * Bounds on the texels in a square. All are maxima, so that squares are joined by one vector operation.
- * CELL_INNER is like CELL_HIGH, but lets the halfway depth lie far behind the first surface. That is sound
- * for points on surfaces which are in the map, since none lies between the two nearest.
+ * Bounds on the texels in a square: two levels, and a plane that none lies above. `base` is the plane's depth
+ * at the middle of the first DEPTH_CELL texels, and `slopes` has the upper halves of two floats, y's above
+ * x's.
  */
-enum { CELL_HIGH, CELL_MINUS_LOW, CELL_INNER, CELL_BOUNDS = 4 };
-
 struct depth_cell {
-    _Alignas(16) float bounds[CELL_BOUNDS];
+    _Alignas(16) float high;
+    float low, base;
+    uint32_t slopes;
 };
 
-#define DEPTH_CELL_EMPTY ((struct depth_cell){{-INFINITY, INFINITY, -INFINITY, -INFINITY}})
+#define DEPTH_CELL_EMPTY ((struct depth_cell){-INFINITY, -INFINITY, -INFINITY, 0})
+/* From the centre of a cell's first texel to its middle. */
+#define DEPTH_CELL_HALF ((DEPTH_CELL - 1) / 2.0F)
 
 /*
  * A texel holds the frame_depth behind which a point is hidden: halfway between the two nearest surfaces, but
@@ -31,15 +33,14 @@ struct depth_map {
     float **rows;
     struct depth_cell *cells;
     int cell_columns, cell_rows;
-    bool complete; /* no opaque receiver was left out, so none lies behind a lone surface */
 };
 
 /*
  * The view must have one sample. Faces count from both sides. 0, -ENOMEM or the error of work_yield;
  * depth_map_finish is needed either way.
  */
-int depth_map_init(struct depth_map *map, const struct view *view, bool complete, enum isa isa,
-                   struct budget *budget, struct work *work);
+int depth_map_init(struct depth_map *map, const struct view *view, enum isa isa, struct budget *budget,
+                   struct work *work);
 void depth_map_finish(struct depth_map *map);
 
 static inline struct depth_cell *depth_map_cell(const struct depth_map *map, int column, int row)

@@ -13,7 +13,6 @@ struct casting {
     struct scenery scenery;
     struct instance *instances; /* the casters for the present lamp */
     size_t instance_count;
-    bool complete; /* the floor is among them, if there is one */
     enum isa isa;
     struct budget *budget;
 };
@@ -122,8 +121,7 @@ static int draw_cascade(const struct casting *job, const struct shadow_window *w
                                 .width = window->width,
                                 .height = window->height};
     int error = aim_cascade(cascade, frame, &from_light, job->budget);
-    return error ? error
-                 : depth_map_init(&cascade->depths, &from_light, job->complete, job->isa, job->budget, work);
+    return error ? error : depth_map_init(&cascade->depths, &from_light, job->isa, job->budget, work);
 }
 
 static void choose_casters(struct casting *job, const struct lamp *lamp)
@@ -134,12 +132,9 @@ static void choose_casters(struct casting *job, const struct lamp *lamp)
         crates[i].casts = casts(&instances[i]);
     scenery_choose(&job->scenery, lamp);
     job->instance_count = 0;
-    job->complete = true;
     for (size_t i = 0; i < job->scenery.count; i++)
         if (crates[i].casts)
             job->instances[job->instance_count++] = instances[i];
-        else if (casts(&instances[i]))
-            job->complete = false;
 }
 
 static int draw_shadow(struct casting *job, size_t light, struct lamp *lamp, struct work *work)

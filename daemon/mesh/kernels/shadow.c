@@ -1,7 +1,7 @@
 /*
  * Percentage-closer filtering with a box 2 * radius + 1 texels wide, in which a texel counts by the area that
  * the box covers. A run goes through short loops, each of which keeps only the vectors that it cannot settle:
- * the map's outline, its cells, and the filter.
+ * the map's outline, its cells' levels, their planes, and the filter.
  */
 #include "mesh/kernels/shadow.h"
 
@@ -15,6 +15,7 @@
 #define CONTACT_GAIN 1.5F
 /* The cosine below which a surface counts as no steeper. */
 #define LEAST_FACING 0.01F
+#define CELL_WORDS ((int)(sizeof(struct depth_cell) / sizeof(uint32_t)))
 
 _Static_assert(2 * SHADOW_RADIUS_LIMIT + 2 <= DEPTH_CELL, "a cell must bound any filter that starts in it");
 
@@ -35,7 +36,6 @@ struct lookup {
     const struct cascade *cascade;
     float width; /* of the box */
     int span;    /* the texels that are read in each row: 4 or 8 */
-    bool mapped; /* the receivers are among the map's surfaces, or behind all of them */
 };
 
 SIMD_INLINE vf32 dot_row(const float row[4], const struct triple *v)
@@ -104,7 +104,7 @@ SIMD_INLINE int find_cells(const struct lookup *lookup, struct surface *surfaces
 {
     const struct cascade *map = lookup->cascade;
     const float right = (float)(map->width - lookup->span), bottom = (float)(map->height - lookup->span);
-    const vi32 strides = vi32_splat(CELL_BOUNDS | CELL_BOUNDS * map->depths.cell_columns << 16);
+    const vi32 strides = vi32_splat(CELL_WORDS | CELL_WORDS * map->depths.cell_columns << 16);
     int kept = 0;
     for (int i = 0; i < count; i++) {
         struct footprint *at = &footprints[i];
@@ -123,18 +123,18 @@ SIMD_INLINE int find_cells(const struct lookup *lookup, struct surface *surfaces
 }
 
 /* Keeps the vectors whose cells hold anything. */
-SIMD_INLINE int read_cells(const struct lookup *lookup, struct footprint **list, int count, bool mapped)
+SIMD_INLINE int read_cells(const struct lookup *lookup, struct footprint **list, int count)
 {
-    const float *bounds = &lookup->cascade->depths.cells->bounds[mapped ? CELL_MINUS_LOW : CELL_HIGH];
+    const float *bounds = &lookup->cascade->depths.cells->high;
     int kept = 0;
     for (int i = 0; i < count; i++) {
         struct footprint *at = list[i];
         vu32 pair[2];
         vu32_gather_pairs(pair, (const uint32_t *)bounds, at->cells);
-        if (!vi32_signs(at->open & ((vf32)pair[mapped] > -INFINITY)))
+        if (!vi32_signs(at->open & ((vf32)pair[0] > -INFINITY)))
             continue;
-        at->high = (vf32)pair[mapped];
-        at->low = -(vf32)pair[!mapped];
+        at->high = (vf32)pair[0];
+        at->low = (vf32)pair[1];
         list[kept++] = at;
     }
     return kept;
@@ -166,6 +166,32 @@ SIMD_INLINE int compare_cells(const struct lookup *lookup, struct footprint **li
         at->slope[0] = per_x;
         at->slope[1] = per_y;
         list[kept++] = at;
+    }
+    return kept;
+}
+
+/* Settles the lanes whose own plane is in front of their cell's all over the box, as on any lit slope. */
+SIMD_INLINE int compare_planes(const struct lookup *lookup, struct footprint **list, int count)
+{
+    const float *planes = &lookup->cascade->depths.cells->base;
+    /* A little more than the furthest texel's distance, to outweigh the rounding of a steep plane. */
+    const float radius = lookup->width / 2 + 0.51F, shift = (lookup->width - DEPTH_CELL) / 2;
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        struct footprint *at = list[i];
+        vu32 pair[2];
+        vu32_gather_pairs(pair, (const uint32_t *)planes, at->cells);
+        const vf32 slopes[2] = {(vf32)(pair[1] << 16), (vf32)(pair[1] & 0xffff0000)};
+        vf32 bound = (vf32)pair[0];
+#pragma GCC unroll 2
+        for (int k = 0; k < 2; k++) {
+            const vf32 corner = keep(at->open, at->corner[k]);
+            const vf32 offset = corner - vf32_from_int(whole(corner) & -DEPTH_CELL) + shift;
+            bound += vf32_madd(slopes[k], offset, vf32_abs(slopes[k] - at->slope[k]) * radius);
+        }
+        at->open &= ~(bound < at->depth);
+        if (vi32_signs(at->open))
+            list[kept++] = at;
     }
     return kept;
 }
@@ -284,8 +310,9 @@ SIMD_INLINE void look_up(const struct lookup *lookup, struct surface *surfaces, 
     struct footprint footprints[2 * RUN_LENGTH], *list[2 * RUN_LENGTH];
     project(lookup, surfaces, count, footprints, perspective);
     count = find_cells(lookup, surfaces, count, footprints, list);
-    count = lookup->mapped ? read_cells(lookup, list, count, true) : read_cells(lookup, list, count, false);
+    count = read_cells(lookup, list, count);
     count = compare_cells(lookup, list, count, perspective);
+    count = compare_planes(lookup, list, count);
     if (count)
         filter_all(lookup, list, count, perspective);
 }
@@ -313,8 +340,7 @@ void shadow_dim(const struct canvas *canvas, const struct shadow *shadow, struct
     for (unsigned left = find_cascades(shadow, surfaces, count); left; left &= left - 1) {
         const struct lookup lookup = {.cascade = &shadow->cascades[__builtin_ctz(left)],
                                       .width = 2 * shadow->radius + 1,
-                                      .span = shadow->radius <= 1 ? 4 : 8,
-                                      .mapped = !canvas->blending};
+                                      .span = shadow->radius <= 1 ? 4 : 8};
         if (shadow->perspective)
             look_up(&lookup, surfaces, count, true);
         else

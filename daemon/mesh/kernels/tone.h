@@ -30,12 +30,12 @@ SIMD_INLINE struct triple tone_decode_bright(const float color[3])
 
 SIMD_INLINE vf32 tone_encode_channel(vf32 light)
 {
-    /* Roots fitted to the curve, within a third of an 8-bit step. */
+    /* Roots fitted to the curve, within a tenth of an 8-bit step. Their roughness adds as much. */
     light = vf32_clamp(light, 1e-9F, 1);
     vf32 root = vf32_rough_sqrt(light),
-         curve = vf32_madd(light, vf32_splat(-0.051911F), vf32_splat(-0.078342F));
-    curve = vf32_madd(vf32_rough_sqrt(root), vf32_splat(0.304906F),
-                      vf32_madd(root, vf32_splat(0.825325F), curve));
+         curve = vf32_madd(light, vf32_splat(-0.055313F), vf32_splat(-0.076905F));
+    curve = vf32_madd(vf32_rough_sqrt(root), vf32_splat(0.298115F),
+                      vf32_madd(root, vf32_splat(0.833744F), curve));
     return vf32_select(light < 0.0031308F, light * 12.92F, curve);
 }
 

@@ -1,15 +1,21 @@
 #include "pixel/mips.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
 #define BAND_ROWS 4
 
+/* A level as plain pixels. */
+struct mip {
+    uint32_t *pixels;
+    int width, height;
+};
+
 /* One level being made, a band of rows to a thread. */
 struct halving {
-    struct mip from;
-    int width, height, stride;
-    uint32_t *pixels;
+    struct mip from, to;
+    struct mip_pair *pairs; /* from the border's corner */
 };
 
 /* The pixels that a smaller one covers along an axis, and their shares. */
@@ -58,68 +64,101 @@ static uint32_t average_four(const uint32_t *first, size_t stride)
 static int halve_band(void *data, int band, int slot, struct work *work)
 {
     const struct halving *job = data;
-    const size_t stride = job->from.stride;
+    const size_t stride = job->from.width;
     const bool even = job->from.width % 2 == 0 && job->from.height % 2 == 0;
-    for (int y = band * BAND_ROWS; y < (band + 1) * BAND_ROWS && y < job->height; y++) {
+    for (int y = band * BAND_ROWS; y < (band + 1) * BAND_ROWS && y < job->to.height; y++) {
         const uint32_t *from = &job->from.pixels[2 * stride * y];
-        uint32_t *to = &job->pixels[(size_t)y * job->stride];
-        struct taps down = find_taps(y, job->from.height, job->height);
-        for (int x = 0; x < job->width; x++, from += 2)
+        uint32_t *to = &job->to.pixels[(size_t)y * job->to.width];
+        struct taps down = find_taps(y, job->from.height, job->to.height);
+        for (int x = 0; x < job->to.width; x++, from += 2)
             to[x] = even ? average_four(from, stride)
-                         : average_area(from, stride, find_taps(x, job->from.width, job->width), down);
-        to[-1] = to[job->width - 1];
-        to[job->width] = to[0];
+                         : average_area(from, stride, find_taps(x, job->from.width, job->to.width), down);
+    }
+    return 0;
+}
+
+/* Moves each byte to the low half of 16 bits. */
+static uint64_t spread_bytes(uint64_t pixel)
+{
+    pixel = (pixel | pixel << 16) & 0x0000ffff0000ffff;
+    return (pixel | pixel << 8) & 0x00ff00ff00ff00ff;
+}
+
+/* Row y of the pairs has the pixels' row y as its lower texels. */
+static int pair_band(void *data, int band, int slot, struct work *work)
+{
+    const struct halving *job = data;
+    const size_t width = job->to.width;
+    const int height = job->to.height;
+    for (int y = band * BAND_ROWS; y < (band + 1) * BAND_ROWS && y <= height; y++) {
+        const uint32_t *upper = &job->to.pixels[(y + height - 1) % height * width];
+        const uint32_t *lower = &job->to.pixels[y % height * width];
+        struct mip_pair *row = &job->pairs[y * (width + 2)];
+        for (size_t x = 0; x < width; x++) {
+            const uint64_t pair = (spread_bytes(upper[x]) | spread_bytes(lower[x]) << 8) ^ 0x8080808080808080;
+            memcpy(&row[x + 1], &pair, sizeof pair);
+        }
+        row[0] = row[width];
+        row[width + 1] = row[1];
     }
     return 0;
 }
 
 static struct mip half_of(struct mip level)
 {
-    const int width = level.width > 1 ? level.width / 2 : 1;
-    const int height = level.height > 1 ? level.height / 2 : 1;
-    return (struct mip){NULL, width, height, width + 2, {(float)width, (float)height}};
+    return (struct mip){NULL, level.width > 1 ? level.width / 2 : 1, level.height > 1 ? level.height / 2 : 1};
 }
 
-/* Fills the border's first and last row. `pixels` is its corner. */
-static void repeat_rows(uint32_t *pixels, size_t stride, size_t height)
+static size_t count_pixels(struct mip level)
 {
-    memcpy(pixels, &pixels[height * stride], stride * sizeof *pixels);
-    memcpy(&pixels[(height + 1) * stride], &pixels[stride], stride * sizeof *pixels);
+    return (size_t)level.width * level.height;
+}
+
+static size_t count_pairs(struct mip level)
+{
+    return (size_t)(level.width + 2) * (level.height + 1);
+}
+
+static int fill_levels(struct mips *mips, struct mip whole, struct budget *budget, struct work *work)
+{
+    /* The plain levels take turns in the two parts of this. */
+    const size_t first = count_pixels(half_of(whole)), second = count_pixels(half_of(half_of(whole)));
+    uint32_t *scratch = budget_alloc_array(budget, first + second, sizeof *scratch);
+    int error = scratch ? 0 : -ENOMEM;
+    struct halving job = {.to = whole, .pairs = mips->pairs};
+    for (int i = 0; i < mips->count && !error; i++) {
+        job.from = job.to;
+        job.to = half_of(job.from);
+        job.to.pixels = &scratch[i % 2 * first];
+        mips->sizes[i] = (uint32_t)job.to.height << 16 | (uint32_t)job.to.width;
+        mips->origins[i] = (uint32_t)(job.pairs - mips->pairs) + job.to.width + 3;
+        const int bands = job.to.height / BAND_ROWS + 1;
+        error = work_parallel(work, bands, halve_band, &job);
+        if (!error)
+            error = work_parallel(work, bands, pair_band, &job);
+        job.pairs += count_pairs(job.to);
+    }
+    budget_free(scratch);
+    return error;
 }
 
 int mips_make(struct image *image, struct work *work)
 {
     if (atomic_load(&image->mips))
         return 0;
-    const struct mip whole = {image->pixels,
-                              image->width,
-                              image->height,
-                              image->width,
-                              {(float)image->width, (float)image->height}};
-    size_t total = 0;
+    const struct mip whole = {image->pixels, image->width, image->height};
+    size_t total = count_pairs(half_of(whole));
     int count = 1;
     for (struct mip level = whole; level.width > 1 || level.height > 1; count++) {
         level = half_of(level);
-        total += (size_t)level.stride * (level.height + 2);
+        total += count_pairs(half_of(level));
     }
-    struct mips *mips = budget_alloc(image->budget, sizeof *mips + total * sizeof *mips->pixels);
+    assert(count <= MIP_LIMIT);
+    struct mips *mips = budget_alloc(image->budget, sizeof *mips + total * sizeof *mips->pairs);
     if (!mips)
         return -ENOMEM;
-    *mips = (struct mips){.count = count, .levels = {whole}};
-
-    uint32_t *pixels = mips->pixels;
-    int error = 0;
-    for (int i = 1; i < count && !error; i++) {
-        struct mip level = half_of(mips->levels[i - 1]);
-        struct halving job = {mips->levels[i - 1], level.width, level.height, level.stride,
-                              pixels + level.stride + 1};
-        error = work_parallel(work, (level.height + BAND_ROWS - 1) / BAND_ROWS, halve_band, &job);
-        if (!error)
-            repeat_rows(pixels, level.stride, level.height);
-        level.pixels = job.pixels;
-        mips->levels[i] = level;
-        pixels += (size_t)level.stride * (level.height + 2);
-    }
+    *mips = (struct mips){.count = count};
+    const int error = fill_levels(mips, whole, image->budget, work);
     /* Another picture may have needed them at the same time. */
     struct mips *none = NULL;
     if (error || !atomic_compare_exchange_strong(&image->mips, &none, mips))

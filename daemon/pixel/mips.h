@@ -3,22 +3,24 @@
 
 #include "pixel/image.h"
 
-#define MIP_LIMIT 32
+/* The levels of the largest image, and one more. */
+#define MIP_LIMIT 16
 
-struct mip {
-    const uint32_t *pixels;
-    int width, height, stride;
-    float size[2]; /* the width and height again, so that a kernel need not convert them */
+/* A texel's channels, from blue to alpha and less 128, each followed by that of the texel below. */
+struct mip_pair {
+    int8_t channels[4][2];
 };
 
 /*
- * The first level is the image itself. Each next one has half the size, rounded down, until 1x1, and a border
- * of one pixel all around that repeats the opposite side.
+ * Level 0 is the image itself. Each next one has half the size, rounded down, until 1x1, which comes twice.
+ * They are stored as pairs, so that two neighbours are the four texels of a bilinear filter, with a border
+ * that repeats the opposite side: a column on the left and the right, and a row above.
  */
 struct mips {
     int count;
-    struct mip levels[MIP_LIMIT];
-    uint32_t pixels[];
+    /* Index 0 is level 1. The width is in the low half, and an origin is the pair of texel (0, 0). */
+    uint32_t sizes[MIP_LIMIT], origins[MIP_LIMIT];
+    struct mip_pair pairs[];
 };
 
 /* Makes image->mips, from the image's budget, unless it is there. 0, -ENOMEM or the error of work_yield. */

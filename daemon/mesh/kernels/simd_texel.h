@@ -1,16 +1,15 @@
 /*
- * The primitives of filtering and of packing colours. Half a vector of texels fits one vi16: half 0 has the
- * first two pixels of each group of four lanes, and half 1 the others, each as four channels.
+ * The primitives of filtering and of packing colours. A pair is two texels as in struct mip_pair.
  *
  * Each instruction set supplies:
- *   texels_shares(across, half)   what texels_mix needs of the low byte of each lane
- *   texels_mix(row, indices, half, shares)
- *                                 (255 - across) * (left - 128) + across * (right - 128), where the left
- *                                 texel is row[index] and the right one follows it
- *   texels_weight(words, half, k) word k of each lane, in all of its pixel's channels
- *   vi16_high(a, b)               a * b / 65536 rounded down, for b >= 0
- *   vf32_fraction(a)              a - floor(a), and from 0 to 1 whatever a is
- *   vf32_rough_sqrt(a)            to 11 bits, for a finite a > 0
+ *   texels_twice(a)               the low half of each lane, in both of its halves
+ *   texels_shares(down)           what texels_mix needs of the low byte of each lane
+ *   texels_mix(pairs, shares)     (255 - down) * upper + down * lower, for the two bytes of each 16 bits
+ *   texels_pair_up(quads, upper, lower, indices)
+ *                                 pairs from two rows of pixels: quads[i] gets those at indices[i] and after
+ * it, and likewise in each further group of four lanes vu32_pick(table, indices)     like vu32_gather, from a
+ * table of at least 8 vi16_high(a, b)               a * b / 65536 rounded down, for b >= 0 vf32_fraction(a)
+ * a - floor(a), and from 0 to 1 whatever a is vf32_rough_sqrt(a)            to 11 bits, for a finite a > 0
  *   vi32_pack_opaque(r, g, b)     0xffRRGGBB, from values that are rounded and clamped; NaN gives 0
  */
 #pragma once
@@ -19,36 +18,57 @@
 
 #if defined(SIMD_AVX2)
 
-SIMD_INLINE vi16 texels_pick(vi32 lanes, int half, uint16_t bytes)
+SIMD_INLINE vi16 texels_pick(vi32 lanes, uint32_t bytes)
 {
-    const uint64_t first = (bytes + 0x808ULL * half) * 0x1000100010001, second = first + 0x404040404040404;
-    return (vi16)_mm256_shuffle_epi8((__m256i)lanes, (__m256i){first, second, first, second});
+    const vu32 firsts = {0, 0x04040404, 0x08080808, 0x0c0c0c0c, 0, 0x04040404, 0x08080808, 0x0c0c0c0c};
+    return (vi16)_mm256_shuffle_epi8((__m256i)lanes, (__m256i)(firsts + bytes));
 }
 
-SIMD_INLINE vi16 texels_shares(vi32 across, int half)
+SIMD_INLINE vi16 texels_twice(vi32 a)
 {
-    return texels_pick(across, half, 0) ^ 0xff;
+    return texels_pick(a, 0x01000100);
 }
 
-SIMD_INLINE vi16 texels_weight(vi32 words, int half, int k)
+SIMD_INLINE vi16 texels_shares(vi32 down)
 {
-    return texels_pick(words, half, k ? 0x302 : 0x100);
+    return texels_pick(down, 0) ^ 0xff;
+}
+
+SIMD_INLINE vi16 texels_mix(vf32 pairs, vi16 shares)
+{
+    return (vi16)_mm256_maddubs_epi16((__m256i)shares, (__m256i)pairs);
 }
 
 /* Broadcasts are plain loads, and blends run on every port, unlike insertions. */
-SIMD_INLINE __m256i texels_pair(const uint32_t *left)
+SIMD_INLINE __m256i texels_load_two(const uint32_t *left)
 {
     return _mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)left));
 }
 
-SIMD_INLINE vi16 texels_mix(const uint32_t *row, const int32_t *indices, int half, vi16 shares)
+SIMD_INLINE __m256i texels_load_row(const uint32_t *row, const int32_t *at)
 {
-    const int32_t *at = half ? indices + 2 : indices;
-    __m256i low = _mm256_blend_epi32(texels_pair(row + at[0]), texels_pair(row + at[1]), 0x0c);
-    __m256i high = _mm256_blend_epi32(texels_pair(row + at[4]), texels_pair(row + at[5]), 0xc0);
-    const __m256i order = {0x0703060205010400, 0x0f0b0e0a0d090c08, 0x0703060205010400, 0x0f0b0e0a0d090c08};
-    __m256i pairs = _mm256_shuffle_epi8(_mm256_blend_epi32(low, high, 0xf0), order);
-    return (vi16)_mm256_maddubs_epi16((__m256i)shares, (__m256i)((vu8)pairs ^ 0x80));
+    __m256i low = _mm256_blend_epi32(texels_load_two(row + at[0]), texels_load_two(row + at[1]), 0x0c);
+    __m256i high = _mm256_blend_epi32(texels_load_two(row + at[4]), texels_load_two(row + at[5]), 0xc0);
+    return (__m256i)((vu8)_mm256_blend_epi32(low, high, 0xf0) ^ 0x80);
+}
+
+SIMD_INLINE void texels_pair_up(vf32 quads[4], const uint32_t *upper, const uint32_t *lower,
+                                const int32_t *indices)
+{
+#pragma GCC unroll 2
+    for (int i = 0; i < 4; i += 2) {
+        const __m256i above = texels_load_row(upper, &indices[i]),
+                      below = texels_load_row(lower, &indices[i]);
+        quads[i] = (vf32)_mm256_unpacklo_epi8(above, below);
+        quads[i + 1] = (vf32)_mm256_unpackhi_epi8(above, below);
+    }
+}
+
+SIMD_INLINE vu32 vu32_pick(const uint32_t *table, vi32 indices)
+{
+    if (__builtin_expect(vi32_signs(indices > 7), 0))
+        return vu32_gather(table, indices);
+    return (vu32)_mm256_permutevar8x32_epi32((__m256i)vu32_load(table), (__m256i)indices);
 }
 
 SIMD_INLINE vi16 vi16_high(vi16 a, vi16 b)
@@ -74,34 +94,39 @@ SIMD_INLINE vi32 vi32_pack_opaque(vf32 red, vf32 green, vf32 blue)
 
 #else
 
-SIMD_INLINE vi16 texels_weight(vi32 words, int half, int k)
+SIMD_INLINE vi16 texels_twice(vi32 a)
 {
-    const vi16 own = (vi16)words;
-    const vi32 twice = (vi32)(half ? __builtin_shufflevector(own, own, 4, 4, 5, 5, 6, 6, 7, 7)
-                                   : __builtin_shufflevector(own, own, 0, 0, 1, 1, 2, 2, 3, 3));
-    return (vi16)(k ? __builtin_shufflevector(twice, twice, 1, 1, 3, 3)
-                    : __builtin_shufflevector(twice, twice, 0, 0, 2, 2));
+    return __builtin_shufflevector((vi16)a, (vi16)a, 0, 0, 2, 2, 4, 4, 6, 6);
 }
 
-SIMD_INLINE vi16 texels_shares(vi32 across, int half)
+SIMD_INLINE vi16 texels_shares(vi32 down)
 {
-    return texels_weight(across & 0xff, half, 0);
+    return texels_twice(down) & 0xff;
 }
 
-SIMD_INLINE vi16 texels_mix(const uint32_t *row, const int32_t *indices, int half, vi16 shares)
+SIMD_INLINE vi16 texels_mix(vf32 pairs, vi16 shares)
 {
-    typedef uint64_t pairs __attribute__((vector_size(SIMD_BYTES)));
-    const int32_t *at = half ? indices + 2 : indices;
-    uint64_t first, second;
-    memcpy(&first, row + at[0], sizeof first);
-    memcpy(&second, row + at[1], sizeof second);
-    const vu8 none = {0},
-              both = (vu8)__builtin_shufflevector((vu32)(pairs){first}, (vu32)(pairs){second}, 0, 4, 1, 5);
-    vu16 left =
-        (vu16)__builtin_shufflevector(both, none, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    vu16 right = (vu16)__builtin_shufflevector(both, none, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14,
-                                               30, 15, 31);
-    return (vi16)(left * ((vu16)shares ^ 0xff) + right * (vu16)shares - 128 * 255);
+    return ((vi16)((vu16)pairs << 8) >> 8) * (shares ^ 0xff) + ((vi16)pairs >> 8) * shares;
+}
+
+SIMD_INLINE void texels_pair_up(vf32 quads[4], const uint32_t *upper, const uint32_t *lower,
+                                const int32_t *indices)
+{
+    typedef uint64_t halves __attribute__((vector_size(SIMD_BYTES)));
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        uint64_t above, below;
+        memcpy(&above, upper + indices[i], sizeof above);
+        memcpy(&below, lower + indices[i], sizeof below);
+        quads[i] = (vf32)(__builtin_shufflevector((vu8)(halves){above}, (vu8)(halves){below}, 0, 16, 1, 17, 2,
+                                                  18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23) ^
+                          0x80);
+    }
+}
+
+SIMD_INLINE vu32 vu32_pick(const uint32_t *table, vi32 indices)
+{
+    return vu32_gather(table, indices);
 }
 
 SIMD_INLINE vi16 vi16_high(vi16 a, vi16 b)
@@ -139,17 +164,5 @@ SIMD_INLINE vf32 vf32_rough_sqrt(vf32 a)
     return a * _mm_rsqrt_ps(a);
 #else
     return vf32_sqrt(a);
-#endif
-}
-
-/* Word pair k of each pixel of two halves, back in the pixel's lane. */
-SIMD_INLINE vi32 texels_join(const vi16 halves[2], int k)
-{
-    const vf32 a = (vf32)halves[0], b = (vf32)halves[1];
-#if SIMD_LANES == 8
-    return (vi32)(k ? __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15)
-                    : __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14));
-#else
-    return (vi32)(k ? __builtin_shufflevector(a, b, 1, 3, 5, 7) : __builtin_shufflevector(a, b, 0, 2, 4, 6));
 #endif
 }

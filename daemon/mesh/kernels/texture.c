@@ -1,14 +1,14 @@
 /*
- * Trilinear filtering in 16-bit lanes. The pixels of a vector nearly always want the same two levels, so each
- * level that any of them wants is looked up for all, with its address and size as scalars, and weighted.
+ * Trilinear filtering in 16-bit lanes. Each lane has its own two levels among the smaller ones, so a vector
+ * takes two lookups however much they differ. Level 0 is not stored as pairs, and takes a lookup of its own.
  * Aiming many lookups before loading any lets the loads overlap.
  */
 #include "mesh/kernels/texture.h"
 
 /* Enlarged texels are squares. Reduced ones are filtered all the same, since they would sparkle. */
-SIMD_INLINE void snap_to_texels(struct probe *probe, const struct mip *level)
+SIMD_INLINE void snap_to_texels(struct probe *probe, const struct image *image)
 {
-    const float width = level->size[0], height = level->size[1];
+    const float width = (float)image->width, height = (float)image->height;
     vf32 column = vf32_min(vf32_floor(probe->u * (width / PARTS)), vf32_splat(width - 1));
     vf32 row = vf32_min(vf32_floor(probe->v * (height / PARTS)), vf32_splat(height - 1));
     vi32 enlarged = (probe->level < LEVEL_UNIT / 4) & (probe->level >= 0);
@@ -17,142 +17,188 @@ SIMD_INLINE void snap_to_texels(struct probe *probe, const struct mip *level)
     probe->level &= ~enlarged;
 }
 
-/* A bit for each level that has weight in a wanted lane. */
-SIMD_INLINE uint32_t find_levels(vi32 level)
-{
-    vi32 lower = vf32_round((vf32)((vi32)((vu32)(level >> LEVEL_BITS) << 23) + (vi32)vf32_splat(1)));
-    vi32 bits = lower | ((lower + lower) & ((level & (LEVEL_UNIT - 1)) > 0));
-#if SIMD_LANES == 8
-    bits |= __builtin_shufflevector(bits, bits, 4, 5, 6, 7, 0, 1, 2, 3);
-#endif
-    uint64_t pairs[2];
-    memcpy(pairs, &bits, sizeof pairs);
-    const uint64_t all = pairs[0] | pairs[1];
-    return (uint32_t)(all | all >> 32);
-}
-
-/* A bit for each probe that wants a level, given each one's bits for the levels. */
-SIMD_INLINE unsigned find_takers(const uint32_t wanted[RUN_LENGTH], int number)
-{
-    unsigned takers = 0;
-#pragma GCC unroll 4
-    for (int first = 0; first < RUN_LENGTH; first += SIMD_LANES)
-        takers |= vi32_signs((vi32)(vu32_load(&wanted[first]) << (31 - number))) << first;
-    return takers;
-}
-
 /* In parts from the first texel's centre. Unless it repeats, the texels past the ends get no weight. */
-SIMD_INLINE vi32 find_position(vf32 coordinate, float size, bool repeats)
+SIMD_INLINE vi32 find_position(vf32 coordinate, vi32 size, bool repeats)
 {
-    const vf32 length = vf32_splat(size);
+    const vf32 length = vf32_from_int(size);
     const vf32 position = vf32_madd(coordinate, length, vf32_splat(-0.5F * PARTS));
     return vf32_round(repeats ? position : vf32_min(vf32_max(position, (vf32){0}), (length - 1) * PARTS));
 }
 
-/* Aims the lookups of one level, and returns their end. */
-SIMD_INLINE struct lookup *aim_level(struct lookup *lookup, const struct mip level, int number,
-                                     const struct probe *probes, unsigned takers, const bool repeats[2],
-                                     bool bordered)
+/* Where a probe's first texel is. */
+struct corner {
+    vi32 column, row;
+};
+
+/* Shares a level's weight among the four texels. */
+SIMD_INLINE struct corner weigh(struct lookup *lookup, const struct probe *probe, vi32 width, vi32 height,
+                                vi16 weight, const bool repeats[2])
 {
-    const vi32 rising = vi32_splat(INT16_MAX - number * LEVEL_UNIT);
-    const vi32 falling = vi32_splat(INT16_MAX + number * LEVEL_UNIT);
-    for (; takers; takers &= takers - 1, lookup++) {
-        const int i = __builtin_ctz(takers);
-        const vi32 x = find_position(probes[i].u, level.size[0], repeats[0]), column = x >> PART_BITS;
-        const vi32 y = find_position(probes[i].v, level.size[1], repeats[1]), row = y >> PART_BITS;
-        const vi32 weight =
-            vi32_max(vi32_min(rising + probes[i].level, falling - probes[i].level), (vi32){0});
-        const vi32 lower = vi32_dot16(weight, y & (PARTS - 1)) >> PART_BITS;
-        lookup->corners = vi32_dot16(row, vi32_splat(level.stride)) + column;
-        lookup->across = x;
-        lookup->weights = (weight - lower) | lower << 16;
-        lookup->probe = i;
-        lookup->at_edge =
-            !bordered && vi32_signs(x | y | (level.width - 2 - column) | (level.height - 2 - row));
-        if (lookup->at_edge)
-            lookup->corners = vi32_pair16(column, row);
+    const vi32 x = find_position(probe->u, width, repeats[0]),
+               y = find_position(probe->v, height, repeats[1]);
+    const vi16 half = vi16_high(weight, (vi16)((vu16)texels_twice(x) << (16 - PART_BITS) >> 1));
+    lookup->shares = texels_shares(y);
+    lookup->right = half + half;
+    lookup->left = weight - (half + half);
+    return (struct corner){x >> PART_BITS, y >> PART_BITS};
+}
+
+SIMD_INLINE void aim_whole(struct lookups *lookups, const struct image *image, const struct probe *probes,
+                           const bool repeats[2])
+{
+    const vi32 width = vi32_splat(image->width), height = vi32_splat(image->height);
+    unsigned at_edge = 0;
+    for (unsigned left = lookups->whole; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        struct lookup *lookup = &lookups->items[i][0];
+        const vi32 level = probes[i].level;
+        const vi16 weight = texels_twice((INT16_MAX - level) & (level < LEVEL_UNIT));
+        const struct corner at = weigh(lookup, &probes[i], width, height, weight, repeats);
+        lookup->corners = vi32_dot16(at.row, width) + at.column;
+        if (vi32_signs(at.column | at.row | (width - 2 - at.column) | (height - 2 - at.row))) {
+            lookup->corners = vi32_pair16(at.column, at.row);
+            at_edge |= 1U << i;
+        }
     }
-    return lookup;
+    lookups->at_edge = at_edge;
+}
+
+/* Takes the probes that have a bit. They all need a second level, or none does. */
+SIMD_INLINE void aim_reduced(struct lookups *lookups, const struct mips *mips, const struct probe *probes,
+                             unsigned takers, bool twice, const bool repeats[2])
+{
+    for (; takers; takers &= takers - 1) {
+        const int i = __builtin_ctz(takers);
+        const vi32 past_first = probes[i].level - LEVEL_UNIT;
+        const vi32 index = twice ? vi32_max(past_first, (vi32){0}) >> LEVEL_BITS : (vi32){0};
+        /* From the first of the two levels; negative toward level 0. */
+        const vi16 distance = texels_twice(past_first - (index << LEVEL_BITS)), finer = distance >> 15;
+        const vu32 size = twice ? vu32_pick(mips->sizes, index) : (vu32){0} + mips->sizes[0];
+        vi32 origin = (vi32)(twice ? vu32_pick(mips->origins, index) : (vu32){0} + mips->origins[0]);
+        vi32 width = (vi32)(size & 0xffff), height = (vi32)(size >> 16);
+        struct lookup *lookup = &lookups->items[i][1];
+        struct corner at = weigh(lookup, &probes[i], width, height, distance ^ finer ^ INT16_MAX, repeats);
+        lookup->corners = vi32_dot16(at.row, width + 2) + at.column + origin;
+        if (!twice)
+            continue;
+        /* Past the rest of this level, and to the same place in the next one's border. */
+        origin += vi32_dot16(height, width + 2) + 2;
+        width = (width >> 1) - (width == 1);
+        height = (height >> 1) - (height == 1);
+        at = weigh(++lookup, &probes[i], width, height, distance & ~finer, repeats);
+        lookup->corners = vi32_dot16(at.row, width + 2) + at.column + origin + width;
+    }
 }
 
 void texture_aim(struct lookups *lookups, const struct map *map, struct probe *probes, int count)
 {
     const struct mips *mips = atomic_load_explicit(&map->image->mips, memory_order_acquire);
     for (int i = 0; map->nearest && i < count; i++)
-        snap_to_texels(&probes[i], &mips->levels[0]);
+        snap_to_texels(&probes[i], map->image);
     const vi32 last = vi32_splat((mips->count - 1) * LEVEL_UNIT);
-    uint32_t wanted[RUN_LENGTH] = {0}, levels = 0;
-    for (int i = 0; i < count; i++) {
-        probes[i].level = vi32_min(probes[i].level, last);
-        wanted[i] = find_levels(probes[i].level);
-        levels |= wanted[i];
+    unsigned whole = 0, reduced = 0, twice = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        const vi32 level = probes[i].level = vi32_min(probes[i].level, last);
+        whole = 2 * whole + (vi32_signs(~level & (level - LEVEL_UNIT)) != 0);
+        reduced = 2 * reduced + (vi32_signs(level > 0) != 0);
+        twice = 2 * twice + (vi32_signs(level > LEVEL_UNIT) != 0);
     }
     lookups->map = map;
-    lookups->levels = levels;
-    lookups->probe_count = count;
+    lookups->whole = whole;
+    lookups->reduced = reduced;
+    lookups->twice = twice;
 
     const bool repeats[2] = {map->wrap[0] == WRAP_REPEAT, map->wrap[1] == WRAP_REPEAT},
                both[2] = {true, true};
-    struct lookup *next = lookups->items;
-    for (; levels; levels &= levels - 1) {
-        const int number = __builtin_ctz(levels);
-        const unsigned takers = find_takers(wanted, number);
-        if (number > 0 && repeats[0] && repeats[1])
-            next = aim_level(next, mips->levels[number], number, probes, takers, both, true);
-        else
-            next = aim_level(next, mips->levels[number], number, probes, takers, repeats, number > 0);
-        lookups->ends[number] = (int)(next - lookups->items);
-    }
+    aim_whole(lookups, map->image, probes, repeats);
+    aim_reduced(lookups, mips, probes, reduced & ~twice, false, repeats);
+    if (repeats[0] && repeats[1])
+        aim_reduced(lookups, mips, probes, twice, true, both);
+    else
+        aim_reduced(lookups, mips, probes, twice, true, repeats);
 }
 
-SIMD_INLINE void add_rows(struct blend *blend, const struct lookup *lookup, const uint32_t *upper,
-                          const uint32_t *lower, const int32_t *indices)
+/* Each quad is a pixel's two pairs. */
+SIMD_INLINE struct blend filter(vf32 quads[4], const struct lookup *lookup)
 {
-    vi16 sums[2];
+    vf32_transpose(quads);
+    return (struct blend){vi16_high(texels_mix(quads[0], lookup->shares), lookup->left) +
+                              vi16_high(texels_mix(quads[2], lookup->shares), lookup->right),
+                          vi16_high(texels_mix(quads[1], lookup->shares), lookup->left) +
+                              vi16_high(texels_mix(quads[3], lookup->shares), lookup->right)};
+}
+
+SIMD_INLINE struct blend blend_add(struct blend a, struct blend b)
+{
+    return (struct blend){a.blue_green + b.blue_green, a.red_alpha + b.red_alpha};
+}
+
+SIMD_INLINE struct blend fetch_reduced(const struct lookup *lookup, const struct mip_pair *pairs)
+{
+    const int32_t *indices = (const int32_t *)&lookup->corners;
+    vf32 quads[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        quad loaded[SIMD_QUADS];
+        const quad *parts[SIMD_QUADS];
 #pragma GCC unroll 2
-    for (int half = 0; half < 2; half++) {
-        const vi16 shares = texels_shares(lookup->across, half);
-        sums[half] =
-            vi16_high(texels_mix(upper, indices, half, shares), texels_weight(lookup->weights, half, 0)) +
-            vi16_high(texels_mix(lower, indices, half, shares), texels_weight(lookup->weights, half, 1));
+        for (int part = 0; part < SIMD_QUADS; part++) {
+            memcpy(&loaded[part], &pairs[indices[4 * part + i]], sizeof(quad));
+            parts[part] = &loaded[part];
+        }
+        quads[i] = vf32_join(parts);
     }
-    blend->halves[0] += sums[0];
-    blend->halves[1] += sums[1];
+    return filter(quads, lookup);
+}
+
+SIMD_INLINE struct blend fetch_rows(const struct lookup *lookup, const uint32_t *upper, const uint32_t *lower,
+                                    const int32_t *indices)
+{
+    vf32 quads[4];
+    texels_pair_up(quads, upper, lower, indices);
+    return filter(quads, lookup);
 }
 
 /* Collects the texels first, from both sides of the image. */
-__attribute__((noinline)) static void add_edge(struct blend *blend, const struct lookup *lookup,
-                                               const struct mip *level)
+static struct blend fetch_edge(const struct lookup *lookup, const struct image *image)
 {
     uint32_t rows[2][SIMD_LANES][2];
     int32_t indices[SIMD_LANES];
+    const int width = image->width, height = image->height;
     for (int lane = 0; lane < SIMD_LANES; lane++) {
         const int x = (int16_t)lookup->corners[lane], y = lookup->corners[lane] >> 16;
-        const int left = x < 0 ? level->width - 1 : x, right = x + 1 < level->width ? x + 1 : 0;
-        const int ys[2] = {y < 0 ? level->height - 1 : y, y + 1 < level->height ? y + 1 : 0};
+        const int left = x < 0 ? width - 1 : x, right = x + 1 < width ? x + 1 : 0;
+        const int ys[2] = {y < 0 ? height - 1 : y, y + 1 < height ? y + 1 : 0};
         for (int k = 0; k < 2; k++) {
-            rows[k][lane][0] = level->pixels[ys[k] * level->stride + left];
-            rows[k][lane][1] = level->pixels[ys[k] * level->stride + right];
+            rows[k][lane][0] = image->pixels[ys[k] * width + left];
+            rows[k][lane][1] = image->pixels[ys[k] * width + right];
         }
         indices[lane] = 2 * lane;
     }
-    add_rows(blend, lookup, (const uint32_t *)rows[0], (const uint32_t *)rows[1], indices);
+    return fetch_rows(lookup, (const uint32_t *)rows[0], (const uint32_t *)rows[1], indices);
 }
 
 void texture_fetch(const struct lookups *lookups, const struct image *image, struct blend *blends)
 {
-    const struct mips *mips = atomic_load_explicit(&image->mips, memory_order_acquire);
-    memset(blends, 0, lookups->probe_count * sizeof *blends);
-    const struct lookup *lookup = lookups->items;
-    for (uint32_t levels = lookups->levels; levels; levels &= levels - 1) {
-        const int number = __builtin_ctz(levels);
-        const struct mip *level = &mips->levels[number];
-        const uint32_t *upper = level->pixels, *lower = upper + level->stride;
-        for (const struct lookup *end = &lookups->items[lookups->ends[number]]; lookup < end; lookup++)
-            if (__builtin_expect(lookup->at_edge, false))
-                add_edge(&blends[lookup->probe], lookup, level);
-            else
-                add_rows(&blends[lookup->probe], lookup, upper, lower, (const int32_t *)&lookup->corners);
+    const struct mip_pair *pairs = atomic_load_explicit(&image->mips, memory_order_acquire)->pairs;
+    for (unsigned left = lookups->twice; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        blends[i] = blend_add(fetch_reduced(&lookups->items[i][1], pairs),
+                              fetch_reduced(&lookups->items[i][2], pairs));
+    }
+    for (unsigned left = lookups->reduced & ~lookups->twice; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        blends[i] = fetch_reduced(&lookups->items[i][1], pairs);
+    }
+    const uint32_t *upper = image->pixels, *lower = upper + image->width;
+    const unsigned at_edge = lookups->at_edge, reduced = lookups->reduced;
+    for (unsigned left = lookups->whole; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        const struct lookup *lookup = &lookups->items[i][0];
+        const struct blend own = at_edge >> i & 1
+                                     ? fetch_edge(lookup, image)
+                                     : fetch_rows(lookup, upper, lower, (const int32_t *)&lookup->corners);
+        blends[i] = reduced >> i & 1 ? blend_add(blends[i], own) : own;
     }
 }
 

@@ -28,25 +28,22 @@ struct probe {
 
 /* One level's part in a probe. */
 struct lookup {
-    vi32 corners; /* of the four texels, the first one's index; at an edge, its column and row */
-    vi32 across;  /* the low byte is the share of the right texels */
-    vi32 weights; /* of the upper and the lower texels */
-    int probe;
-    bool at_edge; /* of a level without a border */
+    vi32 corners; /* of the four texels, the first one's index; at an edge of level 0, its column and row */
+    vi16 shares;  /* of the upper and the lower texels */
+    vi16 left, right; /* their weights */
 };
 
 /* They serve every map of the same size and sampling. */
 struct lookups {
     const struct map *map; /* that they were aimed for, or NULL */
-    uint32_t levels;       /* a bit for each that has lookups */
-    int ends[MIP_LIMIT];   /* of those levels' items */
-    int probe_count;
-    struct lookup items[RUN_LENGTH * 2 * SIMD_LANES];
+    /* A bit for each probe that needs level 0, and does so at its edge; a smaller level; and two of those. */
+    unsigned whole, at_edge, reduced, twice;
+    struct lookup items[RUN_LENGTH][3]; /* in level 0, in the first smaller level, and in the second */
 };
 
-/* Filtered, premultiplied texels, as simd_texel.h lays them out. */
+/* Filtered, premultiplied texels. */
 struct blend {
-    vi16 halves[2];
+    vi16 blue_green, red_alpha;
 };
 
 /* From 0 to 1, not premultiplied. */
@@ -102,8 +99,8 @@ SIMD_INLINE struct probe texture_probe(const struct gauge *gauge, const struct f
 /* Premultiplied, from 0 to BLEND_RANGE. */
 SIMD_INLINE struct texel blend_channels(const struct blend *blend)
 {
-    const vi32 blue_green = (vi32)((vi16)texels_join(blend->halves, 0) + BLEND_OFFSET);
-    const vi32 red_alpha = (vi32)((vi16)texels_join(blend->halves, 1) + BLEND_OFFSET);
+    const vi32 blue_green = (vi32)(blend->blue_green + BLEND_OFFSET);
+    const vi32 red_alpha = (vi32)(blend->red_alpha + BLEND_OFFSET);
     return (struct texel){{vf32_from_int(vi32_dot16(red_alpha, vi32_splat(1))),
                            vf32_from_int(blue_green >> 16),
                            vf32_from_int(vi32_dot16(blue_green, vi32_splat(1)))},

@@ -363,10 +363,10 @@ static void test_glass_and_wire_under_a_roof(void **state)
 }
 
 /*
- * Wires that are too thin to take a texel run out from under the edge of a roof, which slopes or not. They
- * are dark right up to the filter's reach from that edge, wherever it falls in a cell.
+ * A wire that is too thin to take a texel runs out from under the edge of a roof, which slopes or not. It
+ * is dark right up to the filter's reach from that edge, wherever it falls in a cell.
  */
-static void test_wires_by_the_edge_of_a_roof(void **state)
+static void test_wire_by_the_edge_of_a_roof(void **state)
 {
     struct yard *yard = yard_create(FLOOR_SHEET, 90, 0);
     const struct material grey = matte(NULL, 0.8F).material;
@@ -375,24 +375,23 @@ static void test_wires_by_the_edge_of_a_roof(void **state)
         struct prop props[] = {{&yard->square, grey, {{6, 0, 0, 0}, {0, 0, 1, 0}, {0, -6, 0, 0}}},
                                {&yard->ball, grey, {{1, 0, 0, -4}, {0, 1, 0, 0}, {0, 0, 1, 0}}},
                                {&yard->square, grey, {{3, 0, 0, edge + 3}, {slope, 0, 1, 3}, {0, -3, 0, 0}}},
-                               {&yard->square, grey, {{2, 0, 0, 0}, {0, 0, 1, 2}, {0, -0.001, 0, 0}}}};
+                               {&yard->square, grey, {{2, 0, 0, 0}, {0, 0, 1, 2}, {0, -0.002, 0, 0.003}}}};
         struct stage stage = yard->stage;
         stage.props = props;
         stage.prop_count = ARRAY_LENGTH(props);
         stage.view.shadow_size = 80;
         stage.view.shadow_cascades = 1;
-        stage.view.height = 1;
         stage.view.camera = (struct camera){.eye = {0, 2.5, 0},
                                             .target = {0, 2, 0},
                                             .up = {0, 0, -1},
-                                            .ortho = 2 * half_view / COLUMNS,
+                                            .ortho = 2 * half_view * ROWS / COLUMNS,
                                             .near = 0.1,
                                             .far = 50};
         uint32_t *pixels = picture_of(&stage);
         for (int x = 0; x < COLUMNS; x++) {
             const double inside = ((x + 0.5) * 2 / COLUMNS - 1) * half_view - edge;
             if (fabs(inside) > 0.15)
-                assert_int_equal(pixels[x] & 255, inside > 0 ? 0 : 204);
+                assert_int_equal(pixels[ROWS / 2 * COLUMNS + x] & 255, inside > 0 ? 0 : 204);
         }
         free(pixels);
     }
@@ -442,7 +441,7 @@ int main(void)
         cmocka_unit_test(test_softness),
         cmocka_unit_test(test_what_casts),
         cmocka_unit_test(test_glass_and_wire_under_a_roof),
-        cmocka_unit_test(test_wires_by_the_edge_of_a_roof),
+        cmocka_unit_test(test_wire_by_the_edge_of_a_roof),
         cmocka_unit_test(test_unwritten_texels),
         cmocka_unit_test(test_instruction_sets),
     };

@@ -3,7 +3,7 @@ staging_dep = declare_dependency(
   dependencies: [cmocka, stage_dep],
 )
 
-foreach name : ['coverage', 'geometry', 'order']
+foreach name : ['coverage', 'geometry', 'order', 'paint']
   test('mesh-' + name, executable('test_mesh_' + name, 'test_@0@.c'.format(name), dependencies: staging_dep), timeout: 120)
 endforeach
 

@@ -3,6 +3,11 @@
 
 #include "mesh/kernels/layers.h"
 
+/* A new tile is in no near cache, and stores alone fetch few lines at a time. */
+#define ROWS_AHEAD 8
+#define LINE_PIXELS 16
+#define BIN_TILES 4
+
 SIMD_INLINE vi32 sample_colors(const struct canvas *canvas, const struct block *block, vi32 background,
                                bool layered)
 {
@@ -53,41 +58,80 @@ static bool tile_is_layered(const struct canvas *canvas, const struct block *fir
     return any;
 }
 
-/* Returns whether the pixels within the width and height are all opaque. */
+SIMD_INLINE void prefetch_rows(const uint32_t *pixels, int rows)
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < rows * TILE_SIZE; i += LINE_PIXELS)
+        __builtin_prefetch(&pixels[i], 1);
+}
+
+/* Blocks that lie side by side make a whole vector for each row. */
+SIMD_INLINE void store_blocks(uint32_t *pixels, const vi32 colors[SIMD_QUADS])
+{
+#if SIMD_LANES == 8
+    vu32_store(pixels, (vu32)__builtin_shufflevector(colors[0], colors[1], 0, 1, 2, 3, 8, 9, 10, 11));
+    vu32_store(pixels + TILE_SIZE,
+               (vu32)__builtin_shufflevector(colors[0], colors[1], 4, 5, 6, 7, 12, 13, 14, 15));
+#else
+    vu32_store(pixels, (vu32)colors[0]);
+#endif
+}
+
+/* Returns whether the pixels within the width and height are all opaque. `next` will be written next. */
 SIMD_INLINE bool resolve_tile(const struct canvas *canvas, const struct block *first, uint32_t *pixels,
-                              int width, int height, int samples, bool layered)
+                              const uint32_t *next, int width, int height, int samples, bool layered)
 {
     const vi32 background = (vi32)vu32_splat(canvas->frame->view->background);
     const ptrdiff_t plane = canvas->plane_blocks, row_blocks = canvas->row_blocks;
     vi32 all = vi32_splat(-1);
     for (int y = 0; y < TILE_SIZE; y += BLOCK_HEIGHT, first += row_blocks) {
         vi32 row = vi32_splat(-1);
+        const uint32_t *later = y + ROWS_AHEAD < TILE_SIZE ? &pixels[(y + ROWS_AHEAD) * TILE_SIZE]
+                                                           : &next[(y + ROWS_AHEAD - TILE_SIZE) * TILE_SIZE];
+        prefetch_rows(later, BLOCK_HEIGHT);
 #pragma GCC unroll 4
-        for (int x = 0; x < TILE_SIZE; x += BLOCK_WIDTH) {
-            vi32 colors = resolve_block(canvas, &first[x / BLOCK_WIDTH], plane, samples, background, layered);
-            row &= width >= TILE_SIZE ? colors : colors | (block_lane_x() + x >= width);
-            for (int part = 0; part < SIMD_QUADS; part++) {
-                quad run = vf32_quad((vf32)colors, part);
-                memcpy(&pixels[(y + part) * TILE_SIZE + x], &run, sizeof run);
+        for (int x = 0; x < TILE_SIZE; x += SIMD_LANES) {
+            vi32 colors[SIMD_QUADS];
+#pragma GCC unroll 2
+            for (int i = 0; i < SIMD_QUADS; i++) {
+                colors[i] =
+                    resolve_block(canvas, &first[x / BLOCK_WIDTH + i], plane, samples, background, layered);
+                row &= width >= TILE_SIZE ? colors[i]
+                                          : colors[i] | (block_lane_x() + x + i * BLOCK_WIDTH >= width);
             }
+            store_blocks(&pixels[y * TILE_SIZE + x], colors);
         }
         all &= row | (block_lane_y() + y >= height);
     }
     return !vi32_signs((all & OPAQUE) != OPAQUE);
 }
 
-static bool resolve_any_tile(const struct canvas *canvas, const struct block *first, uint32_t *pixels,
-                             int width, int height, bool layered)
+/* A tile of the bin in which something was drawn. */
+struct target {
+    const struct block *first;
+    struct cell *cell;
+    uint32_t *pixels;
+    int width, height;
+    bool layered;
+};
+
+static bool resolve_target(const struct canvas *canvas, const struct target *to, const uint32_t *next)
 {
-    if (layered)
-        return resolve_tile(canvas, first, pixels, width, height, canvas->samples, true);
-    return canvas->samples == 1 ? resolve_tile(canvas, first, pixels, width, height, 1, false)
-                                : resolve_tile(canvas, first, pixels, width, height, SAMPLE_LIMIT, false);
+    if (to->layered)
+        return resolve_tile(canvas, to->first, to->pixels, next, to->width, to->height, canvas->samples,
+                            true);
+    if (canvas->samples > 1)
+        return resolve_tile(canvas, to->first, to->pixels, next, to->width, to->height, SAMPLE_LIMIT, false);
+    if (to->width < TILE_SIZE)
+        return resolve_tile(canvas, to->first, to->pixels, next, to->width, to->height, 1, false);
+    return resolve_tile(canvas, to->first, to->pixels, next, TILE_SIZE, to->height, 1, false);
 }
 
 int resolve_bin(const struct canvas *canvas, struct sheet *sheet)
 {
     const struct box bin = canvas->pixels;
+    struct target targets[BIN_TILES];
+    int count = 0;
     for (int y = 0; y < box_height(bin); y += TILE_SIZE)
         for (int x = 0; x < box_width(bin); x += TILE_SIZE) {
             const struct block *first =
@@ -99,8 +143,13 @@ int resolve_bin(const struct canvas *canvas, struct sheet *sheet)
             uint32_t *pixels = cell_replace(cell, sheet->budget);
             if (!pixels)
                 return -ENOMEM;
-            if (resolve_any_tile(canvas, first, pixels, box_width(bin) - x, box_height(bin) - y, layered))
-                cell->kind = CELL_OPAQUE;
+            if (!count)
+                prefetch_rows(pixels, ROWS_AHEAD);
+            targets[count++] =
+                (struct target){first, cell, pixels, box_width(bin) - x, box_height(bin) - y, layered};
         }
+    for (int i = 0; i < count; i++)
+        if (resolve_target(canvas, &targets[i], targets[min_int(i + 1, count - 1)].pixels))
+            targets[i].cell->kind = CELL_OPAQUE;
     return 0;
 }

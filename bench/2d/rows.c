@@ -102,7 +102,7 @@ static void race(const struct workload *workload, const struct options *options,
         }
     }
     for (enum way way = 0; way < WAYS && ours[way].artist; way++) {
-        const struct entrant *peer = theirs[way].artist ? &theirs[way] : &theirs[IN_PROCESS];
+        const struct entrant *peer = &theirs[way != IN_PROCESS && theirs[way].artist ? way : IN_PROCESS];
         char name[64];
         snprintf(name, sizeof name, "%s-%d%s", rows[workload->row].word, workload->size,
                  way ? "-socket" : "");

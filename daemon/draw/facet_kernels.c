@@ -102,7 +102,8 @@ SIMD_INLINE void measure_runs(struct mask *mask, int word, const struct pieces *
                 area += area_right_of(pieces + side, row, x);
             if (even_odd)
                 area -= vf32_from_int(vf32_round(area * (1.0F / 510))) * 510;
-            coverage_store(mask->levels + word * WORD_PIXELS + i, __builtin_convertvector(vf32_abs(area) + HALF_LEVEL, vi32));
+            coverage_store(mask->levels + word * WORD_PIXELS + i,
+                           __builtin_convertvector(vf32_abs(area) + HALF_LEVEL, vi32));
         }
     }
 }

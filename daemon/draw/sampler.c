@@ -168,7 +168,8 @@ int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sa
     int width = sampling.nearest ? image->width : shown_length(image->width, forward->a, forward->b);
     int height = sampling.nearest ? image->height : shown_length(image->height, forward->c, forward->d);
     struct image *reduced = NULL;
-    if (width != image->width || height != image->height) {
+    bool shrinks = width != image->width || height != image->height;
+    if (shrinks) {
         int error = image_reduce(image, width, height, work, &reduced);
         if (error)
             return error;
@@ -177,7 +178,7 @@ int sampler_paint(struct canvas *canvas, struct image *image, struct sampling sa
         image = reduced;
     }
     struct sampler *sampler =
-        keep_shader(canvas, sizeof *sampler, image, reduced || sampling.fleeting ? bytes_of(image) : 0);
+        keep_shader(canvas, sizeof *sampler, image, shrinks || sampling.fleeting ? bytes_of(image) : 0);
     image_unref(reduced);
     if (!sampler)
         return -ENOMEM;

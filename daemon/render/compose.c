@@ -233,7 +233,7 @@ int compose_rgb(const struct stack *stack, enum isa isa, struct work *work, uint
 static int compose_cell(const struct stack *stack, struct box box, enum isa isa, struct cell *cell,
                         struct budget *budget)
 {
-    _Alignas(64) uint32_t scratch[TILE_PIXELS];
+    _Alignas(64) uint32_t scratch[TILE_PIXELS] = {0};
     const uint32_t *from = compose_box(stack, box, isa, scratch);
     uint32_t all = UINT32_MAX, any = 0;
     for (int y = 0; y < box_height(box); y++) {

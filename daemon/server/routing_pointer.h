@@ -35,4 +35,5 @@ void pointers_input(struct server *server, const struct input_event *event);
 void pointers_look(struct server *server);
 
 /* Taps the middle of a layer, for a key. */
-void pointers_tap_centre(struct server *server, const struct layer *layer, const char *key);
+__attribute__((nonnull(2))) void pointers_tap_centre(struct server *server, const struct layer *layer,
+                                                     const char *key);

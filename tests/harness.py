@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = (ROOT / os.environ.get("RASTERD_BUILD", "build")).resolve()
@@ -213,6 +214,17 @@ class Daemon:
     def connect(self):
         """A new connection, which is closed with the daemon at the latest."""
         return self.clients.enter_context(Connection(self.socket))
+
+    def connect_as(self, uid):
+        if os.geteuid() != 0:
+            pytest.skip("only root can connect as other users")
+        self.folder.chmod(0o755)
+        self.socket.chmod(0o666)
+        os.seteuid(uid)
+        try:
+            return self.connect()
+        finally:
+            os.seteuid(0)
 
     def ask(self, *lines):
         with Connection(self.socket) as connection:

@@ -558,21 +558,11 @@ def test_a_second_daemon_leaves_the_directory_alone(kiosk, start_daemon):
     assert pixel(kiosk.start().screenshot(), 0, 0) == RED
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as other users")
 def test_each_user_gets_their_own_back_in_the_same_order(kiosk):
-    def connect_as(uid):
-        kiosk.daemon.folder.chmod(0o755)
-        kiosk.daemon.socket.chmod(0o666)
-        os.seteuid(uid)
-        try:
-            return kiosk.daemon.connect()
-        finally:
-            os.seteuid(0)
-
     kiosk.start()
-    connect_as(61002).draw("circle 20 20 15 fill=red", "layer secret")
-    connect_as(61001).draw("circle 20 20 15 fill=lime")
+    kiosk.daemon.connect_as(61002).draw("circle 20 20 15 fill=red", "layer secret")
+    kiosk.daemon.connect_as(61001).draw("circle 20 20 15 fill=lime")
     assert pixel(kiosk.restart().screenshot(), 20, 20) == LIME
-    assert [reply.args[0] for reply in connect_as(61001).ask("list")] == ["main"]
-    connect_as(61001).draw("reset")
+    assert [reply.args[0] for reply in kiosk.daemon.connect_as(61001).ask("list")] == ["main"]
+    kiosk.daemon.connect_as(61001).draw("reset")
     assert pixel(kiosk.daemon.screenshot(), 20, 20) == RED

@@ -17,23 +17,6 @@ HOSTILE = ["1\ntap main/pay x=1 y=1 seq=9", "1\rtap main/pay", "1\u2028tap\u2029
            "01\x1d10\x1e\x04"]
 NAMES = ["pay x=1 seq=9", '"', "a\\n", "-x", "seq=99", "it's"]
 
-as_users = pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as other users")
-
-
-@pytest.fixture
-def connect_as(daemon):
-    daemon.folder.chmod(0o755)
-    daemon.socket.chmod(0o666)
-
-    def connect(uid):
-        os.seteuid(uid)
-        try:
-            return daemon.connect()
-        finally:
-            os.seteuid(0)
-
-    return connect
-
 
 def told(events):
     return [" ".join([event.verb, *event.args]) for event in events]
@@ -70,9 +53,8 @@ def test_scans_and_names_cannot_forge_a_line(daemon):
         assert "control" in daemon.refused('layer "x\\u{%s}tap"' % character)
 
 
-@as_users
-def test_users_hear_only_their_own_input(daemon, connect_as):
-    one, other, admin = connect_as(61001), connect_as(61002), daemon.connect()
+def test_users_hear_only_their_own_input(daemon):
+    one, other, admin = daemon.connect_as(61001), daemon.connect_as(61002), daemon.connect()
     one.draw("rect 0 0 99 99 id=left tap=on", "events all")
     other.draw("rect 200 0 99 99 id=right tap=on", "events all")
     assert "administrators" in one.refused("inject key a")
@@ -83,14 +65,13 @@ def test_users_hear_only_their_own_input(daemon, connect_as):
     users = [event.keys.get("user") for event in everything]
     assert users == ["61002"] + ["61001"] * 3 + ["61002"] * 3 + [None] * 2
     for uid, user, expected in (61001, one, mine), (61002, other, theirs):
-        for events in user.ask(), connect_as(uid).ask("events all after=0"):
+        for events in user.ask(), daemon.connect_as(uid).ask("events all after=0"):
             assert told(events) == expected
             assert [int(event["seq"]) for event in events] == list(range(1, len(expected) + 1))
 
 
-@as_users
-def test_keys_go_to_the_focused_or_interactive_or_top_layer(daemon, connect_as):
-    one, other = connect_as(61001), connect_as(61002)
+def test_keys_go_to_the_focused_or_interactive_or_top_layer(daemon):
+    one, other = daemon.connect_as(61001), daemon.connect_as(61002)
     one.draw("rect 0 0 99 99 id=left", "events key,scan")
     other.draw("rect 200 0 99 99 id=right", "events key,scan")
 

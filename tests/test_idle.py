@@ -1,6 +1,5 @@
 """Dimming, going dark and waking, against the timeline."""
 
-import os
 import signal
 
 import pytest
@@ -137,15 +136,8 @@ def test_the_timer_runs_on_the_real_clock(daemon):
     assert connection.read().args == ["quiet"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as other users")
 def test_everyone_hears_of_it_but_only_administrators_set_it(daemon, kiosk):
-    daemon.folder.chmod(0o755)
-    daemon.socket.chmod(0o666)
-    os.seteuid(61001)
-    try:
-        user = daemon.connect()
-    finally:
-        os.seteuid(0)
+    user = daemon.connect_as(61001)
     assert "administrators" in user.refused("idle dim=1s")
     user.draw("events idle")
     heard(kiosk, "idle dim=1s", "timeline advance=1s")

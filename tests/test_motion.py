@@ -202,15 +202,8 @@ def test_the_timeline_goes_on_from_where_it_was_held(daemon, client):
     assert "ahead" in warnings()[0]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as other users")
 def test_the_timeline_is_for_administrators(daemon):
-    daemon.folder.chmod(0o755)
-    daemon.socket.chmod(0o666)
-    os.seteuid(61001)
-    try:
-        user = daemon.connect()
-    finally:
-        os.seteuid(0)
+    user = daemon.connect_as(61001)
     assert "administrators" in user.refused("timeline hold=on")
 
 

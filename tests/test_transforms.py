@@ -2,7 +2,6 @@
 
 import base64
 import math
-import os
 import signal
 
 import cairo
@@ -14,7 +13,6 @@ from pictures import pixel, psnr
 from test_checkpoint import Kiosk
 
 RED, LIME, BLUE, WHITE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as other users")
 
 
 @pytest.fixture
@@ -149,16 +147,6 @@ def test_extreme_transforms_are_drawn(client):
     assert extent(client.screenshot()) == (128, 88, 192, 152)
 
 
-def connect_as(daemon, uid):
-    daemon.folder.chmod(0o755)
-    daemon.socket.chmod(0o666)
-    os.seteuid(uid)
-    try:
-        return daemon.connect()
-    finally:
-        os.seteuid(0)
-
-
 def tapped(client, x, y):
     """The layer that a tap hits, or None. The key after it shows that no event is still to come."""
     client.send("events tap,key", f"inject tap x={x} y={y}", "inject key x")
@@ -170,14 +158,13 @@ def tapped(client, x, y):
     return events[0] if events else None
 
 
-@needs_root
 def test_an_administrators_modal_child_lies_above_other_users_also_after_a_restart(start_daemon, tmp_path):
     kiosk = Kiosk(start_daemon, tmp_path / "state")
     daemon = kiosk.start()
     daemon.draw("clear fill=white", "rect 0 0 20 20 fill=red id=alarm modal=on",
                 "rect 0 0 9 9 fill=lime id=ok")
-    connect_as(daemon, 61001).draw("layer top z=99 modal=on", "clear fill=blue")
-    connect_as(daemon, 61002).draw("layer low z=5 modal=on", "clear fill=yellow")
+    daemon.connect_as(61001).draw("layer top z=99 modal=on", "clear fill=blue")
+    daemon.connect_as(61002).draw("layer low z=5 modal=on", "clear fill=yellow")
     before = daemon.screenshot()
     assert [pixel(before, n, n) for n in (5, 15, 25)] == [LIME, RED, BLUE]
     daemon = kiosk.restart(signal.SIGTERM)

@@ -1,35 +1,16 @@
 """Names, layers and rights belong to the connecting user."""
 
-import os
-
 import pytest
 
 from pictures import pixel
-
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can connect as other users")
-
-
-@pytest.fixture
-def connect_as(daemon):
-    daemon.folder.chmod(0o755)
-    daemon.socket.chmod(0o666)
-
-    def connect(uid):
-        os.seteuid(uid)
-        try:
-            return daemon.connect()
-        finally:
-            os.seteuid(0)
-
-    return connect
 
 
 def test_the_socket_is_for_its_owner_and_group_only(daemon):
     assert daemon.socket.stat().st_mode & 0o777 == 0o660
 
 
-def test_two_users_can_have_the_same_names(daemon, connect_as):
-    one, other = connect_as(61001), connect_as(61002)
+def test_two_users_can_have_the_same_names(daemon):
+    one, other = daemon.connect_as(61001), daemon.connect_as(61002)
     one.draw("rect 0 0 9 9 fill=red id=mine", "layer secret")
     other.draw("rect 10 0 9 9 fill=lime id=mine")
     assert [pixel(daemon.screenshot(), x, 5) for x in (5, 15)] == [(255, 0, 0), (0, 255, 0)]
@@ -40,8 +21,8 @@ def test_two_users_can_have_the_same_names(daemon, connect_as):
     assert [pixel(daemon.screenshot(), x, 5) for x in (5, 15)] == [(255, 0, 0), (0, 0, 0)]
 
 
-def test_two_users_have_assets_of_their_own(daemon, connect_as):
-    one, other = connect_as(61001), connect_as(61002)
+def test_two_users_have_assets_of_their_own(daemon):
+    one, other = daemon.connect_as(61001), daemon.connect_as(61002)
     one.draw("asset dot w=1 h=1 format=rgb pixels=/wAA")
     assert "dot" in other.refused("draw dot") and not other.ask("list")
     other.draw("asset dot w=1 h=1 format=rgb pixels=AP8A", "draw dot x=10 w=9")
@@ -51,14 +32,14 @@ def test_two_users_have_assets_of_their_own(daemon, connect_as):
 
 @pytest.mark.parametrize("line", ["screenshot", "power off", "brightness 1", "list user=root",
                                   "reset user=0", "remove main user=root"])
-def test_an_ordinary_user_is_refused_what_is_for_administrators(daemon, connect_as, line):
+def test_an_ordinary_user_is_refused_what_is_for_administrators(daemon, line):
     daemon.draw("clear fill=red")
-    assert "administrators" in connect_as(61001).refused(line)
+    assert "administrators" in daemon.connect_as(61001).refused(line)
     assert pixel(daemon.screenshot(), 0, 0) == (255, 0, 0)
 
 
-def test_an_administrator_lists_and_removes_another_users_layers(daemon, connect_as):
-    connect_as(61001).draw("layer a", "layer b", "clear fill=red")
+def test_an_administrator_lists_and_removes_another_users_layers(daemon):
+    daemon.connect_as(61001).draw("layer a", "layer b", "clear fill=red")
     daemon.draw("layer a")
     replies = daemon.ask("remove a user=61001", "list user=61001", "list")
     assert [(reply.args[0], reply["user"]) for reply in replies] == [("b", "61001"), ("a", "root")]
@@ -67,8 +48,8 @@ def test_an_administrator_lists_and_removes_another_users_layers(daemon, connect
     assert "no user" in daemon.refused("reset user=nobody-at-all")
 
 
-def test_taps_that_wait_for_their_nodes_and_others_reach_their_users(daemon, connect_as):
-    viewer, menu = connect_as(61001), connect_as(61002)
+def test_taps_that_wait_for_their_nodes_and_others_reach_their_users(daemon):
+    viewer, menu = daemon.connect_as(61001), daemon.connect_as(61002)
     viewer.draw("scene view w=100 h=100 tap=on", "node cube mesh=box", "events tap")
     menu.draw("rect 200 0 50 50 fill=red id=ok tap=on", "events tap")
     fingers = [daemon.connect() for _ in range(3)]

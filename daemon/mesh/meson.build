@@ -2,7 +2,7 @@ mesh_kernels = []
 foreach name, flags : simd_variants
   mesh_kernels += static_library('mesh_' + name,
     'kernels/canvas.c', 'kernels/facets.c', 'kernels/large.c', 'kernels/lighting.c', 'kernels/pixels.c',
-    'kernels/strokes.c',
+    'kernels/plain.c', 'kernels/strokes.c',
     'kernels/resolve.c', 'kernels/triangles.c', 'kernels/vertices.c',
     'kernels/pbr.c', 'kernels/shading.c', 'kernels/texture.c',
     'kernels/layers.c', 'kernels/sheer.c',

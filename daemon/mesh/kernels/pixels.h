@@ -10,8 +10,11 @@ struct spray {
     vf32 x, y;
 };
 
+#define plain_run SIMD_NAME(plain_run)
 #define shading_run SIMD_NAME(shading_run)
 
+/* Gives the colours of 1 to twice RUN_LENGTH sprays whose facets need no style. */
+void plain_run(struct canvas *canvas, const struct spray *sprays, int count, vi32 *colors);
 /* Gives premultiplied colours for up to RUN_LENGTH sprays whose facets are all of one style. */
 void shading_run(struct canvas *canvas, const struct style *style, const struct spray *sprays, int count,
                  vi32 *colors);

@@ -43,9 +43,11 @@ void scene_node_transform(const struct scene_node *node, double local[3][4])
 {
     double s[3] = {0, 0, 0};
     double c[3] = {1, 1, 1};
-    for (int i = 0; i < 3; i++)
-        if (node->rotation[i] != 0)
-            sincos(fmod(node->rotation[i], 360) * M_PI / 180, &s[i], &c[i]);
+    for (int i = 0; i < 3; i++) {
+        double degrees = node->rotation[i];
+        if (degrees != 0)
+            sincos((fabs(degrees) < 360 ? degrees : fmod(degrees, 360)) * M_PI / 180, &s[i], &c[i]);
+    }
     const double rotation[3][3] = {
         {c[1] * c[2], s[0] * s[1] * c[2] - c[0] * s[2], c[0] * s[1] * c[2] + s[0] * s[2]},
         {c[1] * s[2], s[0] * s[1] * s[2] + c[0] * c[2], c[0] * s[1] * s[2] - s[0] * c[2]},
@@ -58,8 +60,10 @@ void scene_node_transform(const struct scene_node *node, double local[3][4])
         {2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)},
     };
     for (int row = 0; row < 3; row++) {
+#pragma GCC unroll 3
         for (int column = 0; column < 3; column++) {
             double sum = 0;
+#pragma GCC unroll 3
             for (int i = 0; i < 3; i++)
                 sum += rotation[row][i] * turn[i][column];
             local[row][column] = sum * node->scale[column];
@@ -74,8 +78,10 @@ static bool place(const double parent[3][4], const struct scene_node *node, doub
     double local[3][4];
     scene_node_transform(node, local);
     for (int row = 0; row < 3; row++) {
+#pragma GCC unroll 4
         for (int column = 0; column < 4; column++) {
             double sum = column == 3 ? parent[row][3] : 0;
+#pragma GCC unroll 3
             for (int i = 0; i < 3; i++)
                 sum += parent[row][i] * local[i][column];
             if (!(fabs(sum) <= FLT_MAX))

@@ -15,9 +15,12 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/steering.h"
+
 #define SLICE_NS (2 * NS_PER_MS)
 /* Between the stages of one job a thread spins this long, which is about what sleeping and waking cost. */
 #define SPIN_NS 80000
+#define NO_CORE (-1)
 #define MAX_THREADS 512
 #define STACK_SIZE (4 << 20) /* for a job and an urgent one within it */
 
@@ -28,6 +31,8 @@ struct work {
     struct list member;
     pthread_t thread;
     sem_t wake; /* posted with a token, or to quit */
+    struct steering steering;
+    atomic_int spinning_on; /* a core, or NO_CORE */
     struct job *job;
     int64_t slice_start, cpu_mark;
 };
@@ -131,6 +136,7 @@ static bool add_thread(struct pool *pool)
     if (!work)
         return false;
     work->pool = pool;
+    atomic_init(&work->spinning_on, NO_CORE);
     sem_init(&work->wake, 0, 0);
 
     pthread_attr_t attributes;
@@ -152,15 +158,18 @@ static bool add_thread(struct pool *pool)
     return true;
 }
 
-static void give_token(struct pool *pool, struct work *work)
+static void give_token(struct pool *pool, struct work *work, int busy_core)
 {
+    int core = atomic_load_explicit(&work->spinning_on, memory_order_relaxed);
+    if (busy_core != NO_CORE && (core == NO_CORE || core == busy_core))
+        steering_begin(&work->steering, work->thread, busy_core);
     pool->tokens_out++;
     list_remove(&work->link);
     sem_post(&work->wake);
 }
 
-/* Hands out the free tokens. */
-static void dispatch(struct pool *pool)
+/* Hands out the free tokens. A caller that goes on working names its core. */
+static void dispatch(struct pool *pool, int busy_core)
 {
     int openings;
     struct choice next = choose(pool, &openings);
@@ -168,13 +177,13 @@ static void dispatch(struct pool *pool)
         if (!next.parked && pool->waking < openings && (!list_empty(&pool->idle) || add_thread(pool))) {
             /* The thread that went idle last has warm caches, and may still be spinning. */
             pool->waking++;
-            give_token(pool, container_of(pool->idle.prev, struct work, link));
+            give_token(pool, container_of(pool->idle.prev, struct work, link), busy_core);
             continue;
         }
         struct work *parked = choose_parked(pool).parked;
         if (!parked)
             break;
-        give_token(pool, parked);
+        give_token(pool, parked, busy_core);
         next = choose(pool, &openings);
     }
     atomic_store(&pool->urgent_waiting, next.job && !next.job->account && pool->tokens_out == pool->width &&
@@ -205,23 +214,34 @@ static void end_slice(struct work *work)
     }
 }
 
+/* Once the last job has ended no stage can follow, and the loop's thread needs a core. */
+static bool spin_for_token(struct work *work)
+{
+    const atomic_int *jobs = &work->pool->jobs_begun;
+    bool given = false;
+    atomic_store_explicit(&work->spinning_on, sched_getcpu(), memory_order_relaxed);
+    for (int64_t end = now_ns() + SPIN_NS; !given && atomic_load(jobs) && now_ns() < end; cpu_relax())
+        given = sem_trywait(&work->wake) == 0;
+    atomic_store_explicit(&work->spinning_on, NO_CORE, memory_order_relaxed);
+    return given;
+}
+
+static void await_token(struct work *work, bool spin)
+{
+    if (!spin || !spin_for_token(work))
+        while (sem_wait(&work->wake) < 0)
+            continue;
+    steering_end(&work->steering);
+}
+
 /* Gives up the token and the lock, and returns with a new token. */
 static void sleep_for_token(struct work *work, bool spin)
 {
     struct pool *pool = work->pool;
     pool->tokens_out--;
-    dispatch(pool);
+    dispatch(pool, NO_CORE);
     pthread_mutex_unlock(&pool->lock);
-
-    /* Once the last job has ended no stage can follow, and the loop's thread needs a core. */
-    for (int64_t end = spin ? now_ns() + SPIN_NS : 0; end && now_ns() < end; cpu_relax()) {
-        if (sem_trywait(&work->wake) == 0)
-            return;
-        if (!atomic_load_explicit(&pool->jobs_begun, memory_order_relaxed))
-            break;
-    }
-    while (sem_wait(&work->wake) < 0)
-        continue;
+    await_token(work, spin);
 }
 
 int work_yield(struct work *work)
@@ -240,7 +260,7 @@ int work_yield(struct work *work)
             list_insert_before(&pool->parked, &work->link);
             sleep_for_token(work, false);
         } else {
-            dispatch(pool);
+            dispatch(pool, sched_getcpu());
             pthread_mutex_unlock(&pool->lock);
         }
         begin_slice(work);
@@ -293,7 +313,7 @@ int work_parallel(struct work *work, int count, work_step *step, void *data)
     group.free_slots = (UINT64_MAX >> (64 - pool->width)) - 1;
     pthread_mutex_lock(&pool->lock);
     list_insert_before(&pool->groups, &group.link);
-    dispatch(pool);
+    dispatch(pool, sched_getcpu());
     pthread_mutex_unlock(&pool->lock);
 
     run_steps(&group, 0, work);
@@ -312,7 +332,7 @@ static void help_group(struct work *work, struct group *group)
     int slot = __builtin_ctzll(group->free_slots);
     group->free_slots &= group->free_slots - 1;
     atomic_fetch_add(&group->helpers, 1);
-    dispatch(pool);
+    dispatch(pool, sched_getcpu());
     pthread_mutex_unlock(&pool->lock);
 
     begin_slice(work);
@@ -336,7 +356,7 @@ static void run_job(struct work *work, struct job *job)
 {
     struct pool *pool = work->pool;
     list_remove(&job->link);
-    dispatch(pool);
+    dispatch(pool, sched_getcpu());
     pthread_mutex_unlock(&pool->lock);
 
     begin_slice(work);
@@ -367,8 +387,7 @@ static void *thread_main(void *data)
 {
     struct work *work = data;
     struct pool *pool = work->pool;
-    while (sem_wait(&work->wake) < 0)
-        continue;
+    await_token(work, false);
 
     pthread_mutex_lock(&pool->lock);
     while (!pool->quit) {
@@ -399,7 +418,7 @@ static void enqueue(struct pool *pool, struct job *job)
     if (job->account && job->account->spent < pool->spent_floor - SLICE_NS)
         job->account->spent = pool->spent_floor - SLICE_NS;
     list_insert_before(&pool->jobs, &job->link);
-    dispatch(pool);
+    dispatch(pool, NO_CORE);
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/regions.h"
 #include "mesh/lines.h"
 #include "mesh/raster.h"
 #include "mesh/shadows.h"
@@ -51,7 +52,7 @@ static int draw_bins(struct rendering *job, const struct frame *frame, struct bu
     for (int bin = 0; bin < bin_count; bin++)
         if (has_visits(&job->bins, bin))
             job->busy[busy_count++] = bin;
-    return work_parallel(work, busy_count, draw_bin, job);
+    return work_in_regions(work, busy_count, draw_bin, job);
 }
 
 int view_render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,

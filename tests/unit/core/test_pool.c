@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <sched.h>
 
 #include "base/budget.h"
 #include "base/pool.h"
+#include "base/regions.h"
 #include "base/spares.h"
 #include "testing.h"
 
@@ -41,6 +43,58 @@ static void nested_steps_each_run_once_in_a_slot_of_their_own(void **state)
     for (int i = 0; i < OUTER * INNER; i++)
         assert_int_equal(grid.visits[i / INNER][i % INNER], 200);
     assert_int_equal(grid.clashes, 0);
+    pool_destroy(pool);
+}
+
+static int visit_in_regions(void *data, struct work *work)
+{
+    int *visits = data, error = 0;
+    for (int count = 0; count <= INNER && !error; count++)
+        error = work_in_regions(work, count, visit_cell, visits);
+    return error;
+}
+
+static void regions_leave_out_no_step_and_repeat_none(void **state)
+{
+    for (int width = 1; width <= 5; width++) {
+        struct pool *pool = pool_create(NULL, width);
+        int visits[INNER + 1] = {0};
+        assert_int_equal(pool_run(pool, visit_in_regions, visits), 0);
+        for (int i = 0; i <= INNER; i++)
+            assert_int_equal(visits[i], INNER - i);
+        pool_destroy(pool);
+    }
+}
+
+struct meeting {
+    cpu_set_t cores;
+    atomic_int arrived;
+};
+
+/* Ends only when every thread has a step. */
+static int compare_cores(void *data, int index, int slot, struct work *work)
+{
+    struct meeting *meeting = data;
+    for (meeting->arrived++; meeting->arrived < WIDTH;)
+        sched_yield();
+    cpu_set_t own;
+    return sched_getaffinity(0, sizeof own, &own) == 0 && CPU_EQUAL(&own, &meeting->cores) ? 0 : -EINVAL;
+}
+
+static int meet(void *data, struct work *work)
+{
+    return work_parallel(work, WIDTH, compare_cores, data);
+}
+
+static void woken_threads_get_all_their_cores_back(void **state)
+{
+    struct meeting meeting = {0};
+    assert_int_equal(sched_getaffinity(0, sizeof meeting.cores, &meeting.cores), 0);
+    struct pool *pool = pool_create(NULL, WIDTH);
+    for (int round = 0; round < 20; round++) {
+        meeting.arrived = 0;
+        assert_int_equal(pool_run(pool, meet, &meeting), 0);
+    }
     pool_destroy(pool);
 }
 
@@ -170,6 +224,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_steps_each_run_once_in_a_slot_of_their_own),
+        cmocka_unit_test(regions_leave_out_no_step_and_repeat_none),
+        cmocka_unit_test(woken_threads_get_all_their_cores_back),
         cmocka_unit_test(threads_share_spare_blocks_until_the_budget_empties),
         cmocka_unit_test(endless_jobs_let_others_finish_and_can_be_stopped),
     };

@@ -25,7 +25,7 @@ static struct renderer *create(const struct set *set, int threads, const struct 
                                : remote_create(&set->stage, threads, options->isa, options->daemon);
 }
 
-/* A renderer with a scene of its own, so that several can run at once. */
+/* Those that run at once need a set each. */
 struct runner {
     struct set *set;
     struct renderer *renderer;
@@ -68,8 +68,8 @@ static double take_turn_together(struct runner *a, struct runner *b)
  */
 static int compare_threads(const struct scene *scene, const struct options *options)
 {
-    struct runner two = runner_create(scene, 2, options);
     struct runner ones[2] = {runner_create(scene, 1, options), runner_create(scene, 1, options)};
+    struct runner two = {ones[0].set, create(ones[0].set, 2, options)};
     char name[64], control_name[64];
     snprintf(name, sizeof name, "Scene %s on two threads", scene->word);
     snprintf(control_name, sizeof control_name, "Scene %s twice at once, a thread each", scene->word);
@@ -90,7 +90,7 @@ static int compare_threads(const struct scene *scene, const struct options *opti
     }
     figure.ratio = figure.theirs / figure.ours;
     control.ratio = control.theirs / control.ours;
-    runner_finish(&two);
+    two.renderer->destroy(two.renderer);
     runner_finish(&ones[0]);
     runner_finish(&ones[1]);
     int failures = figure_report(options, &figure);

@@ -77,28 +77,16 @@ SIMD_INLINE void find_values(vf32 fields[4], const struct run *run, int i, const
         fields[k] = gradient.value[k];
 }
 
-SIMD_INLINE vi32 greatest_lane(vi32 a)
-{
-#if SIMD_LANES == 8
-    a = vi32_max(a, __builtin_shufflevector(a, a, 4, 5, 6, 7, 0, 1, 2, 3));
-    a = vi32_max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1, 6, 7, 4, 5));
-    return vi32_max(a, __builtin_shufflevector(a, a, 1, 0, 3, 2, 5, 4, 7, 6));
-#else
-    a = vi32_max(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));
-    return vi32_max(a, __builtin_shufflevector(a, a, 1, 0, 3, 2));
-#endif
-}
-
 /* Returns a bit for each spray of a single facet. */
 static unsigned find_sources(struct run *run)
 {
     unsigned singles = 0;
     for (int i = 0, count = run->count; i < count; i++) {
         vi32 facets = run->sprays[i].facets, wanted = facets > 0;
-        vi32 first = greatest_lane(facets);
+        vi32 first = vi32_splat(run->sprays[i].facets[__builtin_ctz(vi32_signs(wanted))]);
         facets = vi32_select(wanted, facets, first);
         vu32_store(run->sources[i].facets, (vu32)facets);
-        singles |= (unsigned)!vi32_signs(facets - first) << i;
+        singles |= (unsigned)!vi32_signs(facets != first) << i;
     }
     return singles;
 }
@@ -181,6 +169,9 @@ static const struct image *start(struct run *run, const struct canvas *canvas, c
     if (!map)
         return NULL;
     texture_aim(&run->lookups, map, run->probes, count);
+    for (int kind = 0; run->lookups.whole && kind < MAP_COUNT; kind++)
+        if (style->material->maps[kind].image)
+            texture_prefetch(&run->lookups, &style->material->maps[kind]);
     texture_fetch(&run->lookups, map->image, run->blends);
     return map->image;
 }

@@ -116,6 +116,7 @@ SIMD_INLINE int find_cells(const struct lookup *lookup, struct surface *surfaces
                    row = (vu32)whole(keep(open, y)) / DEPTH_CELL;
         vu32_store(at->cells, (vu32)vi32_dot16((vi32)(column | row << 16), strides));
         at->open = open;
+        __builtin_prefetch((const uint32_t *)map->depths.cells + at->cells[0]);
         at->surface = &surfaces[i];
         list[kept++] = at;
     }

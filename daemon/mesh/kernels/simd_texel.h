@@ -6,10 +6,14 @@
  *   texels_shares(down)           what texels_mix needs of the low byte of each lane
  *   texels_mix(pairs, shares)     (255 - down) * upper + down * lower, for the two bytes of each 16 bits
  *   texels_pair_up(quads, upper, lower, indices)
- *                                 pairs from two rows of pixels: quads[i] gets those at indices[i] and after
- * it, and likewise in each further group of four lanes vu32_pick(table, indices)     like vu32_gather, from a
- * table of at least 8 vi16_high(a, b)               a * b / 65536 rounded down, for b >= 0 vf32_fraction(a)
- * a - floor(a), and from 0 to 1 whatever a is vf32_rough_sqrt(a)            to 11 bits, for a finite a > 0
+ *                                 pairs from two rows of pixels: each group of four lanes of quads[i] gets
+ *                                 the two that start at that group's index i
+ *   texels_part(weight, across)   weight * the low byte of each lane / 256, in both halves; for weight >= 0
+ *   vu32_pick_pairs(pair, table, indices)
+ *                                 like vu32_gather_pairs, from a table of at least 9
+ *   vi16_high(a, b)               a * b / 65536 rounded down, for b >= 0
+ *   vf32_fraction(a)              a - floor(a), and from 0 to 1 whatever a is
+ *   vf32_rough_sqrt(a)            to 11 bits, for a finite a > 0
  *   vi32_pack_opaque(r, g, b)     0xffRRGGBB, from values that are rounded and clamped; NaN gives 0
  */
 #pragma once
@@ -64,11 +68,21 @@ SIMD_INLINE void texels_pair_up(vf32 quads[4], const uint32_t *upper, const uint
     }
 }
 
-SIMD_INLINE vu32 vu32_pick(const uint32_t *table, vi32 indices)
+SIMD_INLINE vi16 texels_part(vi16 weight, vi32 across)
 {
-    if (__builtin_expect(vi32_signs(indices > 7), 0))
-        return vu32_gather(table, indices);
-    return (vu32)_mm256_permutevar8x32_epi32((__m256i)vu32_load(table), (__m256i)indices);
+    return (vi16)_mm256_mulhi_epu16((__m256i)weight, (__m256i)texels_pick(across, 0x00800080));
+}
+
+SIMD_INLINE void vu32_pick_pairs(vu32 pair[2], const uint32_t *table, vi32 indices)
+{
+    if (__builtin_expect(vi32_signs(indices > 7), 0)) {
+        uint32_t own[SIMD_LANES];
+        vu32_store(own, (vu32)indices);
+        vu32_gather_pairs(pair, table, own);
+        return;
+    }
+    pair[0] = (vu32)_mm256_permutevar8x32_epi32((__m256i)vu32_load(table), (__m256i)indices);
+    pair[1] = (vu32)_mm256_permutevar8x32_epi32((__m256i)vu32_load(table + 1), (__m256i)indices);
 }
 
 SIMD_INLINE vi16 vi16_high(vi16 a, vi16 b)
@@ -124,9 +138,11 @@ SIMD_INLINE void texels_pair_up(vf32 quads[4], const uint32_t *upper, const uint
     }
 }
 
-SIMD_INLINE vu32 vu32_pick(const uint32_t *table, vi32 indices)
+SIMD_INLINE void vu32_pick_pairs(vu32 pair[2], const uint32_t *table, vi32 indices)
 {
-    return vu32_gather(table, indices);
+    uint32_t own[SIMD_LANES];
+    vu32_store(own, (vu32)indices);
+    vu32_gather_pairs(pair, table, own);
 }
 
 SIMD_INLINE vi16 vi16_high(vi16 a, vi16 b)
@@ -139,6 +155,15 @@ SIMD_INLINE vi16 vi16_high(vi16 a, vi16 b)
     for (int i = 0; i < 2 * SIMD_LANES; i++)
         a[i] = (int16_t)(a[i] * b[i] >> 16);
     return a;
+#endif
+}
+
+SIMD_INLINE vi16 texels_part(vi16 weight, vi32 across)
+{
+#if defined(SIMD_SSE2)
+    return (vi16)_mm_mulhi_epu16((__m128i)weight, (__m128i)((vu16)texels_twice(across) << 8));
+#else
+    return vi16_high(weight, texels_shares(across) << 7) * 2;
 #endif
 }
 

@@ -36,10 +36,10 @@ SIMD_INLINE struct corner weigh(struct lookup *lookup, const struct probe *probe
 {
     const vi32 x = find_position(probe->u, width, repeats[0]),
                y = find_position(probe->v, height, repeats[1]);
-    const vi16 half = vi16_high(weight, (vi16)((vu16)texels_twice(x) << (16 - PART_BITS) >> 1));
+    const vi16 right = texels_part(weight, x);
     lookup->shares = texels_shares(y);
-    lookup->right = half + half;
-    lookup->left = weight - (half + half);
+    lookup->right = right;
+    lookup->left = weight - right;
     return (struct corner){x >> PART_BITS, y >> PART_BITS};
 }
 
@@ -63,30 +63,57 @@ SIMD_INLINE void aim_whole(struct lookups *lookups, const struct image *image, c
     lookups->at_edge = at_edge;
 }
 
-/* Takes the probes that have a bit. They all need a second level, or none does. */
-SIMD_INLINE void aim_reduced(struct lookups *lookups, const struct mips *mips, const struct probe *probes,
-                             unsigned takers, bool twice, const bool repeats[2])
+/* One of the smaller levels in each lane, as struct mips has it. */
+struct choice {
+    vu32 size, origin;
+    vi16 weight;
+};
+
+SIMD_INLINE void aim_reduced(struct lookup *lookup, const struct probe *probe, const struct choice *level,
+                             const bool repeats[2])
+{
+    const vi32 width = (vi32)(level->size & 0xffff), height = (vi32)(level->size >> 16),
+               origin = (vi32)level->origin;
+    const struct corner at = weigh(lookup, probe, width, height, level->weight, repeats);
+    lookup->corners = vi32_dot16(at.row, width + 2) + (at.column + origin);
+}
+
+/* The probes that need no level past 1. */
+SIMD_INLINE void aim_once(struct lookups *lookups, const struct mips *mips, const struct probe *probes,
+                          const bool repeats[2])
+{
+    struct choice first = {(vu32){0} + mips->sizes[0], (vu32){0} + mips->origins[0]};
+    for (unsigned left = lookups->reduced & ~lookups->twice; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        first.weight = texels_twice(probes[i].level + (probes[i].level == LEVEL_UNIT));
+        aim_reduced(&lookups->items[i][1], &probes[i], &first, repeats);
+    }
+}
+
+SIMD_INLINE void choose_levels(struct choice (*choices)[2], const struct mips *mips,
+                               const struct probe *probes, unsigned takers)
 {
     for (; takers; takers &= takers - 1) {
         const int i = __builtin_ctz(takers);
-        const vi32 past_first = probes[i].level - LEVEL_UNIT;
-        const vi32 index = twice ? vi32_max(past_first, (vi32){0}) >> LEVEL_BITS : (vi32){0};
+        const vi32 past_first = probes[i].level - LEVEL_UNIT,
+                   index = vi32_max(past_first, (vi32){0}) >> LEVEL_BITS;
         /* From the first of the two levels; negative toward level 0. */
         const vi16 distance = texels_twice(past_first - (index << LEVEL_BITS)), finer = distance >> 15;
-        const vu32 size = twice ? vu32_pick(mips->sizes, index) : (vu32){0} + mips->sizes[0];
-        vi32 origin = (vi32)(twice ? vu32_pick(mips->origins, index) : (vu32){0} + mips->origins[0]);
-        vi32 width = (vi32)(size & 0xffff), height = (vi32)(size >> 16);
-        struct lookup *lookup = &lookups->items[i][1];
-        struct corner at = weigh(lookup, &probes[i], width, height, distance ^ finer ^ INT16_MAX, repeats);
-        lookup->corners = vi32_dot16(at.row, width + 2) + at.column + origin;
-        if (!twice)
-            continue;
-        /* Past the rest of this level, and to the same place in the next one's border. */
-        origin += vi32_dot16(height, width + 2) + 2;
-        width = (width >> 1) - (width == 1);
-        height = (height >> 1) - (height == 1);
-        at = weigh(++lookup, &probes[i], width, height, distance & ~finer, repeats);
-        lookup->corners = vi32_dot16(at.row, width + 2) + at.column + origin + width;
+        vu32 sizes[2], origins[2];
+        vu32_pick_pairs(sizes, mips->sizes, index);
+        vu32_pick_pairs(origins, mips->origins, index);
+        choices[i][0] = (struct choice){sizes[0], origins[0], distance ^ finer ^ INT16_MAX};
+        choices[i][1] = (struct choice){sizes[1], origins[1], distance & ~finer};
+    }
+}
+
+SIMD_INLINE void aim_twice(struct lookups *lookups, struct choice (*choices)[2], const struct probe *probes,
+                           const bool repeats[2])
+{
+    for (unsigned left = lookups->twice; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        aim_reduced(&lookups->items[i][1], &probes[i], &choices[i][0], repeats);
+        aim_reduced(&lookups->items[i][2], &probes[i], &choices[i][1], repeats);
     }
 }
 
@@ -111,11 +138,35 @@ void texture_aim(struct lookups *lookups, const struct map *map, struct probe *p
     const bool repeats[2] = {map->wrap[0] == WRAP_REPEAT, map->wrap[1] == WRAP_REPEAT},
                both[2] = {true, true};
     aim_whole(lookups, map->image, probes, repeats);
-    aim_reduced(lookups, mips, probes, reduced & ~twice, false, repeats);
+    aim_once(lookups, mips, probes, repeats);
+    struct choice choices[RUN_LENGTH][2];
+    choose_levels(choices, mips, probes, twice);
     if (repeats[0] && repeats[1])
-        aim_reduced(lookups, mips, probes, twice, true, both);
+        aim_twice(lookups, choices, probes, both);
     else
-        aim_reduced(lookups, mips, probes, twice, true, repeats);
+        aim_twice(lookups, choices, probes, repeats);
+}
+
+static bool sampled_alike(const struct map *a, const struct map *b)
+{
+    return a->image->width == b->image->width && a->image->height == b->image->height &&
+           a->wrap[0] == b->wrap[0] && a->wrap[1] == b->wrap[1] && a->nearest == b->nearest;
+}
+
+/* Only the largest levels are too large for the cache. The first and the last lane are opposite corners. */
+void texture_prefetch(const struct lookups *lookups, const struct map *map)
+{
+    if (!lookups->whole || !sampled_alike(lookups->map, map))
+        return;
+    const uint32_t *upper = map->image->pixels, *lower = upper + map->image->width;
+    for (unsigned left = lookups->whole & ~lookups->at_edge; left; left &= left - 1) {
+        const struct lookup *lookup = lookups->items[__builtin_ctz(left)];
+#pragma GCC unroll 2
+        for (int lane = 0; lane < SIMD_LANES; lane += SIMD_LANES - 1) {
+            __builtin_prefetch(&upper[lookup->corners[lane]]);
+            __builtin_prefetch(&lower[lookup->corners[lane]]);
+        }
+    }
 }
 
 /* Each quad is a pixel's two pairs. */
@@ -200,12 +251,6 @@ void texture_fetch(const struct lookups *lookups, const struct image *image, str
                                      : fetch_rows(lookup, upper, lower, (const int32_t *)&lookup->corners);
         blends[i] = reduced >> i & 1 ? blend_add(blends[i], own) : own;
     }
-}
-
-static bool sampled_alike(const struct map *a, const struct map *b)
-{
-    return a->image->width == b->image->width && a->image->height == b->image->height &&
-           a->wrap[0] == b->wrap[0] && a->wrap[1] == b->wrap[1] && a->nearest == b->nearest;
 }
 
 void texture_sample(struct lookups *lookups, const struct map *map, const struct footprint *footprints,

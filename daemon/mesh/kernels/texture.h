@@ -53,11 +53,14 @@ struct texel {
 };
 
 #define texture_aim SIMD_NAME(texture_aim)
+#define texture_prefetch SIMD_NAME(texture_prefetch)
 #define texture_fetch SIMD_NAME(texture_fetch)
 #define texture_sample SIMD_NAME(texture_sample)
 
 /* All take up to RUN_LENGTH vectors, and a map that has an image with its mips. */
 void texture_aim(struct lookups *lookups, const struct map *map, struct probe *probes, int count);
+/* Asks for the texels of a map that will be needed soon, if the lookups fit it. */
+void texture_prefetch(const struct lookups *lookups, const struct map *map);
 /* Gives a blend for each probe. */
 void texture_fetch(const struct lookups *lookups, const struct image *image, struct blend *blends);
 /* All the steps. Lookups that have a map must be those of the same footprints, and are used if they fit. */

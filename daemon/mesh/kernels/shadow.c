@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "mesh/kernels/simd_texel.h"
 #include "mesh/shadows.h"
 
 /* In texels of depth. They protect surfaces whose two sides are too close for the midpoint to part them. */
@@ -15,18 +16,19 @@
 #define CONTACT_GAIN 1.5F
 /* The cosine below which a surface counts as no steeper. */
 #define LEAST_FACING 0.01F
-#define CELL_WORDS ((int)(sizeof(struct depth_cell) / sizeof(uint32_t)))
 
+enum { CELL_HIGH, CELL_LOW, CELL_BASE, CELL_SLOPES, CELL_WORDS };
+_Static_assert(sizeof(struct depth_cell) == sizeof(quad), "a cell is loaded as a quad");
 _Static_assert(2 * SHADOW_RADIUS_LIMIT + 2 <= DEPTH_CELL, "a cell must bound any filter that starts in it");
 
 /* A vector of receivers in a map. Index 0 is x, and 1 is y. */
 struct footprint {
-    vi32 open;      /* the lanes that are not settled */
-    vf32 corner[2]; /* of the box, in texels */
-    vf32 depth;     /* at the box's centre */
-    vf32 toward;    /* the cosine between the normal and the light's rays, times the map's scale */
-    vf32 low, high; /* of the cell */
-    vf32 slope[2];  /* of the receiver's depth, per texel */
+    vi32 open;             /* the lanes that are not settled */
+    vf32 corner[2];        /* of the box, in texels */
+    vf32 depth;            /* at the box's centre */
+    vf32 toward;           /* the cosine between the normal and the light's rays, times the map's scale */
+    vf32 cell[CELL_WORDS]; /* the fields of struct depth_cell */
+    vf32 slope[2];         /* of the receiver's depth, per texel */
     uint32_t cells[SIMD_LANES];
     struct surface *surface;
 };
@@ -126,16 +128,21 @@ SIMD_INLINE int find_cells(const struct lookup *lookup, struct surface *surfaces
 /* Keeps the vectors whose cells hold anything. */
 SIMD_INLINE int read_cells(const struct lookup *lookup, struct footprint **list, int count)
 {
-    const float *bounds = &lookup->cascade->depths.cells->high;
+    const float *words = (const float *)lookup->cascade->depths.cells;
     int kept = 0;
     for (int i = 0; i < count; i++) {
         struct footprint *at = list[i];
-        vu32 pair[2];
-        vu32_gather_pairs(pair, (const uint32_t *)bounds, at->cells);
-        if (!vi32_signs(at->open & ((vf32)pair[0] > -INFINITY)))
+        vf32 cell[CELL_WORDS];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++)
+            cell[k] = vf32_join((const quad *[]){(const quad *)&words[at->cells[k]],
+                                                 (const quad *)&words[at->cells[SIMD_LANES - 4 + k]]});
+        vf32_transpose(cell);
+        if (!vi32_signs(at->open & (cell[CELL_HIGH] > -INFINITY)))
             continue;
-        at->high = (vf32)pair[0];
-        at->low = (vf32)pair[1];
+#pragma GCC unroll 4
+        for (int k = 0; k < CELL_WORDS; k++)
+            at->cell[k] = cell[k];
         list[kept++] = at;
     }
     return kept;
@@ -157,8 +164,8 @@ SIMD_INLINE int compare_cells(const struct lookup *lookup, struct footprint **li
         const vf32 per_y = dot_row(map->to_map[1], &s->normal) * steepness;
         const vf32 tilt = vf32_abs(per_x) + vf32_abs(per_y), swing = tilt * radius;
         const vf32 depth = vf32_madd(tilt, vf32_splat(SLOPE_BIAS), at->depth + FIXED_BIAS * texel);
-        const vi32 buried = at->open & (depth + swing < at->low);
-        const vi32 open = at->open & ~buried & (depth - swing < at->high);
+        const vi32 buried = at->open & (depth + swing < at->cell[CELL_LOW]);
+        const vi32 open = at->open & ~buried & (depth - swing < at->cell[CELL_HIGH]);
         s->reach = keep(~buried, s->reach);
         if (!vi32_signs(open))
             continue;
@@ -174,20 +181,18 @@ SIMD_INLINE int compare_cells(const struct lookup *lookup, struct footprint **li
 /* Settles the lanes whose own plane is in front of their cell's all over the box, as on any lit slope. */
 SIMD_INLINE int compare_planes(const struct lookup *lookup, struct footprint **list, int count)
 {
-    const float *planes = &lookup->cascade->depths.cells->base;
     /* A little more than the furthest texel's distance, to outweigh the rounding of a steep plane. */
     const float radius = lookup->width / 2 + 0.51F, shift = (lookup->width - DEPTH_CELL) / 2;
     int kept = 0;
     for (int i = 0; i < count; i++) {
         struct footprint *at = list[i];
-        vu32 pair[2];
-        vu32_gather_pairs(pair, (const uint32_t *)planes, at->cells);
-        const vf32 slopes[2] = {(vf32)(pair[1] << 16), (vf32)(pair[1] & 0xffff0000)};
-        vf32 bound = (vf32)pair[0];
+        const vu32 both = (vu32)at->cell[CELL_SLOPES];
+        const vf32 slopes[2] = {(vf32)(both << 16), (vf32)(both & 0xffff0000)};
+        vf32 bound = at->cell[CELL_BASE];
 #pragma GCC unroll 2
         for (int k = 0; k < 2; k++) {
-            const vf32 corner = keep(at->open, at->corner[k]);
-            const vf32 offset = corner - vf32_from_int(whole(corner) & -DEPTH_CELL) + shift;
+            const vf32 offset = vf32_madd(vf32_fraction(at->corner[k] * (1.0F / DEPTH_CELL)),
+                                          vf32_splat(DEPTH_CELL), vf32_splat(shift));
             bound += vf32_madd(slopes[k], offset, vf32_abs(slopes[k] - at->slope[k]) * radius);
         }
         at->open &= ~(bound < at->depth);

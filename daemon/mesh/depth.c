@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "base/regions.h"
 #include "mesh/raster.h"
 
 /* Rows in one allocation. A whole map is so large that it would be mapped and faulted in for every frame. */
@@ -162,7 +163,7 @@ int depth_map_init(struct depth_map *map, const struct view *view, enum isa isa,
     if (!error)
         error = bins_init(&job.bins, &frame, budget, work);
     if (!error)
-        error = work_parallel(work, frame.bin_columns * frame.bin_rows, draw_bin, &job);
+        error = work_in_regions(work, frame.bin_columns * frame.bin_rows, draw_bin, &job);
     if (!error)
         error = work_parallel(work, divide_up(map->cell_rows, BAND_CELLS), spread_band, &job);
     for (int slot = 0; slot < POOL_MAX_WIDTH; slot++)

@@ -88,18 +88,18 @@ static void every_wrap_mode_at_any_size(void **state)
 /* The mean of the image's texels under one of a smaller level. */
 static struct vector reduced_texel(const struct map *map, int level, int x, int y)
 {
-    const int side = 1 << level;
+    const int side = 1 << level, rows = min_int(side, map->image->height);
     const int left = side * wrap_index(x, map->image->width / side, map->wrap[0]);
-    const int top = side * wrap_index(y, map->image->height / side, map->wrap[1]);
+    const int top = rows * wrap_index(y, map->image->height / rows, map->wrap[1]);
     struct vector sum = {0};
-    for (int i = 0; i < side * side; i++)
+    for (int i = 0; i < side * rows; i++)
         sum = vector_add(sum, texel_at(map, left + i % side, top + (i >> level)));
-    return vector_scale(sum, 1.0 / (side * side));
+    return vector_scale(sum, 1.0 / (side * rows));
 }
 
 static struct vector reduced(const struct map *map, int level, double u, double v)
 {
-    double x = u * (map->image->width >> level) - 0.5, y = v * (map->image->height >> level) - 0.5;
+    double x = u * (map->image->width >> level) - 0.5, y = v * max_int(map->image->height >> level, 1) - 0.5;
     double right = x - floor(x), below = y - floor(y);
     struct vector sum = {0};
     for (int k = 0; k < 4; k++)
@@ -123,6 +123,32 @@ static void every_wrap_mode_between_levels(void **state)
         *map = (struct map){map->image, {variant % 3, variant / 3 % 3}};
         uint32_t *pixels = picture_of(&pane.stage);
         for (int i = 0; i < WIDTH * HEIGHT; i += 23) {
+            struct vector at = vector_scale(pane_point(i % WIDTH, i / WIDTH), per_pixel);
+            struct vector sum =
+                vector_add(reduced(map, level, at.x, -at.y), reduced(map, level + 1, at.x, -at.y));
+            assert_color(pixels[i], vector_scale(sum, 0.5), 2);
+        }
+        free(pixels);
+        pane_finish(&pane);
+    }
+}
+
+/* A strip of 16 colours, whose height is 1 long before its width. */
+static void a_long_strip_between_its_last_levels(void **state)
+{
+    uint32_t strip[2][2048];
+    for (int x = 0; x < 2048; x++)
+        strip[0][x] = strip[1][x] = 0xff000000 | (uint32_t)(x / 128 + 1) * 0x9e3779b1;
+    for (int level = 7; level <= 10; level++) {
+        const double per_pixel = M_SQRT2 * (1 << level) / 2048;
+        struct pane pane;
+        pane_init(&pane, SHADING_UNLIT, (float)(2 * PANE_HALF * per_pixel));
+        for (int i = 0; i < 8; i++)
+            pane.shape.uvs[i] -= (float)(PANE_HALF * per_pixel);
+        struct map *map = pane_map(&pane, MAP_COLOR, 2048, 2, (const uint32_t *)strip);
+        *map = (struct map){map->image, {WRAP_REPEAT, WRAP_REPEAT}};
+        uint32_t *pixels = picture_of(&pane.stage);
+        for (int i = 0; i < WIDTH * HEIGHT; i += 997) {
             struct vector at = vector_scale(pane_point(i % WIDTH, i / WIDTH), per_pixel);
             struct vector sum =
                 vector_add(reduced(map, level, at.x, -at.y), reduced(map, level + 1, at.x, -at.y));
@@ -342,6 +368,7 @@ int main(void)
         cmocka_unit_test(a_floor_and_a_cube_match_llvmpipe),
         cmocka_unit_test(every_wrap_mode_at_any_size),
         cmocka_unit_test(every_wrap_mode_between_levels),
+        cmocka_unit_test(a_long_strip_between_its_last_levels),
         cmocka_unit_test(many_materials_in_a_bin_keep_their_own_looks),
         cmocka_unit_test(a_map_looks_the_same_beside_another_of_its_size),
         cmocka_unit_test(from_afar_a_texture_of_any_size_is_its_mean),

@@ -2,13 +2,12 @@
 
 #include "mesh/kernels/shadow.h"
 
-static void find_reaches(const struct canvas *canvas, const struct lamp *lamp, bool shadowed,
-                         struct surface *surfaces, int count)
+static void find_reaches(const struct lamp *lamp, bool shadowed, struct surface *surfaces, int count)
 {
     for (struct surface *s = surfaces; s < surfaces + count; s++)
         s->reach = lamp->spot ? lighting_cone(lamp, lighting_toward_lamp(lamp, s)) : vf32_splat(1);
     if (shadowed && lamp->shadow)
-        shadow_dim(canvas, lamp->shadow, surfaces, count);
+        shadow_dim(lamp->shadow, surfaces, count);
 }
 
 /* Adds a lamp's diffuse light, to the ambient if it is the first. */
@@ -48,7 +47,7 @@ SIMD_INLINE void add_lamp(const struct canvas *canvas, const struct lamp *lamp, 
     struct surface *shining[2 * RUN_LENGTH];
     const bool dimmed = lamp->spot || (shadowed && lamp->shadow);
     if (dimmed)
-        find_reaches(canvas, lamp, shadowed, surfaces, count);
+        find_reaches(lamp, shadowed, surfaces, count);
     if (dimmed)
         add_diffuse(frame, lamp, lamp->point, true, first, surfaces, count);
     else if (lamp->point)
@@ -90,7 +89,7 @@ void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int
         for (struct surface *s = surfaces; s < surfaces + count; s++)
             s->reach = vf32_splat(1);
         if (lamp->shadow)
-            shadow_dim(canvas, lamp->shadow, surfaces, count);
+            shadow_dim(lamp->shadow, surfaces, count);
         for (struct surface *s = surfaces; s < surfaces + count; s++) {
             /* Never quite 0, since light interpolated from vertices reaches further than a pixel's own. */
             struct triple toward = lighting_toward_lamp(lamp, s);

@@ -196,8 +196,7 @@ SIMD_INLINE struct triple reflect(const struct incidence *at)
                       triple_mul(fresnel, triple_sub((struct triple){lobe, lobe, lobe}, m->albedo)));
 }
 
-static void light_by_lamp(const struct canvas *canvas, const struct lamp *lamp, const struct pbr_input *input,
-                          struct matter *matters)
+static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input, struct matter *matters)
 {
     struct incidence lit[RUN_LENGTH];
     int lit_count = 0;
@@ -215,7 +214,7 @@ static void light_by_lamp(const struct canvas *canvas, const struct lamp *lamp, 
         lit_count += vi32_signs(at->strength > 0) != 0;
     }
     if (lamp->shadow) {
-        shadow_dim(canvas, lamp->shadow, input->surfaces, input->count);
+        shadow_dim(lamp->shadow, input->surfaces, input->count);
         for (int i = 0; i < lit_count; i++)
             lit[i].strength = input->surfaces[lit[i].matter - matters].reach;
     }
@@ -233,7 +232,7 @@ void pbr_shade(struct canvas *canvas, const struct pbr_input *input, struct trip
     find_normals(frame, input, matters);
     light_by_surroundings(frame->view, input, matters);
     for (size_t i = 0; i < frame->view->light_count && !canvas->error; i++) {
-        light_by_lamp(canvas, &frame->lamps[i], input, matters);
+        light_by_lamp(&frame->lamps[i], input, matters);
         canvas_spend(canvas, 2 * (size_t)input->count);
     }
     const struct triple emissive = tone_decode_bright(input->material->emissive);

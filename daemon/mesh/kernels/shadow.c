@@ -341,7 +341,7 @@ static unsigned find_cascades(const struct shadow *shadow, const struct surface 
     return found;
 }
 
-void shadow_dim(const struct canvas *canvas, const struct shadow *shadow, struct surface *surfaces, int count)
+void shadow_dim(const struct shadow *shadow, struct surface *surfaces, int count)
 {
     for (unsigned left = find_cascades(shadow, surfaces, count); left; left &= left - 1) {
         const struct lookup lookup = {.cascade = &shadow->cascades[__builtin_ctz(left)],

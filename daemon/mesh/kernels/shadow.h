@@ -9,5 +9,4 @@
  * positions and normals may hold any numbers; a normal is best without a normal map. What faces away from the
  * lamp gets 0, and lanes whose reach is 0 cost nothing.
  */
-void shadow_dim(const struct canvas *canvas, const struct shadow *shadow, struct surface *surfaces,
-                int count);
+void shadow_dim(const struct shadow *shadow, struct surface *surfaces, int count);

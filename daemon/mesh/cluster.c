@@ -62,7 +62,7 @@ static void number_corners(struct vertex_set *set, const struct cluster_source *
                            const uint32_t *triangles, int count, uint16_t *numbers)
 {
     const struct mesh_arrays *arrays = source->arrays;
-    uint32_t indices[CLUSTER_VERTICES];
+    uint32_t indices[CLUSTER_VERTICES] = {0};
     for (int i = 0; i < count; i++)
         for (int k = 0; k < 3; k++) {
             size_t index = corner_vertex(arrays, 3 * (size_t)triangles[i] + k);

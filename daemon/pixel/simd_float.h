@@ -93,7 +93,26 @@ SIMD_INLINE vf32 vf32_clamp(vf32 value, float low, float high)
 
 SIMD_INLINE vf32 vf32_select(vi32 signs, vf32 a, vf32 b)
 {
+#if defined(SIMD_AVX2)
+    /* Through integers, gcc 12 would load a second time what it has just compared. */
+    vf32 result;
+    __asm__("vblendvps %3, %2, %1, %0" : "=x"(result) : "x"(b), "x"(a), "x"(signs));
+    return result;
+#else
     return (vf32)vi32_select(signs, (vi32)a, (vi32)b);
+#endif
+}
+
+/* ~(a > b), for which gcc 12 takes two instructions. */
+SIMD_INLINE vi32 vf32_not_above(vf32 a, vf32 b)
+{
+#if defined(SIMD_AVX2)
+    return (vi32)_mm256_cmp_ps(a, b, _CMP_NGT_US);
+#elif defined(SIMD_SSE2)
+    return (vi32)_mm_cmpngt_ps(a, b);
+#else
+    return ~(a > b);
+#endif
 }
 
 /* The low halves of two numbers in one lane, for vi32_dot16. */

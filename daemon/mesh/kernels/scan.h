@@ -71,7 +71,7 @@ enum scan_mode {
 
 /* Negative in the lanes where that has happened to some sample. */
 struct tally {
-    vi32 won, tied;
+    vi32 lost, tied;
 };
 
 SIMD_INLINE void scan_block(struct block *block, ptrdiff_t plane, struct scan first,
@@ -86,14 +86,16 @@ SIMD_INLINE void scan_block(struct block *block, ptrdiff_t plane, struct scan fi
             continue;
         }
         const vf32 old = block->depth;
-        const vi32 wins = scan_inside(at) & (mode == SCAN_TRY ? at.depth >= old : at.depth > old);
+        /* Selecting by what loses lets the old word stay a memory operand. */
+        const vi32 loses =
+            ~scan_inside(at) | (mode == SCAN_TRY ? ~(at.depth >= old) : vf32_not_above(at.depth, old));
         if (mode == SCAN_WATCH)
             tally->tied |= scan_inside(at) & (at.depth == old);
         if (mode != SCAN_TRY) {
-            block->depth = vf32_select(wins, at.depth, old);
-            block->word = vi32_select(wins, facet, block->word);
+            block->depth = vf32_select(loses, old, at.depth);
+            block->word = vi32_select(loses, block->word, facet);
         }
-        tally->won |= wins;
+        tally->lost &= loses;
     }
 }
 
@@ -101,7 +103,7 @@ SIMD_INLINE vi32 scan_end(struct canvas *canvas, struct tally tally, enum scan_m
 {
     if (mode == SCAN_WATCH)
         canvas->tied |= vi32_signs(tally.tied) != 0;
-    return tally.won;
+    return ~tally.lost;
 }
 
 /* Like scan_blocks, but with `paint` it writes colours instead of the facet's number. */
@@ -113,7 +115,7 @@ SIMD_INLINE vi32 scan_painting(struct canvas *canvas, const struct sweep *sweep,
     struct block *top = sweep->first;
     struct scan start = sweep->start;
     int columns = sweep->columns;
-    struct tally tally = {0};
+    struct tally tally = {vi32_splat(-1)};
     do {
         struct scan at = start;
         struct paint colors = top_paint;

@@ -58,7 +58,7 @@ SIMD_INLINE vi32 survey_scan(struct canvas *canvas, const struct survey *survey,
                              enum scan_mode mode, vi32 facet, const struct paint *paint)
 {
     const ptrdiff_t plane = canvas->plane_blocks;
-    struct tally tally = {0};
+    struct tally tally = {vi32_splat(-1)};
     uint64_t steps = survey->touched[0][lane] | (uint64_t)survey->touched[1][lane] << 32;
     for (; steps; steps &= steps - 1) {
         const size_t step = (size_t)__builtin_ctzll(steps);

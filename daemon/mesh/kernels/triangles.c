@@ -34,13 +34,14 @@ struct batch {
     struct slopes slopes;
 };
 
-SIMD_INLINE struct corners gather_corners(const struct patch *patch, int first)
+SIMD_INLINE struct corners gather_corners(const struct patch *patch, const uint16_t *const vertices[3],
+                                          int first)
 {
     struct corners corners;
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         vf32 fields[4];
-        vf32_gather_quads(fields, patch->screen, cluster_corners(patch->cluster, k) + first);
+        vf32_gather_quads(fields, patch->screen, vertices[k] + first);
         corners.x[k] = (vi32)fields[SCREEN_X];
         corners.y[k] = (vi32)fields[SCREEN_Y];
         corners.depth[k] = fields[SCREEN_DEPTH];
@@ -371,21 +372,25 @@ SIMD_INLINE void prefetch_share(const struct cluster *cluster, int first)
     __builtin_prefetch(&cluster->corners[(size_t)3 * first]);
 }
 
-void triangles_draw(struct canvas *canvas)
+SIMD_INLINE void draw_patch(struct canvas *canvas, int samples)
 {
-    const int count = canvas->patch.cluster->triangle_count;
+    const struct cluster *cluster = canvas->patch.cluster;
+    const uint16_t *const vertices[3] = {cluster_corners(cluster, 0), cluster_corners(cluster, 1),
+                                         cluster_corners(cluster, 2)};
+    const int count = cluster->triangle_count;
+    const int width = box_width(canvas->pixels), height = box_height(canvas->pixels);
     const vi32 two_sided = vi32_splat(canvas->two_sided ? -1 : 0);
     const vi32 mirrored = vi32_splat(canvas->subject.placement.mirrored ? -1 : 0);
     for (int first = 0; first < count; first += SIMD_LANES) {
         prefetch_share(canvas->upcoming, first);
-        struct corners c = gather_corners(&canvas->patch, first);
+        struct corners c = gather_corners(&canvas->patch, vertices, first);
         vi32 present = (vi32_lane_numbers() < count - first) &
                        ((c.outside[0] & c.outside[1] & c.outside[2] & OUTSIDE_SIDES) == 0);
         if (!vi32_signs(present))
             continue;
         vi32 clipped = (c.outside[0] | c.outside[1] | c.outside[2]) >> 31;
-        struct reach across = find_reach(c.x, canvas->samples, box_width(canvas->pixels));
-        struct reach down = find_reach(c.y, canvas->samples, box_height(canvas->pixels));
+        struct reach across = find_reach(c.x, samples, width);
+        struct reach down = find_reach(c.y, samples, height);
         vi32 reaches = (across.first <= across.last) & (down.first <= down.last);
         vi32 small = (across.extent < SMALL_EXTENT) & (down.extent < SMALL_EXTENT) & ~clipped;
 
@@ -404,5 +409,13 @@ void triangles_draw(struct canvas *canvas)
         for (; large; large &= large - 1)
             large_draw(canvas, first + __builtin_ctz(large));
     }
-    canvas_spend(canvas, (size_t)count * canvas->samples);
+    canvas_spend(canvas, (size_t)count * samples);
+}
+
+void triangles_draw(struct canvas *canvas)
+{
+    if (canvas->samples == 1)
+        draw_patch(canvas, 1);
+    else
+        draw_patch(canvas, SAMPLE_LIMIT);
 }

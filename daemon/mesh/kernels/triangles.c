@@ -181,7 +181,7 @@ SIMD_INLINE bool survey_batch(struct survey *survey, const struct canvas *canvas
     }
     from.start.depth = batch->depth;
     from.across.depth = batch->depth_per_x * BLOCK_WIDTH;
-    from.down.depth = batch->depth_per_y * BLOCK_HEIGHT;
+    from.down.depth = batch->depth_per_y * vf32_from_int(vi32_splat(BLOCK_HEIGHT));
     survey_walk(survey, &from, canvas->row_blocks);
     return true;
 }

@@ -60,6 +60,7 @@ SIMD_INLINE struct depth_cell resolve_cell(const struct block *blocks, ptrdiff_t
     const uint32_t down = find_slope(blocks[1].depth[0], bottom[1].depth[SIMD_LANES - BLOCK_WIDTH]);
     const vf32 per_x = (vf32)vi32_splat((int32_t)(across << 16)),
                per_y = (vf32)vi32_splat((int32_t)(down << 16));
+    const vf32 per_row = per_y * vf32_from_int(vi32_splat(BLOCK_HEIGHT));
     vf32 rise = vf32_madd(per_x, vf32_from_int(block_lane_x()) - DEPTH_CELL_HALF,
                           per_y * (vf32_from_int(block_lane_y()) - DEPTH_CELL_HALF));
     for (int y = 0; y < DEPTH_CELL; y += BLOCK_HEIGHT, blocks += stride) {
@@ -79,7 +80,7 @@ SIMD_INLINE struct depth_cell resolve_cell(const struct block *blocks, ptrdiff_t
             for (int k = 0; k < BLOCK_HEIGHT; k++)
                 *(quad *)&rows[y + k][left + column * BLOCK_WIDTH] = vf32_quad(depths, k);
         }
-        rise += per_y * BLOCK_HEIGHT;
+        rise += per_row;
     }
     const quad bounds = gather_bounds((vf32[]){high, -low, base, base});
     return (struct depth_cell){bounds[0], -bounds[1], bounds[2], down << 16 | across};

@@ -181,7 +181,7 @@ static int flush(struct rasterd *connection, int away_timeout_ms)
         link_want_write(&connection->link, outbox->bytes.length > 0);
     }
     int result = outbox->ended ? rasterd_dispatch(connection) : 0;
-    while (result == 0 && outbox->bytes.length)
+    while (result == 0 && (outbox->bytes.length || resume_awaits_close(connection)))
         result =
             connection_wait(connection, connection->resume.presence == DAEMON_PRESENT ? connection->timeout_ms
                                                                                       : away_timeout_ms);

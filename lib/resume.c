@@ -166,9 +166,17 @@ static void notice_end(struct rasterd *connection)
     inbox_restart(inbox);
 }
 
+bool resume_awaits_close(const struct rasterd *connection)
+{
+    return connection->outbox.ended == -EPIPE && !connection->inbox.ended && !connection->dismissed &&
+           may_reconnect(connection);
+}
+
 void resume_step(struct rasterd *connection)
 {
     struct resume *resume = &connection->resume;
+    if (resume_awaits_close(connection) && !link_hung_up(&connection->link))
+        return;
     if (connection->inbox.ended == -EPIPE || connection->outbox.ended == -EPIPE)
         notice_end(connection);
     if (resume->presence == DAEMON_PRESENT || connection->inbox.ended)

@@ -33,6 +33,8 @@ struct resume {
 
 /* Notices that the daemon has gone, and takes the next step toward another if that is due. Never waits. */
 void resume_step(struct rasterd *connection);
+/* A daemon that is stopping refuses writes a little before it closes, and only then can we reconnect. */
+bool resume_awaits_close(const struct rasterd *connection);
 
 /* Sees each message from the daemon first. May replace it, or destroy it and leave NULL. 0 or -ENOMEM. */
 int resume_screen(struct rasterd *connection, struct rasterd_message **message);

@@ -272,7 +272,33 @@ class TestRestart:
             service.stop(how)
             service.start()
             notice = json.loads(process.stdout.readline())
-            assert (notice["kind"], list(notice)) == ("reconnected", ["kind", "away_ms"])
+            assert (notice["kind"], list(notice)) == ("reconnected", ["kind", "away_ms"]), notice
+
+    def test_subscribing_while_the_daemon_stops(self, service):
+        """The test plays a daemon that has stopped reading, and closes only once the client has written."""
+        service.stop()
+        service.socket.unlink()
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(service.socket))
+            listener.listen()
+            listener.settimeout(TIMEOUT)
+            process = service.launch(program("rasterctl"), "--socket", service.socket, "--json", "run", "-",
+                                     stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1)
+            process.stdin.write("sync\n")
+            with listener.accept()[0] as stopping:
+                received = b""
+                while received[-9:-5] != b"\t\0\0\0":  # `sync` is a message of nine bytes
+                    received += (more := stopping.recv(4096))
+                    assert more
+                stopping.shutdown(socket.SHUT_RD)
+                stopping.sendall(b"done\n")
+                assert json.loads(process.stdout.readline()) == {"kind": "done"}
+                process.stdin.write("events key\n")
+                with pytest.raises(subprocess.TimeoutExpired):
+                    process.wait(0.3)
+        service.start()
+        notice = json.loads(process.stdout.readline())
+        assert notice["kind"] == "reconnected", notice
 
     def test_the_notice_is_no_value(self, service):
         process = self.listener(service, "events key field=kind")

@@ -109,6 +109,19 @@ static struct vector reduced(const struct map *map, int level, double u, double 
     return sum;
 }
 
+static void assert_halfway_between_levels(struct pane *pane, const struct map *map, int level,
+                                          double per_pixel, int step)
+{
+    uint32_t *pixels = picture_of(&pane->stage);
+    for (int i = 0; i < WIDTH * HEIGHT; i += step) {
+        struct vector at = vector_scale(pane_point(i % WIDTH, i / WIDTH), per_pixel);
+        struct vector sum =
+            vector_add(reduced(map, level, at.x, -at.y), reduced(map, level + 1, at.x, -at.y));
+        assert_color(pixels[i], vector_scale(sum, 0.5), 2);
+    }
+    free(pixels);
+}
+
 /* A pixel is the root of 2 or of 8 texels wide, which is halfway between two levels. */
 static void every_wrap_mode_between_levels(void **state)
 {
@@ -121,14 +134,7 @@ static void every_wrap_mode_between_levels(void **state)
             pane.shape.uvs[i] -= (float)(PANE_HALF * per_pixel);
         struct map *map = pane_map(&pane, MAP_COLOR, side, side, NULL);
         *map = (struct map){map->image, {variant % 3, variant / 3 % 3}};
-        uint32_t *pixels = picture_of(&pane.stage);
-        for (int i = 0; i < WIDTH * HEIGHT; i += 23) {
-            struct vector at = vector_scale(pane_point(i % WIDTH, i / WIDTH), per_pixel);
-            struct vector sum =
-                vector_add(reduced(map, level, at.x, -at.y), reduced(map, level + 1, at.x, -at.y));
-            assert_color(pixels[i], vector_scale(sum, 0.5), 2);
-        }
-        free(pixels);
+        assert_halfway_between_levels(&pane, map, level, per_pixel, 23);
         pane_finish(&pane);
     }
 }
@@ -147,14 +153,7 @@ static void a_long_strip_between_its_last_levels(void **state)
             pane.shape.uvs[i] -= (float)(PANE_HALF * per_pixel);
         struct map *map = pane_map(&pane, MAP_COLOR, 2048, 2, (const uint32_t *)strip);
         *map = (struct map){map->image, {WRAP_REPEAT, WRAP_REPEAT}};
-        uint32_t *pixels = picture_of(&pane.stage);
-        for (int i = 0; i < WIDTH * HEIGHT; i += 997) {
-            struct vector at = vector_scale(pane_point(i % WIDTH, i / WIDTH), per_pixel);
-            struct vector sum =
-                vector_add(reduced(map, level, at.x, -at.y), reduced(map, level + 1, at.x, -at.y));
-            assert_color(pixels[i], vector_scale(sum, 0.5), 2);
-        }
-        free(pixels);
+        assert_halfway_between_levels(&pane, map, level, per_pixel, 997);
         pane_finish(&pane);
     }
 }

@@ -94,5 +94,11 @@
 #define LIMIT_USER_MEMORY_PERCENT 25
 /* Memory of all users, in percent of RAM or of the cgroup's limit */
 #define LIMIT_TOTAL_MEMORY_PERCENT 50
+/* Size of a state directory that is in RAM, in percent of RAM or of the cgroup's limit */
+#define LIMIT_STATE_MEMORY_PERCENT 25
+/* Seconds that a restart spends on rendering one user's tickers, clocks and lost pictures of scenes */
+#define LIMIT_RESTORE_RENDER_SECONDS 10
+/* Bytes of arrays that a glTF file may unfold to, for each byte of its own, beyond the first 8 MiB */
+#define LIMIT_MODEL_UNFOLDING 1024
 /* Seconds of CPU time for one batch of commands */
 #define LIMIT_BATCH_SECONDS 30

@@ -8,6 +8,8 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#define CHORES_NS NS_PER_MS
+
 struct loop {
     int epoll_fd;
     bool quit;
@@ -17,6 +19,11 @@ struct loop {
     struct list timers; /* earliest first */
     struct watch alarm;
     int64_t alarm_time; /* 0 while disarmed */
+
+    uint64_t round;
+    struct list shares;  /* that have chores waiting */
+    int64_t spent_floor; /* what the share that was served last had spent before */
+    int64_t chores_ns;   /* in this round */
 
     struct watch doorbell;
     pthread_mutex_t lock; /* guards the calls, which any thread adds to */
@@ -102,9 +109,88 @@ static void run_timers(struct loop *loop)
     }
 }
 
+/* A share can't save up while it is idle. */
+static void catch_up(struct share *share, const struct loop *loop)
+{
+    if (share->spent < loop->spent_floor)
+        share->spent = loop->spent_floor;
+}
+
+void share_charge(struct share *share, int64_t ns)
+{
+    atomic_fetch_add_explicit(&share->unbilled, ns, memory_order_relaxed);
+}
+
+static void run_chore(struct chore *chore, struct loop *loop)
+{
+    struct share *share = chore->share;
+    catch_up(share, loop);
+    loop->spent_floor = share->spent;
+    int64_t start = now_ns();
+    chore->run(chore);
+    int64_t spent = now_ns() - start;
+    loop->chores_ns += spent;
+    share->spent += spent;
+    share_charge(share, spent);
+}
+
+void chore_queue(struct chore *chore, struct loop *loop)
+{
+    struct share *share = chore->share;
+    if (chore->link.next)
+        return;
+    if (!share->link.next) {
+        catch_up(share, loop);
+        list_init(&share->chores);
+        list_insert_before(&loop->shares, &share->link);
+    }
+    list_insert_before(&share->chores, &chore->link);
+}
+
+void chore_offer(struct chore *chore, struct loop *loop)
+{
+    if (list_empty(&loop->shares) && loop->chores_ns < CHORES_NS)
+        run_chore(chore, loop);
+    else
+        chore_queue(chore, loop);
+}
+
+void chore_cancel(struct chore *chore)
+{
+    struct share *share = chore->share;
+    if (!chore->link.next)
+        return;
+    list_remove(&chore->link);
+    chore->link.next = NULL;
+    if (list_empty(&share->chores)) {
+        list_remove(&share->link);
+        share->link.next = NULL;
+    }
+}
+
+static void run_chores(struct loop *loop)
+{
+    while (!list_empty(&loop->shares) && loop->chores_ns < CHORES_NS) {
+        struct share *share, *least = container_of(loop->shares.next, struct share, link);
+        list_each (share, &loop->shares, link)
+            if (share->spent < least->spent)
+                least = share;
+        struct chore *chore = container_of(least->chores.next, struct chore, link);
+        chore_cancel(chore);
+        run_chore(chore, loop);
+    }
+}
+
+uint64_t loop_round(const struct loop *loop)
+{
+    return loop->round;
+}
+
 /* Returns the timeout for epoll_wait, whose own milliseconds are too coarse to pace frames. */
 static int set_alarm(struct loop *loop)
 {
+    if (!list_empty(&loop->shares))
+        return 0;
     int64_t when = 0;
     if (!list_empty(&loop->timers)) {
         when = container_of(loop->timers.next, struct timer, link)->when;
@@ -162,6 +248,7 @@ struct loop *loop_create(void)
     if (!loop)
         return NULL;
     list_init(&loop->timers);
+    list_init(&loop->shares);
     pthread_mutex_init(&loop->lock, NULL);
     loop->calls_end = &loop->calls;
     loop->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -192,6 +279,8 @@ int loop_run(struct loop *loop)
         int count = epoll_wait(loop->epoll_fd, loop->events, ARRAY_LENGTH(loop->events), set_alarm(loop));
         if (count < 0 && errno != EINTR)
             return -errno;
+        loop->round++;
+        loop->chores_ns = 0;
         loop->event_count = count;
         for (int i = 0; i < count; i++) {
             struct watch *watch = loop->events[i].data.ptr;
@@ -200,6 +289,7 @@ int loop_run(struct loop *loop)
         }
         loop->event_count = 0;
         run_timers(loop);
+        run_chores(loop);
     }
     loop->quit = false;
     return 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,12 +31,32 @@ struct call {
     void (*run)(struct call *call);
 };
 
+/* One user's part of the loop's time. Zero it once. */
+struct share {
+    struct list link, chores; /* while it has chores waiting */
+    int64_t spent;
+    _Atomic int64_t unbilled; /* for the pool to take */
+};
+
+/*
+ * A millisecond or so of work for a user. The loop spends about that long on chores before it looks at its
+ * watches and timers again. The share that has had the least time goes first, and its chores take turns.
+ */
+struct chore {
+    void (*run)(struct chore *chore);
+    struct share *share; /* it must outlast the call of `run` */
+    struct list link;    /* zero it */
+};
+
 struct loop *loop_create(void);
 void loop_destroy(struct loop *loop);
 
 /* Dispatches until loop_quit, and may then be run again. 0 or a negative errno. */
 int loop_run(struct loop *loop);
 void loop_quit(struct loop *loop);
+
+/* Counts the times that the loop has looked at its watches. */
+uint64_t loop_round(const struct loop *loop);
 
 /* From any thread: has the loop's thread run the call once. Calls run in the order posted. */
 void loop_post(struct loop *loop, struct call *call);
@@ -53,3 +74,12 @@ void timer_start(struct timer *timer, int64_t when);
 /* Harmless on a zeroed or stopped timer. */
 void timer_stop(struct timer *timer);
 bool timer_running(const struct timer *timer);
+
+/* Has the chore run once when its turn comes. It keeps its place if it is waiting already. */
+void chore_queue(struct chore *chore, struct loop *loop);
+/* The same, but it runs at once if no chore is waiting and this round has time left. */
+void chore_offer(struct chore *chore, struct loop *loop);
+/* Harmless on one that isn't waiting. */
+void chore_cancel(struct chore *chore);
+/* Has the user's jobs pay for time that the loop has spent on it. Chores do so by themselves. */
+void share_charge(struct share *share, int64_t ns);

@@ -20,6 +20,8 @@
 #define SLICE_NS (2 * NS_PER_MS)
 /* Between the stages of one job a thread spins this long, which is about what sleeping and waking cost. */
 #define SPIN_NS 80000
+/* Of the loop's time for a user, at most this is held against its jobs at once. */
+#define MOST_BILLED_NS (20 * NS_PER_MS)
 #define NO_CORE (-1)
 #define MAX_THREADS 512
 #define STACK_SIZE (4 << 20) /* for a job and an urgent one within it */
@@ -56,7 +58,8 @@ struct pool {
     atomic_int jobs_begun; /* and not ended */
 
     pthread_mutex_t lock; /* guards the rest */
-    struct list jobs, groups, parked;
+    struct list lanes, groups, parked;
+    struct lane urgent;
     struct list idle, threads;
     int thread_count, tokens_out, waking;
     int64_t spent_floor;
@@ -80,19 +83,34 @@ static void cpu_relax(void)
 #endif
 }
 
+/* A job runs only while none of a lower tier wants to. */
+static int tier_of(const struct job *job)
+{
+    return job->account != NULL;
+}
+
 static bool outranks(const struct job *a, const struct job *b)
 {
     if (!b)
         return true;
-    if (!a->account != !b->account)
-        return !a->account;
+    if (tier_of(a) != tier_of(b))
+        return tier_of(a) < tier_of(b);
     if (a->account != b->account && a->account->spent != b->account->spent)
         return a->account->spent < b->account->spent;
     return a->turn < b->turn;
 }
 
-static int group_vacancies(const struct group *group)
+static struct lane *lane_of(struct pool *pool, const struct job *job)
 {
+    return job->account ? &job->account->lanes[job->class] : &pool->urgent;
+}
+
+/* Parked helpers hold threads too. */
+static int group_vacancies(const struct pool *pool, const struct group *group)
+{
+    const struct account *account = group->job->account;
+    if (account && account->helpers >= 4 * pool->width)
+        return 0;
     return clamp_int(group->count - atomic_load(&group->next), 0, __builtin_popcountll(group->free_slots));
 }
 
@@ -111,15 +129,19 @@ static struct choice choose(struct pool *pool, int *openings)
 {
     struct choice best = choose_parked(pool);
     *openings = 0;
-    struct job *job;
-    list_each (job, &pool->jobs, link) {
+    struct lane *lane;
+    list_each (lane, &pool->lanes, link) {
+        struct job *job = container_of(lane->jobs.next, struct job, link);
+        if (job->account && lane->begun == POOL_JOBS_PER_CLASS)
+            continue;
+        /* The thread that takes the first sees to the next. */
         ++*openings;
         if (outranks(job, best.job))
             best = (struct choice){job};
     }
     struct group *group;
     list_each (group, &pool->groups, link) {
-        int vacancies = group_vacancies(group);
+        int vacancies = group_vacancies(pool, group);
         *openings += vacancies;
         if (vacancies && outranks(group->job, best.job))
             best = (struct choice){group->job, group};
@@ -196,6 +218,17 @@ static void begin_slice(struct work *work)
     work->cpu_mark = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/* An account can't save up, whether it is idle or has a use for fewer threads than others have. */
+static void settle(const struct pool *pool, struct account *account)
+{
+    if (account->spent < pool->spent_floor - SLICE_NS)
+        account->spent = pool->spent_floor - SLICE_NS;
+    int64_t bill = atomic_exchange_explicit(&account->share.unbilled, 0, memory_order_relaxed);
+    int64_t room = pool->spent_floor + MOST_BILLED_NS - account->spent;
+    if (room > 0)
+        account->spent += bill < room ? bill : room;
+}
+
 /* Takes the lock and leaves it held. */
 static void end_slice(struct work *work)
 {
@@ -210,6 +243,7 @@ static void end_slice(struct work *work)
     if (job->account) {
         if (job->account->spent > pool->spent_floor)
             pool->spent_floor = job->account->spent;
+        settle(pool, job->account);
         job->account->spent += spent;
     }
 }
@@ -266,6 +300,35 @@ int work_yield(struct work *work)
         begin_slice(work);
     }
     return atomic_load_explicit(&job->stopped, memory_order_relaxed);
+}
+
+void work_limit(struct work *work, int64_t ns)
+{
+    struct job *job = work->job;
+    end_slice(work);
+    job->cpu_limit = ns ? job->spent + ns : 0;
+    atomic_compare_exchange_strong(&job->stopped, &(int){-ETIME}, 0);
+    pthread_mutex_unlock(&work->pool->lock);
+    begin_slice(work);
+}
+
+void work_stand_aside(struct work *work)
+{
+    struct pool *pool = work->pool;
+    pthread_mutex_lock(&pool->lock);
+    pool->tokens_out--;
+    dispatch(pool, sched_getcpu());
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void work_rejoin(struct work *work)
+{
+    end_slice(work);
+    list_insert_before(&work->pool->parked, &work->link);
+    dispatch(work->pool, NO_CORE);
+    pthread_mutex_unlock(&work->pool->lock);
+    await_token(work, false);
+    begin_slice(work);
 }
 
 int work_width(const struct work *work)
@@ -329,6 +392,9 @@ int work_parallel(struct work *work, int count, work_step *step, void *data)
 static void help_group(struct work *work, struct group *group)
 {
     struct pool *pool = work->pool;
+    struct account *account = group->job->account;
+    if (account)
+        account->helpers++;
     int slot = __builtin_ctzll(group->free_slots);
     group->free_slots &= group->free_slots - 1;
     atomic_fetch_add(&group->helpers, 1);
@@ -338,6 +404,8 @@ static void help_group(struct work *work, struct group *group)
     begin_slice(work);
     run_steps(group, slot, work);
     end_slice(work);
+    if (account)
+        account->helpers--;
 
     /* The group may be gone as soon as its last helper is. */
     struct work *sleeper = group->sleeper;
@@ -355,7 +423,13 @@ static void deliver(struct call *call)
 static void run_job(struct work *work, struct job *job)
 {
     struct pool *pool = work->pool;
+    struct lane *lane = lane_of(pool, job);
+    lane->begun++;
     list_remove(&job->link);
+    if (list_empty(&lane->jobs)) {
+        list_remove(&lane->link);
+        lane->link.next = NULL;
+    }
     dispatch(pool, sched_getcpu());
     pthread_mutex_unlock(&pool->lock);
 
@@ -364,6 +438,7 @@ static void run_job(struct work *work, struct job *job)
     job->result = job->run(job, work);
     atomic_fetch_sub_explicit(&pool->jobs_begun, 1, memory_order_relaxed);
     end_slice(work);
+    lane->begun--;
 
     pthread_mutex_unlock(&pool->lock);
     if (job->done)
@@ -414,10 +489,14 @@ static void enqueue(struct pool *pool, struct job *job)
     atomic_store(&job->stopped, 0);
     pthread_mutex_lock(&pool->lock);
     job->turn = ++pool->turns;
-    /* An account can't save up while it is idle. */
-    if (job->account && job->account->spent < pool->spent_floor - SLICE_NS)
-        job->account->spent = pool->spent_floor - SLICE_NS;
-    list_insert_before(&pool->jobs, &job->link);
+    if (job->account)
+        settle(pool, job->account);
+    struct lane *lane = lane_of(pool, job);
+    if (!lane->link.next) {
+        list_init(&lane->jobs);
+        list_insert_before(&pool->lanes, &lane->link);
+    }
+    list_insert_before(&lane->jobs, &job->link);
     dispatch(pool, NO_CORE);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -482,7 +561,7 @@ struct pool *pool_create(struct loop *loop, int width)
     pool->loop = loop;
     pool->width = clamp_int(width, 1, POOL_MAX_WIDTH);
     init_lock(&pool->lock);
-    struct list *lists[] = {&pool->jobs, &pool->groups, &pool->parked, &pool->idle, &pool->threads};
+    struct list *lists[] = {&pool->lanes, &pool->groups, &pool->parked, &pool->idle, &pool->threads};
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         list_init(lists[i]);
 

@@ -19,9 +19,30 @@ struct pool;
 /* A running thread's handle on its job. Valid only on the thread it was given to. */
 struct work;
 
+/*
+ * A job that has begun holds a thread, so an account has only so many of each class under way, and its others
+ * wait in the order they came. Classes are counted apart, so that no number of one can shut out another.
+ */
+enum job_class {
+    JOB_COMMAND, /* a client has asked for it */
+    JOB_FRAME,   /* the next picture of something that moves by itself */
+    JOB_UPKEEP,  /* freeing memory */
+    JOB_CLASSES,
+};
+#define POOL_JOBS_PER_CLASS 16
+
+/* The pool's own: an account's jobs of one class. */
+struct lane {
+    struct list link, jobs; /* while it has jobs that have not begun */
+    int begun;
+};
+
 /* Jobs with one account share one portion of the CPU. Zero it once; the pool's lock guards it. */
 struct account {
     int64_t spent;
+    struct lane lanes[JOB_CLASSES];
+    int helpers;        /* threads that have joined its calls of work_parallel */
+    struct share share; /* the loop's. Time that is spent there counts here too. */
 };
 
 struct job {
@@ -30,6 +51,7 @@ struct job {
     void (*done)(struct job *job, int result);      /* afterwards, on the loop's thread */
     struct account *account;                        /* NULL makes the job urgent */
     int64_t cpu_limit;                              /* nanoseconds, or 0 for none */
+    enum job_class class;
 
     /* The pool's own. */
     struct list link;
@@ -57,6 +79,16 @@ int pool_run(struct pool *pool, int (*run)(void *data, struct work *work), void 
  * -ETIME (the CPU limit), which the caller passes up after freeing what it holds.
  */
 int work_yield(struct work *work);
+
+/* From now on the job may take so much more CPU time, or any amount with 0. It forgives an earlier -ETIME. */
+void work_limit(struct work *work, int64_t ns);
+
+/*
+ * Around a long call that can't yield. The thread goes on at the kernel's discretion and lets another take
+ * its place. The time is charged when it rejoins. In between, `work` must not be used.
+ */
+void work_stand_aside(struct work *work);
+void work_rejoin(struct work *work);
 
 /* How many threads one work_parallel can use. */
 int work_width(const struct work *work);

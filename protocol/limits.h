@@ -30,6 +30,14 @@
 #define LIMIT_VIDEO_FRAME_SECONDS 3600
 /* Control points of a Bézier curve: one more than its degree */
 #define LIMIT_BEZIER_POINTS 33
+/* Pixels on a side of anything drawn in 2D, such as a ticker's strip */
+#define LIMIT_CANVAS_SIDE 32000
+/* Straight edges within the layer that one fill, stroke or clip comes to */
+#define LIMIT_SHAPE_EDGES 8000000
+/* Pixels that those edges run across and down, added up */
+#define LIMIT_SHAPE_EDGE_PIXELS 4000000000
+/* Pixels that the colour glyphs of one text cover, added up */
+#define LIMIT_TEXT_PICTURE_PIXELS 2000000000
 /* Lengths in a dash pattern */
 #define LIMIT_DASHES 64
 /* Stops of a gradient */
@@ -58,6 +66,14 @@
 #define LIMIT_MESH_TRIANGLES 16000000
 /* Vertices in a mesh */
 #define LIMIT_MESH_VERTICES 48000000
+/* Triangles of the nodes in a scene's view, and again in each shadow map */
+#define LIMIT_VIEW_TRIANGLES 2000000000
+/* Lines, points and wireframe edges of the nodes in a scene's view */
+#define LIMIT_VIEW_LINES 200000000
+/* Pixels in the boxes around each 128 triangles of a view or shadow map, added up */
+#define LIMIT_VIEW_PIXELS 100000000000
+/* Vertices that a scene's nodes move, once for a skin and once for each morph target; a joint counts as 32 */
+#define LIMIT_POSE_VERTICES 1000000000
 /* Lights in a scene */
 #define LIMIT_SCENE_LIGHTS 64
 /* Joints of a skin */

@@ -23,10 +23,7 @@ struct header {
 
 void budget_init(struct budget *budget, struct budget *parent, size_t limit)
 {
-    budget->parent = parent;
-    budget->limit = limit;
-    atomic_init(&budget->used, 0);
-    budget->spares = NULL;
+    *budget = (struct budget){.parent = parent, .limit = limit};
 }
 
 static size_t alignment_for(size_t size)

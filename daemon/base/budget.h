@@ -7,13 +7,17 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+struct account;
 struct spares;
+struct sweeper;
 
 struct budget {
     struct budget *parent; /* charged too; may be NULL */
     size_t limit;
     atomic_size_t used;
-    struct spares *spares; /* of one without a parent, or NULL */
+    struct spares *spares;   /* of one without a parent, or NULL */
+    struct sweeper *sweeper; /* of one without a parent, or NULL */
+    struct account *account; /* whose CPU time frees what is in it and under it, or NULL */
 };
 
 void budget_init(struct budget *budget, struct budget *parent, size_t limit);

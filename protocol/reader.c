@@ -34,7 +34,7 @@ void reader_finish(struct reader *reader)
     stream_finish(&reader->stream);
     assembler_finish(&reader->assembler);
     while (reader->fd_count > 0)
-        close(reader->fds[--reader->fd_count]);
+        reader_discard_fd(reader, reader->fds[--reader->fd_count]);
 }
 
 char *reader_space(struct reader *reader, size_t *size)
@@ -52,6 +52,14 @@ void reader_add_fd(struct reader *reader, int fd)
     if (reader->fd_count < LIMIT_PENDING_FDS && reader->stream.encoding != ENCODING_TEXT)
         reader->fds[reader->fd_count++] = fd;
     else
+        reader_discard_fd(reader, fd);
+}
+
+void reader_discard_fd(struct reader *reader, int fd)
+{
+    if (fd >= 0 && reader->discard)
+        reader->discard(reader, fd);
+    else if (fd >= 0)
         close(fd);
 }
 
@@ -176,6 +184,11 @@ static int take_chunk(struct reader *reader, struct step *step, const char *name
     if (step->frame.more)
         return NOTHING_YET;
     arena_rewind(step->arena, step->mark);
+    if (reader->most_joined && assembler->arena.size > reader->most_joined) {
+        step->command = assembler->whole;
+        step->reading->unjoined = true;
+        return COMMAND;
+    }
     step->command = assembler_take(assembler, step->arena);
     return step->command ? COMMAND : refuse_memory(step->refusal);
 }
@@ -233,8 +246,7 @@ int reader_next(struct reader *reader, struct arena *arena, struct reading *read
             reading->fd = fd;
             return COMMAND;
         }
-        if (fd >= 0)
-            close(fd);
+        reader_discard_fd(reader, fd);
         arena_rewind(arena, step.mark);
         if (result < 0)
             return result;

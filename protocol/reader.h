@@ -39,6 +39,9 @@ struct reader {
     struct held held;
     int fds[LIMIT_PENDING_FDS];
     size_t fd_count;
+    void (*discard)(struct reader *reader,
+                    int fd); /* takes descriptors that are done with; NULL closes them */
+    size_t most_joined;      /* uploads of more bytes are left to the caller to join; 0 for no bound */
 };
 
 struct reading {
@@ -46,6 +49,8 @@ struct reading {
     const struct verb *verb; /* also of a refused command, if it could be told; else NULL */
     struct command *command;
     int fd; /* the memfd for upload_load, which the caller now owns; or -1 */
+    /* `command` has only the upload's keys: call assembler_take or assembler_finish before reading on. */
+    bool unjoined;
 };
 
 void reader_init(struct reader *reader, enum reader_source source, struct allocator allocator);
@@ -54,8 +59,13 @@ void reader_finish(struct reader *reader);
 /* Room to read into, or NULL if memory is refused. Call it only after reader_next has given 0. */
 char *reader_space(struct reader *reader, size_t *size);
 void reader_filled(struct reader *reader, size_t size);
-/* Takes over a descriptor that came with those bytes. Past LIMIT_PENDING_FDS it is closed. */
+/*
+ * Takes over a descriptor that came with those bytes; -1 stands for one that is no memfd. Past
+ * LIMIT_PENDING_FDS it is discarded.
+ */
 void reader_add_fd(struct reader *reader, int fd);
+/* Gets rid of a descriptor that the reader was given. Accepts -1. */
+void reader_discard_fd(struct reader *reader, int fd);
 /* No more input will come. reader_next then gives a last line without a newline, or says what was cut off. */
 void reader_end(struct reader *reader);
 

@@ -17,6 +17,12 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('fuzz')
+  add_project_arguments('-fsanitize-coverage=inline-8bit-counters,pc-table', language: 'c')
+endif
+if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
+  add_project_arguments('-D__SANITIZE_ADDRESS__', language: 'c') # as GCC does
+endif
 
 root_includes = include_directories('.')
 libm = cc.find_library('m')

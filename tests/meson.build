@@ -12,3 +12,5 @@ subdir('unit/scene')
 subdir('unit/devices')
 subdir('unit/checkpoint')
 subdir('unit/sets')
+
+subdir('fuzz')

@@ -1,0 +1,1 @@
+# Adds to `fuzzers`: 'NAME': {'sources': files(...), 'dependencies': [...]}.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/util.h"
 
@@ -22,6 +23,11 @@ static inline int box_width(struct box box)
 static inline int box_height(struct box box)
 {
     return box.y1 - box.y0;
+}
+
+static inline int64_t box_area(struct box box)
+{
+    return box_empty(box) ? 0 : ((int64_t)box.x1 - box.x0) * ((int64_t)box.y1 - box.y0);
 }
 
 static inline bool box_equal(struct box a, struct box b)

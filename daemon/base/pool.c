@@ -100,9 +100,26 @@ static bool outranks(const struct job *a, const struct job *b)
     return a->turn < b->turn;
 }
 
-static struct lane *lane_of(struct pool *pool, const struct job *job)
+static void join_lane(struct pool *pool, struct job *job, enum job_class class)
 {
-    return job->account ? &job->account->lanes[job->class] : &pool->urgent;
+    struct lane *lane = job->lane = job->account ? &job->account->lanes[class] : &pool->urgent;
+    if (!lane->link.next) {
+        list_init(&lane->jobs);
+        list_insert_before(&pool->lanes, &lane->link);
+    }
+    list_insert_before(&lane->jobs, &job->link);
+}
+
+static struct lane *leave_lane(struct job *job)
+{
+    struct lane *lane = job->lane;
+    job->lane = NULL;
+    list_remove(&job->link);
+    if (list_empty(&lane->jobs)) {
+        list_remove(&lane->link);
+        lane->link.next = NULL;
+    }
+    return lane;
 }
 
 /* Parked helpers hold threads too. */
@@ -423,13 +440,8 @@ static void deliver(struct call *call)
 static void run_job(struct work *work, struct job *job)
 {
     struct pool *pool = work->pool;
-    struct lane *lane = lane_of(pool, job);
+    struct lane *lane = leave_lane(job);
     lane->begun++;
-    list_remove(&job->link);
-    if (list_empty(&lane->jobs)) {
-        list_remove(&lane->link);
-        lane->link.next = NULL;
-    }
     dispatch(pool, sched_getcpu());
     pthread_mutex_unlock(&pool->lock);
 
@@ -485,18 +497,14 @@ static void *thread_main(void *data)
 
 static void enqueue(struct pool *pool, struct job *job)
 {
+    job->pool = pool;
     job->spent = 0;
     atomic_store(&job->stopped, 0);
     pthread_mutex_lock(&pool->lock);
     job->turn = ++pool->turns;
     if (job->account)
         settle(pool, job->account);
-    struct lane *lane = lane_of(pool, job);
-    if (!lane->link.next) {
-        list_init(&lane->jobs);
-        list_insert_before(&pool->lanes, &lane->link);
-    }
-    list_insert_before(&lane->jobs, &job->link);
+    join_lane(pool, job, job->class);
     dispatch(pool, NO_CORE);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -509,7 +517,17 @@ void pool_submit(struct pool *pool, struct job *job)
 
 void job_cancel(struct job *job)
 {
-    atomic_store(&job->stopped, -ECANCELED);
+    struct pool *pool = job->pool;
+    if (atomic_exchange(&job->stopped, -ECANCELED) == -ECANCELED || !pool)
+        return;
+    /* Somebody may be waiting for its end, which must not come after that of slow jobs. */
+    pthread_mutex_lock(&pool->lock);
+    if (job->lane) {
+        leave_lane(job);
+        join_lane(pool, job, JOB_CANCELLED);
+        dispatch(pool, NO_CORE);
+    }
+    pthread_mutex_unlock(&pool->lock);
 }
 
 struct awaited_job {

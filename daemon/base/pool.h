@@ -24,9 +24,10 @@ struct work;
  * wait in the order they came. Classes are counted apart, so that no number of one can shut out another.
  */
 enum job_class {
-    JOB_COMMAND, /* a client has asked for it */
-    JOB_FRAME,   /* the next picture of something that moves by itself */
-    JOB_UPKEEP,  /* freeing memory */
+    JOB_COMMAND,   /* a client has asked for it */
+    JOB_FRAME,     /* the next picture of something that moves by itself */
+    JOB_UPKEEP,    /* freeing memory */
+    JOB_CANCELLED, /* the pool's own: those that were cancelled before they began */
     JOB_CLASSES,
 };
 #define POOL_JOBS_PER_CLASS 16
@@ -54,6 +55,8 @@ struct job {
     enum job_class class;
 
     /* The pool's own. */
+    struct pool *pool;
+    struct lane *lane; /* until it begins */
     struct list link;
     struct call call;
     int64_t spent;

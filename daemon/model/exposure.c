@@ -5,6 +5,8 @@
 #include "pixel/bounds.h"
 
 #define MAX_COVERS 32
+/* Cells that each walk may read. After that, what is left hides nothing. */
+#define MOST_EFFORT (1 << 18)
 /* In a layer's `exposed`, above the bits of its reels. */
 #define SCENE_BIT (1U << LIMIT_LAYER_REELS)
 #define ALL_BITS (2 * SCENE_BIT - 1)
@@ -20,7 +22,8 @@ struct cover {
 
 /* Two walks from the bottom of the screen to the top: one finds the covers, and one what they hide. */
 struct survey {
-    int rank;                        /* of the layer's scene; the rest of its content has the next */
+    int rank; /* of the layer's scene; the rest of its content has the next */
+    int64_t effort;
     bool any_below;                  /* a scene or reel has been passed */
     struct cover covers[MAX_COVERS]; /* the largest so far */
     const struct layer *turned;      /* the last outermost layer that was found scaled or turned */
@@ -71,7 +74,10 @@ static struct box opaque_bounds(const struct sheet *sheet)
 /* Of two that are equally large, the higher may hide more. */
 static void offer_cover(struct survey *survey, const struct spot *spot, const struct sheet *sheet, int rank)
 {
-    struct box box = sheet ? on_screen(spot, opaque_bounds(sheet)) : (struct box){0};
+    if (!sheet || survey->effort > MOST_EFFORT)
+        return;
+    survey->effort += box_area(sheet->extent);
+    struct box box = on_screen(spot, opaque_bounds(sheet));
     if (box_empty(box))
         return;
     struct cover *least = survey->covers;
@@ -97,11 +103,12 @@ static void find_covers(void *data, const struct spot *spot)
     offer_cover(survey, spot, state->pixels, survey->rank + 1);
 }
 
-static bool hides(const struct cover *cover, struct box box)
+static bool hides(struct survey *survey, const struct cover *cover, struct box box)
 {
     const struct spot *spot = &cover->spot;
     struct matrix inverse;
-    if (!box_holds(cover->box, box) || !matrix_invert(&spot->space.to_display, &inverse))
+    if (survey->effort > MOST_EFFORT || !box_holds(cover->box, box) ||
+        !matrix_invert(&spot->space.to_display, &inverse))
         return false;
     /* Resampling blends each pixel with its neighbours, except at the edges of a picture that is only fitted.
      */
@@ -111,6 +118,7 @@ static bool hides(const struct cover *cover, struct box box)
     if (!box_empty(spot->space.edges))
         own = box_intersect(own, spot->space.edges);
     own = box_move(own, -spot->x, -spot->y);
+    survey->effort += box_area(box_intersect(tile_span(own), cover->sheet->extent));
     return box_holds((struct box){0, 0, spot->size.width, spot->size.height}, own) &&
            sheet_opaque_in(cover->sheet, own);
 }
@@ -121,7 +129,7 @@ static bool part_shows(struct survey *survey, const struct spot *spot, struct bo
     if (box_empty(box))
         return false;
     for (const struct cover *cover = survey->covers; cover < survey->covers + MAX_COVERS; cover++)
-        if (cover->rank > rank && hides(cover, box))
+        if (cover->rank > rank && hides(survey, cover, box))
             return false;
     return true;
 }
@@ -159,6 +167,7 @@ static void survey_tree(struct tree *tree)
     struct survey survey = {0};
     lift_walk(tree, time, find_covers, &survey);
     survey.rank = 0;
+    survey.effort = 0;
     lift_walk(tree, time, mark_exposed, &survey);
 }
 

@@ -7,6 +7,7 @@
 
 /* Of the steps that one question may take to prove targets hidden. After that they count as seen. */
 #define MAX_EFFORT (1 << 21)
+#define CELLS_PER_STEP 8
 #define MAX_COVERS 16
 
 /* One sheet on the screen. */
@@ -26,7 +27,7 @@ struct sight {
     const struct layer *modal;
     const struct layer *sought; /* `found` says whether this one is shown and not blocked */
     bool found, failed;
-    int effort;
+    int64_t effort;
 };
 
 static bool orbits(const struct layer *layer)
@@ -137,18 +138,27 @@ static bool has_bare_pixel(struct sight *sight, const struct part *part, struct 
     return false;
 }
 
+/* In the part's pixels, whose cells are about to be read. A reduced layer has any number in a small box. */
+static struct box own_box(struct sight *sight, const struct part *part, struct box box)
+{
+    struct box own = box_transform(&part->from_screen, box);
+    sight->effort += box_area(box_intersect(tile_span(own), part->sheet->extent)) / CELLS_PER_STEP;
+    return own;
+}
+
 static bool shows_in(struct sight *sight, const struct part *part, struct box box)
 {
-    if (sheet_empty_in(part->sheet, box_transform(&part->from_screen, box)))
+    if (sheet_empty_in(part->sheet, own_box(sight, part, box)))
         return false;
     const struct part *covers[MAX_COVERS];
     int count = 0;
     for (const struct part *cover = &sight->parts[sight->count - 1]; cover > part; cover--) {
-        sight->effort++;
+        if (sight->effort++ > MAX_EFFORT)
+            return true;
         if (!cover->opaque || box_empty(box_intersect(cover->box, box)) ||
             layer_lies_within(cover->layer, part->target))
             continue;
-        struct box own = box_transform(&cover->from_screen, box);
+        struct box own = own_box(sight, cover, box);
         if (box_holds(cover->box, box) && box_holds(cover->clip, own) && sheet_opaque_in(cover->sheet, own))
             return false;
         if (count < MAX_COVERS && !sheet_empty_in(cover->sheet, own))
@@ -169,27 +179,44 @@ static bool part_shows(struct sight *sight, const struct part *part)
     return false;
 }
 
-/* The index of its lowest part that shows, or the count of all parts. */
-static int first_showing(struct sight *sight, const struct layer *target)
+/* The parts of a target and its descendants lie side by side. Given one of them, this finds the lowest. */
+static int lowest_part(const struct sight *sight, int index)
 {
-    int i = 0;
-    while (i < sight->count && !(sight->parts[i].target == target && part_shows(sight, &sight->parts[i])))
-        i++;
-    return i;
+    const struct layer *target = sight->parts[index].target;
+    while (index > 0 && layer_lies_within(sight->parts[index - 1].layer, target))
+        index--;
+    return index;
+}
+
+/* Whether any part of the given one's target shows. */
+static bool target_shows(struct sight *sight, int index)
+{
+    const struct layer *target = sight->parts[index].target;
+    for (int i = lowest_part(sight, index);
+         i < sight->count && layer_lies_within(sight->parts[i].layer, target); i++) {
+        sight->effort++;
+        if (sight->parts[i].target == target && part_shows(sight, &sight->parts[i]))
+            return true;
+    }
+    return false;
 }
 
 static const struct layer *target_at(struct sight *sight, int x, int y)
 {
-    const struct layer *scene = NULL;
+    const struct layer *scene = NULL, *hidden = NULL;
     for (int i = sight->count - 1; i >= 0; i--) {
         const struct part *part = &sight->parts[i];
         struct point own;
-        if (!part->target || !locate(part, x, y, &own))
+        if (!part->target || part->target == hidden || !locate(part, x, y, &own))
             continue;
         bool drawn = pixel_at(part, x, y);
         bool backdrop = !scene && orbits(part->layer) && part->sheet == part->layer->now.scene_pixels;
-        if ((!drawn && !backdrop) || first_showing(sight, part->target) == sight->count)
+        if (!drawn && !backdrop)
             continue;
+        if (!target_shows(sight, i)) {
+            hidden = part->target;
+            continue;
+        }
         if (drawn)
             return part->target;
         scene = part->target;
@@ -211,14 +238,13 @@ struct hit hit_at(const struct tree *tree, int64_t time, double x, double y)
     return hit;
 }
 
-/* Around the parts of a target and its descendants, of which one is given. They lie side by side. */
+/* Around the parts of a target and its descendants, of which one is given. */
 static struct box bounds_around(const struct sight *sight, int index)
 {
     const struct layer *target = sight->parts[index].target;
-    while (index > 0 && layer_lies_within(sight->parts[index - 1].layer, target))
-        index--;
     struct box bounds = {0};
-    for (; index < sight->count && layer_lies_within(sight->parts[index].layer, target); index++)
+    for (index = lowest_part(sight, index);
+         index < sight->count && layer_lies_within(sight->parts[index].layer, target); index++)
         bounds = box_union(bounds, sight->parts[index].box);
     return bounds;
 }
@@ -243,7 +269,11 @@ void hit_targets(const struct tree *tree, int64_t time,
 bool hit_reachable(const struct tree *tree, const struct layer *layer, int64_t time)
 {
     struct sight sight = look(tree, time, layer);
-    bool reachable = sight.found && (!is_target(layer) || first_showing(&sight, layer) < sight.count);
+    int first = 0;
+    while (first < sight.count && sight.parts[first].target != layer)
+        first++;
+    bool reachable =
+        sight.found && (!is_target(layer) || (first < sight.count && target_shows(&sight, first)));
     free(sight.parts);
     return reachable;
 }

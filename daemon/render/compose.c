@@ -1,19 +1,36 @@
 #include "render/compose.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "pixel/spans.h"
+#include "render/damage.h"
 #include "render/ornaments.h"
 #include "render/survey.h"
 
+#define ITEMS_PER_YIELD 16
+
+/* One box may stand for thousands of items and millions of their pixels, so a job yields within it. */
+struct composer {
+    enum isa isa;
+    struct work *work; /* may be NULL */
+};
+
 /* Scratch pixels for a box of at most a tile's size. */
 struct target {
-    enum isa isa;
+    struct composer composer;
     struct box box;
     uint32_t *pixels;
     int stride;
 };
+
+/* If the job is stopped, that is seen after the box. */
+static void give_way(struct composer composer)
+{
+    if (composer.work)
+        (void)work_yield(composer.work);
+}
 
 static const uint32_t *tile_at(const struct tile *tile, int x, int y)
 {
@@ -27,7 +44,7 @@ static uint32_t *target_at(const struct target *target, struct box part)
 
 static void wipe(const struct target *target)
 {
-    span_kernels_for(target->isa)
+    span_kernels_for(target->composer.isa)
         ->fill(target->pixels, target->stride, box_width(target->box), box_height(target->box), 0);
 }
 
@@ -48,7 +65,7 @@ static inline __attribute__((always_inline)) void prefetch_rows(const uint32_t *
 static void paint_cell(const struct target *target, const struct stack_item *item, struct cell cell,
                        struct box part)
 {
-    const struct span_kernels *kernels = span_kernels_for(target->isa);
+    const struct span_kernels *kernels = span_kernels_for(target->composer.isa);
     uint32_t *to = target_at(target, part);
     int width = box_width(part), height = box_height(part);
     bool replaces = item->amount == 255 && cell_opaque(cell);
@@ -90,26 +107,28 @@ static const uint32_t *borrow(struct item_list seen, struct box box)
 static void paint_surveyed(const struct target *target, struct survey found);
 
 /* As compose_box. */
-static const uint32_t *compose_list(struct item_list list, struct box box, enum isa isa,
+static const uint32_t *compose_list(struct item_list list, struct box box, struct composer composer,
                                     uint32_t scratch[TILE_PIXELS])
 {
     struct survey found = survey(list, box);
     const uint32_t *borrowed = borrow(found.seen, box);
     if (borrowed)
         return borrowed;
-    paint_surveyed(&(struct target){isa, box, scratch, TILE_SIZE}, found);
+    paint_surveyed(&(struct target){composer, box, scratch, TILE_SIZE}, found);
     return scratch;
 }
 
 struct members {
     struct warp_picture picture;
     struct item_list list;
+    struct composer composer;
 };
 
 static void paint_members(const struct warp_picture *picture, struct box box, uint32_t *to, int stride)
 {
-    paint_surveyed(&(struct target){picture->isa, box, to, stride},
-                   survey(container_of(picture, struct members, picture)->list, box));
+    const struct members *members = container_of(picture, struct members, picture);
+    give_way(members->composer);
+    paint_surveyed(&(struct target){members->composer, box, to, stride}, survey(members->list, box));
 }
 
 static bool members_plain(const struct warp_picture *picture, struct box box, uint32_t *color)
@@ -118,28 +137,28 @@ static bool members_plain(const struct warp_picture *picture, struct box box, ui
 }
 
 /* Not inlined, here and below, so that only groups pay for the stack space. */
-static __attribute__((noinline)) void compose_mix(const struct stack_item *mix, struct box box, enum isa isa,
-                                                  uint32_t to[TILE_PIXELS])
+static __attribute__((noinline)) void compose_mix(const struct stack_item *mix, struct box box,
+                                                  struct composer composer, uint32_t to[TILE_PIXELS])
 {
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
-    const uint32_t *old = compose_list(side_of(mix, false), box, isa, to);
-    const uint32_t *new = compose_list(side_of(mix, true), box, isa, scratch);
-    ISA_SELECT(isa, render_kernels)
+    const uint32_t *old = compose_list(side_of(mix, false), box, composer, to);
+    const uint32_t *new = compose_list(side_of(mix, true), box, composer, scratch);
+    ISA_SELECT(composer.isa, render_kernels)
         ->mix(to, TILE_SIZE, old, new, box_width(box), box_height(box), mix->amount);
 }
 
 /* A mix, a tint or a picture, over nothing. */
-static void compose_effect(const struct stack_item *item, struct box box, enum isa isa,
+static void compose_effect(const struct stack_item *item, struct box box, struct composer composer,
                            uint32_t to[TILE_PIXELS])
 {
     if (item->kind == ITEM_MIX) {
-        compose_mix(item, box, isa, to);
+        compose_mix(item, box, composer, to);
     } else if (item->kind == ITEM_TINT) {
-        ISA_SELECT(isa, render_kernels)
-            ->tint(to, TILE_SIZE, compose_list(members_of(item), box, isa, to), item->color, box_width(box),
-                   box_height(box), item->amount);
+        ISA_SELECT(composer.isa, render_kernels)
+            ->tint(to, TILE_SIZE, compose_list(members_of(item), box, composer, to), item->color,
+                   box_width(box), box_height(box), item->amount);
     } else {
-        struct members members = {{paint_members, members_plain, isa}, members_of(item)};
+        struct members members = {{paint_members, members_plain, composer.isa}, members_of(item), composer};
         warp_paint(&item->space->warp, &members.picture, box, to);
     }
 }
@@ -155,10 +174,10 @@ static __attribute__((noinline)) void paint_group(const struct target *target, c
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
     const uint32_t *pixels = scratch;
     if (is_effect(group))
-        compose_effect(group, part, target->isa, scratch);
+        compose_effect(group, part, target->composer, scratch);
     else
-        pixels = compose_list(members_of(group), part, target->isa, scratch);
-    span_kernels_for(target->isa)
+        pixels = compose_list(members_of(group), part, target->composer, scratch);
+    span_kernels_for(target->composer.isa)
         ->over(target_at(target, part), target->stride, pixels, TILE_SIZE, box_width(part), box_height(part),
                is_effect(group) ? 255 : group->amount);
 }
@@ -172,15 +191,17 @@ static void paint_surveyed(const struct target *target, struct survey found)
     }
     const struct stack_item *item = found.seen.items, *end = item + found.seen.count;
     if (is_effect(item) && box_holds(item->box, target->box) && target->stride == TILE_SIZE) {
-        compose_effect(item, target->box, target->isa, target->pixels);
+        compose_effect(item, target->box, target->composer, target->pixels);
         item += 1 + item->members;
     } else if (!found.opaque) {
         wipe(target);
     }
-    for (; item < end; item += 1 + item->members) {
+    for (int painted = 0; item < end; item += 1 + item->members) {
         struct box part = box_intersect(item->box, target->box);
         if (box_empty(part))
             continue;
+        if (++painted % ITEMS_PER_YIELD == 0)
+            give_way(target->composer);
         if (item->kind == ITEM_SHEET)
             paint_sheet(target, item, part);
         else if (item->members)
@@ -193,7 +214,24 @@ static void paint_surveyed(const struct target *target, struct survey found)
 const uint32_t *compose_box(const struct stack *stack, struct box box, enum isa isa,
                             uint32_t scratch[TILE_PIXELS])
 {
-    return compose_list((struct item_list){stack->items, stack->count}, box, isa, scratch);
+    return compose_box_in_job(stack, box, isa, NULL, scratch);
+}
+
+const uint32_t *compose_box_in_job(const struct stack *stack, struct box box, enum isa isa, struct work *work,
+                                   uint32_t scratch[TILE_PIXELS])
+{
+    return compose_list((struct item_list){stack->items, stack->count}, box, (struct composer){isa, work},
+                        scratch);
+}
+
+/* For a box on its own, where no run of them shares a selection. */
+static const uint32_t *compose_lone_box(const struct stack *stack, struct box box, enum isa isa,
+                                        struct work *work, uint32_t scratch[TILE_PIXELS])
+{
+    struct stack *selection = stack->count > COMPOSE_MANY_ITEMS ? damage_select_box(box, stack) : NULL;
+    const uint32_t *pixels = compose_box_in_job(selection ? selection : stack, box, isa, work, scratch);
+    free(selection);
+    return pixels;
 }
 
 struct picture {
@@ -211,7 +249,7 @@ static int compose_rgb_tile(void *data, int index, int slot, struct work *work)
     struct box box = box_intersect(tile_box(index % columns, index / columns), display);
 
     _Alignas(64) uint32_t scratch[TILE_PIXELS] = {0};
-    const uint32_t *from = compose_box(picture->stack, box, picture->isa, scratch);
+    const uint32_t *from = compose_lone_box(picture->stack, box, picture->isa, work, scratch);
     for (int y = box.y0; y < box.y1; y++, from += TILE_SIZE) {
         uint8_t *to = picture->rgb + ((size_t)y * (size_t)display.x1 + (size_t)box.x0) * 3;
         for (int x = 0; x < box_width(box); x++) {
@@ -231,10 +269,10 @@ int compose_rgb(const struct stack *stack, enum isa isa, struct work *work, uint
 }
 
 static int compose_cell(const struct stack *stack, struct box box, enum isa isa, struct cell *cell,
-                        struct budget *budget)
+                        struct budget *budget, struct work *work)
 {
     _Alignas(64) uint32_t scratch[TILE_PIXELS] = {0};
-    const uint32_t *from = compose_box(stack, box, isa, scratch);
+    const uint32_t *from = compose_lone_box(stack, box, isa, work, scratch);
     uint32_t all = UINT32_MAX, any = 0;
     for (int y = 0; y < box_height(box); y++) {
         for (int x = 0; x < box_width(box); x++) {
@@ -268,7 +306,7 @@ int compose_sheet(const struct stack *stack, enum isa isa, struct budget *budget
     for (int row = sheet->extent.y0; !error && row < sheet->extent.y1; row++) {
         for (int column = sheet->extent.x0; !error && column < sheet->extent.x1; column++) {
             error = compose_cell(stack, box_intersect(tile_box(column, row), stack->display), isa,
-                                 sheet_cell(sheet, column, row), budget);
+                                 sheet_cell(sheet, column, row), budget, work);
             error = error ? error : work_yield(work);
         }
     }

@@ -3,6 +3,9 @@
 
 #include "render/stack.h"
 
+/* With more items than this, it pays to pick those first that reach into the boxes. */
+#define COMPOSE_MANY_ITEMS 32
+
 /*
  * Composes a box of at most 64x64 display pixels. The result is premultiplied, so its colours are those over
  * black. It has rows TILE_SIZE pixels apart, and lies in `scratch`, or in a tile if that is all there is to
@@ -10,6 +13,10 @@
  */
 const uint32_t *compose_box(const struct stack *stack, struct box box, enum isa isa,
                             uint32_t scratch[TILE_PIXELS]);
+
+/* The same, yielding on the way if `work` isn't NULL. */
+const uint32_t *compose_box_in_job(const struct stack *stack, struct box box, enum isa isa, struct work *work,
+                                   uint32_t scratch[TILE_PIXELS]);
 
 /* The whole screen, as rows of red, green and blue bytes. */
 int compose_rgb(const struct stack *stack, enum isa isa, struct work *work, uint8_t *rgb);

@@ -4,13 +4,16 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "protocol/limits.h"
 #include "render/damage.h"
 #include "render/frame.h"
 #include "render/layout.h"
 #include "render/movers.h"
 
-/* No frame takes this long, from its start until it is shown or given up, unless we are stuck. */
+/* No frame goes this long without getting further, being shown or being given up, unless we are stuck. */
 #define STUCK_NS (10 * NS_PER_S)
+/* After a frame that took this much CPU time, the next is not urgent, and shares the cores with the users. */
+#define DEAR_FRAME_NS (40 * NS_PER_MS)
 #define RETRY_NS (100 * NS_PER_MS)
 /* For a display that doesn't tell its own. */
 #define USUAL_REFRESH_MHZ 60000
@@ -45,6 +48,9 @@ struct compositor {
     struct tree *tree;
     struct outputs *outputs;
     const struct settings *settings;
+    struct problems *problems;
+    struct account account; /* of dear frames */
+    bool overloaded;
     const struct compositor_listener *listener;
     void *data;
     struct list heads;
@@ -91,11 +97,13 @@ static void begin_frame(struct head *head)
 
     head->painting = true;
     head->frame_start = now_ns();
+    atomic_store_explicit(&head->frame.progress, head->frame_start, memory_order_relaxed);
     if (frame_paint_if_slight(&head->frame)) {
         present(head);
         return;
     }
-    head->job = (struct job){.run = paint, .done = on_job_done};
+    bool dear = head->job.spent > DEAR_FRAME_NS;
+    head->job = (struct job){paint, on_job_done, dear ? &head->compositor->account : NULL};
     pool_submit(head->compositor->pool, &head->job);
 }
 
@@ -195,6 +203,24 @@ static int64_t advance(struct head *head)
     return head->due == NEVER ? NEVER : time_max(head->due - period, refresh);
 }
 
+static void report_overload(struct compositor *compositor)
+{
+    const struct stack *overloaded = NULL;
+    const struct head *head;
+    list_each (head, &compositor->heads, link)
+        if (head->stack && head->stack->overloaded)
+            overloaded = head->stack;
+    if (overloaded && !compositor->overloaded)
+        problem_set(
+            compositor->problems, "layers", PROBLEM_WARNING,
+            "Have its program remove or hide layers that it doesn't need.",
+            "the lowest layers of user %u are not shown: a user's may cost at most %d screenfuls of blending",
+            overloaded->overloader, LIMIT_USER_SCREENFULS);
+    else if (!overloaded && compositor->overloaded)
+        problem_clear(compositor->problems, "layers");
+    compositor->overloaded = overloaded;
+}
+
 static void on_timer(struct timer *timer)
 {
     struct compositor *compositor = container_of(timer, struct compositor, timer);
@@ -210,6 +236,7 @@ static void on_timer(struct timer *timer)
         again = time_min(again, advance(head));
     if (again != NEVER && !timer_running(timer))
         timer_start(timer, again);
+    report_overload(compositor);
     compositor->listener->shown(compositor->data);
 }
 
@@ -334,8 +361,12 @@ int compositor_create(struct loop *loop, struct pool *pool, struct tree *tree,
     struct compositor *compositor = calloc(1, sizeof *compositor);
     if (!compositor)
         return -ENOMEM;
-    *compositor = (struct compositor){
-        .pool = pool, .tree = tree, .settings = settings, .listener = listener, .data = data};
+    *compositor = (struct compositor){.pool = pool,
+                                      .tree = tree,
+                                      .settings = settings,
+                                      .problems = problems,
+                                      .listener = listener,
+                                      .data = data};
     list_init(&compositor->heads);
     timer_init(&compositor->timer, loop, on_timer);
     timer_init(&compositor->layout_timer, loop, lay_out);
@@ -399,7 +430,8 @@ bool compositor_healthy(const struct compositor *compositor)
 {
     const struct head *head;
     list_each (head, &compositor->heads, link)
-        if ((head->painting || head->in_flight) && now_ns() - head->frame_start > STUCK_NS)
+        if ((head->painting || head->in_flight) &&
+            now_ns() - atomic_load_explicit(&head->frame.progress, memory_order_relaxed) > STUCK_NS)
             return false;
     return true;
 }

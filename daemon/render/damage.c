@@ -5,6 +5,11 @@
 #include <string.h>
 
 #include "render/ornaments.h"
+#include "render/survey.h"
+
+/* Cells that one difference may look at, which takes a few milliseconds. Past them all is damaged. */
+#define MOST_EFFORT (1 << 18)
+#define FEW_MEMBERS 8
 
 int damage_init(struct damage *damage, struct box bounds)
 {
@@ -30,6 +35,7 @@ void damage_add(struct damage *damage, struct box box)
 {
     box = box_intersect(box, damage->bounds);
     struct box tiles = tile_span(box), first = tile_span(damage->bounds);
+    damage->effort += (int64_t)box_width(tiles) * box_height(tiles);
     for (int row = tiles.y0; row < tiles.y1; row++) {
         for (int column = tiles.x0; column < tiles.x1; column++) {
             struct box *part = &damage->boxes[(row - first.y0) * damage->columns + column - first.x0];
@@ -51,6 +57,9 @@ static void add_changed_cells(struct damage *damage, const struct stack_item *it
                               const struct sheet *other)
 {
     struct box cells = tile_span(box_move(box, -item->x, -item->y));
+    damage->effort += (int64_t)box_width(cells) * box_height(cells);
+    if (damage->effort > MOST_EFFORT)
+        return;
     for (int row = cells.y0; row < cells.y1; row++) {
         for (int column = cells.x0; column < cells.x1; column++) {
             struct cell a = sheet_peek(item->sheet, column, row), b = sheet_peek(other, column, row);
@@ -151,6 +160,7 @@ void damage_add_difference(struct damage *damage, const struct stack *before, co
         return;
     }
 
+    damage->effort = 0;
     /* From one frame of an animation to the next, nothing is left to sort. */
     const struct stack_item **old = lists, **old_end = list_items(before, old);
     const struct stack_item **new = old_end + 1, **new_end = list_items(after, new);
@@ -165,6 +175,8 @@ void damage_add_difference(struct damage *damage, const struct stack *before, co
         new += order >= 0;
     }
     free(lists);
+    if (damage->effort > MOST_EFFORT)
+        damage_add(damage, damage->bounds);
 }
 
 static bool touches(const struct damage *damage, struct box box)
@@ -177,6 +189,39 @@ static bool touches(const struct damage *damage, struct box box)
     return false;
 }
 
+static void select_list(struct stack *selection, struct item_list list, struct box box,
+                        const struct damage *damage);
+
+static void select_item(struct stack *selection, const struct stack_item *item, struct box box)
+{
+    struct stack_item *copy = &selection->items[selection->count];
+    if (item->members <= FEW_MEMBERS) {
+        memcpy(copy, item, (size_t)(1 + item->members) * sizeof *item);
+        selection->count += 1 + item->members;
+        return;
+    }
+    *copy = *item;
+    int first = ++selection->count;
+    if (item->kind == ITEM_PICTURE)
+        box = warp_source(&item->space->warp, box);
+    select_list(selection, side_of(item, false), box, NULL);
+    copy->split = selection->count - first;
+    select_list(selection, side_of(item, true), box, NULL);
+    copy->members = selection->count - first;
+    selection->count -= !copy->members;
+}
+
+static void select_list(struct stack *selection, struct item_list list, struct box box,
+                        const struct damage *damage)
+{
+    for (const struct stack_item *item = list.items; item < list.items + list.count;
+         item += 1 + item->members) {
+        struct box part = box_intersect(box, item->box);
+        if (!box_empty(part) && (!damage || touches(damage, part)))
+            select_item(selection, item, part);
+    }
+}
+
 /* `damage` may be NULL for all of the box. */
 static struct stack *select_items(const struct stack *stack, struct box box, const struct damage *damage)
 {
@@ -184,19 +229,17 @@ static struct stack *select_items(const struct stack *stack, struct box box, con
     if (!selection)
         return NULL;
     *selection = (struct stack){.display = stack->display, .screen = stack->screen};
-    for (int i = 0; i < stack->count; i += 1 + stack->items[i].members) {
-        const struct stack_item *item = &stack->items[i];
-        if (box_empty(box_intersect(box, item->box)) || (damage && !touches(damage, item->box)))
-            continue;
-        memcpy(&selection->items[selection->count], item, (size_t)(1 + item->members) * sizeof *item);
-        selection->count += 1 + item->members;
-    }
+    select_list(selection, (struct item_list){stack->items, stack->count}, box, damage);
     return selection;
 }
 
 struct stack *damage_select(const struct damage *damage, const struct stack *stack)
 {
-    return select_items(stack, damage->bounds, damage);
+    struct box around = {0};
+    for (int i = 0; i < damage->columns * damage->rows; i++)
+        if (!box_empty(damage->boxes[i]))
+            around = box_union(around, damage->boxes[i]);
+    return select_items(stack, around, damage);
 }
 
 struct stack *damage_select_box(struct box box, const struct stack *stack)

@@ -8,6 +8,7 @@ struct damage {
     int columns, rows;
     struct box *boxes; /* row by row; empty where the tile is intact */
     bool any;
+    int64_t effort; /* of the difference being added */
 };
 
 /* 0 or -ENOMEM. damage_finish accepts a zeroed one. */

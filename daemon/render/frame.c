@@ -9,16 +9,14 @@ enum {
     /* A step is a run of neighbouring boxes, but a frame has enough steps to be shared out evenly. */
     LONGEST_RUN = 10,
     FEWEST_STEPS = 32,
-    /* With more items than this, a step first picks those that reach into its boxes. */
-    MANY_ITEMS = 32,
     /* Pixels, each counted once for every item in the frame. */
     SLIGHT_PIXELS = 16 * TILE_PIXELS,
 };
 
-static void paint_box(const struct frame *frame, const struct stack *stack, struct box box)
+static void paint_box(const struct frame *frame, const struct stack *stack, struct box box, struct work *work)
 {
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
-    scanout_write(&frame->scanout, box, compose_box(stack, box, frame->isa, scratch), TILE_SIZE);
+    scanout_write(&frame->scanout, box, compose_box_in_job(stack, box, frame->isa, work, scratch), TILE_SIZE);
 }
 
 static int run_length(const struct frame *frame)
@@ -28,10 +26,10 @@ static int run_length(const struct frame *frame)
 
 static int paint_run(void *data, int index, int slot, struct work *work)
 {
-    const struct frame *frame = data;
+    struct frame *frame = data;
     int first = index * run_length(frame), end = min_int(first + run_length(frame), frame->box_count);
     struct stack *selection = NULL;
-    if (frame->stack->count > MANY_ITEMS) {
+    if (frame->stack->count > COMPOSE_MANY_ITEMS) {
         struct box area = {0};
         for (int i = first; i < end; i++)
             area = box_union(area, frame->boxes[i]);
@@ -39,10 +37,11 @@ static int paint_run(void *data, int index, int slot, struct work *work)
     }
     int error = 0;
     for (int i = first; i < end && !error; i++) {
-        paint_box(frame, selection ? selection : frame->stack, frame->boxes[i]);
+        paint_box(frame, selection ? selection : frame->stack, frame->boxes[i], work);
         error = work_yield(work);
     }
     free(selection);
+    atomic_store_explicit(&frame->progress, now_ns(), memory_order_relaxed);
     return error;
 }
 
@@ -54,7 +53,7 @@ int frame_paint(struct frame *frame, struct work *work)
 
 static bool is_slight(const struct frame *frame)
 {
-    if (frame->stack->count > MANY_ITEMS)
+    if (frame->stack->count > COMPOSE_MANY_ITEMS)
         return false;
     /* A few pixels of a picture can stand for any number in its layer. */
     for (int i = 0; i < frame->stack->count; i++)
@@ -71,6 +70,6 @@ bool frame_paint_if_slight(const struct frame *frame)
     if (!is_slight(frame))
         return false;
     for (int i = 0; i < frame->box_count; i++)
-        paint_box(frame, frame->stack, frame->boxes[i]);
+        paint_box(frame, frame->stack, frame->boxes[i], NULL);
     return true;
 }

@@ -70,8 +70,8 @@ static int add_picture(struct stack *stack, const struct stack_item *items, int 
     int members = 0;
     for (; members < count && items[members].space == space; members += 1 + items[members].members)
         box = box_union(box, items[members].box);
-    stack->items[stack->count++] =
-        (struct stack_item){ITEM_PICTURE, members, .box = space_reach(space, box), .space = space};
+    stack->items[stack->count++] = (struct stack_item){ITEM_PICTURE, members, .box = space_reach(space, box),
+                                                       .space = space, .owner = items->owner};
     space->pictures++;
     for (int i = 0; i < members; i++) {
         stack->items[stack->count] = items[i];

@@ -11,6 +11,8 @@
 #include "pixel/bounds.h"
 
 #define MAX_COVERS 8
+/* Cells that a search may read to prove movers hidden. */
+#define MOST_EFFORT (1 << 19)
 #define SLIDING (1U << TRACKED_X | 1U << TRACKED_Y)
 #define TURNING (1U << TRACKED_SCALE | 1U << TRACKED_ROTATE)
 /* Of the way from an animation's first value to its target. */
@@ -35,6 +37,7 @@ struct cover {
 struct search {
     struct movers *movers;
     int64_t time;
+    int64_t effort;
     bool lifts;                      /* so different owners may not be seen in the order of the tree */
     struct cover covers[MAX_COVERS]; /* the largest so far */
 };
@@ -59,17 +62,20 @@ static void offer_cover(struct search *search, const struct sheet *sheet, const 
         *least = (struct cover){sheet, *standing, area};
 }
 
-static bool hides(const struct search *search, const struct cover *cover, const struct standing *standing,
+static bool hides(struct search *search, const struct cover *cover, const struct standing *standing,
                   struct box box)
 {
     if (!cover->sheet || (search->lifts && standing->owner != cover->standing.owner) ||
         !box_equal(standing->screen, cover->standing.screen))
         return false;
     struct box place = cover->standing.place, own = box_move(box, -place.x0, -place.y0);
-    return box_holds(place, box) && sheet_opaque_in(cover->sheet, own);
+    if (!box_holds(place, box) || search->effort > MOST_EFFORT)
+        return false;
+    search->effort += box_area(tile_span(own));
+    return sheet_opaque_in(cover->sheet, own);
 }
 
-static bool covered(const struct search *search, const struct standing *standing, struct box box)
+static bool covered(struct search *search, const struct standing *standing, struct box box)
 {
     for (int i = 0; i < MAX_COVERS; i++)
         if (hides(search, &search->covers[i], standing, box))
@@ -106,7 +112,7 @@ static struct box content_box(const struct layer *layer, struct box place, int64
 }
 
 /* For a box in the layer's pixels. If the layer turns, it must hold all that is drawn. */
-static bool box_shows(const struct search *search, const struct layer *layer, const struct standing *standing,
+static bool box_shows(struct search *search, const struct layer *layer, const struct standing *standing,
                       struct box box)
 {
     if (box_empty(box))
@@ -119,14 +125,12 @@ static bool box_shows(const struct search *search, const struct layer *layer, co
     return !covered(search, standing, box);
 }
 
-static bool content_shows(const struct search *search, const struct layer *layer,
-                          const struct standing *standing)
+static bool content_shows(struct search *search, const struct layer *layer, const struct standing *standing)
 {
     return box_shows(search, layer, standing, content_box(layer, standing->place, search->time));
 }
 
-static bool reels_show(const struct search *search, const struct layer *layer,
-                       const struct standing *standing)
+static bool reels_show(struct search *search, const struct layer *layer, const struct standing *standing)
 {
     const struct reels *reels = layer->now.reels;
     for (int i = 0; reels && i < reels->count; i++) {

@@ -4,6 +4,7 @@
 #include "model/lift.h"
 #include "pixel/bounds.h"
 #include "render/items.h"
+#include "render/load.h"
 #include "render/ornaments.h"
 
 /* Whole-pixel moves up to this far can be added to a layer's offset. */
@@ -37,6 +38,7 @@ static struct stack_item item_at(const struct builder *builder, const struct sit
 {
     return (struct stack_item){.kind = kind,
                                .amount = amount,
+                               .owner = site->spot.layer->owner,
                                .id = {identity(site->spot.layer), builder->lift.pass * PART_COUNT + part},
                                .placed = site->placed};
 }
@@ -201,7 +203,12 @@ struct stack *stack_create(const struct tree *tree, struct size display, struct 
             add_layer(&builder, &(struct site){spot_of_screen(root, whole, screen, time)}, root);
     }
     add_ornaments(&builder, tree, whole, screen);
-    return items_finish(&builder.items, whole, screen);
+    struct stack *stack = items_finish(&builder.items, whole, screen);
+    if (stack && load_bound(stack) < 0) {
+        stack_destroy(stack);
+        return NULL;
+    }
+    return stack;
 }
 
 struct stack *stack_of_screen(const struct tree *tree)

@@ -44,6 +44,7 @@ struct stack_item {
     int x, y;        /* of the sheet's origin */
     struct box clip; /* of the sheet */
 
+    const struct owner *owner; /* only to tell users apart; NULL for the ring and the cursor */
     struct item_id id;
     uint64_t
         placed; /* differs if the layer or one above it in the tree may have changed its place in the order */
@@ -54,6 +55,8 @@ struct stack {
     struct box display; /* its origin is 0, 0 */
     struct box screen;  /* where the screen lies on it */
     struct stack_space *spaces;
+    bool overloaded; /* some layers of this user are left out; see render/load.h */
+    uid_t overloader;
     int count;
     struct stack_item items[];
 };

@@ -5,7 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
+#include "base/util.h"
+
+/* A client can change what some problems say as often as it likes. */
+#define CHANGES_LOGGED 20
+#define CHANGE_PERIOD_NS (60 * NS_PER_S)
 
 void problems_init(struct problems *problems)
 {
@@ -43,9 +47,11 @@ void problem_set(struct problems *problems, const char *subject, enum problem_le
         return;
 
     static const enum log_level log_levels[] = {LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR};
-    log_line(log_levels[level], "%s: %s", subject, message);
+    if (!problem || problem->level != level ||
+        log_gate_admits(&problem->gate, CHANGES_LOGGED, CHANGE_PERIOD_NS))
+        log_line(log_levels[level], "%s: %s", subject, message);
     if (!problem) {
-        problem = malloc(sizeof *problem);
+        problem = calloc(1, sizeof *problem);
         if (!problem)
             return;
         list_insert_before(&problems->list, &problem->link);

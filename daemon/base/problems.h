@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/log.h"
 
 enum problem_level {
     PROBLEM_NOTE,    /* explains another problem, as why a device was passed over */
@@ -19,6 +20,7 @@ struct problem {
     char subject[96];
     char message[256]; /* what is wrong, in plain words */
     char advice[256];  /* what to do about it */
+    struct log_gate gate;
 };
 
 struct problems {

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/sweeper.h"
+
 enum { FIRST_COMPARED_ROW = 4, PAIRS_WORTH_A_THREAD = 64, CELLS_AHEAD = 16 };
 
 static void tile_unref(struct tile *tile)
@@ -122,10 +124,9 @@ struct sheet *sheet_ref(struct sheet *sheet)
     return sheet;
 }
 
-void sheet_unref(struct sheet *sheet)
+static void sheet_destroy(void *thing, const void *unused)
 {
-    if (!sheet || atomic_fetch_sub_explicit(&sheet->refs, 1, memory_order_acq_rel) != 1)
-        return;
+    struct sheet *sheet = thing;
     int cell_count = box_width(sheet->extent) * box_height(sheet->extent);
     for (int i = 0; i < cell_count; i++) {
         /* The count and the budget's record, on either side of the pixels, have long left the cache. */
@@ -137,6 +138,15 @@ void sheet_unref(struct sheet *sheet)
         tile_unref(sheet->cells[i].tile);
     }
     budget_free(sheet);
+}
+
+void sheet_unref(struct sheet *sheet)
+{
+    if (!sheet || atomic_fetch_sub_explicit(&sheet->refs, 1, memory_order_acq_rel) != 1)
+        return;
+    size_t cell_count = (size_t)box_width(sheet->extent) * (size_t)box_height(sheet->extent);
+    if (!sweeper_takes(sheet->budget, cell_count, sheet_destroy, sheet, NULL))
+        sheet_destroy(sheet, NULL);
 }
 
 uint32_t sheet_pixel(const struct sheet *sheet, int x, int y)

@@ -93,7 +93,9 @@ void device_load_calibration(struct device *device)
 
 void device_read(struct device *device)
 {
-    if (!device->watch.loop || evdev_reader_read(&device->reader) == 0)
+    int result = device->watch.loop ? evdev_reader_read(&device->reader) : 0;
+    device->unread = result > 0;
+    if (result >= 0)
         return;
     log_info("input %s is gone", device->path);
     shut(device, DEVICE_GONE);

@@ -15,7 +15,7 @@ struct input {
     uint32_t last_id;
     bool grabbing;
     struct timer survey; /* to compare the devices with the nodes */
-    struct timer keys;   /* the keyboards' earliest deadline */
+    struct timer keys;   /* the keyboards' earliest deadline, or at once for unread events */
 
     struct libinput *libinput; /* NULL until a device needs it */
     struct watch libinput_watch;
@@ -49,6 +49,7 @@ struct device {
 
     struct libinput_device *handle; /* NULL if the reader reads it */
     struct evdev_reader reader;
+    bool unread; /* the reader's turn ended before its events did */
     struct watch watch;
 };
 

@@ -5,6 +5,8 @@
 
 /* How far a stroke across the whole of a touchpad moves the pointer. */
 #define TOUCHPAD_PIXELS 1200.0
+/* A device that reports faster than we act would otherwise keep the loop for ever. */
+#define TURN_NS (2 * NS_PER_MS)
 
 static bool has_slots(const struct evdev_reader *reader)
 {
@@ -197,6 +199,7 @@ void evdev_reader_take(struct evdev_reader *reader, const struct kernel_event *e
 
 int evdev_reader_read(struct evdev_reader *reader)
 {
+    int64_t end = now_ns() + TURN_NS;
     for (bool resync = false;;) {
         struct kernel_event event;
         int status = libevdev_next_event(
@@ -206,5 +209,7 @@ int evdev_reader_read(struct evdev_reader *reader)
         else if (status != -EAGAIN || !resync)
             return status == -EAGAIN ? 0 : status;
         resync = status == LIBEVDEV_READ_STATUS_SYNC;
+        if (!resync && now_ns() >= end)
+            return 1;
     }
 }

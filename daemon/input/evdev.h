@@ -28,7 +28,10 @@ struct evdev_reader {
 
 /* The fields up to `reverse` must be set. False if the device's touches are in a form that it can't read. */
 bool evdev_reader_start(struct evdev_reader *reader);
-/* Takes all that is waiting. 0, or a negative errno once the device is gone. */
+/*
+ * Takes what is waiting, for a few milliseconds at most. 0 if that was all, 1 if it must be called again
+ * though the descriptor may not say so, or a negative errno once the device is gone.
+ */
 int evdev_reader_read(struct evdev_reader *reader);
 /* One event that libevdev has applied to its state. `resync` marks those that stand in for lost ones. */
 void evdev_reader_take(struct evdev_reader *reader, const struct kernel_event *event, bool resync);

@@ -21,6 +21,8 @@ void input_follow_keys(struct input *input)
     list_each (device, &input->devices, link) {
         if (device->keyboard && keyboard_deadline(device->keyboard) < deadline)
             deadline = keyboard_deadline(device->keyboard);
+        if (device->unread)
+            deadline = now_ns();
         device_show_leds(device);
     }
     if (deadline == INT64_MAX)
@@ -37,7 +39,7 @@ static void keys_due(struct timer *timer)
     struct device *device;
     list_each (device, &input->devices, link) {
         device_read(device);
-        if (device->keyboard)
+        if (device->keyboard && !device->unread)
             keyboard_tick(device->keyboard, now);
     }
     input_follow_keys(input);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "clients/rasterctl/execute.h"
 #include "protocol/scan.h"
@@ -13,6 +14,7 @@ enum { MAX_COLUMNS = 64 };
 struct columns {
     const char *names[MAX_COLUMNS];
     size_t count;
+    bool terminal; /* is where they are printed */
 };
 
 /* The bit of a message's kind in the KINDS of `events`, or 0 if it is no event. */
@@ -95,19 +97,20 @@ static const char *value_of(const struct message *event, const char *name)
     return is_subject ? event->subject : message_text(event, name);
 }
 
-/* EOT, FS, GS, RS and US part the fields of GS1 and ISO 15434 codes, and mean nothing to a shell or terminal.
- */
+/* EOT, FS, GS, RS and US part the fields of GS1 and ISO 15434 codes, and mean nothing to a shell. */
 static bool is_separator(uint32_t character)
 {
     return character == 0x04 || (character >= 0x1c && character <= 0x1f);
 }
 
-static void print_value(const char *value, bool keep_tabs)
+static void print_value(const char *value, const struct columns *columns)
 {
     for (size_t left = strlen(value); left;) {
         uint32_t character;
         size_t size = utf8_decode(value, left, &character);
-        if (!utf8_is_control(character) || is_separator(character) || (character == '\t' && keep_tabs))
+        bool kept =
+            (is_separator(character) && !columns->terminal) || (character == '\t' && columns->count == 1);
+        if (kept || (character != UTF8_INVALID && !utf8_is_control(character)))
             fwrite(value, 1, size, stdout);
         else
             putchar(' ');
@@ -123,7 +126,7 @@ static enum status print_columns(struct session *session, const struct message *
     bool alone = columns->count == 1;
     for (size_t i = 0; i < columns->count; i++) {
         const char *value = value_of(event, columns->names[i]);
-        print_value(value ? value : alone ? "" : "-", alone);
+        print_value(value ? value : alone ? "" : "-", columns);
         putchar(i + 1 < columns->count ? '\t' : '\n');
     }
     return flush_output(session->failure);
@@ -175,7 +178,7 @@ enum status events_execute(struct session *session, const struct command *comman
                     "a script can't wait for events between begin and commit");
 
     struct refusal refusal;
-    struct columns columns = {0};
+    struct columns columns = {.terminal = isatty(STDOUT_FILENO)};
     if (command->events.field &&
         read_columns(command->events.field, command->events.kinds, &columns, &refusal) < 0)
         return fail(session->failure, STATUS_REFUSED, "%s", refusal.message);

@@ -93,7 +93,12 @@ enum status loader_wait(struct loader *loader, struct failure *failure)
     if (WIFEXITED(how) && WEXITSTATUS(how) == 1 && one_line)
         return fail(failure, STATUS_REFUSED, "%.*s", (int)length - 1, said);
 
-    fputs(said, stderr);
+    /* A decoder may quote the file. */
+    for (char *rest = said, *line; (line = strsep(&rest, "\n"));) {
+        make_printable(line);
+        if (*line)
+            fprintf(stderr, "%s\n", line);
+    }
     if (WIFSIGNALED(how))
         return fail(failure, STATUS_REFUSED, "%s was ended by a signal: %s", loader->name,
                     strsignal(WTERMSIG(how)));

@@ -98,7 +98,7 @@
 #define LIMIT_REPLY_BACKLOG_BYTES 262144
 /* Seconds that a client may then read nothing, before its replies are dropped and its commands go on */
 #define LIMIT_REPLY_STALL_SECONDS 10
-/* Bytes of events kept for one user, to resume from or to read late; about 15,000 events */
+/* Bytes of events kept for one user, to resume from or to read late; about 13,000 events */
 #define LIMIT_EVENT_HISTORY_BYTES 2097152
 /* Bytes that one `inject text` types */
 #define LIMIT_TYPED_BYTES 4096

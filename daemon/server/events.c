@@ -19,6 +19,11 @@
  */
 #define ORIGIN_STEP 65536
 
+/* Subscribers get the rest of a burst of client-made events together, when the loop comes round. */
+#define BURST_FED_SINGLY 64
+/* With this many of a user's events behind a tap, it goes without its node. */
+#define MOST_HELD 256
+
 #define PUBLIC_KINDS (RASTERD_EVENT_SCREEN | RASTERD_EVENT_IDLE)
 #define NUMBERED_KINDS ((2 * RASTERD_EVENT_FINISHED - 1) & ~(RASTERD_EVENT_ALL | RASTERD_EVENT_FRAME))
 
@@ -26,6 +31,7 @@ struct held_event {
     struct list link;
     struct server *server;
     bool complete;
+    bool sent; /* before it was complete, and it has left the list */
     struct event event;
     struct buffer text;
 };
@@ -37,12 +43,27 @@ static void release_held(struct held_event *held)
     free(held);
 }
 
+static void feed_all(struct server *server)
+{
+    struct connection *connection;
+    list_each (connection, &server->connections, link)
+        events_feed(connection);
+}
+
+static void on_feeding(struct timer *timer)
+{
+    struct server *server = container_of(timer, struct server, events.feeding);
+    server->events.burst = 0;
+    feed_all(server);
+}
+
 void events_init(struct server *server)
 {
     struct events *events = &server->events;
     history_init(&events->all, NULL, events->seq);
     list_init(&events->users);
     list_init(&events->held);
+    timer_init(&events->feeding, server->loop, on_feeding);
 }
 
 void events_finish(struct server *server)
@@ -55,6 +76,7 @@ void events_finish(struct server *server)
     struct held_event *held;
     list_each_safe (held, &server->events.held, link)
         release_held(held);
+    timer_stop(&server->events.feeding);
     history_finish(&server->events.all);
     buffer_finish(&server->events.line);
 }
@@ -128,8 +150,8 @@ static void send_up_to(struct connection *connection, size_t backlog)
     if (!subscription->kinds || subscription->position == history->seq ||
         connection->outbox.backlog >= backlog)
         return;
-    report_loss(connection, history_dropped_after(history, subscription->position), RASTERD_LOSS_OVERFLOW,
-                subscription->position);
+    report_loss(connection, history_dropped_after(history, subscription->position, &subscription->known),
+                RASTERD_LOSS_OVERFLOW, subscription->position);
     for (const struct history_entry *entry = history_after(history, subscription->position); entry;
          entry = history_next(history, entry)) {
         subscription->position = entry->seq;
@@ -239,9 +261,10 @@ static void publish(struct server *server, const struct event *event)
         if ((event->kind & PUBLIC_KINDS || owner == event->addressee) && !always_admin(owner))
             record(server, history_of(server, owner), event);
 
-    struct connection *connection;
-    list_each (connection, &server->connections, link)
-        events_feed(connection);
+    if (event->kind & CLIENT_MADE_KINDS && server->events.burst++ == 0)
+        timer_start(&server->events.feeding, 0);
+    if (!(event->kind & CLIENT_MADE_KINDS) || server->events.burst <= BURST_FED_SINGLY)
+        feed_all(server);
 }
 
 /* Its text is in `line`. It has none if memory is refused, and readers are then told that it was lost. */
@@ -287,8 +310,48 @@ static bool must_wait(const struct server *server, const struct list *end, enum 
     return false;
 }
 
+static void send_ready(struct server *server)
+{
+    struct held_event *held;
+    list_each_safe (held, &server->events.held, link) {
+        if (held->complete && !must_wait(server, &held->link, held->event.kind, held->event.addressee)) {
+            publish(server, &held->event);
+            release_held(held);
+        }
+    }
+    queue_wake(server);
+}
+
+static int count_held(const struct server *server, const struct owner *addressee)
+{
+    int count = 0;
+    const struct held_event *held;
+    list_each (held, &server->events.held, link)
+        count += held->event.addressee == addressee;
+    return count;
+}
+
+static void stop_holding(struct server *server, const struct owner *addressee)
+{
+    struct held_event *held;
+    list_each_safe (held, &server->events.held, link) {
+        if (held->event.addressee != addressee)
+            continue;
+        publish(server, &held->event);
+        held->sent = true;
+        list_remove(&held->link);
+        if (held->complete)
+            release_held(held);
+    }
+    send_ready(server);
+}
+
 void events_amend(struct held_event *held, const char *key, const char *value)
 {
+    if (held->sent) {
+        release_held(held);
+        return;
+    }
     if (value && held->event.length) {
         buffer_append_text(&held->text, " ");
         buffer_append_text(&held->text, key);
@@ -299,16 +362,7 @@ void events_amend(struct held_event *held, const char *key, const char *value)
         held->event.length = held->text.length;
     }
     held->complete = true;
-
-    struct server *server = held->server;
-    struct held_event *next;
-    list_each_safe (next, &server->events.held, link) {
-        if (next->complete && !must_wait(server, &next->link, next->event.kind, next->event.addressee)) {
-            publish(server, &next->event);
-            release_held(next);
-        }
-    }
-    queue_wake(server);
+    send_ready(held->server);
 }
 
 bool events_held(const struct server *server)
@@ -319,6 +373,8 @@ bool events_held(const struct server *server)
 void events_send(struct server *server, enum rasterd_event kind, const struct owner *addressee,
                  enum message_kind message, const void *values)
 {
+    if (kind & CLIENT_MADE_KINDS && count_held(server, addressee) >= MOST_HELD)
+        stop_holding(server, addressee);
     if (kind == RASTERD_EVENT_FRAME) {
         send_frame(server, values);
     } else if (must_wait(server, &server->events.held, kind, addressee)) {

@@ -18,12 +18,15 @@ struct events {
     struct list users;  /* struct history */
     struct list held;   /* struct held_event: one that is not complete yet, and those that wait for it */
     struct buffer line; /* scratch */
+    int burst;          /* events that clients have caused since `feeding` last ran */
+    struct timer feeding;
 };
 
 struct subscription {
     uint32_t kinds; /* 0 if there is none */
     struct history *history;
     int64_t position; /* the last number that it has dealt with */
+    struct history_losses known;
     int64_t sent, count;
     struct timer timeout;
 };

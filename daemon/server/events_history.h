@@ -8,6 +8,9 @@
 #include "base/list.h"
 #include "protocol/schema.h"
 
+/* A client can cause these as fast as it likes. The others take a device or an administrator. */
+#define CLIENT_MADE_KINDS (RASTERD_EVENT_FINISHED | RASTERD_EVENT_FOCUS)
+
 struct owner;
 
 struct event {
@@ -18,8 +21,22 @@ struct event {
     size_t length;
 };
 
-struct history_entry {
+/* The entries that one user's commands caused, or with no `maker` all the rest. */
+struct history_share {
     struct list link;
+    const struct owner *maker;
+    struct list entries; /* by `in_share`, the oldest first */
+    size_t bytes;
+};
+
+/* For each kind's bit, the last number that is no longer kept. */
+struct history_losses {
+    int64_t last[32];
+};
+
+struct history_entry {
+    struct list link, in_share;
+    struct history_share *share;
     int64_t seq;
     struct event event;
     char text[];
@@ -32,18 +49,23 @@ struct history {
     struct list entries;  /* the oldest first */
     int64_t origin;       /* numbers up to this one were an earlier daemon's */
     int64_t seq;
-    int64_t dropped[32]; /* for each kind's bit, the last number that is no longer kept */
+    struct history_losses dropped;
+    struct history_share input;
+    struct list makers; /* struct history_share */
 };
 
 void history_init(struct history *history, const struct owner *owner, int64_t origin);
 void history_finish(struct history *history);
 
-/* Numbers and keeps it, dropping the oldest for room. An event with no text counts as dropped at once. */
+/*
+ * Numbers and keeps it. Room is made from the oldest of the largest share, so a flood only pushes itself out.
+ * An event with no text counts as dropped at once.
+ */
 void history_add(struct history *history, const struct event *event);
 
 /* The first entry with a higher number, and the one after an entry; or NULL. */
 const struct history_entry *history_after(const struct history *history, int64_t seq);
 const struct history_entry *history_next(const struct history *history, const struct history_entry *entry);
 
-/* The kinds of which an event with a higher number has been dropped. */
-uint32_t history_dropped_after(const struct history *history, int64_t seq);
+/* The kinds of which an event with a higher number has been dropped, and is not yet `known`. Updates that. */
+uint32_t history_dropped_after(const struct history *history, int64_t seq, struct history_losses *known);

@@ -8,6 +8,9 @@
 #include "server/connection.h"
 #include "server/queries.h"
 
+/* Finding the next row or column compares every stop with every other. */
+#define MOST_STOPS_BY_HEADING 1024
+
 /* The layers that can take the focus, in reading order. */
 struct tour {
     struct stop *stops;
@@ -63,16 +66,21 @@ static void give(struct server *server, const struct layer *layer)
     EVENTS_SEND(server, RASTERD_EVENT_FOCUS, layer->owner, focus, .layer = layer->path);
 }
 
+static void step(struct server *server, const struct tour *tour, int steps)
+{
+    if (!tour->count || !steps)
+        return;
+    /* Where there is no ring, the first step brings it out. */
+    int from = tour->current >= 0 ? tour->current : steps > 0 ? 0 : tour->count - 1;
+    if (server->routing.focus.state != FOCUS_SHOWN)
+        steps -= steps > 0 ? 1 : -1;
+    give(server, tour->stops[(from + steps % tour->count + tour->count) % tour->count].layer);
+}
+
 void focus_step(struct server *server, int steps)
 {
     struct tour tour = plan_tour(server);
-    if (tour.count && steps) {
-        /* Where there is no ring, the first step brings it out. */
-        int from = tour.current >= 0 ? tour.current : steps > 0 ? 0 : tour.count - 1;
-        if (server->routing.focus.state != FOCUS_SHOWN)
-            steps -= steps > 0 ? 1 : -1;
-        give(server, tour.stops[(from + steps % tour.count + tour.count) % tour.count].layer);
-    }
+    step(server, &tour, steps);
     free(tour.stops);
 }
 
@@ -93,12 +101,10 @@ static void follow_arrow(struct server *server, struct tour *tour, enum heading 
 
 static void arrow(struct server *server, enum heading heading)
 {
-    if (server->routing.focus.state != FOCUS_SHOWN) {
-        focus_step(server, heading == HEADING_DOWN || heading == HEADING_RIGHT ? 1 : -1);
-        return;
-    }
     struct tour tour = plan_tour(server);
-    if (tour.current >= 0)
+    if (server->routing.focus.state != FOCUS_SHOWN || tour.count > MOST_STOPS_BY_HEADING)
+        step(server, &tour, heading == HEADING_DOWN || heading == HEADING_RIGHT ? 1 : -1);
+    else if (tour.current >= 0)
         follow_arrow(server, &tour, heading);
     free(tour.stops);
 }
@@ -174,8 +180,10 @@ static int refuse_unknown(const struct owner *owner, const char *name, struct re
     return refuse_suggest(refusal, &suggestion);
 }
 
-static int take(struct server *server, const struct owner *owner, const char *name, struct refusal *refusal)
+static int take(const struct connection *connection, const char *name, struct refusal *refusal)
 {
+    struct server *server = connection->server;
+    const struct owner *owner = connection->owner;
     struct focus *focus = &server->routing.focus;
     if (strcmp(name, "-") == 0) {
         if (focus->layer.owner == owner) {
@@ -191,7 +199,7 @@ static int take(struct server *server, const struct owner *owner, const char *na
         return refuse(refusal, "focus: \"%s\" needs tap=on", name);
     if (!can_take_focus(&server->tree, layer))
         return refuse(refusal, "focus: \"%s\" is not to be seen, or a modal layer blocks it", name);
-    if (focus->state != FOCUS_NONE && focus->layer.owner != owner)
+    if (focus->state != FOCUS_NONE && focus->layer.owner != owner && !connection->admin)
         return refuse(refusal, "focus: another user's layer has the focus");
     give(server, layer);
     return 0;
@@ -202,7 +210,7 @@ bool focus_answer(struct batch *batch)
     struct server *server = batch->connection->server;
     struct refusal refusal;
     focus_look(server);
-    if (take(server, batch->owner, batch->query.command->focus.name, &refusal) < 0)
+    if (take(batch->connection, batch->query.command->focus.name, &refusal) < 0)
         queries_refuse(batch, -EINVAL, &refusal);
     routing_look(server);
     return true;

@@ -57,6 +57,21 @@ void routing_look(struct server *server)
     show_feedback(server);
 }
 
+static void on_look_later(struct timer *timer)
+{
+    routing_look(container_of(timer, struct server, routing.look_later));
+}
+
+void routing_init(struct server *server)
+{
+    timer_init(&server->routing.look_later, server->loop, on_look_later);
+}
+
+void routing_finish(struct server *server)
+{
+    timer_stop(&server->routing.look_later);
+}
+
 static void keep_highest(void *data, struct layer *target, struct box bounds)
 {
     *(struct layer **)data = target;

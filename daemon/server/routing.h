@@ -17,7 +17,12 @@ struct routing {
     struct pointers pointers;
     struct focus focus;
     struct held_key keys[ROUTING_MAX_KEYS];
+    int64_t paid_until; /* when the loop has earned the time that looking has taken */
+    struct timer look_later;
 };
+
+void routing_init(struct server *server);
+void routing_finish(struct server *server);
 
 void routing_input(struct server *server, const struct input_event *event);
 

@@ -6,6 +6,7 @@ server_needs = [protocol_dep, draw_dep, text_dep, model_dep, render_dep, input_d
 
 server_dep = declare_dependency(
   link_with: static_library('server',
+    'access.c',
     'animate.c',
     'asset_verbs.c',
     'batch.c',
@@ -49,6 +50,7 @@ server_dep = declare_dependency(
     'layer_verbs.c',
     'lettering.c',
     'lettering_glyphs.c',
+    'listing.c',
     'loading.c',
     'measure.c',
     'motion_verbs.c',

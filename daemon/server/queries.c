@@ -3,8 +3,10 @@
 #include <errno.h>
 
 #include "render/compose.h"
+#include "server/access.h"
 #include "server/connection.h"
 #include "server/failure.h"
+#include "server/listing.h"
 #include "server/measure.h"
 #include "server/pick.h"
 #include "server/queue.h"
@@ -12,14 +14,12 @@
 
 bool queries_handle(const struct verb *verb)
 {
-    return verb->flags & VERB_FLAG_QUERY || verb->kind == VERB_FOCUS || queries_need_admin(verb);
+    return verb->flags & VERB_FLAG_QUERY || verb->kind == VERB_FOCUS || access_needs_admin(verb);
 }
 
 bool queries_need_admin(const struct verb *verb)
 {
-    return verb->kind == VERB_SCREENSHOT || verb->kind == VERB_POWER || verb->kind == VERB_BRIGHTNESS ||
-           verb->kind == VERB_CAPTURE || verb->kind == VERB_CALIBRATION || verb->kind == VERB_TIMELINE ||
-           verb->kind == VERB_INJECT || verb->kind == VERB_IDLE;
+    return access_needs_admin(verb);
 }
 
 /*
@@ -145,9 +145,7 @@ bool queries_answer(struct batch *batch)
         report_info(batch->connection, batch->query.command->info.layer);
         return true;
     case VERB_LIST:
-        report_layers(batch->connection, batch->owner);
-        report_assets(batch->connection, batch->owner);
-        return true;
+        return listing_answer(batch);
     case VERB_EVENTS:
         if (events_subscribe(batch->connection, &batch->query.command->events) < 0)
             queries_refuse(batch, -ENOMEM, &(struct refusal){0});

@@ -1,14 +1,10 @@
 #include "server/reports.h"
 
 #include <math.h>
-#include <pwd.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "model/asset.h"
 #include "model/hit.h"
-#include "model/look.h"
 #include "output/format.h"
 #include "protocol/limits.h"
 #include "render/layout.h"
@@ -63,71 +59,6 @@ void report_info(struct connection *connection, const char *layer)
                     .simd = isa_name(server->settings.isa));
 }
 
-struct user_name {
-    char text[LIMIT_NAME_BYTES + 1];
-};
-
-static struct user_name name_of(const struct owner *owner)
-{
-    struct user_name name;
-    const struct passwd *user = getpwuid(owner->uid);
-    if (user)
-        (void)snprintf(name.text, sizeof name.text, "%s", user->pw_name);
-    else
-        (void)snprintf(name.text, sizeof name.text, "%u", (unsigned)owner->uid);
-    return name;
-}
-
-void report_layers(struct connection *connection, const struct owner *owner)
-{
-    struct user_name user = name_of(owner);
-    const struct tree *tree = &connection->server->tree;
-    int64_t time = timeline_now(&tree->timeline);
-    for (const struct layer *layer = NULL; (layer = tree_next(tree, layer));) {
-        const struct layer_state *state = &layer->now;
-        if (layer->owner != owner || !state->exists)
-            continue;
-        struct box outer = layer->parent ? layer_place(layer->parent)
-                                         : (struct box){0, 0, state->made_for.width, state->made_for.height};
-        struct size parent = {box_width(outer), box_height(outer)};
-        struct layer_keys keys = look_keys(state, parent, time);
-        struct box place = layer_keys_place(&keys, parent);
-        CONNECTION_SEND(connection, layer, .name = layer->path, .x = RASTERD_NUMBER(place.x0),
-                        .y = RASTERD_NUMBER(place.y0), .w = RASTERD_NUMBER(box_width(place)),
-                        .h = RASTERD_NUMBER(box_height(place)), .z = RASTERD_INTEGER(state->keys.z),
-                        .opacity = RASTERD_NUMBER(keys.opacity), .scale = {keys.scale != 1, keys.scale},
-                        .rotate = {keys.rotate != 0, keys.rotate},
-                        .ttl = {keys.ttl != 0, (double)keys.ttl / NS_PER_S}, .tap = keys.tap ? RASTERD_ON : 0,
-                        .modal = keys.modal ? RASTERD_ON : 0, .visible = RASTERD_SWITCH(state->keys.visible),
-                        .keep = RASTERD_SWITCH(!state->keys.keeper), .scene = RASTERD_SWITCH(state->scene),
-                        .nodes = {state->scene != NULL, (int64_t)scene_node_count(state->scene)},
-                        .user = user.text);
-    }
-}
-
-static int compare_assets(const void *a, const void *b)
-{
-    return strcmp((*(const struct asset *const *)a)->name, (*(const struct asset *const *)b)->name);
-}
-
-void report_assets(struct connection *connection, const struct owner *owner)
-{
-    /* On the stack, as it is when memory has run out that people need the list. */
-    const struct asset *sorted[LIMIT_USER_ASSETS];
-    size_t count = 0;
-    table_each (slot, &owner->assets) {
-        const struct asset *asset = slot->value;
-        if (asset->image && count < LIMIT_USER_ASSETS)
-            sorted[count++] = asset;
-    }
-    qsort(sorted, count, sizeof(const struct asset *), compare_assets);
-    struct user_name user = name_of(owner);
-    for (size_t i = 0; i < count; i++)
-        CONNECTION_SEND(connection, asset, .name = sorted[i]->name,
-                        .w = RASTERD_INTEGER(sorted[i]->image->width),
-                        .h = RASTERD_INTEGER(sorted[i]->image->height), .user = user.text);
-}
-
 void report_stats(struct connection *connection)
 {
     struct server *server = connection->server;
@@ -149,6 +80,20 @@ void report_stats(struct connection *connection)
         .user_used = RASTERD_INTEGER((int64_t)own->used), .user_limit = RASTERD_INTEGER((int64_t)own->limit));
 }
 
+/* That of the fonts names a character of somebody's text. */
+static void report_problem(struct connection *connection, const struct problem *problem,
+                           enum rasterd_level level)
+{
+    if (!connection->admin && strcmp(problem->subject, "fonts") == 0)
+        CONNECTION_SEND(
+            connection, problem, problem->subject, level,
+            "no font has a character of some text, so it was drawn as a box",
+            "An administrator's `rasterctl doctor` names it. `measure` counts those of your text.");
+    else
+        CONNECTION_SEND(connection, problem, problem->subject, level, problem->message,
+                        *problem->advice ? problem->advice : NULL);
+}
+
 void report_problems(struct connection *connection)
 {
     static const enum rasterd_level levels[] = {
@@ -159,8 +104,7 @@ void report_problems(struct connection *connection)
     struct server *server = connection->server;
     const struct problem *problem;
     list_each (problem, &server->problems.list, link)
-        CONNECTION_SEND(connection, problem, problem->subject, levels[problem->level], problem->message,
-                        *problem->advice ? problem->advice : NULL);
+        report_problem(connection, problem, levels[problem->level]);
 
     /* These are no faults of the moment, so the log doesn't have them, but they explain a blank screen. */
     struct outputs *outputs = compositor_outputs(server->compositor);

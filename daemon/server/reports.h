@@ -5,7 +5,5 @@
 
 /* `layer` may be NULL. */
 void report_info(struct connection *connection, const char *layer);
-void report_layers(struct connection *connection, const struct owner *owner);
-void report_assets(struct connection *connection, const struct owner *owner);
 void report_stats(struct connection *connection);
 void report_problems(struct connection *connection);

@@ -1,0 +1,7 @@
+/* The `list` verb. On the loop's thread. */
+#pragma once
+
+#include "server/batch.h"
+
+/* As queries_answer. The answer is of one moment, though a worker writes out a long one. */
+bool listing_answer(struct batch *batch);

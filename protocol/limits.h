@@ -84,6 +84,8 @@
 #define LIMIT_MORPH_TARGETS 1024
 /* Layers of one user */
 #define LIMIT_USER_LAYERS 4096
+/* Old pictures of one user's layers that are fading; past that, changes show at once */
+#define LIMIT_USER_FADING_LAYERS 8192
 /* Screenfuls of pixels that one user's layers may blend into a frame; lower layers are not shown */
 #define LIMIT_USER_SCREENFULS 128
 /* Assets of one user */

@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "model/spot.h"
+#include "protocol/limits.h"
 
 /* Among one user's ghosts in one parent. Past these, the one that is nearest to its end goes early. */
 #define MAX_GHOSTS 1024
 #define MAX_NAMESAKES 8
+/* The ghosts that one commit may walk past to place new ones: enough to fill a parent that had none. */
+#define MAX_STEPS (MAX_GHOSTS * MAX_GHOSTS * 5 / 8)
 
 static void relic_destroy(struct layer *relic)
 {
@@ -17,6 +20,7 @@ static void relic_destroy(struct layer *relic)
     ghosts_drop(&relic->ghosts, NULL);
     layer_state_drop_content(&relic->now);
     list_remove(&relic->link);
+    relic->owner->relics--;
     budget_free(relic);
 }
 
@@ -101,6 +105,7 @@ static struct layer *relic_create(struct owner *owner, const char *path, uint64_
     if (!relic)
         return NULL;
     *relic = (struct layer){.owner = owner, .placed = serial, .relic = true};
+    owner->relics++;
     memcpy(relic->path, path, path_size);
     list_init(&relic->link);
     list_init(&relic->children);
@@ -160,6 +165,8 @@ int fade_request(struct change *change, enum fade_scope scope, int64_t duration)
     const struct layer *layer = change->layer;
     bool showed = layer->now.exists && layer->now.keys.visible && layer->now.age == change->state.age;
     if (!duration || (scope == FADE_AWAY && !showed) || (scope == FADE_OWN && change->fades[FADE_ALL]))
+        return 0;
+    if (showed && layer->owner->relics >= LIMIT_USER_FADING_LAYERS)
         return 0;
     struct fade *fade = fade_create(layer->owner, duration);
     if (!fade || (showed && keep_old_picture(fade, change->draft->tree, layer, scope) < 0)) {
@@ -223,36 +230,49 @@ int fade_replace_oldest(struct change *change, enum fade_scope scope, struct she
     return 0;
 }
 
-static void make_room(struct list *ghosts, const struct layer *newcomer, bool same_name, int most,
-                      int64_t time)
+/* Some of the ghosts in a list. */
+struct crowd {
+    int count;
+    struct layer *faintest;
+    double progress;
+};
+
+static void crowd_add(struct crowd *crowd, struct layer *ghost, double progress)
 {
-    struct layer *ghost, *faintest = NULL;
-    int count = 0;
-    list_each (ghost, ghosts, link) {
-        if (ghost->owner != newcomer->owner || (same_name && strcmp(ghost->path, newcomer->path) != 0))
-            continue;
-        count++;
-        if (!faintest || fade_progress(ghost->now.fades[FADE_AWAY], time) >
-                             fade_progress(faintest->now.fades[FADE_AWAY], time))
-            faintest = ghost;
-    }
-    if (count >= most)
-        relic_destroy(faintest);
+    if (crowd->count++ && progress <= crowd->progress)
+        return;
+    crowd->faintest = ghost;
+    crowd->progress = progress;
 }
 
-static void add_ghost(struct tree *tree, struct layer *parent, struct fade *fade, int64_t time)
+/* Gives how many ghosts it walked past. */
+static int add_ghost(struct tree *tree, struct layer *parent, struct fade *fade, int64_t time)
 {
-    struct list *ghosts = parent ? &parent->ghosts : &tree->ghosts;
-    struct layer *ghost = fade->from;
+    struct list *ghosts = parent ? &parent->ghosts : &tree->ghosts, *above = ghosts;
+    struct layer *ghost = fade->from, *other;
     fade->from = NULL;
     ghost->now.fades[FADE_AWAY] = fade;
     ghost->parent = parent;
-    make_room(ghosts, ghost, true, MAX_NAMESAKES, time);
-    make_room(ghosts, ghost, false, MAX_GHOSTS, time);
-    struct list *below = ghosts->prev;
-    while (below != ghosts && layer_lies_above(list_item(below, ghost, link), ghost))
-        below = below->prev;
-    list_insert_before(below->next, &ghost->link);
+
+    struct crowd own = {0}, namesakes = {0};
+    int steps = 0;
+    list_each (other, ghosts, link) {
+        steps++;
+        if (above == ghosts && layer_lies_above(other, ghost))
+            above = &other->link;
+        if (other->owner != ghost->owner)
+            continue;
+        double progress = fade_progress(other->now.fades[FADE_AWAY], time);
+        crowd_add(&own, other, progress);
+        if (strcmp(other->path, ghost->path) == 0)
+            crowd_add(&namesakes, other, progress);
+    }
+    list_insert_before(above, &ghost->link);
+    if (namesakes.count >= MAX_NAMESAKES)
+        relic_destroy(namesakes.faintest);
+    else if (own.count >= MAX_GHOSTS)
+        relic_destroy(own.faintest);
+    return steps;
 }
 
 static bool loses_children(const struct draft *draft, const struct layer *parent)
@@ -261,7 +281,7 @@ static bool loses_children(const struct draft *draft, const struct layer *parent
                   : draft->reset;
 }
 
-static void commit_change(struct change *change, int64_t time)
+static void commit_change(struct change *change, int64_t time, int *steps)
 {
     struct tree *tree = change->draft->tree;
     if (change->cleared)
@@ -269,13 +289,14 @@ static void commit_change(struct change *change, int64_t time)
     drop_ended(tree, &change->state, time);
     for (int scope = 0; scope < FADE_SCOPES; scope++) {
         struct fade *fade = change->fades[scope];
-        if (!fade || (scope == FADE_AWAY && loses_children(change->draft, change->layer->parent)))
+        if (!fade || (scope == FADE_AWAY &&
+                      (*steps > MAX_STEPS || loses_children(change->draft, change->layer->parent))))
             continue;
         change->fades[scope] = NULL;
         fade->start = time;
         tree->next_end = time_min(tree->next_end, time + fade->duration);
         if (scope == FADE_AWAY)
-            add_ghost(tree, change->layer->parent, fade, time);
+            *steps += add_ghost(tree, change->layer->parent, fade, time);
         else
             replace(&change->state.fades[scope], fade);
     }
@@ -285,8 +306,9 @@ void fades_commit(struct draft *draft, int64_t time)
 {
     if (draft->reset)
         ghosts_drop(&draft->tree->ghosts, draft->owner);
+    int steps = 0;
     for (size_t i = 0; i < draft->change_count; i++)
-        commit_change(draft->changes[i], time);
+        commit_change(draft->changes[i], time, &steps);
 }
 
 void fades_discard(struct change *change)

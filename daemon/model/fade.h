@@ -36,7 +36,7 @@ bool fades_run(const struct layer_state *state, int64_t time);
 
 /*
  * Makes what the change's layer shows now fade into what the draft leaves of it, from the commit on. Call it
- * after the change has dropped what it replaces. 0 or -ENOMEM.
+ * after the change has dropped what it replaces. With too many relics there is no fade. 0 or -ENOMEM.
  */
 int fade_request(struct change *change, enum fade_scope scope, int64_t duration);
 /* As draft_remove, but it leaves a ghost unless the duration is 0. */

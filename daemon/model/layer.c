@@ -50,6 +50,7 @@ struct owner *tree_owner(struct tree *tree, uid_t uid)
     owner->uid = uid;
     budget_init(&owner->quota, &tree->budget, tree->owner_limit);
     budget_init(&owner->budget, &owner->quota, tree->owner_limit - tree->owner_limit / 16);
+    owner->quota.account = &owner->account;
     list_insert_before(&tree->owners, &owner->link);
     return owner;
 }

@@ -28,6 +28,7 @@ struct owner {
     struct table layers; /* by path */
     struct table assets; /* by name */
     size_t node_count;   /* in committed scenes, and reserved by drafts */
+    atomic_int relics;   /* see model/fade.h; any thread counts them */
 };
 
 struct size {

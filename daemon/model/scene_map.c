@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-enum { FAN_OUT = 16, HASH_DIGITS = 16 };
+#include "base/sweeper.h"
+
+enum { FAN_OUT = 16, HASH_DIGITS = 16, BRANCH_WEIGHT = 4 * FAN_OUT };
 
 struct branch {
     struct scene_entry entry;
@@ -65,17 +67,28 @@ static struct scene_entry *entry_ref(struct scene_entry *entry)
     return entry;
 }
 
+static void entry_unref(const struct scene_map *map, struct scene_entry *entry);
+
+static void branch_destroy(const struct scene_map *map, struct branch *branch)
+{
+    for (int i = 0; i < FAN_OUT; i++)
+        entry_unref(map, branch->slots[i]);
+    budget_free(branch);
+}
+
+static void sweep_branch(void *branch, const void *type)
+{
+    branch_destroy(&(struct scene_map){.type = type}, branch);
+}
+
 static void entry_unref(const struct scene_map *map, struct scene_entry *entry)
 {
     if (!entry || atomic_fetch_sub(&entry->refs, 1) > 1)
         return;
-    if (entry->key) {
+    if (entry->key)
         map->type->destroy(entry);
-        return;
-    }
-    for (int i = 0; i < FAN_OUT; i++)
-        entry_unref(map, ((struct branch *)entry)->slots[i]);
-    budget_free(entry);
+    else if (!sweeper_takes(map->budget, BRANCH_WEIGHT, sweep_branch, entry, map->type))
+        branch_destroy(map, (struct branch *)entry);
 }
 
 /* `original` may be NULL. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/sweeper.h"
 #include "pixel/image.h"
 #include "protocol/limits.h"
 #include "server/asset_verbs.h"
@@ -16,7 +17,12 @@
 #include "server/scene_verbs.h"
 #include "server/video.h"
 
-#define TURN_NS (2 * NS_PER_MS)
+#define TURN_NS NS_PER_MS
+/* Plain requests take less time than reading the clock does. */
+#define PLAIN_RUN 256
+/* In one draft, since they are all reported with its commit. */
+#define MOST_REFUSALS 512
+#define REQUESTS_PER_WEIGHT 32
 
 static void *allocate(void *budget, size_t size)
 {
@@ -87,10 +93,9 @@ struct batch *batch_create(struct connection *connection, struct owner *owner)
     return batch;
 }
 
-void batch_destroy(struct batch *batch)
+static void free_batch(void *thing, const void *context)
 {
-    if (!batch)
-        return;
+    struct batch *batch = thing;
     for (size_t i = 0; i < batch->count; i++) {
         push_frame_unref(batch->requests[i].frame);
         if (batch->requests[i].image)
@@ -102,6 +107,13 @@ void batch_destroy(struct batch *batch)
     arena_finish(&batch->arena);
     budget_free(batch->requests);
     budget_free(batch);
+}
+
+void batch_destroy(struct batch *batch)
+{
+    if (batch && !sweeper_takes(&batch->connection->owner->quota, batch->count / REQUESTS_PER_WEIGHT,
+                                free_batch, batch, NULL))
+        free_batch(batch, NULL);
 }
 
 struct request *batch_add(struct batch *batch)
@@ -147,14 +159,6 @@ static void fail_transaction(struct batch *batch, uint64_t line, const struct re
     batch->next = batch->count;
 }
 
-static bool draft_draws(const struct batch *batch)
-{
-    for (size_t i = batch->next; i < batch->end; i++)
-        if (!batch->requests[i].refusal && layer_verbs_draws(batch->requests[i].command))
-            return true;
-    return false;
-}
-
 static void commit(struct batch *batch)
 {
     struct server *server = batch->connection->server;
@@ -163,11 +167,13 @@ static void commit(struct batch *batch)
         checkpoint_overlook_commit(server);
     if (draft_commit(&batch->draft))
         compositor_update(server->compositor);
-    if (draft_draws(batch))
+    if (batch->draws)
         checkpoint_client_drew(server);
     routing_look(server);
     checkpoint_look(server);
-    pass(batch, batch->end);
+    if (batch->refusals)
+        pass(batch, batch->end);
+    batch->next = batch->end;
     if (batch->window < batch->count)
         batch->window *= 2;
 }
@@ -220,74 +226,135 @@ static int paint(struct job *job, struct work *work)
 static void painted(struct job *job, int error)
 {
     struct batch *batch = container_of(job, struct batch, job);
+    uint64_t littered = batch->connection->server->sweeper.taken;
     if (batch->objection.command)
         uphold_objection(batch);
     else if (error)
         fail_painting(batch, error);
     else
         commit(batch);
+    intake_note_litter(batch->connection, littered);
     batch->stage = BATCH_WAITING;
     expiry_look(batch->connection->server);
     player_look(batch->connection->server);
     queue_run(batch->connection->server);
 }
 
+static void begin_draft(struct batch *batch, size_t limit)
+{
+    batch->end = batch->next;
+    batch->limit = limit;
+    batch->refusals = 0;
+    batch->draws = false;
+}
+
+static bool ends_draft(const struct batch *batch, const struct request *request)
+{
+    if (request->refusal)
+        return batch->stop_on_error || batch->refusals == MOST_REFUSALS;
+    /* A fade starts from what the lines before it have drawn, however they were batched. */
+    return !batch->commit_line && batch->end > batch->next && !request->plain &&
+           fading_duration(request->command);
+}
+
+/* The draft is written again without the request: handlers needn't undo anything, and none runs more than
+ * twice. */
+static void spoil_draft(struct batch *batch, struct request *request, const struct refusal *refusal)
+{
+    draft_discard(&batch->draft);
+    if (batch->commit_line) {
+        fail_transaction(batch, request->line, refusal);
+        begin_draft(batch, batch->count);
+    } else {
+        batch_refuse(batch, request, refusal);
+        begin_draft(batch, batch->end);
+    }
+}
+
 /*
- * Writes requests into the draft, from `next` up to `limit`, and sets `end`. A refused one spoils the draft,
- * which is then written again without it: handlers needn't undo anything, and none runs more than twice.
+ * Writes requests into the draft, from `end` up to `limit`. False if the turn ended first. A handler that
+ * gives -EINPROGRESS has done a part of its work, and is called again for the rest.
  */
-static void write_draft(struct batch *batch, size_t limit)
+static bool write_draft(struct batch *batch, int64_t turn_end)
 {
     struct plan plan = {
         .draft = &batch->draft, .connection_id = batch->connection->id, .admin = batch->connection->admin};
-    for (batch->end = batch->next; batch->end < limit; batch->end++) {
+    for (unsigned steps = 0; batch->end < batch->limit; steps++) {
         struct request *request = &batch->requests[batch->end];
-        if (request->refusal && batch->stop_on_error)
-            return;
-        /* A fade starts from what the lines before it have drawn, however they were batched. */
-        if (!batch->commit_line && batch->end > batch->next && !request->refusal && !request->plain &&
-            fading_duration(request->command))
-            return;
+        if (ends_draft(batch, request))
+            break;
+        bool quick = request->plain && plan.path == request->layer && steps % PLAIN_RUN;
+        if (steps && !quick && now_ns() > turn_end)
+            return false;
         struct refusal refusal;
-        if (request->refusal || layer_verbs_apply(&plan, request, &refusal) == 0)
-            continue;
-
-        draft_discard(&batch->draft);
-        if (batch->commit_line) {
-            fail_transaction(batch, request->line, &refusal);
-            batch->end = batch->count;
-        } else {
-            batch_refuse(batch, request, &refusal);
-            write_draft(batch, batch->end);
+        int error = request->refusal ? 0 : layer_verbs_apply(&plan, request, &refusal);
+        if (!error) {
+            batch->refusals += request->refusal != NULL;
+            batch->draws = batch->draws || (!request->refusal && layer_verbs_draws(request->command));
+            batch->end++;
+        } else if (error != -EINPROGRESS) {
+            spoil_draft(batch, request, &refusal);
+            return write_draft(batch, turn_end);
         }
+    }
+    batch->limit = 0;
+    return true;
+}
+
+static void give_up_draft(struct batch *batch)
+{
+    draft_discard(&batch->draft);
+    batch->limit = 0;
+    expiry_look(batch->connection->server);
+    player_look(batch->connection->server);
+}
+
+/* One step: a refusal that is reported, or a draft, as far as the turn lasts. */
+static void apply_some(struct batch *batch, int64_t turn_end)
+{
+    if (!batch->limit && batch->requests[batch->next].refusal) {
+        pass(batch, batch->next + 1);
         return;
     }
+    size_t left = batch->count - batch->next;
+    if (!batch->limit)
+        begin_draft(batch, batch->next + (left < batch->window ? left : batch->window));
+    if (!write_draft(batch, turn_end))
+        return;
+    if (!draft_close(&batch->draft)) {
+        commit(batch);
+        return;
+    }
+    struct connection *connection = batch->connection;
+    batch->stage = BATCH_WORKING;
+    batch->job = (struct job){paint, painted, &connection->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
+    player_submit(connection->server, &batch->draft, &batch->job);
+}
+
+static bool has_more(const struct batch *batch)
+{
+    return batch->next < batch->count && !(batch->failed && batch->stop_on_error) &&
+           !batch->connection->abandoned;
 }
 
 bool batch_apply(struct batch *batch)
 {
-    struct server *server = batch->connection->server;
+    struct connection *connection = batch->connection;
     int64_t turn_end = batch->count ? now_ns() + TURN_NS : 0;
-    while (batch->next < batch->count && !(batch->failed && batch->stop_on_error) &&
-           !batch->connection->abandoned) {
-        if (batch->requests[batch->next].refusal) {
-            pass(batch, batch->next + 1);
-            continue;
-        }
-        if (now_ns() > turn_end) {
-            queue_wake(server);
+    while (has_more(batch)) {
+        if (intake_awaits_sweeper(connection))
+            return false;
+        uint64_t littered = connection->server->sweeper.taken;
+        apply_some(batch, turn_end);
+        intake_note_litter(connection, littered);
+        if (batch->stage == BATCH_WORKING)
+            return false;
+        if (has_more(batch) && now_ns() > turn_end) {
+            chore_queue(&batch->turn, connection->server->loop);
             return false;
         }
-        size_t left = batch->count - batch->next;
-        write_draft(batch, batch->next + (left < batch->window ? left : batch->window));
-        if (draft_close(&batch->draft)) {
-            batch->stage = BATCH_WORKING;
-            batch->job = (struct job){paint, painted, &batch->connection->owner->account,
-                                      LIMIT_BATCH_SECONDS * NS_PER_S};
-            player_submit(server, &batch->draft, &batch->job);
-            return false;
-        }
-        commit(batch);
     }
+    if (batch->limit)
+        give_up_draft(batch);
     return true;
 }

@@ -15,7 +15,8 @@ struct query_work;
 /* An open `push`, shared by a connection and the requests made under it. */
 struct push_frame {
     struct pushed pushed;
-    int refs, depth;
+    atomic_int refs;
+    int depth;
     const char *fill_asset, *stroke_asset; /* of the paints in force, if they are patterns */
     struct arena arena;
 };
@@ -46,6 +47,7 @@ struct batch {
     enum batch_stage stage;
     struct claims claims;
     struct batch *blocker; /* a batch that it has to wait for */
+    struct chore turn;     /* of the loop's time */
 
     struct arena arena;
     struct request *requests;
@@ -58,6 +60,9 @@ struct batch {
     int64_t first_queued, last_queued; /* it is queued again whenever more commands have joined it */
     bool started, failed;
     size_t next, end; /* the requests in the draft */
+    size_t limit;     /* while the draft is being written, which may take many turns: where it ends; else 0 */
+    size_t refusals;  /* among the requests in the draft */
+    bool draws;       /* any of them does */
     size_t window;    /* the most to put in one draft, less than all only after memory ran out */
     struct draft draft;
     struct job job;
@@ -69,7 +74,8 @@ struct batch {
     bool query_waits_for_all;
     uint64_t ticket; /* of the compositor, for `sync shown=on` */
     uint64_t player_ticket;
-    int64_t asked; /* see reel_player_caught_up */
+    int64_t asked;        /* see reel_player_caught_up */
+    int64_t patience_end; /* see queue_is_patient */
     struct stack *stack;
     struct parcel *picture;
 };

@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+#include "protocol/limits.h"
+
+/* A scene is claimed by two paths, and a batch may remove all layers and make as many. */
+#define MOST_PATHS (4 * (size_t)LIMIT_USER_LAYERS)
+#define MOST_ASSETS (2 * (size_t)LIMIT_USER_ASSETS)
+
 /* Each parent of a claimed path has a claim too, so a conflict always shows at a path that both have. */
 struct claim {
     unsigned kinds;
@@ -47,6 +53,9 @@ static struct claim *claim_create(struct claims *claims, struct budget *budget, 
 
 void claims_add(struct claims *claims, struct budget *budget, const char *path, enum claim_kind kind)
 {
+    claims->everything |= claims->paths.count >= MOST_PATHS;
+    if (claims->everything)
+        return;
     struct claim *claim = table_get(&claims->paths, path);
     if (claim || (claim = claim_create(claims, budget, path)))
         claim->kinds |= kind;
@@ -56,6 +65,9 @@ void claims_add(struct claims *claims, struct budget *budget, const char *path, 
 
 void claims_add_asset(struct claims *claims, struct budget *budget, const char *name, bool changes)
 {
+    claims->everything |= claims->assets.count >= MOST_ASSETS;
+    if (claims->everything)
+        return;
     struct asset_claim *claim = table_get(&claims->assets, name);
     if (!claim) {
         size_t size = strlen(name) + 1;
@@ -94,12 +106,17 @@ static bool assets_conflict(const struct table *a, const struct table *b)
     return false;
 }
 
-bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner)
+bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner,
+                     size_t *effort)
 {
     if (a->everything || b->everything)
         return claims_any(a) && claims_any(b);
     if (a->paths.count > b->paths.count)
-        return claims_conflict(b, a, owner);
+        return claims_conflict(b, a, owner, effort);
+    size_t steps = a->paths.count + (a->assets.count < b->assets.count ? a->assets.count : b->assets.count);
+    if (steps > *effort)
+        return true;
+    *effort -= steps;
 
     table_each (slot, &a->paths) {
         const struct claim *one = slot->value, *other = table_get(&b->paths, one->path);

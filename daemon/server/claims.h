@@ -21,11 +21,13 @@ struct claims {
 
 void claims_finish(struct claims *claims);
 
-/* Without memory it claims everything, which is always safe. */
+/* Without memory, or with far more names than a user can have, it claims everything, which is always safe. */
 void claims_add(struct claims *claims, struct budget *budget, const char *path, enum claim_kind kind);
 
 /* Any number of batches may draw with an asset, but one that changes it excludes the others. */
 void claims_add_asset(struct claims *claims, struct budget *budget, const char *name, bool changes);
 
 bool claims_any(const struct claims *claims);
-bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner);
+/* Takes the steps that it needs from `effort`. If too few are left it says yes, which is always safe. */
+bool claims_conflict(const struct claims *a, const struct claims *b, const struct owner *owner,
+                     size_t *effort);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "server/connection.h"
 #include "server/failure.h"
@@ -14,12 +13,37 @@
 
 /* Waiting or running, per connection. Past it we stop reading, and the client's writes block. */
 #define MAX_BATCHES 4
+/* The chunks of a larger upload are joined by a worker. */
+#define MOST_JOINED_BYTES (2 << 20)
 
 void intake_init(struct connection *connection)
 {
     struct intake *intake = &connection->intake;
     *intake = (struct intake){.context.selected = "main"};
     reader_init(&intake->reader, READER_SOCKET, owner_allocator(connection->owner));
+    intake->reader.most_joined = MOST_JOINED_BYTES;
+    /* A script may remove with one call, and need the room with the next. */
+    const struct budget *quota = &connection->owner->quota;
+    if (atomic_load_explicit(&quota->used, memory_order_relaxed) > quota->limit / 2)
+        intake_note_litter(connection, 0);
+}
+
+void intake_note_litter(struct connection *connection, uint64_t before)
+{
+    uint64_t taken = connection->server->sweeper.taken;
+    if (taken != before)
+        connection->intake.litter = taken;
+}
+
+bool intake_awaits_sweeper(struct connection *connection)
+{
+    struct intake *intake = &connection->intake;
+    if (intake->litter &&
+        sweeper_has_freed(&connection->server->sweeper, &connection->owner->account, intake->litter)) {
+        intake->litter = 0;
+        connection_wake(connection);
+    }
+    return intake->litter;
 }
 
 void intake_finish(struct connection *connection)
@@ -308,6 +332,46 @@ static void loaded(struct job *job, int error)
     connection_wake(connection);
 }
 
+static int join(struct job *job, struct work *work)
+{
+    struct intake *intake = container_of(job, struct intake, loading.job);
+    int error = work_yield(work);
+    if (error) {
+        assembler_finish(&intake->reader.assembler);
+        return error;
+    }
+    work_stand_aside(work);
+    intake->loading.reading.command = assembler_take(&intake->reader.assembler, intake->loading.arena);
+    work_rejoin(work);
+    return intake->loading.reading.command ? 0 : -ENOMEM;
+}
+
+static void joined(struct job *job, int error)
+{
+    struct connection *connection = container_of(job, struct connection, intake.loading.job);
+    struct loading *loading = &connection->intake.loading;
+    struct reading reading = loading->reading;
+    if (error || connection->abandoned)
+        loaded(job, error ? error : -ECANCELED);
+    else
+        loading_start(loading, current_batch(connection), &reading, loaded);
+}
+
+/* Reading waits meanwhile, so that a connection never holds more than a few memfds. */
+static void load(struct connection *connection, struct reading *reading)
+{
+    struct loading *loading = &connection->intake.loading;
+    struct batch *batch = current_batch(connection);
+    if (!reading->unjoined) {
+        loading_start(loading, batch, reading, loaded);
+        return;
+    }
+    reading->unjoined = false;
+    *loading = (struct loading){.active = true, .reading = *reading, .arena = &batch->arena};
+    loading->job = (struct job){join, joined, &connection->owner->account};
+    pool_submit(connection->server->pool, &loading->job);
+}
+
 static int take(struct connection *connection, struct reading *reading, struct refusal *refusal)
 {
     struct intake *intake = &connection->intake;
@@ -343,8 +407,7 @@ static int take(struct connection *connection, struct reading *reading, struct r
     default:
         if (!(verb->flags & VERB_FLAG_CHUNKED))
             return add(connection, reading, refusal);
-        /* Reading waits meanwhile, so that a connection never holds more than a few memfds. */
-        loading_start(&intake->loading, current_batch(connection), reading, loaded);
+        load(connection, reading);
         return 0;
     }
 }
@@ -367,8 +430,10 @@ static void resume(struct connection *connection)
 enum intake_result intake_next(struct connection *connection)
 {
     struct intake *intake = &connection->intake;
-    if (intake->loading.active || intake->awaited || connection->batch_count >= MAX_BATCHES)
+    if (intake->loading.active || intake->awaited || connection->batch_count >= MAX_BATCHES ||
+        intake_awaits_sweeper(connection))
         return INTAKE_PAUSED;
+    uint64_t littered = connection->server->sweeper.taken;
     resume(connection);
 
     struct refusal refusal;
@@ -384,12 +449,14 @@ enum intake_result intake_next(struct connection *connection)
 
     bool ignored = result < 0 && result != -EPROTO && intake->failed_line;
     int error = result < 0 ? result : take(connection, &reading, &refusal);
-    if (reading.fd >= 0)
-        close(reading.fd);
+    reader_discard_fd(&intake->reader, reading.fd);
+    if (reading.unjoined)
+        assembler_finish(&intake->reader.assembler);
     if (error && !ignored) {
         refuse_failure(&refusal, connection->owner, error);
         report(connection, reading.line, &refusal);
     }
+    intake_note_litter(connection, littered);
     return INTAKE_TAKEN;
 }
 

@@ -28,6 +28,8 @@ struct intake {
     uint64_t failed_line;
     struct batch *awaited; /* a transaction whose outcome decides the context of the next command */
     struct loading loading;
+    uint64_t
+        litter; /* the sweeper's count after the last thing that it left there, or 0 once that is freed */
 };
 
 enum intake_result {
@@ -45,5 +47,12 @@ enum intake_result intake_next(struct connection *connection);
 void intake_flush(struct connection *connection);
 /* After the last command. */
 void intake_end(struct connection *connection);
+
+/*
+ * What a connection has removed is gone before its next command needs the memory. The first says that all
+ * which the sweeper has taken since it counted `before` is the connection's doing.
+ */
+void intake_note_litter(struct connection *connection, uint64_t before);
+bool intake_awaits_sweeper(struct connection *connection);
 
 void intake_batch_done(struct connection *connection, const struct batch *batch);

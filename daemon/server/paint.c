@@ -2,9 +2,14 @@
 
 #include <errno.h>
 
+#include "pixel/bounds.h"
 #include "server/fading.h"
 #include "server/reel_paint.h"
 #include "server/video.h"
+
+/* The loop measures a sheet's bounds when it first needs them, which for more tiles than this takes too long.
+ */
+#define UNMEASURED_BYTES (64 << 20)
 
 int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal)
 {
@@ -84,11 +89,27 @@ static int paint_scene(struct change *change, enum isa isa, struct work *work)
     return sheet_share_equal(sheet, change->layer->now.scene_pixels, work);
 }
 
+static void measure_ahead(struct change *change, struct work *work)
+{
+    struct sheet *sheet = change->state.pixels;
+    if (!sheet ||
+        atomic_load_explicit(&change->draft->owner->budget.used, memory_order_relaxed) < UNMEASURED_BYTES)
+        return;
+    bool large = box_area(sheet->extent) * (int64_t)sizeof(struct tile) > UNMEASURED_BYTES;
+    if (large)
+        work_stand_aside(work);
+    sheet_bounds(sheet);
+    if (large)
+        work_rejoin(work);
+}
+
 static int paint_change(void *data, int index, int slot, struct work *work)
 {
     const struct painting *painting = data;
     struct change *change = painting->draft->changes[index];
     int error = change->mark_count ? paint_marks(change, painting, work) : 0;
+    if (!error && change->mark_count)
+        measure_ahead(change, work);
     if (!error)
         error = fading_paint(change, painting->isa, work);
     return !error && change->scene_changed ? paint_scene(change, painting->isa, work) : error;

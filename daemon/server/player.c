@@ -1,16 +1,20 @@
 #include "server/player.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/exposure.h"
 #include "protocol/limits.h"
+#include "server/connection.h"
 #include "server/pick.h"
 #include "server/queue.h"
 #include "server/server.h"
 
 #define RETRY_NS NS_PER_S
+#define UID_DIGITS 8
+#define KEY_SIZE (UID_DIGITS + LIMIT_NAME_BYTES + 1)
 
 /* A layer whose scene moves or orbits. While `scene` is set, a worker renders it and writes only `picture`
  * and `moment`. */
@@ -35,12 +39,18 @@ struct play {
     /* A batch that waits for the frame to give way. */
     struct draft *held_draft;
     struct job *held_job;
-    char path[];
+    char key[]; /* the owner's uid, and then the layer's path */
 };
 
 static struct layer *layer_of(const struct play *play)
 {
-    return table_get(&play->owner->layers, play->path);
+    return table_get(&play->owner->layers, play->key + UID_DIGITS);
+}
+
+static struct play *play_of(const struct server *server, const struct layer *layer, char key[KEY_SIZE])
+{
+    (void)snprintf(key, KEY_SIZE, "%0*x%s", UID_DIGITS, layer->owner->uid, layer->path);
+    return table_get(&server->player.by_key, key);
 }
 
 static struct scene_moment moment_of(const struct layer_state *state, int64_t time)
@@ -74,17 +84,18 @@ static bool needs_play(const struct layer_state *state)
 /* Not from the owner's budget: a commit can't be refused any more, and layers have a limit of their own. */
 static struct play *provide_play(struct server *server, const struct layer *layer)
 {
-    struct play *play;
-    list_each (play, &server->player.plays, link)
-        if (play->owner == layer->owner && strcmp(play->path, layer->path) == 0)
-            return play;
-    size_t size = strlen(layer->path) + 1;
+    char key[KEY_SIZE];
+    struct play *play = play_of(server, layer, key);
+    if (play)
+        return play;
+    size_t size = strlen(key) + 1;
     play = calloc(1, sizeof *play + size);
-    if (!play)
+    if (!play || table_put(&server->player.by_key, NULL, memcpy(play->key, key, size), play) < 0) {
+        free(play);
         return NULL;
+    }
     play->server = server;
     play->owner = layer->owner;
-    memcpy(play->path, layer->path, size);
     list_insert_before(&server->player.plays, &play->link);
     return play;
 }
@@ -166,7 +177,8 @@ static void begin_frame(struct play *play, const struct layer *layer, int64_t be
     play->size = (struct size){box_width(place), box_height(place)};
     play->scene = scene_ref(layer->now.scene);
     play->previous = sheet_ref(layer->now.scene_pixels);
-    play->job = (struct job){render, rendered, &play->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
+    play->job =
+        (struct job){render, rendered, &play->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S, JOB_FRAME};
     pool_submit(play->server->pool, &play->job);
 }
 
@@ -221,6 +233,7 @@ static void on_timer(struct timer *timer)
                 job_cancel(&play->job);
         } else if (!layer || !needs_play(&layer->now)) {
             list_remove(&play->link);
+            table_remove(&server->player.by_key, play->key);
             free(play);
         } else if (!server->stop_time) {
             int64_t again = advance(play, layer, &exposure, beat, now);
@@ -261,7 +274,8 @@ static bool hurry(struct play *play, uint64_t last)
     return play->scene;
 }
 
-bool player_caught_up(struct server *server, const struct owner *owner, uint64_t *ticket)
+/* With `asker`, it goes by what can be seen and not by the owner. */
+static bool caught_up(struct server *server, const struct owner *owner, struct batch *asker, uint64_t *ticket)
 {
     watch_timeline(server);
     if (!*ticket)
@@ -272,10 +286,20 @@ bool player_caught_up(struct server *server, const struct owner *owner, uint64_t
     list_each (play, &server->player.plays, link) {
         const struct layer *layer = play->owed || play->paying ? layer_of(play) : NULL;
         if (layer && (owner ? play->owner == owner : scene_is_exposed(&exposure, layer)) &&
-            hurry(play, *ticket))
+            hurry(play, *ticket) && (!asker || play->owner == asker->owner || queue_is_patient(asker)))
             ready = false;
     }
     return ready;
+}
+
+bool player_caught_up(struct server *server, const struct owner *owner, uint64_t *ticket)
+{
+    return caught_up(server, owner, NULL, ticket);
+}
+
+bool player_screen_caught_up(struct batch *batch)
+{
+    return caught_up(batch->connection->server, NULL, batch, &batch->player_ticket);
 }
 
 void player_notice(struct server *server, const struct draft *draft)
@@ -293,15 +317,20 @@ void player_notice(struct server *server, const struct draft *draft)
 
 void player_submit(struct server *server, struct draft *draft, struct job *job)
 {
-    struct play *play;
-    list_each (play, &server->player.plays, link) {
-        const struct layer *layer = play->scene ? layer_of(play) : NULL;
-        if (layer && layer->change && layer->change->draft == draft && layer->change->scene_changed) {
-            play->held_draft = draft;
-            play->held_job = job;
+    struct play *last = NULL;
+    for (size_t i = 0; i < draft->change_count; i++) {
+        const struct change *change = draft->changes[i];
+        struct play *play =
+            change->scene_changed ? play_of(server, change->layer, (char[KEY_SIZE]){0}) : NULL;
+        if (play && play->scene) {
             job_cancel(&play->job);
-            return;
+            last = play;
         }
+    }
+    if (last) {
+        last->held_draft = draft;
+        last->held_job = job;
+        return;
     }
     int64_t time = timeline_now(&server->tree.timeline);
     for (size_t i = 0; i < draft->change_count; i++) {
@@ -345,4 +374,5 @@ void player_finish(struct server *server)
     struct play *play;
     list_each_safe (play, &server->player.plays, link)
         free(play);
+    table_finish(&server->player.by_key);
 }

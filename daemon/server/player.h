@@ -7,10 +7,12 @@
 #include "model/draft.h"
 #include "server/orbit.h"
 
+struct batch;
 struct server;
 
 struct player {
     struct list plays;
+    struct table by_key; /* the same */
     struct timer timer;
     struct timeline timeline; /* as last seen */
     uint64_t jumps;           /* counts the changes of that, and of the views that people turn */
@@ -38,6 +40,8 @@ void player_follow(struct server *server, const struct layer *layer);
  * when this was first asked. If not, the queue is woken later. The ticket starts as 0.
  */
 bool player_caught_up(struct server *server, const struct owner *owner, uint64_t *ticket);
+/* The same for all that can be seen, but it waits for other users' scenes only while the batch is patient. */
+bool player_screen_caught_up(struct batch *batch);
 
 /* Submits the job that paints a closed draft, once the frames that it makes out of date have given way. */
 void player_submit(struct server *server, struct draft *draft, struct job *job);

@@ -8,6 +8,9 @@
 /* More commands join a waiting batch only up to this size, so that a stream is shown as it comes. */
 #define JOIN_BYTES (8 << 20)
 #define RETRY_NS (100 * NS_PER_MS)
+#define PATIENCE_NS NS_PER_S
+/* Names looked up to prove that a batch may start beside the others. */
+#define MOST_EFFORT 32768
 
 /*
  * Each batch copies every tile that it touches, so a burst of commands is far cheaper as one. A batch with
@@ -40,6 +43,28 @@ static void wake_by(struct server *server, int64_t when)
         timer_start(&server->queue_timer, when);
 }
 
+void queue_swept(struct sweeper *sweeper)
+{
+    struct server *server = container_of(sweeper, struct server, sweeper);
+    struct connection *connection;
+    list_each (connection, &server->connections, link)
+        intake_awaits_sweeper(connection);
+    queue_wake(server);
+}
+
+bool queue_is_patient(struct batch *batch)
+{
+    int64_t now = now_ns();
+    if (!batch->patience_end)
+        batch->patience_end = now + PATIENCE_NS;
+    if (now >= batch->patience_end)
+        return false;
+    wake_by(batch->connection->server, batch->patience_end);
+    return true;
+}
+
+static void take_turn(struct chore *chore);
+
 static struct list *place_for(struct connection *connection)
 {
     struct batch *held = &connection->last;
@@ -52,6 +77,7 @@ void queue_add(struct batch *batch)
     list_insert_before(place_for(connection), &batch->link);
     list_insert_before(&connection->batches, &batch->sibling);
     connection->batch_count++;
+    batch->turn = (struct chore){take_turn, &connection->owner->account.share};
     batch->last_queued = now_ns();
     if (!batch->first_queued)
         batch->first_queued = batch->last_queued;
@@ -80,6 +106,7 @@ static void release(struct batch *batch)
 void queue_remove(struct batch *batch)
 {
     release(batch);
+    chore_cancel(&batch->turn);
     batch->blocker = NULL;
     batch->connection->batch_count -= !list_empty(&batch->sibling);
     list_remove(&batch->link);
@@ -105,32 +132,41 @@ struct batch *queue_reopen(struct connection *connection)
     return batch;
 }
 
-static bool holds_up_requests(const struct batch *earlier, const struct batch *batch)
+static bool conflict(const struct batch *other, const struct batch *batch, size_t *effort)
 {
-    return claims_conflict(&earlier->claims, &batch->claims, batch->owner);
-}
-
-static bool must_wait(struct batch *batch, bool (*holds_up)(const struct batch *, const struct batch *))
-{
-    const struct list *head = &batch->connection->server->queue;
-    for (struct list *link = batch->link.prev; link != head && !batch->blocker; link = link->prev) {
-        struct batch *earlier = list_item(link, earlier, link);
-        if (earlier->owner == batch->owner && holds_up(earlier, batch))
-            batch->blocker = earlier;
-    }
-    return batch->blocker;
+    return other->owner == batch->owner &&
+           claims_conflict(&other->claims, &batch->claims, batch->owner, effort);
 }
 
 /* A batch that took a place held for it can find later ones at work, if it is about another user's layers. */
 static bool may_start(struct batch *batch)
 {
+    if (!claims_any(&batch->claims))
+        return true;
     const struct list *head = &batch->connection->server->queue;
+    size_t effort = MOST_EFFORT;
+    for (struct list *link = batch->link.prev; link != head && !batch->blocker; link = link->prev) {
+        struct batch *earlier = list_item(link, earlier, link);
+        if (conflict(earlier, batch, &effort))
+            batch->blocker = earlier;
+    }
     for (struct list *link = batch->link.next; link != head && !batch->blocker; link = link->next) {
         struct batch *later = list_item(link, later, link);
-        if (later->started && later->owner == batch->owner && holds_up_requests(later, batch))
+        if (later->started && conflict(later, batch, &effort))
             batch->blocker = later;
     }
-    return !must_wait(batch, holds_up_requests);
+    return !batch->blocker;
+}
+
+static bool may_answer(struct batch *batch)
+{
+    const struct list *head = &batch->connection->server->queue;
+    for (struct list *link = batch->link.prev; link != head && !batch->blocker; link = link->prev) {
+        struct batch *earlier = list_item(link, earlier, link);
+        if (earlier->owner == batch->owner && queries_held_up(earlier, batch))
+            batch->blocker = earlier;
+    }
+    return !batch->blocker;
 }
 
 static void drop_claims(struct batch *batch)
@@ -185,17 +221,26 @@ static bool advance(struct batch *batch)
         return false;
     if (!batch->query.command || abandoned || (batch->failed && batch->stop_on_error))
         return true;
-    return !must_wait(batch, queries_held_up) && queries_answer(batch);
+    return !intake_awaits_sweeper(batch->connection) && may_answer(batch) && queries_answer(batch);
+}
+
+static void take_turn(struct chore *chore)
+{
+    struct batch *batch = container_of(chore, struct batch, turn);
+    struct connection *connection = batch->connection;
+    if (!advance(batch))
+        return;
+    uint64_t littered = connection->server->sweeper.taken;
+    queue_remove(batch);
+    connection_batch_done(connection, batch);
+    intake_note_litter(connection, littered);
 }
 
 void queue_run(struct server *server)
 {
     struct batch *batch;
-    list_each_safe (batch, &server->queue, link) {
-        struct connection *connection = batch->connection;
-        if (connection->batches.next == &batch->sibling && !batch->blocker && advance(batch)) {
-            queue_remove(batch);
-            connection_batch_done(connection, batch);
-        }
-    }
+    list_each_safe (batch, &server->queue, link)
+        if (!batch->blocker && batch->stage != BATCH_WORKING &&
+            batch->connection->batches.next == &batch->sibling)
+            chore_offer(&batch->turn, server->loop);
 }

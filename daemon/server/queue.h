@@ -4,11 +4,14 @@
  */
 #pragma once
 
+#include "base/sweeper.h"
 #include "server/batch.h"
 
 struct server;
 
 void queue_init(struct server *server);
+/* For the server's sweeper: wakes the connections that waited for it. */
+void queue_swept(struct sweeper *sweeper);
 
 /* Takes the batch, which waits at the end or, if its connection holds a place, there. Then call queue_run. */
 void queue_add(struct batch *batch);
@@ -20,6 +23,13 @@ void queue_remove(struct batch *batch);
 /* Keeps a place, in front of all that its user sends later, for commands that are not read yet. */
 void queue_hold_place(struct batch *batch);
 
-/* Advances every batch that can go on: at once, or when the present callbacks have returned. */
+/* Whether a query still waits for other users' pictures. A second after it first asked, it is woken and
+ * doesn't. */
+bool queue_is_patient(struct batch *batch);
+
+/*
+ * Advances every batch that can go on: at once, or when the present callbacks have returned. What doesn't fit
+ * into this round of the loop follows in its user's turns.
+ */
 void queue_run(struct server *server);
 void queue_wake(struct server *server);

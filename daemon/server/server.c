@@ -121,6 +121,7 @@ static void go_on_stopping(struct timer *timer)
         compositor_stop(server->compositor);
         bool idle = player_stop(server);
         idle &= reel_player_stop(server);
+        idle &= sweeper_stop(&server->sweeper);
         if (checkpoint_settle(server) && idle && !compositor_painting(server->compositor)) {
             loop_quit(server->loop);
             return;
@@ -187,6 +188,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
         return error;
     }
 
+    sweeper_start(&server->sweeper, &server->tree.budget, loop, server->pool, queue_swept);
     checkpoint_restore(server);
     idle_start(server);
     pacer_start(server);
@@ -205,6 +207,7 @@ void server_destroy(struct server *server)
 {
     if (!server)
         return;
+    sweeper_stop(&server->sweeper);
     watch_stop(&server->listener);
     timer_stop(&server->listen_again);
     timer_stop(&server->queue_timer);

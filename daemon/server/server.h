@@ -1,6 +1,7 @@
 /* The daemon's parts, tied together. It belongs to the loop's thread. */
 #pragma once
 
+#include "base/sweeper.h"
 #include "input/input.h"
 #include "render/compositor.h"
 #include "server/calibration.h"
@@ -17,6 +18,7 @@
 struct server {
     struct loop *loop;
     struct pool *pool;
+    struct sweeper sweeper;
     struct settings settings;
     struct problems problems; /* its `changed` is also called when outputs, power or the screen change */
     gid_t admin_group;

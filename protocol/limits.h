@@ -86,8 +86,10 @@
 #define LIMIT_USER_LAYERS 4096
 /* Old pictures of one user's layers that are fading; past that, changes show at once */
 #define LIMIT_USER_FADING_LAYERS 8192
-/* Screenfuls of pixels that one user's layers may blend into a frame; lower layers are not shown */
-#define LIMIT_USER_SCREENFULS 128
+/* Pixels that one user's layers may blend into a frame; its lower layers are left out */
+#define LIMIT_USER_BLENDED_PIXELS 500000000
+/* The same in screenfuls, on a display where that is more */
+#define LIMIT_USER_SCREENFULS 64
 /* Assets of one user */
 #define LIMIT_USER_ASSETS 4096
 /* Nodes of one user */

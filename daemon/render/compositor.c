@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "protocol/limits.h"
 #include "render/damage.h"
 #include "render/frame.h"
 #include "render/layout.h"
+#include "render/load.h"
 #include "render/movers.h"
 
 /* No frame goes this long without getting further, being shown or being given up, unless we are stuck. */
@@ -211,11 +211,11 @@ static void report_overload(struct compositor *compositor)
         if (head->stack && head->stack->overloaded)
             overloaded = head->stack;
     if (overloaded && !compositor->overloaded)
-        problem_set(
-            compositor->problems, "layers", PROBLEM_WARNING,
-            "Have its program remove or hide layers that it doesn't need.",
-            "the lowest layers of user %u are not shown: a user's may cost at most %d screenfuls of blending",
-            overloaded->overloader, LIMIT_USER_SCREENFULS);
+        problem_set(compositor->problems, "layers", PROBLEM_WARNING,
+                    "Have its program remove or hide layers that it doesn't need.",
+                    "the lowest layers of user %u are left out: a user's may blend at most %d million pixels "
+                    "into a frame",
+                    overloaded->overloader, (int)(load_limit(overloaded) / 1000000));
     else if (!overloaded && compositor->overloaded)
         problem_clear(compositor->problems, "layers");
     compositor->overloaded = overloaded;

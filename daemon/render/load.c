@@ -6,8 +6,7 @@
 #include "protocol/limits.h"
 #include "render/survey.h"
 
-/* Weights are times, in that of blending one pixel. A small display is allowed as much as this one. */
-#define LEAST_SCREENFUL (INT64_C(1920) * 1080)
+/* Weights are times, in that of blending one pixel. */
 #define CELL_WEIGHT 128 /* finding out what kind a cell is, in a frame and here */
 #define ITEM_WEIGHT 8   /* passing an item by, in a reduced picture */
 #define RESAMPLING 3    /* for each pixel of a picture on the display */
@@ -221,12 +220,16 @@ static void close_up(struct scales *scales, int first, int count)
     }
 }
 
+int64_t load_limit(const struct stack *stack)
+{
+    int64_t screenfuls = LIMIT_USER_SCREENFULS * box_area(stack->display);
+    return screenfuls > LIMIT_USER_BLENDED_PIXELS ? screenfuls : LIMIT_USER_BLENDED_PIXELS;
+}
+
 int load_bound(struct stack *stack)
 {
     struct tally tallies[MAX_TALLIES];
-    int64_t screenful =
-        box_area(stack->display) > LEAST_SCREENFUL ? box_area(stack->display) : LEAST_SCREENFUL;
-    struct scales scales = {stack, LIMIT_USER_SCREENFULS * screenful, .tallies = tallies};
+    struct scales scales = {stack, load_limit(stack), .tallies = tallies};
     if (!anyone_may_exceed(&scales))
         return 0;
 

@@ -1,12 +1,15 @@
 /*
  * Bounds what one user can make a frame cost. Its items are weighed from the top down, and those beneath the
- * one that takes it past LIMIT_USER_SCREENFULS are left out. What its own opaque items hide
+ * one that takes it past the limit are left out. What its own opaque items hide
  * weighs next to nothing. That depends on nothing but the user's own items,
  * so nobody can push another's layers off the screen.
  */
 #pragma once
 
 #include "render/stack.h"
+
+/* In pixels that are blended. */
+int64_t load_limit(const struct stack *stack);
 
 /* For a stack that was just made, on the loop's thread. It sets `overloaded`. 0 or -ENOMEM. */
 int load_bound(struct stack *stack);

@@ -1,29 +1,43 @@
 #include "base/budget.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/ram.h"
+#include "base/shelf.h"
 #include "base/spares.h"
+#include "base/sweeper.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
+/* malloc's own header and rounding. */
+#define HEAP_OVERHEAD 16
+
+/* What a charge leaves free of a limit, in 64ths of it. */
+enum { MARGIN_PARTS = 64, CONTENT_MARGIN = 4, MODEST_MARGIN = 8, ORDINARY_MARGIN = 10 };
+/* A user who takes up to this part of the quota is modest. */
+enum { MODEST_PART = 64 };
 
 /* Stands just before each block. */
 struct header {
     _Alignas(16) struct budget *budget;
-    size_t charged;
-    void *allocation;
+    size_t size; /* of the allocation */
+    char *allocation;
 };
 
 void budget_init(struct budget *budget, struct budget *parent, size_t limit)
 {
     *budget = (struct budget){.parent = parent, .limit = limit};
+}
+
+void budget_init_user(struct budget *quota, struct budget *content, struct budget *all, size_t limit)
+{
+    budget_init(quota, all, limit);
+    budget_init(content, quota, limit);
+    quota->content = content;
 }
 
 static size_t alignment_for(size_t size)
@@ -42,11 +56,22 @@ void budget_keep_spares(struct budget *budget, struct spares *spares, size_t siz
     budget->spares = spares;
 }
 
-static struct budget *root_of(struct budget *budget)
+static const struct budget *root_of(const struct budget *budget)
 {
+    static const struct budget none;
     while (budget && budget->parent)
         budget = budget->parent;
-    return budget;
+    return budget ? budget : &none;
+}
+
+struct shelf *budget_shelf(const struct budget *budget)
+{
+    return root_of(budget)->shelf;
+}
+
+static size_t used_of(const struct budget *budget)
+{
+    return atomic_load_explicit(&budget->used, memory_order_relaxed);
 }
 
 static void refund(struct budget *budget, const struct budget *end, size_t size)
@@ -55,52 +80,108 @@ static void refund(struct budget *budget, const struct budget *end, size_t size)
         atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
 }
 
-static bool charge_one(struct budget *budget, size_t size)
+void budget_refund(struct budget *budget, size_t size)
 {
-    size_t used = atomic_load_explicit(&budget->used, memory_order_relaxed);
+    refund(budget, NULL, size);
+}
+
+static bool charge_one(struct budget *budget, size_t size, size_t margin)
+{
+    size_t used = used_of(budget), limit = budget->limit - budget->limit / MARGIN_PARTS * margin;
     do {
-        if (size > budget->limit || used > budget->limit - size)
+        if (size > limit || used > limit - size)
             return false;
     } while (!atomic_compare_exchange_weak_explicit(&budget->used, &used, used + size, memory_order_relaxed,
                                                     memory_order_relaxed));
     return true;
 }
 
-static bool charge(struct budget *budget, size_t size)
+/* The margin for the parent of a budget that has been charged with `margin`. */
+static size_t margin_above(const struct budget *budget, size_t margin)
 {
+    if (budget->parent && budget->parent->content == budget)
+        return CONTENT_MARGIN;
+    if (!budget->content || atomic_load_explicit(&budget->privileged, memory_order_relaxed))
+        return margin;
+    /* A command is judged without the content, which it may be about to remove. */
+    size_t modest = budget->limit / MODEST_PART + (margin ? 0 : used_of(budget->content));
+    return used_of(budget) <= modest ? MODEST_MARGIN : margin + ORDINARY_MARGIN;
+}
+
+/* Returns the budget that refuses, or NULL with the margin that holds at the top. */
+static const struct budget *try_charge(struct budget *budget, size_t size, size_t *margin)
+{
+    *margin = 0;
     for (struct budget *level = budget; level; level = level->parent) {
-        if (!charge_one(level, size)) {
+        if (!charge_one(level, size, *margin)) {
             refund(budget, level, size);
-            return false;
+            return level;
         }
+        *margin = margin_above(level, *margin);
     }
-    return true;
+    return NULL;
+}
+
+static bool charge(struct budget *budget, size_t size, size_t *margin)
+{
+    const struct budget *full = try_charge(budget, size, margin);
+    if (full && full->content && size <= full->limit && shelf_clear(budget_shelf(full), full))
+        full = try_charge(budget, size, margin);
+    if (full && !full->parent && size <= full->limit && shelf_clear(full->shelf, full))
+        full = try_charge(budget, size, margin);
+    return !full;
+}
+
+bool budget_charge(struct budget *budget, size_t size)
+{
+    return charge(budget, size, &(size_t){0});
 }
 
 /* A large block is fresh from the kernel, and faulting it in page by page takes longer than filling it. */
 static void prefer_huge_pages(char *block, size_t size)
 {
-    size_t skipped = -(uintptr_t)block % HUGE_PAGE;
-    (void)madvise(block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    /* Whole pages around it: advice for a part would split its mapping, and realloc couldn't move that. */
+    size_t before = (uintptr_t)block % (size_t)getpagesize();
+    (void)madvise(block - before, before + size, MADV_HUGEPAGE);
+}
+
+static char *take_from_heap(const struct budget *root, char *block, size_t had, size_t size, size_t margin)
+{
+    /* Whatever else has taken the process's memory, there is enough to draw something. */
+    struct ram *ram = used_of(root) > root->limit / 8 ? root->ram : NULL;
+    margin *= root->limit / MARGIN_PARTS;
+    char *taken = ram_grow(ram, block, had, size, margin);
+    if (!taken && ram) {
+        shelf_clear(root->shelf, root);
+        if (root->spares)
+            ram_note_freed(ram, spares_limit(root->spares, 0));
+        taken = ram_grow(ram, block, had, size, margin);
+    }
+    if (taken && size >= 2 * HUGE_PAGE)
+        prefer_huge_pages(taken, size);
+    return taken;
 }
 
 /* Aligned by hand, because glibc's aligned_alloc doesn't reuse a freed block of the same size. */
+static char *block_in(char *allocation, size_t size)
+{
+    char *memory = allocation + sizeof(struct header);
+    return memory + (-(uintptr_t)memory & (alignment_for(size) - 1));
+}
+
 void *budget_alloc(struct budget *budget, size_t size)
 {
-    size_t total;
-    if (__builtin_add_overflow(size, overhead_for(size), &total) || !charge(budget, total))
+    size_t total = size + overhead_for(size), margin;
+    if (size > PTRDIFF_MAX || !charge(budget, total + HEAP_OVERHEAD, &margin))
         return NULL;
 
     const struct budget *root = root_of(budget);
-    char *allocation = root && root->spares ? spares_malloc(root->spares, total) : malloc(total);
-    if (!allocation) {
-        refund(budget, NULL, total);
+    char *allocation = root->spares ? spares_take(root->spares, total) : NULL;
+    if (!allocation && !(allocation = take_from_heap(root, NULL, 0, total, margin))) {
+        budget_refund(budget, total + HEAP_OVERHEAD);
         return NULL;
     }
-    if (total >= 2 * HUGE_PAGE)
-        prefer_huge_pages(allocation, total);
-    char *memory = allocation + sizeof(struct header);
-    memory += -(uintptr_t)memory & (alignment_for(size) - 1);
+    char *memory = block_in(allocation, size);
     ((struct header *)memory)[-1] = (struct header){budget, total, allocation};
     return memory;
 }
@@ -124,75 +205,90 @@ char *budget_strdup(struct budget *budget, const char *text)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
+/* The kernel moves a large block's pages, so there is no copy to make or to charge for. */
+static void *enlarge(char *memory, size_t had, size_t size)
+{
+    const struct header old = ((struct header *)memory)[-1];
+    size_t total = size + overhead_for(size), offset = (size_t)(memory - old.allocation), margin;
+    if (!charge(old.budget, total - old.size, &margin))
+        return NULL;
+    char *allocation = take_from_heap(root_of(old.budget), old.allocation, old.size, total, margin);
+    if (!allocation) {
+        budget_refund(old.budget, total - old.size);
+        return NULL;
+    }
+    memory = block_in(allocation, size);
+    if (memory != allocation + offset)
+        memmove(memory, allocation + offset, had);
+    ((struct header *)memory)[-1] = (struct header){old.budget, total, allocation};
+    return memory;
+}
+
+static void *grow(struct budget *budget, char *old, size_t had, size_t size)
+{
+    if (had >= 2 * HUGE_PAGE && ((struct header *)old)[-1].size < size)
+        return enlarge(old, had, size);
+    void *memory = budget_alloc(budget, size);
+    if (memory && old) {
+        memcpy(memory, old, had);
+        budget_free(old);
+    }
+    return memory;
+}
+
 int budget_reserve(struct budget *budget, void *array_pointer, size_t *capacity, size_t needed, size_t size)
 {
     if (needed <= *capacity)
         return 0;
-    size_t grown = *capacity < 4 ? 8 : *capacity * 2;
+    size_t grown = *capacity < 4 ? 8 : *capacity * 2, bytes;
     if (grown < needed)
         grown = needed;
-
-    void *old, *new = budget_alloc_array(budget, grown, size);
-    if (!new)
+    if (__builtin_mul_overflow(grown, size, &bytes) || bytes > PTRDIFF_MAX)
         return -ENOMEM;
-    memcpy(&old, array_pointer, sizeof old);
-    if (old)
-        memcpy(new, old, *capacity * size);
-    budget_free(old);
-    memcpy(array_pointer, &new, sizeof new);
+
+    void *array;
+    memcpy(&array, array_pointer, sizeof array);
+    array = grow(budget, array, array ? *capacity * size : 0, bytes);
+    if (!array)
+        return -ENOMEM;
+    memcpy(array_pointer, &array, sizeof array);
     *capacity = grown;
     return 0;
+}
+
+static void release(void *memory, const void *top)
+{
+    const struct budget *root = top;
+    const struct header header = ((struct header *)memory)[-1];
+    if (!root->spares || !spares_keep(root->spares, header.allocation, header.size)) {
+        free(header.allocation);
+        ram_note_freed(root->ram, header.size);
+    }
+    if (root->spares)
+        ram_note_freed(root->ram, spares_limit(root->spares, 2 * used_of(root)));
 }
 
 void budget_free(void *memory)
 {
     if (!memory)
         return;
-    const struct header *header = (struct header *)memory - 1;
-    const struct budget *root = root_of(header->budget);
-    refund(header->budget, NULL, header->charged);
-    if (!root || !root->spares) {
-        free(header->allocation);
-        return;
-    }
-    spares_free(root->spares, header->allocation, header->charged);
-    spares_limit(root->spares, 2 * atomic_load_explicit(&root->used, memory_order_relaxed));
-}
-
-static bool read_line_starting(const char *path, const char *prefix, char *line, int size)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    bool found = false;
-    while (!found && fgets(line, size, file))
-        found = strncmp(line, prefix, strlen(prefix)) == 0;
-    (void)fclose(file);
-    return found;
+    const struct header header = ((struct header *)memory)[-1];
+    const struct budget *root = root_of(header.budget);
+    /* At once, since the caller may be making room for something else. */
+    budget_refund(header.budget, header.size + HEAP_OVERHEAD);
+    if (header.size < SWEEP_LEAST_BYTES ||
+        !sweeper_takes(header.budget, header.size / SWEEP_BLOCK_BYTES, release, memory, root))
+        release(memory, root);
 }
 
 size_t budget_system_memory(void)
 {
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-
-    char group[PATH_MAX];
-    if (read_line_starting("/proc/self/cgroup", "0::", group, sizeof group)) {
-        /* The limit of any enclosing group binds us too. */
-        for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-            char path[PATH_MAX + 32], text[32];
-            *end = '\0';
-            (void)snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group + 3);
-            uint64_t limit = read_line_starting(path, "", text, sizeof text) ? strtoull(text, NULL, 10) : 0;
-            if (limit && limit < memory)
-                memory = limit;
-        }
-    }
-    return memory < SIZE_MAX ? (size_t)memory : SIZE_MAX;
+    struct ram ram;
+    ram_init(&ram);
+    return ram.size;
 }
 
 size_t budget_resident_memory(void)
 {
-    char line[64];
-    bool found = read_line_starting("/proc/self/status", "VmRSS:", line, sizeof line);
-    return found ? (size_t)strtoull(line + strlen("VmRSS:"), NULL, 10) * 1024 : 0;
+    return ram_resident();
 }

@@ -5,9 +5,12 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 struct account;
+struct ram;
+struct shelf;
 struct spares;
 struct sweeper;
 
@@ -18,14 +21,33 @@ struct budget {
     struct spares *spares;   /* of one without a parent, or NULL */
     struct sweeper *sweeper; /* of one without a parent, or NULL */
     struct account *account; /* whose CPU time frees what is in it and under it, or NULL */
+    struct ram *ram;         /* of one without a parent, or NULL */
+    struct shelf *shelf;     /* of one without a parent, or NULL */
+
+    /* Of a user's quota. */
+    const struct budget *content;
+    atomic_bool privileged; /* it may use the administrators' reserve */
 };
 
 void budget_init(struct budget *budget, struct budget *parent, size_t limit);
+/*
+ * Makes a user's quota under the budget of all users, and under that the budget for what stays. Content
+ * leaves some of both free for commands, so that it can still be removed; ordinary users leave some for
+ * administrators; and those who take much leave some for those who take little.
+ */
+void budget_init_user(struct budget *quota, struct budget *content, struct budget *all, size_t limit);
 /*
  * Has a budget without a parent keep freed blocks of this size for itself and those under it. They are not
  * charged, and go back to the heap once they come to more than twice what is, so nothing has to finish them.
  */
 void budget_keep_spares(struct budget *budget, struct spares *spares, size_t size);
+
+/* For memory that is held in another way. */
+bool budget_charge(struct budget *budget, size_t size);
+void budget_refund(struct budget *budget, size_t size);
+
+/* What is given up before this budget refuses anything, or NULL. */
+struct shelf *budget_shelf(const struct budget *budget);
 
 /* These give NULL past the limit or on overflow. Blocks of 1 KiB or more are aligned to 64, others to 16. */
 void *budget_alloc(struct budget *budget, size_t size);

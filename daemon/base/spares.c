@@ -32,38 +32,39 @@ static void unlock(struct spares *spares, size_t count)
     atomic_store_explicit(&spares->busy, false, memory_order_release);
 }
 
-void *spares_malloc(struct spares *spares, size_t size)
+void *spares_take(struct spares *spares, size_t size)
 {
     if (size != spares->size || !try_lock(spares))
-        return malloc(size);
+        return NULL;
     size_t count = count_of(spares);
     void *block = count ? spares->blocks[--count] : NULL;
     unlock(spares, count);
-    if (!block)
-        return malloc(size);
-    ASAN_UNPOISON_MEMORY_REGION(block, size);
+    if (block)
+        ASAN_UNPOISON_MEMORY_REGION(block, size);
     return block;
 }
 
-void spares_free(struct spares *spares, void *block, size_t size)
+bool spares_keep(struct spares *spares, void *block, size_t size)
 {
-    if (size == spares->size && try_lock(spares)) {
-        size_t count = count_of(spares);
-        if (count < SPARES_MOST) {
-            ASAN_POISON_MEMORY_REGION(block, size);
-            spares->blocks[count++] = block;
-            block = NULL;
-        }
-        unlock(spares, count);
+    if (size != spares->size || !try_lock(spares))
+        return false;
+    size_t count = count_of(spares);
+    bool kept = count < SPARES_MOST;
+    if (kept) {
+        ASAN_POISON_MEMORY_REGION(block, size);
+        spares->blocks[count++] = block;
     }
-    free(block);
+    unlock(spares, count);
+    return kept;
 }
 
-void spares_limit(struct spares *spares, size_t bytes)
+size_t spares_limit(struct spares *spares, size_t bytes)
 {
     if (count_of(spares) * spares->size <= bytes || !try_lock(spares))
-        return;
-    for (size_t i = count_of(spares); i-- > 0;)
+        return 0;
+    size_t count = count_of(spares);
+    for (size_t i = count; i-- > 0;)
         free(spares->blocks[i]);
     unlock(spares, 0);
+    return count * spares->size;
 }

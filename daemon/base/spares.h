@@ -18,9 +18,10 @@ struct spares {
     void *blocks[SPARES_MOST];
 };
 
-/* As malloc and free. A block's size is the one that it was asked for with. */
-void *spares_malloc(struct spares *spares, size_t size);
-void spares_free(struct spares *spares, void *block, size_t size);
+/* A block from malloc, or NULL. */
+void *spares_take(struct spares *spares, size_t size);
+/* If this is false, the block is still the caller's. Its size is the one that it was asked for with. */
+bool spares_keep(struct spares *spares, void *block, size_t size);
 
-/* Frees them all if they come to more than this. */
-void spares_limit(struct spares *spares, size_t bytes);
+/* Frees them all if they come to more than this. Returns the bytes freed. */
+size_t spares_limit(struct spares *spares, size_t bytes);

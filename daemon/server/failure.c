@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/excess.h"
 #include "protocol/limits.h"
 
 int refuse_failure(struct refusal *refusal, const struct owner *owner, int error)
@@ -25,6 +26,8 @@ int refuse_failure(struct refusal *refusal, const struct owner *owner, int error
         refuse(refusal, "rendering took more than the limit of %d s of CPU time", LIMIT_BATCH_SECONDS);
     else if (error == -ECANCELED)
         refuse(refusal, "the daemon is stopping");
+    else if (excess_text(error))
+        refuse(refusal, "%s", excess_text(error));
     return error;
 }
 

@@ -1,0 +1,53 @@
+/*
+ * Things that are charged to a budget but can be made again, and are given up when memory is short. Any
+ * thread may call these, and all but the first two accept a NULL shelf.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/list.h"
+
+struct budget;
+
+/* The lock guards all the lists, and the fields of what is on them. */
+struct shelf {
+    pthread_mutex_t lock; /* recursive: giving up one thing may destroy another */
+    struct list things, loans;
+    atomic_uint_least64_t clock; /* counts loans */
+    uint64_t oldest_loan;        /* what was last used before this is in nobody's hands */
+};
+
+struct shelved {
+    struct list link;
+    const struct budget *budget;
+    /* Called with the lock held. If the thing is `lent`, it frees only what its users hold references to. */
+    void (*give_up)(struct shelved *thing, bool lent);
+    atomic_uint_least64_t used; /* the clock when it was last put on the shelf */
+    atomic_bool known;          /* whether it ever was */
+};
+
+/* While one lasts, whatever is put on the shelf counts as lent. */
+struct loan {
+    struct list link;
+    uint64_t start;
+};
+
+void shelf_init(struct shelf *shelf);
+void shelf_finish(struct shelf *shelf);
+
+void shelf_begin_loan(struct shelf *shelf, struct loan *loan);
+void shelf_end_loan(struct shelf *shelf, struct loan *loan);
+
+/* The thing may be there already. Its `budget` and `give_up` are set, and the rest began as zeros. */
+void shelf_put(struct shelf *shelf, struct shelved *thing);
+/* The same during a loan, and without the lock from the second time on. */
+void shelf_borrow(struct shelf *shelf, struct shelved *thing);
+/* Before the thing is destroyed. */
+void shelf_remove(struct shelf *shelf, struct shelved *thing);
+
+/* Gives up what is charged to this budget or one under it. Returns whether there was anything. */
+bool shelf_clear(struct shelf *shelf, const struct budget *budget);

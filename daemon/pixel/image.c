@@ -7,13 +7,30 @@
 /* From this ratio on, a reduction starts from a smaller copy, which other small sizes can share. */
 #define STEP_RATIO 8
 
+static void give_up_copies(struct shelved *copies, bool lent)
+{
+    struct image *image = container_of(copies, struct image, copies), *dropped[IMAGE_REDUCTIONS];
+    pthread_mutex_lock(&image->lock);
+    memcpy(dropped, image->reductions, sizeof dropped);
+    memset(image->reductions, 0, sizeof dropped);
+    pthread_mutex_unlock(&image->lock);
+    for (int i = 0; i < IMAGE_REDUCTIONS; i++)
+        image_unref(dropped[i]);
+    if (!lent)
+        budget_free(atomic_exchange(&image->mips, NULL));
+}
+
 struct image *image_create(struct budget *budget, int width, int height)
 {
     struct image *image =
         budget_alloc(budget, sizeof *image + (size_t)width * (size_t)height * sizeof(uint32_t));
     if (image)
-        *image = (struct image){
-            .refs = 1, .budget = budget, .width = width, .height = height, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *image = (struct image){.refs = 1,
+                                .budget = budget,
+                                .width = width,
+                                .height = height,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .copies = {.budget = budget, .give_up = give_up_copies}};
     return image;
 }
 
@@ -42,9 +59,8 @@ void image_unref(struct image *image)
 {
     if (!image || atomic_fetch_sub_explicit(&image->refs, 1, memory_order_acq_rel) != 1)
         return;
-    for (int i = 0; i < IMAGE_REDUCTIONS; i++)
-        image_unref(image->reductions[i]);
-    budget_free(atomic_load(&image->mips));
+    shelf_remove(budget_shelf(image->budget), &image->copies);
+    give_up_copies(&image->copies, false);
     pthread_mutex_destroy(&image->lock);
     budget_free(image);
 }
@@ -68,6 +84,8 @@ static struct image *recall(struct image *image, int width, int height, struct i
     }
     pthread_mutex_unlock(&image->lock);
     image_unref(dropped);
+    if (made)
+        shelf_put(budget_shelf(image->budget), &image->copies);
     return found;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/budget.h"
 #include "base/pool.h"
+#include "base/shelf.h"
 #include "base/stamp.h"
 
 #define IMAGE_REDUCTIONS 4
@@ -24,6 +25,7 @@ struct image {
     pthread_mutex_t lock;                       /* guards the reductions */
     struct image *reductions[IMAGE_REDUCTIONS]; /* the last used first */
     _Atomic(struct mips *) mips;                /* NULL until it is used as a texture */
+    struct shelved copies;                      /* both of those */
 
     _Alignas(16) uint32_t pixels[];
 };
@@ -39,6 +41,6 @@ void image_unref(struct image *image);
 
 /*
  * Gives a reference to the picture filtered down to a size that is no larger either way. The last few are
- * kept with the image. 0, -ENOMEM or the error of work_yield.
+ * kept with the image while memory lasts. 0, -ENOMEM or the error of work_yield.
  */
 int image_reduce(struct image *image, int width, int height, struct work *work, struct image **reduced);

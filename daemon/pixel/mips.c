@@ -144,6 +144,7 @@ static int fill_levels(struct mips *mips, struct mip whole, struct budget *budge
 
 int mips_make(struct image *image, struct work *work)
 {
+    shelf_borrow(budget_shelf(image->budget), &image->copies);
     if (atomic_load(&image->mips))
         return 0;
     const struct mip whole = {image->pixels, image->width, image->height};

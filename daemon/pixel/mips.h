@@ -23,5 +23,6 @@ struct mips {
     struct mip_pair pairs[];
 };
 
-/* Makes image->mips, from the image's budget, unless it is there. 0, -ENOMEM or the error of work_yield. */
+/* Makes image->mips, from the image's budget, unless it is there. If that budget has a shelf, they last only
+ * as long as the caller's loan. 0, -ENOMEM or the error of work_yield. */
 int mips_make(struct image *image, struct work *work);

@@ -5,6 +5,8 @@
 
 #include "protocol/command.h"
 #include "protocol/limits.h"
+#include "protocol/upload.h"
+#include "protocol/validate.h"
 #include "protocol/value.h"
 
 enum { NUMBERS_PER_YIELD = 131072 };
@@ -24,14 +26,65 @@ static const struct {
     [SCENE_WEIGHTS] = {"weights", 4, 4, "4"},
 };
 
-static int fill_array(struct scene_array *array, const void *values, bool are_indices, struct work *work)
+static const char *const nouns[] = {
+    [TOPOLOGY_TRIANGLES] = "triangle", [TOPOLOGY_LINES] = "line", [TOPOLOGY_POINTS] = "point"};
+
+/* Where each list lies in the command, or NULL. */
+static void find_lists(const struct command *command, const void *lists[SCENE_ARRAY_COUNT])
+{
+    const struct rasterd_mesh *keys = &command->mesh;
+    if (command->verb->kind == VERB_KEYFRAMES) {
+        lists[0] = &command->keyframes.times;
+        lists[1] = &command->keyframes.values;
+    } else if (command->verb->kind == VERB_MORPH) {
+        lists[0] = &command->morph.weights;
+    } else {
+        lists[SCENE_POSITIONS] = &keys->positions;
+        lists[SCENE_NORMALS] = &keys->normals;
+        lists[SCENE_UVS] = &keys->uvs;
+        lists[SCENE_COLORS] = &keys->colors;
+        lists[SCENE_INDICES] = &keys->indices;
+        lists[SCENE_JOINTS] = &keys->joints;
+        lists[SCENE_WEIGHTS] = &keys->weights;
+        lists[SCENE_MORPHS] = &keys->morphs;
+        lists[SCENE_MORPH_NORMALS] = &keys->morphnormals;
+    }
+}
+
+/* Where a list's numbers come from: the command, or else its memfd. */
+struct source {
+    struct array given;
+    const struct deferred *deferred;
+};
+
+static void find_sources(const struct command *command, struct source sources[SCENE_ARRAY_COUNT])
+{
+    const void *lists[SCENE_ARRAY_COUNT] = {0};
+    find_lists(command, lists);
+    for (int i = 0; i < SCENE_ARRAY_COUNT; i++) {
+        sources[i] = (struct source){0};
+        if (lists[i])
+            memcpy(&sources[i].given, lists[i], sizeof sources[i].given);
+        for (const struct deferred *deferred = command->deferred; deferred; deferred = deferred->next)
+            if (command_value(command, deferred->field) == lists[i])
+                sources[i].deferred = deferred;
+    }
+}
+
+static int fill_array(struct scene_array *array, const struct command *command, struct source source, int fd,
+                      bool are_indices, struct work *work, struct refusal *refusal)
 {
     uint32_t *numbers = array->values;
     uint32_t largest = 0;
     int error = 0;
     for (size_t start = 0; start < array->count && !error; start += NUMBERS_PER_YIELD) {
         size_t end = array->count - start < NUMBERS_PER_YIELD ? array->count : start + NUMBERS_PER_YIELD;
-        memcpy(numbers + start, (const uint32_t *)values + start, (end - start) * sizeof(*numbers));
+        size_t size = (end - start) * sizeof *numbers;
+        if (!source.deferred)
+            memcpy(numbers + start, (const uint32_t *)source.given.values + start, size);
+        else if (upload_read(command, source.deferred, fd, start * sizeof *numbers, numbers + start, size,
+                             refusal) < 0)
+            return -EINVAL;
         for (size_t i = start; are_indices && i < end; i++)
             largest = numbers[i] > largest ? numbers[i] : largest;
         error = work_yield(work);
@@ -40,49 +93,107 @@ static int fill_array(struct scene_array *array, const void *values, bool are_in
     return error;
 }
 
-#define LIST(key) ((struct array){(key).values, (key).count})
-
-static void list_arrays(const struct command *command, struct array given[SCENE_ARRAY_COUNT])
+/* All the memory is asked for before any is written. */
+static int copy_arrays(const struct command *command, const struct source sources[], int fd,
+                       struct budget *budget, struct work *work, struct mesh_upload **upload,
+                       struct refusal *refusal)
 {
-    const struct rasterd_mesh *keys = &command->mesh;
-    if (command->verb->kind == VERB_KEYFRAMES) {
-        given[0] = LIST(command->keyframes.times);
-        given[1] = LIST(command->keyframes.values);
-    } else if (command->verb->kind == VERB_MORPH) {
-        given[0] = LIST(command->morph.weights);
-    } else {
-        given[SCENE_POSITIONS] = LIST(keys->positions);
-        given[SCENE_NORMALS] = LIST(keys->normals);
-        given[SCENE_UVS] = LIST(keys->uvs);
-        given[SCENE_COLORS] = LIST(keys->colors);
-        given[SCENE_INDICES] = LIST(keys->indices);
-        given[SCENE_JOINTS] = LIST(keys->joints);
-        given[SCENE_WEIGHTS] = LIST(keys->weights);
-        given[SCENE_MORPHS] = LIST(keys->morphs);
-        given[SCENE_MORPH_NORMALS] = LIST(keys->morphnormals);
-    }
-}
-
-int mesh_upload_create(const struct command *command, struct budget *budget, struct work *work,
-                       struct mesh_upload **upload, struct refusal *refusal)
-{
-    struct array given[SCENE_ARRAY_COUNT] = {0};
-    list_arrays(command, given);
     struct mesh_upload *made = budget_zalloc(budget, 1, sizeof(*made));
     int error = made ? 0 : -ENOMEM;
-    for (int i = 0; i < SCENE_ARRAY_COUNT && !error; i++) {
-        if (!given[i].values)
-            continue;
-        made->arrays[i] = scene_array_create(budget, given[i].count);
-        error = made->arrays[i] ? fill_array(made->arrays[i], given[i].values, i == SCENE_INDICES, work)
-                                : -ENOMEM;
-    }
+    for (int i = 0; i < SCENE_ARRAY_COUNT && !error; i++)
+        if ((sources[i].given.values || sources[i].deferred) &&
+            !(made->arrays[i] = scene_array_create(budget, sources[i].given.count)))
+            error = -ENOMEM;
+    for (int i = 0; i < SCENE_ARRAY_COUNT && !error; i++)
+        if (made->arrays[i])
+            error = fill_array(made->arrays[i], command, sources[i], fd, i == SCENE_INDICES, work, refusal);
     if (error < 0) {
         mesh_upload_destroy(made);
         return error;
     }
     *upload = made;
     return 0;
+}
+
+int mesh_upload_create(const struct command *command, struct budget *budget, struct work *work,
+                       struct mesh_upload **upload, struct refusal *refusal)
+{
+    struct source sources[SCENE_ARRAY_COUNT];
+    find_sources(command, sources);
+    return copy_arrays(command, sources, -1, budget, work, upload, refusal);
+}
+
+static int check_target_count(size_t count, const char *label, struct refusal *refusal)
+{
+    if (count <= LIMIT_MORPH_TARGETS)
+        return 0;
+    return refuse(refusal, "%s: the limit is %d morph targets", label, LIMIT_MORPH_TARGETS);
+}
+
+static int check_element_count(size_t corners, enum topology topology, struct refusal *refusal)
+{
+    size_t count = corners / scene_corners(topology);
+    if (count <= LIMIT_MESH_TRIANGLES)
+        return 0;
+    return refuse(refusal, "mesh: %zu %ss are too many; the limit is %d", count, nouns[topology],
+                  LIMIT_MESH_TRIANGLES);
+}
+
+/* The limits that a command's own counts show to be passed, whatever the mesh has from before. */
+static int check_counts(const struct command *command, struct refusal *refusal)
+{
+    if (command->verb->kind == VERB_MORPH)
+        return check_target_count(command->morph.weights.count, "morph weights=", refusal);
+    if (command->verb->kind == VERB_KEYFRAMES) {
+        const struct rasterd_keyframes *keys = &command->keyframes;
+        size_t each = keys->times.count * (keys->interpolation == RASTERD_INTERPOLATION_CUBIC ? 3 : 1);
+        bool weighs = keys->property == RASTERD_PROPERTY_WEIGHTS && each;
+        return weighs ? check_target_count(keys->values.count / each, "keyframes values=", refusal) : 0;
+    }
+    const struct rasterd_mesh *keys = &command->mesh;
+    if (keys->topology &&
+        check_element_count(keys->indices.count, (enum topology)(keys->topology - 1), refusal) < 0)
+        return -EINVAL;
+    size_t each = keys->positions.count;
+    return each ? check_target_count(keys->morphs.count / each, "mesh morphs=", refusal) : 0;
+}
+
+/* Many numbers take longer to check than a job may go without yielding. */
+static int validate(const struct command *command, struct work *work, struct refusal *refusal)
+{
+    bool many = upload_size(command) / sizeof(float) > 8 * (size_t)NUMBERS_PER_YIELD;
+    if (many)
+        work_stand_aside(work);
+    int error = command_validate_arrays(command, refusal);
+    if (many)
+        work_rejoin(work);
+    return error;
+}
+
+int mesh_upload_load(struct command *command, int fd, struct budget *budget, struct work *work,
+                     struct mesh_upload **upload, struct refusal *refusal)
+{
+    if (check_counts(command, refusal) < 0 ||
+        (command->deferred && upload_check_memfd(command, fd, refusal) < 0))
+        return -EINVAL;
+    struct source sources[SCENE_ARRAY_COUNT];
+    find_sources(command, sources);
+    struct mesh_upload *made;
+    int error = copy_arrays(command, sources, fd, budget, work, &made, refusal);
+    if (error)
+        return error;
+
+    for (int i = 0; i < SCENE_ARRAY_COUNT; i++)
+        if (sources[i].deferred)
+            array_set(command, sources[i].deferred->field,
+                      (struct array){made->arrays[i]->values, made->arrays[i]->count});
+    command->deferred = NULL;
+    error = validate(command, work, refusal);
+    if (error)
+        mesh_upload_destroy(made);
+    else
+        *upload = made;
+    return error;
 }
 
 void mesh_upload_destroy(struct mesh_upload *upload)
@@ -143,8 +254,8 @@ static int check_deformation(struct scene_array *const arrays[], const struct me
                count, each);
         return refuse_if_kept(refusal, upload->arrays[SCENE_MORPHS], "morphs");
     }
-    if (count / each > LIMIT_MORPH_TARGETS)
-        return refuse(refusal, "mesh morphs=: the limit is %d morph targets", LIMIT_MORPH_TARGETS);
+    if (check_target_count(count / each, "mesh morphs=", refusal) < 0)
+        return -EINVAL;
     if (arrays[SCENE_MORPH_NORMALS] && arrays[SCENE_MORPH_NORMALS]->count != count) {
         refuse(refusal, "mesh morphnormals=: there are %zu numbers, but morphs= has %zu",
                arrays[SCENE_MORPH_NORMALS]->count, count);
@@ -155,8 +266,6 @@ static int check_deformation(struct scene_array *const arrays[], const struct me
 
 static int check_topology(struct scene_array *const arrays[], enum topology topology, struct refusal *refusal)
 {
-    static const char *const nouns[] = {
-        [TOPOLOGY_TRIANGLES] = "triangle", [TOPOLOGY_LINES] = "line", [TOPOLOGY_POINTS] = "point"};
     const struct scene_array *indices = arrays[SCENE_INDICES];
     size_t count = indices ? indices->count : arrays[SCENE_POSITIONS]->count / 3;
     size_t corners = scene_corners(topology);
@@ -166,10 +275,7 @@ static int check_topology(struct scene_array *const arrays[], enum topology topo
     if (count % corners != 0)
         return refuse(refusal, "mesh positions=: without indices=, %zu vertices are not whole %ss", count,
                       nouns[topology]);
-    if (count / corners > LIMIT_MESH_TRIANGLES)
-        return refuse(refusal, "mesh: %zu %ss are too many; the limit is %d", count / corners,
-                      nouns[topology], LIMIT_MESH_TRIANGLES);
-    return 0;
+    return check_element_count(count, topology, refusal);
 }
 
 int mesh_upload_apply(const struct mesh_upload *upload, enum topology topology, struct budget *budget,

@@ -5,6 +5,13 @@
 #include "server/scene_verbs.h"
 
 /*
+ * On a worker: mesh_upload_create for arrays that are not yet validated, and may be in the memfd. Those are
+ * read straight into the upload, so that they are in our memory only once.
+ */
+int mesh_upload_load(struct command *command, int fd, struct budget *budget, struct work *work,
+                     struct mesh_upload **upload, struct refusal *refusal);
+
+/*
  * Replaces a geometry, which is NULL for a new mesh, by one with the upload's arrays in place of its own.
  * Returns 0, -ENOMEM, or -EINVAL with the refusal filled in if the arrays would not agree.
  */

@@ -14,26 +14,32 @@ static size_t image_size(const struct image *image)
     return (size_t)image->width * (size_t)image->height * sizeof *image->pixels;
 }
 
-static void save_image(struct writer *writer, struct image *image)
+static void save_pixels(struct writer *writer, const uint32_t *pixels, size_t size, struct stamp *stamp)
 {
-    if (writer_add_stamped(writer, TAG_IMAGE, &image->stamp))
+    if (writer_add_stamped(writer, TAG_IMAGE, stamp))
         return;
     struct writer parts = writer_within(writer);
-    for (size_t at = 0, size = image_size(image); at < size; at += PART_BYTES)
-        writer_add_bytes(&parts, TAG_PART, (const char *)image->pixels + at,
+    for (size_t at = 0; at < size && !parts.error; at += PART_BYTES)
+        writer_add_bytes(&parts, TAG_PART, (const char *)pixels + at,
                          size - at < PART_BYTES ? size - at : PART_BYTES, NULL);
-    writer_add_blob(writer, TAG_IMAGE, &parts, &image->stamp);
+    writer_add_blob(writer, TAG_IMAGE, &parts, stamp);
 }
 
-void asset_save(struct writer *root, const char *name, struct image *image)
+void asset_save_pixels(struct writer *root, const char *name, const uint32_t *pixels, struct size size,
+                       struct stamp *stamp)
 {
     struct writer writer = writer_within(root);
     writer_add_command(&writer,
                        &(struct command){&verbs[VERB_ASSET], .asset = {.name = name,
-                                                                       .w = RASTERD_INTEGER(image->width),
-                                                                       .h = RASTERD_INTEGER(image->height)}});
-    save_image(&writer, image);
+                                                                       .w = RASTERD_INTEGER(size.width),
+                                                                       .h = RASTERD_INTEGER(size.height)}});
+    save_pixels(&writer, pixels, (size_t)size.width * (size_t)size.height * sizeof *pixels, stamp);
     writer_add_blob(root, TAG_ASSET, &writer, NULL);
+}
+
+void asset_save(struct writer *root, const char *name, struct image *image)
+{
+    asset_save_pixels(root, name, image->pixels, (struct size){image->width, image->height}, &image->stamp);
 }
 
 /* The same pixels may make pictures of different shapes. */

@@ -12,6 +12,9 @@ struct loaded_images {
 void loaded_images_finish(struct loaded_images *images);
 
 void asset_save(struct writer *root, const char *name, struct image *image);
+/* The same for pixels that are no image of their own. */
+void asset_save_pixels(struct writer *root, const char *name, const uint32_t *pixels, struct size size,
+                       struct stamp *stamp);
 
 /* Gives the source's owner all of the asset or none. 0, -ENOMEM, -ENFILE or -EBADMSG. */
 int asset_load(const struct source *source, const struct record *link, struct tree *tree);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "protocol/limits.h"
 #include "server/checkpoint/notice.h"
 #include "server/checkpoint/record.h"
 #include "server/checkpoint/restore.h"
@@ -20,6 +21,7 @@ enum {
     FULL_ATTEMPTS = 3,    /* so many restores may fail before scenes come back only as pictures, */
     PICTURE_ATTEMPTS = 2, /* and so many more before nothing does */
     SEQ_RESERVE = 1 << 16,
+    MEMORY_PER_BLOB = 2048, /* of what users may hold; a blob's place in the index takes a tenth of that */
 };
 
 static void report_unsaved(struct server *server, int error)
@@ -36,6 +38,24 @@ static void report_unsaved(struct server *server, int error)
                     strerror(-error));
 }
 
+static void report_cut(struct server *server, struct cut cut)
+{
+    problem_set(&server->problems, SAVING_SUBJECT, PROBLEM_WARNING,
+                "Make room there, have that user keep less, or choose another --state-dir.",
+                "cannot save to %s (%s) all that user %u has, so %s will survive a restart",
+                server->settings.state_dir, strerror(-cut.error), cut.uid,
+                cut.detail == DETAIL_NONE ? "none of it" : "only pictures, and no 3D scenes or assets,");
+}
+
+/* Files in RAM count against our cgroup, whose limit the kernel enforces by killing us. */
+static struct store_limits limits_of(const struct server *server)
+{
+    size_t for_users = server->tree.budget.limit;
+    uint64_t share = (uint64_t)for_users / LIMIT_TOTAL_MEMORY_PERCENT * LIMIT_STATE_MEMORY_PERCENT;
+    return (struct store_limits){directory_is_memory(&server->checkpoint.directory) ? share : UINT64_MAX,
+                                 for_users / MEMORY_PER_BLOB};
+}
+
 static void close_store(struct checkpoint *checkpoint)
 {
     store_destroy(checkpoint->store);
@@ -47,8 +67,9 @@ static int open_store(struct server *server)
 {
     struct checkpoint *checkpoint = &server->checkpoint;
     close_store(checkpoint);
+    checkpoint->status_written = (struct status){.seq = -1};
     int error = directory_open(&checkpoint->directory, server->settings.state_dir);
-    if (!error && (error = store_create(&checkpoint->directory, &checkpoint->store)))
+    if (!error && (error = store_create(&checkpoint->directory, limits_of(server), &checkpoint->store)))
         close_store(checkpoint);
     /* To take the directory over later would be to replace that daemon's state while it restarts. */
     if (error == -EWOULDBLOCK)
@@ -56,9 +77,13 @@ static int open_store(struct server *server)
     return error;
 }
 
-static int write_status(struct checkpoint *checkpoint)
+/* This is the loop's only write, so it is made only for a change. */
+static void write_status(struct checkpoint *checkpoint)
 {
-    return checkpoint->store ? directory_write_status(&checkpoint->directory, checkpoint->status) : 0;
+    if (checkpoint->store &&
+        memcmp(&checkpoint->status, &checkpoint->status_written, sizeof checkpoint->status) != 0 &&
+        directory_write_status(&checkpoint->directory, checkpoint->status) == 0)
+        checkpoint->status_written = checkpoint->status;
 }
 
 static struct screen_state screen_now(struct server *server)
@@ -89,7 +114,7 @@ void checkpoint_look(struct server *server)
         return;
     if (save_due(server))
         timer_start(&checkpoint->timer, checkpoint->next_save);
-    else if (checkpoint->saver.usual != DETAIL_ALL)
+    else if (checkpoint->lacking)
         timer_start(&checkpoint->timer, checkpoint->next_full_save);
 }
 
@@ -102,29 +127,29 @@ static void back_off(struct checkpoint *checkpoint)
     checkpoint->next_full_save = now_ns() + checkpoint->pause;
 }
 
-static void conclude(struct server *server, enum detail saved, int error)
+/* With an error, nothing was saved. */
+static void conclude(struct server *server, int error)
 {
     struct checkpoint *checkpoint = &server->checkpoint;
-    bool stale = checkpoint->notice_shown || (saved == DETAIL_NONE && checkpoint->screen.drawn);
+    const struct saver *saver = &checkpoint->saver;
+    bool stale = checkpoint->notice_shown || (error && checkpoint->screen.drawn);
     checkpoint->status.flags = (stale ? STATUS_STALE : 0) | (checkpoint->screen.drawn ? STATUS_EXPECTED : 0);
     write_status(checkpoint);
-    checkpoint->saver.usual = saved;
-    if (error)
-        back_off(checkpoint);
+    checkpoint->lacking = error || saver->worst.detail != DETAIL_ALL;
 
-    if (saved == DETAIL_NONE) {
+    if (error) {
+        back_off(checkpoint);
         checkpoint->next_save = checkpoint->next_full_save;
         report_unsaved(server, error);
-    } else if (error) {
-        problem_set(&server->problems, SAVING_SUBJECT, PROBLEM_WARNING,
-                    "Make room there, or choose another --state-dir.",
-                    "cannot save 3D scenes and assets to %s (%s), so only pictures will survive a restart",
-                    server->settings.state_dir, strerror(-error));
-    } else if (saved == DETAIL_ALL) {
-        checkpoint->pause = 0;
+    } else if (checkpoint->lacking) {
+        if (saver->hopeful)
+            back_off(checkpoint);
+        report_cut(server, saver->worst);
+    } else {
+        checkpoint->pause = checkpoint->next_full_save = 0;
         problem_clear(&server->problems, SAVING_SUBJECT);
     }
-    checkpoint->owed |= saved != DETAIL_NONE && !checkpoint->settling && store_untidy(checkpoint->store);
+    checkpoint->owed |= !error && !checkpoint->settling && store_untidy(checkpoint->store);
     checkpoint_look(server);
 }
 
@@ -132,7 +157,7 @@ static void on_saved(struct saver *saver)
 {
     struct server *server = container_of(saver, struct server, checkpoint.saver);
     server->checkpoint.saving = false;
-    conclude(server, saver->saved, saver->error);
+    conclude(server, saver->error);
 }
 
 static int start_saver(struct server *server)
@@ -143,10 +168,7 @@ static int start_saver(struct server *server)
     if (error)
         return error;
     saver->store = checkpoint->store;
-    saver->most =
-        saver->usual == DETAIL_PICTURES && !checkpoint->settling && now_ns() < checkpoint->next_full_save
-            ? DETAIL_PICTURES
-            : DETAIL_ALL;
+    saver->hopeful = checkpoint->settling || now_ns() >= checkpoint->next_full_save;
     saver->snapshot = snapshot_create(&server->tree, checkpoint->screen, server->events.seq);
     return saver->snapshot ? saver_start(saver) : -ENOMEM;
 }
@@ -162,7 +184,7 @@ static void save(struct timer *timer)
     int error = start_saver(server);
     checkpoint->saving = !error;
     if (error)
-        conclude(server, DETAIL_NONE, error);
+        conclude(server, error);
 }
 
 bool checkpoint_settle(struct server *server)
@@ -171,7 +193,7 @@ bool checkpoint_settle(struct server *server)
     if (checkpoint->enabled && !checkpoint->saving && !checkpoint->settling) {
         checkpoint->settling = true;
         timer_stop(&checkpoint->timer);
-        if (save_due(server) || checkpoint->saver.usual != DETAIL_ALL)
+        if (save_due(server) || checkpoint->lacking)
             save(&checkpoint->timer);
     }
     return !checkpoint->saving;
@@ -227,6 +249,8 @@ static const char *read_root(struct checkpoint *checkpoint)
         return checkpoint->status.flags & STATUS_EXPECTED ? "the saved picture is gone" : NULL;
     if (error == -EPROTO)
         return "the picture was saved by a later version of rasterd";
+    if (error == -ENOMEM)
+        return "there was no memory to read the saved picture";
     return error ? "the saved picture is damaged" : NULL;
 }
 
@@ -244,7 +268,7 @@ void checkpoint_open(struct server *server)
         return;
     int error = open_store(server);
     if (error) {
-        checkpoint->saver.usual = DETAIL_NONE;
+        checkpoint->lacking = true;
         back_off(checkpoint);
         report_unsaved(server, error);
         if (checkpoint->enabled && directory_has_root(server->settings.state_dir))
@@ -276,6 +300,7 @@ static void report_losses(struct server *server, const struct restoring *restori
     bool visible = restoring->layers_lost || restoring->pictures_lost;
     const char *why = restoring->detail != DETAIL_ALL ? "restoring everything failed again and again"
                       : restoring->out_of_memory      ? "the saved state is past a user's limits"
+                      : restoring->unsaved            ? "part of the state could not be saved"
                                                       : "part of the saved state is damaged or missing";
     checkpoint->incomplete = visible || restoring->scenes_lost || restoring->assets_lost;
     if (visible && !has_picture(&server->tree))
@@ -339,6 +364,7 @@ void checkpoint_close(struct server *server)
     struct checkpoint *checkpoint = &server->checkpoint;
     timer_stop(&checkpoint->timer);
     buffer_finish(&checkpoint->root);
+    saver_finish(&checkpoint->saver);
     if (!checkpoint->store)
         return;
     checkpoint->status.seq = server->events.seq;

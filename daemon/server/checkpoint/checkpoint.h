@@ -12,7 +12,7 @@ struct checkpoint {
     bool enabled;
     struct directory directory;
     struct store *store; /* NULL while the directory can't be used */
-    struct status status;
+    struct status status, status_written;
 
     /* From checkpoint_open until checkpoint_restore. */
     struct buffer root;
@@ -21,7 +21,8 @@ struct checkpoint {
     /* As of the last save. */
     struct screen_state screen;
     uint64_t commits;
-    bool owed; /* a save is due although they are the same */
+    bool lacking; /* not all could be saved */
+    bool owed;    /* a save is due although they are the same */
 
     bool saving, settling;
     struct saver saver;

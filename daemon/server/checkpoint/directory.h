@@ -6,6 +6,8 @@
 
 #include "protocol/memory.h"
 
+#define PACK_PREFIX "pack-"
+
 struct directory {
     int fd, status_fd; /* -1 while it is closed */
 };
@@ -22,11 +24,13 @@ struct status {
     uint32_t flags;
 };
 
-/* Makes it if need be, and locks it. -EWOULDBLOCK means that another daemon has it. */
+/* Makes it if need be, locks it and makes it private. -EWOULDBLOCK means that another daemon has it. */
 int directory_open(struct directory *directory, const char *path);
 void directory_close(struct directory *directory);
 /* False if it is closed, or was deleted. */
 bool directory_exists(const struct directory *directory);
+/* Whether its files take RAM, which then counts as the daemon's. */
+bool directory_is_memory(const struct directory *directory);
 
 /* For a directory that could not be opened. */
 bool directory_has_root(const char *path);
@@ -43,7 +47,8 @@ int file_write(int fd, const void *bytes, size_t size, uint64_t offset);
 struct status directory_read_status(const struct directory *directory);
 int directory_write_status(const struct directory *directory, struct status status);
 
-/* Fills an empty buffer. -ENOENT if there is no root, -EPROTO if a later release wrote it, else -EBADMSG. */
+/* Fills an empty buffer. -ENOENT if there is no root, -EPROTO if a later release wrote it, -ENOMEM or
+ * -EBADMSG. */
 int directory_read_root(const struct directory *directory, struct buffer *root);
 int directory_write_root(const struct directory *directory, const struct buffer *root);
 void directory_remove_root(const struct directory *directory);

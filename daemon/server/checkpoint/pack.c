@@ -13,7 +13,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define PREFIX "pack-"
 #define BLOB_MAGIC "BLOB"
 
 /* Other services fail when /run is full, so we leave them an eighth of it, or this much. */
@@ -29,13 +28,13 @@ struct blob_header {
 };
 
 struct pack_name {
-    char text[sizeof PREFIX + NUMBER_DIGITS];
+    char text[sizeof PACK_PREFIX + NUMBER_DIGITS];
 };
 
 static struct pack_name pack_name(uint64_t number)
 {
     struct pack_name name;
-    (void)snprintf(name.text, sizeof name.text, PREFIX "%016" PRIx64, number);
+    (void)snprintf(name.text, sizeof name.text, PACK_PREFIX "%016" PRIx64, number);
     return name;
 }
 
@@ -47,12 +46,12 @@ struct stamp blob_name(uint32_t uid, const void *bytes, size_t size)
 
 static uint64_t number_of(const struct dirent *entry)
 {
-    return strtoull(entry->d_name + strlen(PREFIX), NULL, 16);
+    return strtoull(entry->d_name + strlen(PACK_PREFIX), NULL, 16);
 }
 
 static int is_pack(const struct dirent *entry)
 {
-    return strlen(entry->d_name) == strlen(PREFIX) + NUMBER_DIGITS &&
+    return strlen(entry->d_name) == strlen(PACK_PREFIX) + NUMBER_DIGITS &&
            strcmp(entry->d_name, pack_name(number_of(entry)).text) == 0;
 }
 
@@ -79,9 +78,9 @@ int pack_create(const struct directory *directory, uint64_t number)
     return directory_create_file(directory, pack_name(number).text);
 }
 
-int pack_open(const struct directory *directory, uint64_t number)
+int pack_open(const struct directory *directory, uint64_t number, int access)
 {
-    return directory_open_file(directory, pack_name(number).text, O_RDONLY);
+    return directory_open_file(directory, pack_name(number).text, access);
 }
 
 void pack_remove(const struct directory *directory, uint64_t number)

@@ -1,4 +1,4 @@
-/* A file of blobs, which is only ever appended to. It belongs to its store. */
+/* A file of one user's blobs, which is only ever appended to. It belongs to its store. */
 #pragma once
 
 #include "base/list.h"
@@ -10,6 +10,8 @@
 struct pack {
     struct list link;
     uint64_t number;
+    uint32_t uid;
+    bool filling;        /* the next blob of its user goes here */
     uint64_t size, live; /* bytes in the file, and those of them that the last root needs */
     bool needed;         /* by the root on disk, perhaps */
     struct list blobs;
@@ -28,7 +30,7 @@ int packs_list(const struct directory *directory, int (*found)(void *data, uint6
 
 /* These two give an fd. A pack is refused with -ENOSPC where it would take a file system's last space. */
 int pack_create(const struct directory *directory, uint64_t number);
-int pack_open(const struct directory *directory, uint64_t number);
+int pack_open(const struct directory *directory, uint64_t number, int access);
 void pack_remove(const struct directory *directory, uint64_t number);
 /* 0 if it is gone. */
 uint64_t pack_size(const struct directory *directory, uint64_t number);

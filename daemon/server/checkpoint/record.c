@@ -86,6 +86,18 @@ int writer_commit(struct writer *root)
     return error;
 }
 
+int source_render(const struct source *source, int (*render)(void *data, struct work *work), void *data)
+{
+    if (*source->render_time <= 0)
+        return -ETIME;
+    int64_t start = now_ns();
+    work_limit(source->work, *source->render_time);
+    int error = render(data, source->work);
+    work_limit(source->work, 0);
+    *source->render_time -= now_ns() - start;
+    return error;
+}
+
 static size_t end_of(const struct buffer *records, const struct record *record)
 {
     return record->value ? (size_t)(record->value - records->data) + record->size : 0;

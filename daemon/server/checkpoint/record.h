@@ -37,6 +37,7 @@ enum tag {
     TAG_SIZE = TAG('s', 'i', 'z', 'e'),
     TAG_TILE = TAG('t', 'i', 'l', 'e'),
     TAG_TIMELINE = TAG('t', 'i', 'm', 'e'),
+    TAG_UNSAVED = TAG('l', 'o', 's', 't'),
     TAG_VIEW = TAG('v', 'i', 'e', 'w'),
 };
 
@@ -70,7 +71,11 @@ struct source {
     struct owner *owner;
     struct work *work;
     struct loaded_images *images;
+    int64_t *render_time; /* that the owner has left, in nanoseconds */
 };
+
+/* Rendering can take any time, which would fail the start for all. Past the owner's, this gives -ETIME. */
+int source_render(const struct source *source, int (*render)(void *data, struct work *work), void *data);
 
 struct record {
     uint32_t tag, size;

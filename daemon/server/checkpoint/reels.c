@@ -1,7 +1,6 @@
 #include "server/checkpoint/reels.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "model/reel_levels.h"
 #include "server/checkpoint/assets.h"
@@ -31,12 +30,9 @@ static void save_first_frame(struct writer *writer, const struct reel_recipe *re
     keys.bitmap.patches = (struct rasterd_points){0};
     writer_add_command(writer, &keys);
     struct box whole = recipe->frames[0].patch;
-    struct image *first = image_create(recipe->budget, whole.x1, whole.y1);
-    if (first)
-        memcpy(first->pixels, recipe->shape.image->pixels,
-               (size_t)whole.x1 * (size_t)whole.y1 * sizeof(uint32_t));
-    save_image(writer, ROLE_IMAGE, first);
-    image_unref(first);
+    writer_add(writer, TAG_KEY, &(uint32_t){ROLE_IMAGE}, sizeof(uint32_t));
+    asset_save_pixels(writer, "reel", recipe->shape.image->pixels, (struct size){whole.x1, whole.y1},
+                      &(struct stamp){0});
 }
 
 static void save_pushes(struct writer *writer, const struct pushed *pushed)
@@ -166,12 +162,19 @@ static int read_recipe(const struct source *source, const struct record *link, s
     return error;
 }
 
+struct revival {
+    const struct reels_loading *loading;
+    struct reel_recipe *recipe;
+};
+
 /* With other fonts than before, a ticker's text may fit. It is then scrolled all the same. */
-static int revive(const struct reels_loading *loading, struct reel_recipe *recipe)
+static int revive(void *data, struct work *work)
 {
+    const struct reels_loading *loading = ((struct revival *)data)->loading;
+    struct reel_recipe *recipe = ((struct revival *)data)->recipe;
     int64_t time = timeline_now(loading->timeline);
     struct reel_order order = {time, timeline_wall(loading->timeline, time) - time, .isa = loading->isa,
-                               loading->fonts, loading->source->work};
+                               loading->fonts, work};
     struct reel_face face;
     int error = min_int(reel_recipe_measure(recipe, &order, &(struct refusal){0}), 0);
     if (!error && box_empty(recipe->reel.place))
@@ -196,7 +199,8 @@ static int load_reel(const struct reels_loading *loading, const struct record *l
     if (error)
         return error;
     struct reel_editing editing = editing_of(loading->source, state, recipe->size);
-    if ((error = revive(loading, recipe)) || (error = reel_levels_add(&editing, &recipe->reel)))
+    error = source_render(loading->source, revive, &(struct revival){loading, recipe});
+    if (error || (error = reel_levels_add(&editing, &recipe->reel)))
         reel_unref(&recipe->reel);
     return error;
 }

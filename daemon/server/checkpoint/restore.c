@@ -18,6 +18,10 @@
 /* Far more than years of counting reach, and far from overflowing. */
 #define MAX_COUNTER (INT64_C(1) << 62)
 
+/* Well within the time that the service manager gives a start. */
+#define RENDER_NS (LIMIT_RESTORE_RENDER_SECONDS * NS_PER_S)
+#define REHEARSAL_NS (2 * NS_PER_S)
+
 static int read_size(const struct record *record, struct size *size)
 {
     struct size read;
@@ -75,7 +79,8 @@ struct arrival {
 static void count_loss(struct restoring *restoring, size_t *count, int error)
 {
     *count += error != 0;
-    restoring->out_of_memory |= error == -ENOMEM || error == -EDQUOT || error == -EMLINK || error == -ENFILE;
+    restoring->out_of_memory |=
+        error == -ENOMEM || error == -EDQUOT || error == -EMLINK || error == -ENFILE || error == -ETIME;
 }
 
 /* A made-up parent would show its children in the wrong place, or ones that were hidden. */
@@ -141,6 +146,11 @@ static int load_objects(struct arrival *arrival, const struct record *link)
     return draft_count_nodes(&arrival->draft, 0, scene_node_count(scene));
 }
 
+static int paint(void *painting, struct work *work)
+{
+    return paint_draft(painting, work);
+}
+
 /* Without its objects a scene is an empty one that shows its old picture. A lost picture is rendered anew. */
 static void load_scene(struct arrival *arrival, const struct record *link)
 {
@@ -153,13 +163,16 @@ static void load_scene(struct arrival *arrival, const struct record *link)
         change->state.scene_moment.until = NEVER;
     else
         view_load(&arrival->records, &change->state);
-    if (!change->state.scene)
-        change->state.scene = scene_create(&arrival->source.owner->budget);
+    if (!change->state.scene && !(change->state.scene = scene_create(&arrival->source.owner->budget))) {
+        sheet_unref(change->state.scene_pixels);
+        change->state.scene_pixels = NULL;
+        picture_error = -ENOMEM;
+    }
     if (picture_error && !error) {
         change->scene_changed = true;
         draft_close(&arrival->draft);
         picture_error =
-            paint_draft(&(struct painting){&arrival->draft, restoring->isa}, arrival->source.work);
+            source_render(&arrival->source, paint, &(struct painting){&arrival->draft, restoring->isa});
     }
     count_loss(restoring, &restoring->pictures_lost, picture_error);
 }
@@ -187,8 +200,11 @@ static int find_source(struct restoring *restoring, const struct record *link, s
     struct stamp name;
     if (record_value(link, &name, sizeof name) < 0)
         return -EBADMSG;
-    *source =
-        (struct source){restoring->store, tree_owner(restoring->tree, name.uid), work, &restoring->images};
+    if (name.uid != restoring->uid)
+        restoring->render_time = RENDER_NS;
+    restoring->uid = name.uid;
+    *source = (struct source){restoring->store, tree_owner(restoring->tree, name.uid), work,
+                              &restoring->images, &restoring->render_time};
     return source->owner ? 0 : -ENOMEM;
 }
 
@@ -224,18 +240,32 @@ static void rehearse_frame(const struct restoring *restoring)
         return;
     _Alignas(64) uint32_t scratch[TILE_PIXELS];
     struct box cells = tile_span(stack->display);
+    int64_t end = now_ns() + REHEARSAL_NS;
     for (int row = cells.y0; row < cells.y1; row++)
-        for (int column = cells.x0; column < cells.x1; column++)
+        for (int column = cells.x0; column < cells.x1 && now_ns() < end; column++)
             compose_box(stack, box_intersect(tile_box(column, row), stack->display), restoring->isa, scratch);
     stack_destroy(stack);
+}
+
+static void count_unsaved(struct restoring *restoring, const struct record *record)
+{
+    struct unsaved unsaved;
+    if (record_value(record, &unsaved, sizeof unsaved) < 0)
+        return;
+    restoring->layers_lost += unsaved.layers;
+    restoring->assets_lost += unsaved.assets;
+    restoring->unsaved = true;
 }
 
 int restore_layers(void *data, struct work *work)
 {
     struct restoring *restoring = data;
+    restoring->render_time = RENDER_NS;
     for (struct record record = {0}; record_next(restoring->root, &record);)
         if (record.tag == TAG_LAYER)
             count_loss(restoring, &restoring->layers_lost, restore_layer(restoring, &record, work));
+        else if (record.tag == TAG_UNSAVED)
+            count_unsaved(restoring, &record);
     /* After the layers, so that if memory is short it is not what people see that is lost. */
     for (struct record record = {0}; record_next(restoring->root, &record);)
         if (record.tag == TAG_ASSET)

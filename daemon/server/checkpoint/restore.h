@@ -16,9 +16,11 @@ struct restoring {
     enum detail detail;
     struct fonts *fonts;
     struct loaded_images images; /* empty before and after */
+    uid_t uid;                   /* whose turn it is */
+    int64_t render_time;         /* left of that turn */
 
     size_t layers_lost, pictures_lost, scenes_lost, assets_lost;
-    bool out_of_memory; /* that is why, for some of them */
+    bool out_of_memory, unsaved; /* that is why, for some of them */
 };
 
 /* Changes what the root has a valid value for, and raises `seq` to the root's. */

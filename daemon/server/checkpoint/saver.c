@@ -1,15 +1,66 @@
 #include "server/checkpoint/saver.h"
 
+#include <errno.h>
 #include <signal.h>
 
-/* The old state is worth nothing once it can't be replaced, and its space may be all that is missing. */
-static int save(struct saver *saver, enum detail detail)
+static struct cut last_cut(const struct saver *saver, uid_t uid)
 {
-    int error = snapshot_save(saver->snapshot, saver->store, detail);
-    if (!error || (detail == DETAIL_ALL && saver->usual != DETAIL_ALL))
-        return error;
-    store_wipe(saver->store);
-    return snapshot_save(saver->snapshot, saver->store, detail);
+    const struct cut *cuts = (const void *)saver->cuts.data;
+    for (size_t i = 0; i < saver->cuts.length / sizeof *cuts; i++)
+        if (cuts[i].uid == uid)
+            return cuts[i];
+    return (struct cut){uid, DETAIL_ALL};
+}
+
+/*
+ * Changes something, so that the next try may succeed. Room is taken from those with a lesser claim, and then
+ * from the user's own old state, which is worth nothing once it can't be replaced. Only then is less saved.
+ */
+static void give_way(struct saver *saver, struct holding *blamed, int error)
+{
+    if ((error == -ENOSPC || error == -EDQUOT) && store_evict_unused(saver->store, blamed->uid))
+        return;
+    bool fitted_before = blamed->detail >= last_cut(saver, blamed->uid).detail;
+    if (fitted_before && store_evict(saver->store, blamed->uid))
+        return;
+    blamed->detail++;
+    blamed->error = error;
+}
+
+/* A cut that there is no memory to note is only found out again. */
+static void note_cuts(struct saver *saver)
+{
+    buffer_finish(&saver->cuts);
+    saver->worst = (struct cut){.detail = DETAIL_ALL};
+    for (size_t i = 0; i < saver->snapshot->count; i++) {
+        const struct holding *holding = &saver->snapshot->holdings[i];
+        struct cut cut = {holding->uid, holding->detail, holding->error};
+        if (cut.detail != DETAIL_ALL)
+            buffer_append(&saver->cuts, &cut, sizeof cut);
+        if (cut.detail > saver->worst.detail)
+            saver->worst = cut;
+    }
+}
+
+void saver_save(struct saver *saver)
+{
+    struct snapshot *snapshot = saver->snapshot;
+    for (size_t i = 0; i < snapshot->count && !saver->hopeful; i++) {
+        struct cut cut = last_cut(saver, snapshot->holdings[i].uid);
+        snapshot->holdings[i].detail = cut.detail;
+        snapshot->holdings[i].error = cut.error;
+    }
+    struct holding *blamed;
+    while ((saver->error = snapshot_save(snapshot, saver->store, &blamed)) && blamed)
+        give_way(saver, blamed, saver->error);
+    if (saver->error)
+        store_wipe(saver->store);
+    note_cuts(saver);
+}
+
+void saver_finish(struct saver *saver)
+{
+    buffer_finish(&saver->cuts);
 }
 
 static void *run(void *data)
@@ -21,13 +72,7 @@ static void *run(void *data)
     sigaddset(&signals, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
-    saver->error = 0;
-    for (saver->saved = saver->most; saver->saved < DETAIL_NONE; saver->saved++) {
-        int error = save(saver, saver->saved);
-        if (!error)
-            break;
-        saver->error = error;
-    }
+    saver_save(saver);
     snapshot_destroy(saver->snapshot);
     loop_post(saver->loop, &saver->call);
     return NULL;

@@ -6,17 +6,25 @@
 #include "base/loop.h"
 #include "server/checkpoint/snapshot.h"
 
+/* A user whose state did not fit whole. */
+struct cut {
+    uid_t uid;
+    enum detail detail;
+    int error;
+};
+
 /* From saver_start until `done` is called, it and its store belong to that thread. */
 struct saver {
     struct loop *loop;
     struct store *store;
     struct snapshot *snapshot;
-    enum detail most;  /* to try */
-    enum detail usual; /* what fitted last time */
+    bool hopeful; /* tries again what did not fit last time */
     void (*done)(struct saver *saver);
 
-    enum detail saved; /* with DETAIL_NONE, the store is wiped */
-    int error;         /* why that is less than `most` */
+    /* How the last save went. */
+    int error;          /* unless it is 0, nothing was saved and the store is wiped */
+    struct cut worst;   /* of the users; with DETAIL_ALL if there is none */
+    struct buffer cuts; /* all of them */
 
     pthread_t thread;
     struct call call;
@@ -24,3 +32,6 @@ struct saver {
 
 /* Takes the snapshot, even on failure. */
 int saver_start(struct saver *saver);
+/* The work of that thread. It leaves the snapshot to the caller. */
+void saver_save(struct saver *saver);
+void saver_finish(struct saver *saver);

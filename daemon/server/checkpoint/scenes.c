@@ -126,6 +126,19 @@ struct scene_loading {
     struct glide *glides; /* of the camera or node that the last command was about, or NULL */
 };
 
+/* Arrays that the owner has no room for are not gathered either. */
+static int add_numbers(struct scene_loading *loading, struct buffer *array, const struct buffer *part)
+{
+    const struct budget *budget = &loading->source->owner->budget;
+    size_t gathered = part->length;
+    for (size_t i = 0; i < loading->array_count; i++)
+        gathered += loading->arrays[i].length;
+    if (gathered > budget->limit - budget->used)
+        return -ENOMEM;
+    buffer_append(array, part->data, part->length);
+    return array->failed ? -ENOMEM : 0;
+}
+
 static int load_array(struct scene_loading *loading, const struct record *link)
 {
     if (loading->array_count == SCENE_ARRAY_COUNT)
@@ -137,8 +150,7 @@ static int load_array(struct scene_loading *loading, const struct record *link)
         if (record.tag == TAG_KEY) {
             error = record_value(&record, &loading->keys[index], sizeof *loading->keys);
         } else if (!(error = record_get_bytes(loading->source, &record, &part))) {
-            buffer_append(array, part.data, part.length);
-            error = array->failed || array->length > loading->source->owner->budget.limit ? -ENOMEM : 0;
+            error = add_numbers(loading, array, &part);
         }
     }
     buffer_finish(&parts);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "model/asset.h"
 #include "server/checkpoint/assets.h"
@@ -11,29 +12,17 @@
 #include "server/checkpoint/reels.h"
 #include "server/checkpoint/scenes.h"
 #include "server/checkpoint/sheets.h"
-#include "server/checkpoint/timing.h"
 
 struct kept_layer {
-    uid_t uid;
+    struct kept_layer *next;
     const char *path;
     struct layer_state state; /* with references of its own */
 };
 
 struct kept_asset {
     struct kept_asset *next;
-    uid_t uid;
     const char *name;
     struct image *image; /* a reference of its own */
-};
-
-struct snapshot {
-    struct screen_state screen;
-    int64_t seq;
-    struct timeline_record timeline;
-    struct arena arena;
-    struct kept_asset *assets;
-    size_t count;
-    struct kept_layer layers[]; /* parents before their children */
 };
 
 static bool is_kept(const struct layer *layer)
@@ -44,20 +33,64 @@ static bool is_kept(const struct layer *layer)
     return true;
 }
 
-static bool keep_assets(struct snapshot *snapshot, const struct owner *owner)
+/* What is not saved is not held either, since its memory stays charged to the user meanwhile. */
+static struct kept_layer *keep_layer(struct arena *arena, const struct layer *layer)
+{
+    const char *path = arena_string(arena, layer->path, strlen(layer->path));
+    struct kept_layer *kept = arena_alloc(arena, sizeof *kept);
+    if (!path || !kept)
+        return NULL;
+    *kept = (struct kept_layer){.path = path, .state = layer->now};
+    memset((void *)kept->state.fades, 0, sizeof kept->state.fades);
+    if (kept->state.pixels && kept->state.pixels->fleeting)
+        kept->state.pixels = NULL;
+    layer_state_ref_content(&kept->state);
+    return kept;
+}
+
+static bool keep_layers(struct arena *arena, const struct tree *tree, struct holding *holding)
+{
+    struct kept_layer **end = &holding->layers;
+    const struct layer *top;
+    list_each (top, &tree->roots, link) {
+        if (top->owner->uid != holding->uid)
+            continue;
+        for (const struct layer *layer = top; layer; layer = layer_next_within(top, layer)) {
+            if (!is_kept(layer))
+                continue;
+            if (!(*end = keep_layer(arena, layer)))
+                return false;
+            end = &(*end)->next;
+            holding->admin |= layer->now.keys.lifted;
+        }
+    }
+    return true;
+}
+
+static bool keep_assets(struct arena *arena, const struct owner *owner, struct holding *holding)
 {
     table_each (slot, &owner->assets) {
         const struct asset *asset = slot->value;
         if (!asset->image)
             continue;
-        const char *name = arena_string(&snapshot->arena, asset->name, strlen(asset->name));
-        struct kept_asset *kept = arena_alloc(&snapshot->arena, sizeof *kept);
+        const char *name = arena_string(arena, asset->name, strlen(asset->name));
+        struct kept_asset *kept = arena_alloc(arena, sizeof *kept);
         if (!name || !kept)
             return false;
-        *kept = (struct kept_asset){snapshot->assets, owner->uid, name, image_ref(asset->image)};
-        snapshot->assets = kept;
+        *kept = (struct kept_asset){holding->assets, name, image_ref(asset->image)};
+        holding->assets = kept;
     }
     return true;
+}
+
+static int compare_claims(const void *a, const void *b)
+{
+    const struct holding *first = a, *second = b;
+    if (first->admin != second->admin)
+        return first->admin ? -1 : 1;
+    if (first->memory != second->memory)
+        return first->memory < second->memory ? -1 : 1;
+    return first->uid < second->uid ? -1 : 1;
 }
 
 struct snapshot *snapshot_create(const struct tree *tree, struct screen_state screen, int64_t seq)
@@ -65,29 +98,25 @@ struct snapshot *snapshot_create(const struct tree *tree, struct screen_state sc
     size_t most = 0;
     const struct owner *owner;
     list_each (owner, &tree->owners, link)
-        most += owner->layers.count;
-    struct snapshot *snapshot = malloc(sizeof *snapshot + most * sizeof *snapshot->layers);
+        most++;
+    struct snapshot *snapshot = malloc(sizeof *snapshot + most * sizeof *snapshot->holdings);
     if (!snapshot)
         return NULL;
     *snapshot = (struct snapshot){.screen = screen, .seq = seq, .timeline = timing_describe(&tree->timeline)};
 
-    for (const struct layer *layer = tree_next(tree, NULL); layer; layer = tree_next(tree, layer)) {
-        if (!is_kept(layer))
-            continue;
-        const char *path = arena_string(&snapshot->arena, layer->path, strlen(layer->path));
-        if (!path) {
-            snapshot_destroy(snapshot);
-            return NULL;
-        }
-        snapshot->layers[snapshot->count++] = (struct kept_layer){layer->owner->uid, path, layer->now};
-        layer_state_ref_content(&layer->now);
-    }
     list_each (owner, &tree->owners, link) {
-        if (!keep_assets(snapshot, owner)) {
+        if (!owner->layers.count && !owner->assets.count)
+            continue;
+        struct holding *holding = &snapshot->holdings[snapshot->count++];
+        *holding =
+            (struct holding){owner->uid, owner->uid == 0 || owner->uid == geteuid(), owner->budget.used};
+        if (!keep_layers(&snapshot->arena, tree, holding) || !keep_assets(&snapshot->arena, owner, holding)) {
             snapshot_destroy(snapshot);
             return NULL;
         }
+        snapshot->count -= !holding->layers && !holding->assets;
     }
+    qsort(snapshot->holdings, snapshot->count, sizeof *snapshot->holdings, compare_claims);
     return snapshot;
 }
 
@@ -95,10 +124,12 @@ void snapshot_destroy(struct snapshot *snapshot)
 {
     if (!snapshot)
         return;
-    for (size_t i = 0; i < snapshot->count; i++)
-        layer_state_drop_content(&snapshot->layers[i].state);
-    for (const struct kept_asset *asset = snapshot->assets; asset; asset = asset->next)
-        image_unref(asset->image);
+    for (size_t i = 0; i < snapshot->count; i++) {
+        for (struct kept_layer *layer = snapshot->holdings[i].layers; layer; layer = layer->next)
+            layer_state_drop_content(&layer->state);
+        for (const struct kept_asset *asset = snapshot->holdings[i].assets; asset; asset = asset->next)
+            image_unref(asset->image);
+    }
     arena_finish(&snapshot->arena);
     free(snapshot);
 }
@@ -106,7 +137,6 @@ void snapshot_destroy(struct snapshot *snapshot)
 static void save_layer(struct writer *root, const struct kept_layer *layer, enum detail detail)
 {
     const struct layer_state *state = &layer->state;
-    root->uid = layer->uid;
     struct writer writer = writer_within(root);
     struct command command;
     describe_layer(layer->path, &state->keys, &command);
@@ -127,30 +157,54 @@ static void save_layer(struct writer *root, const struct kept_layer *layer, enum
     writer_add_blob(root, TAG_LAYER, &writer, NULL);
 }
 
-int snapshot_save(const struct snapshot *snapshot, struct store *store, enum detail detail)
+static void save_holding(struct writer *root, const struct holding *holding)
+{
+    root->uid = holding->uid;
+    struct unsaved unsaved = {holding->uid};
+    for (const struct kept_layer *layer = holding->layers; layer && !root->error; layer = layer->next) {
+        if (holding->detail == DETAIL_NONE)
+            unsaved.layers++;
+        else
+            save_layer(root, layer, holding->detail);
+    }
+    for (const struct kept_asset *asset = holding->assets; asset && !root->error; asset = asset->next) {
+        if (holding->detail == DETAIL_ALL)
+            asset_save(root, asset->name, asset->image);
+        else
+            unsaved.assets++;
+    }
+    if (unsaved.layers || unsaved.assets)
+        writer_add(root, TAG_UNSAVED, &unsaved, sizeof unsaved);
+}
+
+static void save_screen(struct writer *root, const struct snapshot *snapshot)
 {
     const struct screen_state *screen = &snapshot->screen;
-    struct writer root = {.store = store};
-    store_begin(store);
-    writer_add(&root, TAG_SIZE, &screen->size, sizeof screen->size);
-    writer_add(&root, TAG_SEQ, &snapshot->seq, sizeof snapshot->seq);
-    writer_add(&root, TAG_TIMELINE, &snapshot->timeline, sizeof snapshot->timeline);
+    writer_add(root, TAG_SIZE, &screen->size, sizeof screen->size);
+    writer_add(root, TAG_SEQ, &snapshot->seq, sizeof snapshot->seq);
+    writer_add(root, TAG_TIMELINE, &snapshot->timeline, sizeof snapshot->timeline);
     if (screen->idle.given || screen->idle.reached)
-        writer_add(&root, TAG_IDLE, &screen->idle, sizeof screen->idle);
+        writer_add(root, TAG_IDLE, &screen->idle, sizeof screen->idle);
     if (screen->drawn)
-        writer_add(&root, TAG_DRAWN, NULL, 0);
-    writer_add_command(&root,
+        writer_add(root, TAG_DRAWN, NULL, 0);
+    writer_add_command(root,
                        &(struct command){&verbs[VERB_POWER], .power.state = RASTERD_SWITCH(screen->power)});
     if (screen->brightness >= 0)
         writer_add_command(
-            &root, &(struct command){&verbs[VERB_BRIGHTNESS],
-                                     .brightness.percent = RASTERD_PERCENT(screen->brightness * 100)});
-    for (size_t i = 0; i < snapshot->count && !root.error; i++)
-        save_layer(&root, &snapshot->layers[i], detail);
-    for (const struct kept_asset *asset = snapshot->assets; asset && detail == DETAIL_ALL && !root.error;
-         asset = asset->next) {
-        root.uid = asset->uid;
-        asset_save(&root, asset->name, asset->image);
+            root, &(struct command){&verbs[VERB_BRIGHTNESS],
+                                    .brightness.percent = RASTERD_PERCENT(screen->brightness * 100)});
+}
+
+int snapshot_save(struct snapshot *snapshot, struct store *store, struct holding **blamed)
+{
+    struct writer root = {.store = store};
+    store_begin(store);
+    save_screen(&root, snapshot);
+    *blamed = NULL;
+    for (size_t i = 0; i < snapshot->count && !root.error; i++) {
+        if (snapshot->holdings[i].detail != DETAIL_NONE)
+            *blamed = &snapshot->holdings[i];
+        save_holding(&root, &snapshot->holdings[i]);
     }
     return writer_commit(&root);
 }

@@ -1,6 +1,7 @@
 #include "server/checkpoint/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 
 enum {
     PACK_FULL_BYTES = 1 << 20,
-    GARBAGE_ALLOWED_BYTES = 128 << 10, /* in the pack that is being filled */
+    GARBAGE_ALLOWED_BYTES = 128 << 10, /* in a pack that is being filled */
 };
 
 enum blob_trust {
@@ -35,8 +36,9 @@ struct store {
     void *index; /* of blobs, for tsearch */
     struct list packs;
     uint64_t last_number, save;
-    struct pack *filling, *reading; /* either may be NULL, and else has its fd */
-    int filling_fd, reading_fd;
+    struct store_limits limits, held;
+    struct pack *writing, *reading; /* either may be NULL, and else has its fd */
+    int writing_fd, reading_fd;
     struct buffer scratch;
     struct buffer root; /* as last written; empty if that is not known */
 };
@@ -56,6 +58,7 @@ static void forget_blob(struct store *store, struct blob *blob)
 {
     tdelete(blob, &store->index, compare_names);
     list_remove(&blob->link);
+    store->held.blobs--;
     free(blob->links);
     free(blob);
 }
@@ -74,6 +77,8 @@ static struct blob *add_blob(struct store *store, struct pack *pack, struct stam
         return NULL;
     }
     list_insert_before(&pack->blobs, &blob->link);
+    store->held.blobs++;
+    pack->uid = name.uid;
     return blob;
 }
 
@@ -88,11 +93,18 @@ static struct pack *add_pack(struct store *store, uint64_t number)
     return pack;
 }
 
-static void stop_filling(struct store *store)
+static void stop_writing(struct store *store)
 {
-    if (store->filling)
-        close(store->filling_fd);
-    store->filling = NULL;
+    if (store->writing)
+        close(store->writing_fd);
+    store->writing = NULL;
+}
+
+static void stop_filling(struct store *store, struct pack *pack)
+{
+    pack->filling = false;
+    if (pack == store->writing)
+        stop_writing(store);
 }
 
 static void stop_reading(struct store *store)
@@ -107,8 +119,7 @@ static void forget_blobs(struct store *store, struct pack *pack)
     struct blob *blob;
     list_each_safe (blob, &pack->blobs, link)
         forget_blob(store, blob);
-    if (pack == store->filling)
-        stop_filling(store);
+    stop_filling(store, pack);
 }
 
 static void forget_pack(struct store *store, struct pack *pack)
@@ -116,6 +127,7 @@ static void forget_pack(struct store *store, struct pack *pack)
     forget_blobs(store, pack);
     if (pack == store->reading)
         stop_reading(store);
+    store->held.bytes -= pack->size;
     list_remove(&pack->link);
     free(pack);
 }
@@ -133,8 +145,9 @@ static int scan_pack(void *data, uint64_t number)
     if (!pack)
         return -ENOMEM;
     pack->size = pack->live = pack_size(store->directory, number);
+    store->held.bytes += pack->size;
     pack->needed = true;
-    int fd = pack_open(store->directory, number), error = 0;
+    int fd = pack_open(store->directory, number, O_RDONLY), error = 0;
     if (fd < 0)
         return 0;
     struct stamp name;
@@ -144,12 +157,13 @@ static int scan_pack(void *data, uint64_t number)
     return error;
 }
 
-int store_create(const struct directory *directory, struct store **created)
+int store_create(const struct directory *directory, struct store_limits limits, struct store **created)
 {
     struct store *store = calloc(1, sizeof *store);
     if (!store)
         return -ENOMEM;
     store->directory = directory;
+    store->limits = limits;
     list_init(&store->packs);
     int error = packs_list(directory, scan_pack, store);
     if (error)
@@ -178,7 +192,7 @@ int store_get(struct store *store, struct stamp name, struct buffer *bytes)
         return -EBADMSG;
     if (store->reading != blob->pack) {
         stop_reading(store);
-        if ((store->reading_fd = pack_open(store->directory, blob->pack->number)) < 0)
+        if ((store->reading_fd = pack_open(store->directory, blob->pack->number, O_RDONLY)) < 0)
             return -EBADMSG;
         store->reading = blob->pack;
     }
@@ -188,16 +202,16 @@ int store_get(struct store *store, struct stamp name, struct buffer *bytes)
     return error;
 }
 
-static bool wasteful(const struct store *store, const struct pack *pack)
+static bool wasteful(const struct pack *pack)
 {
-    return pack->size > 2 * pack->live + (pack == store->filling ? GARBAGE_ALLOWED_BYTES : 0);
+    return pack->size > 2 * pack->live + (pack->filling ? GARBAGE_ALLOWED_BYTES : 0);
 }
 
 bool store_untidy(const struct store *store)
 {
     const struct pack *pack;
     list_each (pack, &store->packs, link)
-        if (wasteful(store, pack))
+        if (wasteful(pack))
             return true;
     return false;
 }
@@ -208,7 +222,7 @@ void store_begin(struct store *store)
     store->save++;
     struct pack *pack;
     list_each (pack, &store->packs, link)
-        if (wasteful(store, pack) || pack_size(store->directory, pack->number) != pack->size)
+        if (wasteful(pack) || pack_size(store->directory, pack->number) != pack->size)
             forget_blobs(store, pack);
 }
 
@@ -224,28 +238,53 @@ bool store_keep(struct store *store, struct stamp name)
     return true;
 }
 
-static int start_pack(struct store *store)
+static int start_pack(struct store *store, uint32_t uid)
 {
-    stop_filling(store);
     struct pack *pack = add_pack(store, store->last_number + 1);
     if (!pack)
         return -ENOMEM;
-    if ((store->filling_fd = pack_create(store->directory, pack->number)) < 0)
-        return store->filling_fd;
-    store->filling = pack;
+    pack->uid = uid;
+    if ((store->writing_fd = pack_create(store->directory, pack->number)) < 0)
+        return store->writing_fd;
+    pack->filling = true;
+    store->writing = pack;
     return 0;
+}
+
+/* Users share no pack, so that the room which one has taken can be had back without harm to the others. */
+static int write_for(struct store *store, uint32_t uid)
+{
+    if (store->writing && store->writing->uid == uid)
+        return 0;
+    stop_writing(store);
+    struct pack *pack;
+    list_each (pack, &store->packs, link) {
+        if (!pack->filling || pack->uid != uid)
+            continue;
+        if ((store->writing_fd = pack_open(store->directory, pack->number, O_WRONLY)) < 0)
+            return store->writing_fd;
+        store->writing = pack;
+        return 0;
+    }
+    return start_pack(store, uid);
 }
 
 static int append(struct store *store, struct stamp name, const void *bytes, size_t size, struct blob **blob)
 {
-    int error = store->filling && store->filling->size < PACK_FULL_BYTES ? 0 : start_pack(store);
+    if (store->held.bytes >= store->limits.bytes || store->held.blobs >= store->limits.blobs)
+        return -ENOSPC;
+    int error = write_for(store, name.uid);
     if (error)
         return error;
-    struct extent extent = {.offset = store->filling->size};
-    if ((error = pack_write(store->filling_fd, &extent, name, bytes, size, &store->scratch)))
+    struct pack *pack = store->writing;
+    struct extent extent = {.offset = pack->size};
+    if ((error = pack_write(store->writing_fd, &extent, name, bytes, size, &store->scratch)))
         return error;
-    store->filling->size += extent.size;
-    *blob = add_blob(store, store->filling, name, extent);
+    pack->size += extent.size;
+    store->held.bytes += extent.size;
+    if (pack->size >= PACK_FULL_BYTES)
+        stop_filling(store, pack);
+    *blob = add_blob(store, pack, name, extent);
     return *blob ? 0 : -ENOMEM;
 }
 
@@ -302,11 +341,72 @@ int store_commit(struct store *store, const struct buffer *root)
 
 void store_abort(struct store *store)
 {
-    stop_filling(store);
     struct pack *pack;
-    list_each_safe (pack, &store->packs, link)
+    list_each_safe (pack, &store->packs, link) {
+        /* A write may have broken off in it. */
+        if (pack == store->writing)
+            stop_filling(store, pack);
         if (!pack->needed)
             remove_pack(store, pack);
+    }
+}
+
+static bool is_unused(const struct store *store, const struct pack *pack)
+{
+    uint64_t used = 0;
+    const struct blob *blob;
+    list_each (blob, &pack->blobs, link)
+        used += blob->kept == store->save ? blob->extent.size : 0;
+    return !used || pack->size > 2 * used + GARBAGE_ALLOWED_BYTES;
+}
+
+static bool evict(struct store *store, uint32_t uid, bool only_unused)
+{
+    bool any = false;
+    struct pack *pack;
+    list_each_safe (pack, &store->packs, link) {
+        if (pack->uid == uid && (!only_unused || is_unused(store, pack))) {
+            remove_pack(store, pack);
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool store_evict(struct store *store, uint32_t uid)
+{
+    return evict(store, uid, false);
+}
+
+/* Gives the unused bytes of the pack's user, or 0 unless it is the first pack of that user. */
+static uint64_t unused_from(const struct store *store, const struct pack *first)
+{
+    uint64_t bytes = 0;
+    bool reached = false;
+    const struct pack *pack;
+    list_each (pack, &store->packs, link) {
+        reached |= pack == first;
+        if (pack->uid == first->uid && !reached)
+            return 0;
+        if (pack->uid == first->uid && is_unused(store, pack))
+            bytes += pack->size;
+    }
+    return bytes;
+}
+
+bool store_evict_unused(struct store *store, uint32_t spared)
+{
+    uint64_t most = 0;
+    uint32_t chosen = 0;
+    const struct pack *pack;
+    list_each (pack, &store->packs, link) {
+        uint64_t bytes = pack->uid == spared ? 0 : unused_from(store, pack);
+        if (bytes > most) {
+            most = bytes;
+            chosen = pack->uid;
+        }
+    }
+    return most && evict(store, chosen, true);
 }
 
 void store_wipe(struct store *store)

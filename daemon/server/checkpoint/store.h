@@ -12,8 +12,14 @@
 
 struct store;
 
+/* What a save may make a store hold. Past either it fails with -ENOSPC. */
+struct store_limits {
+    uint64_t bytes;
+    size_t blobs; /* each takes memory in the index, however small it is */
+};
+
 /* Takes stock of the directory's packs. The directory must outlive the store. */
-int store_create(const struct directory *directory, struct store **created);
+int store_create(const struct directory *directory, struct store_limits limits, struct store **created);
 /* Accepts NULL. */
 void store_destroy(struct store *store);
 
@@ -29,6 +35,15 @@ int store_put(struct store *store, uint32_t uid, const void *bytes, size_t size,
 /* Replaces the root, and drops all that was not kept or put. After an error, call store_abort. */
 int store_commit(struct store *store, const struct buffer *root);
 void store_abort(struct store *store);
+
+/*
+ * After a failed save, these make room for the next try by removing packs of one user. Until a save succeeds,
+ * that user's state on disk is incomplete. Both give false if there was nothing to remove.
+ */
+bool store_evict(struct store *store, uint32_t uid);
+/* Takes what the failed save had little or no use for, from the user who has most of that, but not `spared`.
+ */
+bool store_evict_unused(struct store *store, uint32_t spared);
 
 /* Whether another save would win back space, although nothing has changed. */
 bool store_untidy(const struct store *store);

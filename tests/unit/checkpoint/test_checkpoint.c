@@ -6,6 +6,7 @@
 #include <cmocka.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "server/checkpoint/describe.h"
 #include "server/checkpoint/pack.h"
 #include "server/checkpoint/restore.h"
+#include "server/checkpoint/saver.h"
 #include "server/checkpoint/sheets.h"
 #include "server/scene_verbs.h"
 
@@ -21,6 +23,7 @@ enum { UID = 1000, BLOB_BYTES = 20000, BLOB_COUNT = 200 };
 struct rig {
     char path[32];
     struct directory directory;
+    struct store_limits limits;
     struct store *store;
     struct pool *pool;
     unsigned short random[3];
@@ -31,9 +34,10 @@ static int set_up(void **state)
     struct rig *rig = *state = calloc(1, sizeof *rig);
     if (!rig)
         return -1;
-    *rig = (struct rig){"/tmp/rasterd-XXXXXX", .pool = pool_create(NULL, 1)};
+    *rig =
+        (struct rig){"/tmp/rasterd-XXXXXX", .limits = {UINT64_MAX, SIZE_MAX}, .pool = pool_create(NULL, 1)};
     return !mkdtemp(rig->path) || directory_open(&rig->directory, rig->path) ||
-           store_create(&rig->directory, &rig->store);
+           store_create(&rig->directory, rig->limits, &rig->store);
 }
 
 static int tear_down(void **state)
@@ -52,7 +56,7 @@ static int tear_down(void **state)
 static void reopen(struct rig *rig)
 {
     store_destroy(rig->store);
-    assert_int_equal(store_create(&rig->directory, &rig->store), 0);
+    assert_int_equal(store_create(&rig->directory, rig->limits, &rig->store), 0);
 }
 
 static void fill(uint32_t *words, size_t count, unsigned short seed)
@@ -206,7 +210,7 @@ static void add_layer(struct rig *rig, struct tree *tree, uid_t uid, const char 
 static void save_tree(struct rig *rig, const struct tree *tree, struct buffer *root)
 {
     struct snapshot *snapshot = snapshot_create(tree, (struct screen_state){{300, 200}}, 0);
-    assert_int_equal(snapshot_save(snapshot, rig->store, DETAIL_ALL), 0);
+    assert_int_equal(snapshot_save(snapshot, rig->store, &(struct holding *){0}), 0);
     snapshot_destroy(snapshot);
     reopen(rig);
     assert_int_equal(directory_read_root(&rig->directory, root), 0);
@@ -253,6 +257,135 @@ static void a_user_past_the_quota_loses_only_what_does_not_fit(void **state)
     tree_finish(&small);
     tree_finish(&tree);
     buffer_finish(&root);
+}
+
+enum { LAYER_BYTES = 12 * sizeof(struct tile), HOG = 61001, MODEST = 61002 };
+
+static void add_layers(struct rig *rig, struct tree *tree, uid_t uid, int count)
+{
+    for (int i = 0; i < count; i++) {
+        char path[16];
+        (void)snprintf(path, sizeof path, "l%zu", tree_owner(tree, uid)->layers.count);
+        add_layer(rig, tree, uid, path);
+    }
+}
+
+static struct cut save_what_fits(struct rig *rig, struct saver *saver, const struct tree *tree)
+{
+    saver->store = rig->store;
+    saver->snapshot = snapshot_create(tree, (struct screen_state){{300, 200}}, 0);
+    saver_save(saver);
+    snapshot_destroy(saver->snapshot);
+    assert_int_equal(saver->error, 0);
+    assert_true(bytes_stored(rig) - 2 * sizeof(struct tile) <= rig->limits.bytes);
+    return saver->worst;
+}
+
+/* How many of a user's pictures a start would bring back now, given so much memory. */
+static int pictures_kept(struct rig *rig, uid_t uid, size_t memory)
+{
+    struct rig next = *rig;
+    struct tree tree;
+    struct buffer root = {0};
+    assert_int_equal(store_create(&rig->directory, rig->limits, &next.store), 0);
+    assert_int_equal(directory_read_root(&rig->directory, &root), 0);
+    make_tree(&tree, memory);
+    restore(&next, &root, &tree);
+    int count = 0;
+    for (const struct layer *layer = tree_next(&tree, NULL); layer; layer = tree_next(&tree, layer))
+        count += layer->owner->uid == uid && layer->now.pixels;
+    assert_true(tree_owner(&tree, uid)->budget.used <= memory / 4);
+    tree_finish(&tree);
+    buffer_finish(&root);
+    store_destroy(next.store);
+    return count;
+}
+
+static void room_goes_to_administrators_and_then_to_the_modest(void **state)
+{
+    const struct store_limits limits[] = {{10 * LAYER_BYTES, SIZE_MAX}, {UINT64_MAX, 195}};
+    struct rig *rig = *state;
+    for (size_t i = 0; i < ARRAY_LENGTH(limits); i++) {
+        store_wipe(rig->store);
+        rig->limits = limits[i];
+        reopen(rig);
+        struct saver saver = {.hopeful = true};
+        struct tree tree;
+        make_tree(&tree, 1 << 30);
+        add_layers(rig, &tree, HOG, 9);
+        assert_int_equal(save_what_fits(rig, &saver, &tree).detail, DETAIL_ALL);
+
+        /* The room is taken already, and is given up. */
+        add_layers(rig, &tree, MODEST, 4);
+        struct cut cut = save_what_fits(rig, &saver, &tree);
+        assert_true(cut.uid == HOG && cut.detail == DETAIL_NONE && cut.error == -ENOSPC);
+        assert_int_equal(pictures_kept(rig, MODEST, 1 << 30), 4);
+        assert_int_equal(pictures_kept(rig, HOG, 1 << 30), 0);
+
+        add_layers(rig, &tree, 0, 9);
+        save_what_fits(rig, &saver, &tree);
+        assert_int_equal(pictures_kept(rig, 0, 1 << 30), 9);
+        assert_int_equal(pictures_kept(rig, MODEST, 1 << 30), 0);
+        saver_finish(&saver);
+        tree_finish(&tree);
+    }
+}
+
+static void what_cannot_fit_leaves_the_files_of_others_alone(void **state)
+{
+    struct rig *rig = *state;
+    rig->limits.bytes = 6 * LAYER_BYTES;
+    reopen(rig);
+    struct saver saver = {.hopeful = true};
+    struct tree tree;
+    make_tree(&tree, 1 << 30);
+    add_layers(rig, &tree, MODEST, 2);
+    save_what_fits(rig, &saver, &tree);
+    uint64_t size = pack_size(&rig->directory, 1);
+    add_layers(rig, &tree, HOG, 8);
+    for (int round = 0; round < 4; round++, saver.hopeful = !saver.hopeful) {
+        assert_int_equal(save_what_fits(rig, &saver, &tree).uid, HOG);
+        assert_true(pack_size(&rig->directory, 1) == size && bytes_stored(rig) == size);
+    }
+    assert_int_equal(pictures_kept(rig, MODEST, 1 << 30), 2);
+    saver_finish(&saver);
+    tree_finish(&tree);
+}
+
+static void with_less_memory_the_modest_are_restored_first(void **state)
+{
+    struct rig *rig = *state;
+    struct saver saver = {0};
+    struct tree tree;
+    make_tree(&tree, 1 << 30);
+    for (uid_t uid = MODEST + 1; uid <= MODEST + 3; uid++)
+        add_layers(rig, &tree, uid, 4);
+    add_layers(rig, &tree, MODEST, 2);
+    save_what_fits(rig, &saver, &tree);
+    assert_int_equal(pictures_kept(rig, MODEST, 14 * LAYER_BYTES), 2);
+    assert_int_equal(pictures_kept(rig, MODEST + 1, 14 * LAYER_BYTES), 3);
+    assert_in_range(pictures_kept(rig, MODEST + 3, 14 * LAYER_BYTES), 0, 1);
+    tree_finish(&tree);
+}
+
+static int render_for_ever(void *data, struct work *work)
+{
+    int error = 0;
+    while (!error)
+        error = work_yield(work);
+    return error;
+}
+
+static int render_twice(void *data, struct work *work)
+{
+    struct source source = {.work = work, .render_time = &(int64_t){NS_PER_MS}};
+    bool ended = source_render(&source, render_for_ever, NULL) == -ETIME;
+    return ended && source_render(&source, NULL, NULL) == -ETIME ? work_yield(work) : -EINVAL;
+}
+
+static void rendering_ends_with_its_time_and_the_restore_goes_on(void **state)
+{
+    assert_int_equal(pool_run(((struct rig *)*state)->pool, render_twice, NULL), 0);
 }
 
 /* Stores a copy of what a record links to, with one byte changed in it or in something further down. */
@@ -312,6 +445,10 @@ int main(void)
         TEST(damage_costs_one_blob_and_the_next_save_mends_it),
         TEST(every_background_is_described_exactly),
         TEST(a_user_past_the_quota_loses_only_what_does_not_fit),
+        TEST(room_goes_to_administrators_and_then_to_the_modest),
+        TEST(what_cannot_fit_leaves_the_files_of_others_alone),
+        TEST(with_less_memory_the_modest_are_restored_first),
+        TEST(rendering_ends_with_its_time_and_the_restore_goes_on),
         TEST(wrong_contents_under_a_right_checksum_do_no_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -346,3 +346,23 @@ def test_morph_targets(show):
     assert box(show(model)) == [-0.25, -0.25, 0.5, 0.75]
     model.animate(0, "weights", [0, 1], [0, 0, 0.5, 1])
     assert box(show(model, "time=0.5s")) == [-0.25, -0.25, 0.75, 0.5]
+
+
+@pytest.mark.parametrize("trick", ["no data", "parts", "instances", "targets", "tracks"])
+def test_a_small_file_cannot_unfold_to_gigabytes(daemon, tmp_path, trick):
+    model = Gltf()
+    blank = model.add("accessors", type="VEC3", componentType=5126,
+                      count=48_000_000 if trick == "no data" else 30_000)
+    model.primitive["attributes"] = {"POSITION": blank}
+    if trick == "parts":
+        model["meshes"][0]["primitives"] *= 500
+    elif trick == "instances":
+        model.update(meshes=[{"primitives": [{}] * 5000}], nodes=[{"mesh": 0}] * 5000)
+    elif trick == "targets":
+        model.primitive["targets"] = [{}] * 1000
+    elif trick == "tracks":
+        model.animate(0, "scale", [0], [(1, 1, 1)])
+        model["animations"][0]["samplers"][0]["output"] = blank
+        model["animations"][0]["channels"] *= 1000
+    (tmp_path / "m.gltf").write_text(json.dumps(model))
+    assert "more than the limit of 1024 times" in daemon.ctl("model", tmp_path / "m.gltf", status=1).stderr

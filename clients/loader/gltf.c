@@ -92,6 +92,7 @@ static const struct model_skin *read_skin(struct gltf *gltf, const json_t *refer
 
 static const float *read_weights(struct gltf *gltf, const json_t *list, size_t count)
 {
+    gltf_unfold(gltf, count, sizeof(float));
     float *weights = model_allocate(gltf->model, count, sizeof(*weights));
     for (size_t i = 0; i < count; i++)
         weights[i] = (float)number_or(json_array_get(list, i), 0);
@@ -110,6 +111,7 @@ static void read_parts(struct gltf *gltf, const json_t *source, struct model_nod
             gltf_read_mesh(gltf, json_array_get(primitives, i), &(*meshes)[i]);
     }
     const json_t *weights = member(member(source, "weights") ? source : mesh, "weights");
+    gltf_unfold(gltf, node->part_count, sizeof(*node->parts));
     node->parts = model_allocate(gltf->model, node->part_count, sizeof(*node->parts));
     for (size_t i = 0; i < node->part_count; i++) {
         struct model_part *part = &node->parts[i];
@@ -195,6 +197,7 @@ static bool read_track(struct gltf *gltf, const json_t *channel, const json_t *s
                  *curve = member(sampler, "interpolation");
     const struct gltf_accessor *times = gltf_read_numbers(gltf, member(sampler, "input"));
     const struct gltf_accessor *values = gltf_read_numbers(gltf, member(sampler, "output"));
+    gltf_unfold(gltf, times->count + values->count * values->width, sizeof(float));
     *track = (struct model_track){
         .node = find_node(gltf, member(target, "node")),
         .property = property,
@@ -235,7 +238,7 @@ bool gltf_read(struct model *model)
 {
     if (model->file.format == MODEL_GLB && model->file.contents.data[strlen("glTF")] == 1)
         return false;
-    struct gltf gltf = {.model = model};
+    struct gltf gltf = {.model = model, .bytes_read = model->file.contents.size};
     parse(&gltf);
     bool readable = !needs_assimp(&gltf);
     if (readable) {

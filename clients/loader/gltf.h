@@ -24,6 +24,7 @@ struct gltf {
     struct model_mesh **meshes; /* for each, its primitives, once read */
     struct model_skin *skins;
     struct model_node *nodes;
+    uint64_t bytes_read, bytes_unfolded;
 };
 
 /* False for what only assimp reads: version 1, and meshes compressed with Draco. */
@@ -32,6 +33,12 @@ bool gltf_read(struct model *model);
 /* The rest is shared by the reader's files. */
 
 _Noreturn void gltf_fail(const struct gltf *gltf, const char *cause);
+
+/*
+ * Accounts for an array before it is made or sent. A few bytes can name a huge one that has no data, or use
+ * one any number of times, so this fails once they are out of all proportion to the file.
+ */
+void gltf_unfold(struct gltf *gltf, uint64_t count, uint64_t size);
 
 static inline json_t *member(const json_t *object, const char *key)
 {

@@ -11,6 +11,8 @@
 
 enum { BYTE = 5120, UNSIGNED_BYTE, SHORT, UNSIGNED_SHORT, UNSIGNED_INT = 5125, FLOAT };
 
+enum { UNFOLDING_FREE_BYTES = 8 << 20 };
+
 /* Elements of `width` components each, all known to lie within their buffer. */
 struct elements {
     const uint8_t *data;
@@ -21,6 +23,14 @@ struct elements {
 void gltf_fail(const struct gltf *gltf, const char *cause)
 {
     fail(gltf->model->file.label, "the file is damaged: %s", cause);
+}
+
+void gltf_unfold(struct gltf *gltf, uint64_t count, uint64_t size)
+{
+    gltf->bytes_unfolded += count * size;
+    if (gltf->bytes_unfolded > UNFOLDING_FREE_BYTES + gltf->bytes_read * LIMIT_MODEL_UNFOLDING)
+        fail(gltf->model->file.label, "its arrays unfold to more than the limit of %d times the file's size",
+             LIMIT_MODEL_UNFOLDING);
 }
 
 bool gltf_is_text(const json_t *value, const char *text)
@@ -102,6 +112,7 @@ static struct rasterd_bytes read_buffer(struct gltf *gltf, const json_t *buffer)
         fail(file->label, "its data file %s is missing", path);
     if (contents.size < read_size(gltf, buffer, "byteLength"))
         fail(file->label, "its data file %s is cut short", path);
+    gltf->bytes_read += contents.size;
     void *copy = memcpy(model_allocate(gltf->model, contents.size, 1), contents.data, contents.size);
     free(contents.data);
     free(found);
@@ -236,6 +247,7 @@ static const struct gltf_accessor *read_accessor(struct gltf *gltf, const json_t
     if (member(source, "bufferView"))
         find_elements(gltf, source, source, accessor->count, accessor->width);
 
+    gltf_unfold(gltf, accessor->count, accessor->width * sizeof(float));
     void *values = model_allocate(gltf->model, accessor->count, accessor->width * sizeof(float));
     struct destination to = {.width = accessor->width};
     if (integers)

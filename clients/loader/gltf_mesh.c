@@ -1,8 +1,13 @@
 #include <stdio.h>
 
+#include "clients/loader/fail.h"
 #include "clients/loader/gltf.h"
+#include "protocol/limits.h"
 
 enum { POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN };
+
+/* About what joining the vertices takes for each corner. */
+enum { CORNER_BYTES = 48 };
 
 static struct model_array read_array(struct gltf *gltf, const json_t *reference, size_t count, int least,
                                      int most)
@@ -25,11 +30,13 @@ static const json_t *numbered(const json_t *attributes, const char *name, int nu
 static void read_influences(struct gltf *gltf, const json_t *attributes, struct model_mesh *mesh)
 {
     size_t count = mesh->vertex_count;
+    gltf_unfold(gltf, 2 * count, INFLUENCES * sizeof(float));
     float *joints = model_allocate(gltf->model, count, INFLUENCES * sizeof(float));
     float *weights = model_allocate(gltf->model, count, INFLUENCES * sizeof(float));
     for (int set = 0; numbered(attributes, "JOINTS", set); set++) {
         const float *set_joints = read_array(gltf, numbered(attributes, "JOINTS", set), count, 4, 4).values;
         const float *set_weights = read_array(gltf, numbered(attributes, "WEIGHTS", set), count, 4, 4).values;
+        gltf_unfold(gltf, count, 1);
         if (!set_joints || !set_weights)
             gltf_fail(gltf, "a mesh has joints without weights");
         for (size_t i = 0; i < 4 * count; i++)
@@ -43,6 +50,11 @@ static void read_influences(struct gltf *gltf, const json_t *attributes, struct 
 static void read_targets(struct gltf *gltf, const json_t *list, struct model_mesh *mesh)
 {
     mesh->target_count = json_array_size(list);
+    if (mesh->target_count > LIMIT_MORPH_TARGETS)
+        fail(gltf->model->file.label, "a mesh has %zu morph targets, and the limit is %d", mesh->target_count,
+             LIMIT_MORPH_TARGETS);
+    size_t used = mesh->index_count < mesh->vertex_count ? mesh->index_count : mesh->vertex_count;
+    gltf_unfold(gltf, mesh->target_count, used * 3 * sizeof(float));
     struct model_target *targets = model_allocate(gltf->model, mesh->target_count, sizeof(*targets));
     for (size_t i = 0; i < mesh->target_count; i++) {
         const json_t *target = json_array_get(list, i);
@@ -76,14 +88,11 @@ static void read_indices(struct gltf *gltf, const json_t *primitive, struct mode
     if (mode < POINTS || mode > TRIANGLE_FAN)
         gltf_fail(gltf, "a mesh has an unknown mode");
     mesh->corners = mode >= TRIANGLES ? 3 : mode >= LINES ? 2 : 1;
-    if (member(primitive, "indices")) {
-        const struct gltf_accessor *accessor = gltf_read_integers(gltf, member(primitive, "indices"));
-        mesh->indices = accessor->integers;
-        mesh->index_count = accessor->count;
-    } else {
-        mesh->indices = model_sequence(gltf->model, mesh->vertex_count);
-        mesh->index_count = mesh->vertex_count;
-    }
+    const struct gltf_accessor *given =
+        member(primitive, "indices") ? gltf_read_integers(gltf, member(primitive, "indices")) : NULL;
+    mesh->index_count = given ? given->count : mesh->vertex_count;
+    gltf_unfold(gltf, mesh->index_count, CORNER_BYTES);
+    mesh->indices = given ? given->integers : model_sequence(gltf->model, mesh->vertex_count);
     if (mode != POINTS && mode != LINES && mode != TRIANGLES)
         unroll(gltf->model, (int)mode, mesh);
     mesh->index_count -= mesh->index_count % mesh->corners;
@@ -107,6 +116,6 @@ void gltf_read_mesh(struct gltf *gltf, const json_t *primitive, struct model_mes
     mesh->arrays[ARRAY_COLORS] = read_array(gltf, member(attributes, "COLOR_0"), count, 3, 4);
     if (member(attributes, "JOINTS_0"))
         read_influences(gltf, attributes, mesh);
-    read_targets(gltf, member(primitive, "targets"), mesh);
     read_indices(gltf, primitive, mesh);
+    read_targets(gltf, member(primitive, "targets"), mesh);
 }

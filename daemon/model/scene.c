@@ -295,22 +295,17 @@ int scene_set_parent(struct scene *scene, struct scene_object *object, const str
     return error < 0 ? error : attach(scene, object, parent);
 }
 
-static int remove_subtree(struct scene *scene, const struct scene_key *key)
+int scene_remove(struct scene *scene, const struct scene_key *key, size_t *most)
 {
-    const struct scene_key *child = scene_get(scene, key)->first_child;
-    while (child) {
-        const struct scene_key *next = scene_get(scene, child)->next;
-        int error = remove_subtree(scene, child);
-        if (error < 0)
+    for (const struct scene_key *child; (child = scene_get(scene, key)->first_child);) {
+        int error = scene_remove(scene, child, most);
+        if (error)
             return error;
-        child = next;
     }
+    if (!*most)
+        return -EINPROGRESS;
+    --*most;
     scene->counts[key->kind]--;
-    return scene_map_remove(&scene->map, key);
-}
-
-int scene_remove(struct scene *scene, const struct scene_key *key)
-{
     int error = detach(scene, scene_get(scene, key));
-    return error < 0 ? error : remove_subtree(scene, key);
+    return error ? error : scene_map_remove(&scene->map, key);
 }

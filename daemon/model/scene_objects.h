@@ -92,5 +92,8 @@ struct scene_object *scene_edit(struct scene *scene, enum scene_kind kind, const
 int scene_set_parent(struct scene *scene, struct scene_object *object, const struct scene_key *parent,
                      int max_depth);
 
-/* Removes an object and all that is under it. 0 or -ENOMEM. */
-int scene_remove(struct scene *scene, const struct scene_key *key);
+/*
+ * Removes an object and all that is under it, and counts them off `most`. 0, -ENOMEM, or -EINPROGRESS if that
+ * was too few, which leaves the rest in the scene.
+ */
+int scene_remove(struct scene *scene, const struct scene_key *key, size_t *most);

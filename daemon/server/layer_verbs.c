@@ -186,7 +186,10 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
     size_t nodes = scene_node_count(scene);
     inputs.turning = &change->state.turning;
     error = scene_verbs_apply(scene, command, &inputs, refusal);
-    return error ? error : draft_count_nodes(plan->draft, nodes, scene_node_count(scene));
+    if (error && error != -EINPROGRESS)
+        return error;
+    int excess = draft_count_nodes(plan->draft, nodes, scene_node_count(scene));
+    return excess ? excess : error;
 }
 
 static int remove_layer(struct draft *draft, const struct rasterd_remove *remove, struct refusal *refusal)

@@ -19,6 +19,8 @@ SAME_ORDER(RASTERD_TOPOLOGY_POINTS, TOPOLOGY_POINTS);
 
 /* Looking for the nearest name happens on the event loop. */
 enum { MAX_OBJECTS_SEARCHED = 8192 };
+/* So does removing, which takes turns with other work. */
+enum { REMOVED_AT_ONCE = 256 };
 
 static const char *const kind_names[] = {
     [SCENE_NODE] = "node",
@@ -314,7 +316,7 @@ static int apply_remove(struct scene *scene, const struct rasterd_remove *keys, 
     };
     const struct scene_object *object = scene_find(scene, kinds[keys->kind], keys->name);
     if (object)
-        return scene_remove(scene, object->entry.key);
+        return scene_remove(scene, object->entry.key, &(size_t){REMOVED_AT_ONCE});
     if (keys->missing == RASTERD_MISSING_IGNORE)
         return 0;
     return scene_refuse_unknown(scene, kinds[keys->kind], keys->name, "remove", false, refusal);

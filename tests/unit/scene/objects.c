@@ -65,7 +65,7 @@ static bool change(struct scene *scene, struct tree *tree, unsigned *seed)
     if (tree->exists[index] && rand_r(seed) % 12 == 0) {
         for (int i = 0; i < NODES; i++)
             tree->exists[i] = tree->exists[i] && levels_below(tree, i, index) < 0;
-        return scene_remove(scene, key_of(scene, index)) == 0;
+        return scene_remove(scene, key_of(scene, index), &(size_t){SIZE_MAX}) == 0;
     }
 
     struct scene_object *object = scene_edit(scene, SCENE_NODE, name_of(index).text);
@@ -166,7 +166,7 @@ static void changing_a_copy_of_a_large_scene_copies_little(void **state)
     struct scene *copy = scene_copy(scene);
     assert_non_null(copy);
     assert_non_null(scene_edit(copy, SCENE_NODE, "777"));
-    assert_int_equal(scene_remove(copy, key_of(copy, 50000)), 0);
+    assert_int_equal(scene_remove(copy, key_of(copy, 50000), &(size_t){SIZE_MAX}), 0);
     assert_non_null(key_of(scene, 50000));
     scene_unref(scene);
     scene_unref(copy);

@@ -11,7 +11,7 @@
 
 void draft_init(struct draft *draft, struct tree *tree, struct owner *owner)
 {
-    *draft = (struct draft){.tree = tree, .owner = owner};
+    *draft = (struct draft){.tree = tree, .owner = owner, .scratch = &owner->quota};
 }
 
 static struct change *own_change(const struct draft *draft, const struct layer *layer)
@@ -53,7 +53,7 @@ struct size draft_size(const struct draft *draft, const struct layer *layer)
 
 static int pin(struct draft *draft, struct layer *layer)
 {
-    if (budget_reserve(&draft->owner->quota, &draft->pinned, &draft->pin_capacity, draft->pin_count + 1,
+    if (budget_reserve(draft->scratch, &draft->pinned, &draft->pin_capacity, draft->pin_count + 1,
                        sizeof(struct layer *)) < 0) {
         layer_prune(layer);
         return -ENOMEM;
@@ -116,7 +116,7 @@ static struct change *begin_change(struct draft *draft, struct layer *layer)
         return layer->change;
     assert(!layer->change);
 
-    struct budget *budget = &draft->owner->quota;
+    struct budget *budget = draft->scratch;
     if (budget_reserve(budget, &draft->changes, &draft->change_capacity, draft->change_count + 1,
                        sizeof(struct change *)) < 0)
         return NULL;
@@ -174,8 +174,8 @@ int draft_mark(struct change *change, const struct mark *mark)
     if (!mark->size.width || !mark->size.height)
         return 0;
     if (change->mark_count == change->mark_capacity &&
-        budget_reserve(&change->draft->owner->quota, &change->marks, &change->mark_capacity,
-                       change->mark_count + 1, sizeof *change->marks) < 0)
+        budget_reserve(change->draft->scratch, &change->marks, &change->mark_capacity, change->mark_count + 1,
+                       sizeof *change->marks) < 0)
         return -ENOMEM;
     change->marks[change->mark_count++] = *mark;
     return 0;
@@ -290,7 +290,7 @@ void draft_discard(struct draft *draft)
     budget_free(draft->changes);
     budget_free(draft->pinned);
     draft->owner->node_count -= draft->nodes_reserved;
-    draft_init(draft, draft->tree, draft->owner);
+    *draft = (struct draft){.tree = draft->tree, .owner = draft->owner, .scratch = draft->scratch};
 }
 
 static bool same_placement(const struct layer_state *a, const struct layer_state *b)

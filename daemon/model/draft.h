@@ -39,6 +39,7 @@ struct change {
 struct draft {
     struct tree *tree;
     struct owner *owner;
+    struct budget *scratch; /* for its own records: the owner's quota, unless another user writes it */
     struct change **changes;
     size_t change_count, change_capacity;
     struct layer **pinned;

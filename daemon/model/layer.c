@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "model/asset.h"
 #include "model/fade.h"
@@ -48,8 +49,8 @@ struct owner *tree_owner(struct tree *tree, uid_t uid)
     if (!owner)
         return NULL;
     owner->uid = uid;
-    budget_init(&owner->quota, &tree->budget, tree->owner_limit);
-    budget_init(&owner->budget, &owner->quota, tree->owner_limit - tree->owner_limit / 16);
+    budget_init_user(&owner->quota, &owner->budget, &tree->budget, tree->owner_limit);
+    owner->quota.privileged = uid == 0 || uid == geteuid();
     owner->quota.account = &owner->account;
     list_insert_before(&tree->owners, &owner->link);
     return owner;

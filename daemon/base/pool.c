@@ -15,6 +15,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/ram.h"
 #include "base/steering.h"
 
 #define SLICE_NS (2 * NS_PER_MS)
@@ -53,7 +54,7 @@ struct group {
 
 struct pool {
     struct loop *loop;
-    int width;
+    int width, most_threads, jobs_per_class;
     atomic_bool urgent_waiting;
     atomic_int jobs_begun; /* and not ended */
 
@@ -126,7 +127,7 @@ static struct lane *leave_lane(struct job *job)
 static int group_vacancies(const struct pool *pool, const struct group *group)
 {
     const struct account *account = group->job->account;
-    if (account && account->helpers >= 4 * pool->width)
+    if (account && account->helpers >= min_int(4 * pool->width, pool->most_threads / 4))
         return 0;
     return clamp_int(group->count - atomic_load(&group->next), 0, __builtin_popcountll(group->free_slots));
 }
@@ -149,7 +150,7 @@ static struct choice choose(struct pool *pool, int *openings)
     struct lane *lane;
     list_each (lane, &pool->lanes, link) {
         struct job *job = container_of(lane->jobs.next, struct job, link);
-        if (job->account && lane->begun == POOL_JOBS_PER_CLASS)
+        if (job->account && lane->begun == pool->jobs_per_class)
             continue;
         /* The thread that takes the first sees to the next. */
         ++*openings;
@@ -171,7 +172,7 @@ static void take_up(struct work *work, struct choice choice);
 
 static bool add_thread(struct pool *pool)
 {
-    struct work *work = pool->thread_count < MAX_THREADS ? calloc(1, sizeof *work) : NULL;
+    struct work *work = pool->thread_count < pool->most_threads ? calloc(1, sizeof *work) : NULL;
     if (!work)
         return false;
     work->pool = pool;
@@ -578,6 +579,10 @@ struct pool *pool_create(struct loop *loop, int width)
         return NULL;
     pool->loop = loop;
     pool->width = clamp_int(width, 1, POOL_MAX_WIDTH);
+    /* Under a limit on address space a stack counts in full, however little of it is used. */
+    size_t stacks = ram_address_limit() / 8 / STACK_SIZE;
+    pool->most_threads = stacks < MAX_THREADS ? max_int((int)stacks, 2) : MAX_THREADS;
+    pool->jobs_per_class = clamp_int(pool->most_threads / 4, 1, POOL_JOBS_PER_CLASS);
     init_lock(&pool->lock);
     struct list *lists[] = {&pool->lanes, &pool->groups, &pool->parked, &pool->idle, &pool->threads};
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)

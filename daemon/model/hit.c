@@ -6,8 +6,9 @@
 #include "pixel/bounds.h"
 
 /* Of the steps that one question may take to prove targets hidden. After that they count as seen. */
-#define MAX_EFFORT (1 << 21)
+#define MAX_EFFORT (1 << 19)
 #define CELLS_PER_STEP 8
+#define STEPS_PER_ROW 16
 #define MAX_COVERS 16
 
 /* One sheet on the screen. */
@@ -122,18 +123,55 @@ static uint32_t pixel_at(const struct part *part, int x, int y)
     return locate(part, x, y, &own) ? sheet_pixel(part->sheet, (int)own.x, (int)own.y) : 0;
 }
 
+static bool counts(uint32_t pixel, bool only_opaque)
+{
+    return only_opaque ? pixel >> 24 == 255 : pixel != 0;
+}
+
+/* As row_bits, for a part whose pixels lie on the screen's. */
+static uint64_t aligned_row_bits(const struct part *part, struct box row, bool only_opaque)
+{
+    int dx = (int)part->from_screen.e, dy = (int)part->from_screen.f;
+    struct box own = box_intersect(box_move(box_intersect(row, part->box), dx, dy), part->clip);
+    uint64_t bits = 0;
+    for (int x = own.x0; !box_empty(own) && x < own.x1;) {
+        struct cell cell = sheet_peek(part->sheet, x >> TILE_SHIFT, own.y0 >> TILE_SHIFT);
+        const uint32_t *pixels = cell.tile ? &cell.tile->pixels[own.y0 % TILE_SIZE * TILE_SIZE] : NULL;
+        for (int end = min_int(own.x1, (x | (TILE_SIZE - 1)) + 1); x < end; x++)
+            bits |= (uint64_t)counts(pixels ? pixels[x % TILE_SIZE] : cell.color, only_opaque)
+                    << (x - dx - row.x0);
+    }
+    return bits;
+}
+
+/* Of the pixels in a row of a tile that have a bit in `asked`, those where the part is drawn or opaque. */
+static uint64_t row_bits(struct sight *sight, const struct part *part, struct box row, uint64_t asked,
+                         bool only_opaque)
+{
+    const struct matrix *m = &part->from_screen;
+    if (matrix_only_moves(m) && m->e == floor(m->e) && m->f == floor(m->f)) {
+        sight->effort += STEPS_PER_ROW;
+        return asked & aligned_row_bits(part, row, only_opaque);
+    }
+    uint64_t bits = 0;
+    for (int i = 0; i < box_width(row); i++)
+        if (asked >> i & 1 && counts(pixel_at(part, row.x0 + i, row.y0), only_opaque))
+            bits |= UINT64_C(1) << i;
+    sight->effort += __builtin_popcountll(asked);
+    return bits;
+}
+
 static bool has_bare_pixel(struct sight *sight, const struct part *part, struct box box,
                            const struct part *const *covers, int count)
 {
     for (int y = box.y0; y < box.y1; y++) {
-        sight->effort += box_width(box) * (count + 1);
-        for (int x = box.x0; x < box.x1; x++) {
-            bool bare = pixel_at(part, x, y);
-            for (int i = 0; bare && i < count; i++)
-                bare = pixel_at(covers[i], x, y) >> 24 != 255;
-            if (bare)
-                return true;
-        }
+        struct box row = {box.x0, y, box.x1, y + 1};
+        uint64_t bare = row_bits(sight, part, row, UINT64_MAX, false);
+        for (int i = 0; bare && i < count; i++)
+            if (!box_empty(box_intersect(covers[i]->box, row)))
+                bare &= ~row_bits(sight, covers[i], row, bare, true);
+        if (bare)
+            return true;
     }
     return false;
 }

@@ -83,6 +83,7 @@ void batch_init(struct batch *batch, struct connection *connection, struct owner
     list_init(&batch->sibling);
     arena_init(&batch->arena, owner_allocator(connection->owner));
     draft_init(&batch->draft, &connection->server->tree, owner);
+    batch->draft.scratch = &connection->owner->quota;
 }
 
 struct batch *batch_create(struct connection *connection, struct owner *owner)
@@ -219,8 +220,9 @@ static int paint(struct job *job, struct work *work)
     struct batch *batch = container_of(job, struct batch, job);
     const struct server *server = batch->connection->server;
     batch->objection.command = NULL;
-    return paint_draft(
-        &(struct painting){&batch->draft, server->settings.isa, server->fonts, &batch->objection}, work);
+    return paint_draft(&(struct painting){&batch->draft, server->settings.isa, server->fonts,
+                                          &batch->objection, batch->measures},
+                       work);
 }
 
 static void painted(struct job *job, int error)
@@ -327,6 +329,7 @@ static void apply_some(struct batch *batch, int64_t turn_end)
     }
     struct connection *connection = batch->connection;
     batch->stage = BATCH_WORKING;
+    batch->measures = paint_should_measure(batch->owner);
     batch->job = (struct job){paint, painted, &connection->owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
     player_submit(connection->server, &batch->draft, &batch->job);
 }

@@ -67,6 +67,7 @@ struct batch {
     struct draft draft;
     struct job job;
     struct objection objection;
+    bool measures; /* as in struct painting */
 
     struct request query;
     const struct query_work *query_work;

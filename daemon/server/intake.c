@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "server/access.h"
 #include "server/connection.h"
 #include "server/failure.h"
 #include "server/layer_claims.h"
@@ -206,22 +207,12 @@ static int pop(struct context *context, struct refusal *refusal)
 static int find_owner(struct connection *connection, const struct command *command, struct owner **owner,
                       struct refusal *refusal)
 {
-    enum verb_kind kind = command->verb->kind;
-    const char *name = kind == VERB_LIST     ? command->list.user
-                       : kind == VERB_REMOVE ? command->remove.user
-                       : kind == VERB_RESET  ? command->reset.user
-                                             : NULL;
     *owner = connection->owner;
-    uid_t uid = connection->owner->uid;
-    if (name && !peer_user_named(name, &uid))
-        return refuse(refusal, "%s: user=: there is no user \"%s\"", command->verb->name,
-                      excerpt(name, strlen(name)).text);
-    if (uid == connection->owner->uid)
-        return 0;
-    if (!connection->admin)
-        return refuse(refusal, "%s: user= is for administrators: root and group rasterd-admin",
-                      command->verb->name);
-    if (connection->intake.begin_line && kind != VERB_LIST)
+    uid_t uid;
+    int error = access_subject(connection, command, &uid, refusal);
+    if (error || uid == connection->owner->uid)
+        return error;
+    if (connection->intake.begin_line && command->verb->kind != VERB_LIST)
         return refuse(refusal, "%s: a transaction can't change another user's layers", command->verb->name);
     *owner = tree_owner(&connection->server->tree, uid);
     return *owner ? 0 : -ENOMEM;
@@ -256,8 +247,8 @@ static int add_query(struct batch *batch, const struct reading *reading, struct 
 {
     const struct connection *connection = batch->connection;
     enum verb_kind kind = reading->verb->kind;
-    if (queries_need_admin(reading->verb) && !connection->admin)
-        return refuse(refusal, "%s is for administrators: root and group rasterd-admin", reading->verb->name);
+    if (access_check(connection, reading->verb, refusal) < 0)
+        return -EINVAL;
     const char *selected = connection->intake.context.selected, *layer = NULL;
     if (kind == VERB_MEASURE || kind == VERB_PICK) {
         layer = kind == VERB_MEASURE ? reading->command->measure.layer : NULL;

@@ -7,9 +7,9 @@
 #include "server/reel_paint.h"
 #include "server/video.h"
 
-/* The loop measures a sheet's bounds when it first needs them, which for more tiles than this takes too long.
- */
+/* The loop measures a sheet's bounds when it first needs them, which takes too long for more than these. */
 #define UNMEASURED_BYTES (64 << 20)
+#define UNMEASURED_LAYERS 128
 
 int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal)
 {
@@ -89,18 +89,22 @@ static int paint_scene(struct change *change, enum isa isa, struct work *work)
     return sheet_share_equal(sheet, change->layer->now.scene_pixels, work);
 }
 
-static void measure_ahead(struct change *change, struct work *work)
+bool paint_should_measure(const struct owner *owner)
 {
-    struct sheet *sheet = change->state.pixels;
-    if (!sheet ||
-        atomic_load_explicit(&change->draft->owner->budget.used, memory_order_relaxed) < UNMEASURED_BYTES)
-        return;
+    return owner->layers.count > UNMEASURED_LAYERS ||
+           atomic_load_explicit(&owner->budget.used, memory_order_relaxed) > UNMEASURED_BYTES;
+}
+
+static void measure_ahead(struct sheet *sheet, const struct painting *painting, struct work *work)
+{
     bool large = box_area(sheet->extent) * (int64_t)sizeof(struct tile) > UNMEASURED_BYTES;
-    if (large)
+    if (large) {
         work_stand_aside(work);
-    sheet_bounds(sheet);
-    if (large)
+        sheet_bounds(sheet);
         work_rejoin(work);
+    } else if (painting->measures) {
+        sheet_bounds(sheet);
+    }
 }
 
 static int paint_change(void *data, int index, int slot, struct work *work)
@@ -108,8 +112,8 @@ static int paint_change(void *data, int index, int slot, struct work *work)
     const struct painting *painting = data;
     struct change *change = painting->draft->changes[index];
     int error = change->mark_count ? paint_marks(change, painting, work) : 0;
-    if (!error && change->mark_count)
-        measure_ahead(change, work);
+    if (!error && change->mark_count && change->state.pixels)
+        measure_ahead(change->state.pixels, painting, work);
     if (!error)
         error = fading_paint(change, painting->isa, work);
     return !error && change->scene_changed ? paint_scene(change, painting->isa, work) : error;

@@ -274,7 +274,7 @@ static bool hurry(struct play *play, uint64_t last)
     return play->scene;
 }
 
-/* With `asker`, it goes by what can be seen and not by the owner. */
+/* For an owner's scenes, or else for those that the asker can see. */
 static bool caught_up(struct server *server, const struct owner *owner, struct batch *asker, uint64_t *ticket)
 {
     watch_timeline(server);
@@ -286,7 +286,7 @@ static bool caught_up(struct server *server, const struct owner *owner, struct b
     list_each (play, &server->player.plays, link) {
         const struct layer *layer = play->owed || play->paying ? layer_of(play) : NULL;
         if (layer && (owner ? play->owner == owner : scene_is_exposed(&exposure, layer)) &&
-            hurry(play, *ticket) && (!asker || play->owner == asker->owner || queue_is_patient(asker)))
+            hurry(play, *ticket) && (owner || play->owner == asker->owner || queue_is_patient(asker)))
             ready = false;
     }
     return ready;

@@ -36,7 +36,7 @@ void player_look(struct server *server);
 void player_follow(struct server *server, const struct layer *layer);
 
 /*
- * Whether an owner's scenes, or with NULL all that can be seen, show the timeline and the turns as they were
+ * Whether an owner's scenes show the timeline and the turns as they were
  * when this was first asked. If not, the queue is woken later. The ticket starts as 0.
  */
 bool player_caught_up(struct server *server, const struct owner *owner, uint64_t *ticket);

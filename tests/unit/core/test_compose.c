@@ -422,10 +422,63 @@ static void a_sheet_that_grows_is_transparent_beyond_its_old_edge(void **state)
     assert_int_equal(budget.used, 0);
 }
 
+static void a_selection_of_many_members_composes_as_all_of_them_do(void **state)
+{
+    struct tree tree;
+    tree_init(&tree, SIZE_MAX);
+    tree.width = WIDTH;
+    tree.height = HEIGHT;
+    struct draft draft;
+    draft_init(&draft, &tree, tree_owner(&tree, 0));
+    uint32_t seed = 77;
+    int narrowed = 0;
+    for (int round = 0; round < 24; round++) {
+        struct change *change;
+        assert_int_equal(draft_open(&draft, "a", &change), 0);
+        struct layer_keys keys = change->state.keys;
+        keys.scale = (double[]){1, 0.1, 0.6, 1.7}[round % 4];
+        keys.rotate = round % 3 * 45;
+        keys.opacity = round % 5 ? 0.8 : 1;
+        assert_int_equal(draft_set_keys(change, &keys), 0);
+        assert_int_equal(draft_clear(change), 0);
+        assert_int_equal(fade_request(change, FADE_ALL, round % 2 * NS_PER_S), 0);
+        for (char path[] = "a/a"; path[2] <= 'z'; path[2]++) {
+            assert_int_equal(draft_open(&draft, path, &change), 0);
+            keys = change->state.keys;
+            keys.x.value = random_below(&seed, 2 * WIDTH) - WIDTH / 2.0;
+            keys.y.value = random_below(&seed, 2 * HEIGHT) - HEIGHT / 2.0;
+            keys.w = keys.h = (struct measure){5 + random_below(&seed, 60)};
+            assert_int_equal(draft_set_keys(change, &keys), 0);
+            scribble(change, &seed);
+        }
+        draft_commit(&draft);
+
+        struct stack *stack =
+            stack_create(&tree, (struct size){WIDTH, HEIGHT}, (struct box){0, 0, WIDTH, HEIGHT},
+                         timeline_now(&tree.timeline) + NS_PER_S / 2);
+        for (int i = 0; i < TILES; i++) {
+            struct box box = box_intersect(tile_box(i % 4, i / 4), stack->display);
+            struct stack *selection = damage_select_box(box, stack);
+            uint32_t scratch[2][TILE_PIXELS];
+            const uint32_t *all = compose_box(stack, box, isa_best(), scratch[0]);
+            const uint32_t *some = compose_box(selection, box, isa_best(), scratch[1]);
+            for (int y = 0; y < box_height(box); y++)
+                assert_memory_equal(all + y * TILE_SIZE, some + y * TILE_SIZE,
+                                    (size_t)box_width(box) * sizeof *all);
+            narrowed += selection->count > 0 && selection->count < stack->count / 2;
+            free(selection);
+        }
+        stack_destroy(stack);
+    }
+    assert_true(narrowed > 50);
+    tree_finish(&tree);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(painting_only_damage_gives_the_whole_picture),
+        cmocka_unit_test(a_selection_of_many_members_composes_as_all_of_them_do),
         cmocka_unit_test(damage_is_enough_whatever_happens),
         cmocka_unit_test(a_spinner_and_a_small_fade_damage_only_their_boxes),
         cmocka_unit_test(bounds_are_exact),

@@ -16,10 +16,11 @@ from pathlib import Path
 from tables import Figure, report
 
 HERE = Path(__file__).resolve().parent
-PARTS = ["2d", "3d", "content", "scaling", "system", "kiosk", "small"]
+PARTS = ["2d", "3d", "content", "scaling", "system", "kiosk", "fairness", "small"]
 SYSTEM_ROWS = ["rasterctl", "sync", "compose", "fade", "label", "rest"]
 GROWTH_ROWS = ["layers", "commands"]
 KIOSK_ROWS = ["board", "press", "video"]
+FAIRNESS_ROWS = ["one-user", "three-users"]
 SMALL_ROUNDS = "2"
 
 WORDS = f"""Without words everything runs. Each part, and the rows that may be named instead:
@@ -29,6 +30,7 @@ WORDS = f"""Without words everything runs. Each part, and the rows that may be n
   scaling  threads triangles {' '.join(GROWTH_ROWS)}
   system   {' '.join(SYSTEM_ROWS)}
   kiosk    {' '.join(KIOSK_ROWS)}
+  fairness {' '.join(FAIRNESS_ROWS)}
   small    2d, 3d and content again, with --simd sse2 and with --threads 1"""
 
 
@@ -64,11 +66,13 @@ def measure(*argv: str | Path) -> Iterator[Figure]:
 
 
 def measure_all(options: argparse.Namespace) -> Iterator[Figure]:
-    groups = {"system": SYSTEM_ROWS, "kiosk": KIOSK_ROWS, "scaling": ["threads", "triangles", *GROWTH_ROWS]}
+    groups = {"system": SYSTEM_ROWS, "kiosk": KIOSK_ROWS, "fairness": FAIRNESS_ROWS,
+              "scaling": ["threads", "triangles", *GROWTH_ROWS]}
     words = [row for word in options.words or PARTS for row in groups.get(word, [word])]
     system = [word for word in words if word in SYSTEM_ROWS + GROWTH_ROWS]
     kiosk = [word for word in words if word in KIOSK_ROWS]
-    drawing = [word for word in words if word not in (*system, *kiosk, "small")]
+    fairness = [word for word in words if word in FAIRNESS_ROWS]
+    drawing = [word for word in words if word not in (*system, *kiosk, *fairness, "small")]
 
     daemon = ["--threads", options.threads, "--simd", options.simd]
     shared = ["--json", "--rounds", options.rounds, *daemon]
@@ -80,6 +84,9 @@ def measure_all(options: argparse.Namespace) -> Iterator[Figure]:
     if kiosk:
         yield from measure(HERE / "kiosk/kiosk.py", "--build", options.build, "--seconds", options.seconds,
                            *daemon, *kiosk)
+    if fairness:
+        yield from measure(HERE / "kiosk/fairness.py", "--build", options.build, "--simd", options.simd,
+                           *fairness)
     variants = ["--simd sse2"] * (platform.machine() == "x86_64") + ["--threads 1"]
     for variant in variants if "small" in words else ():
         for figure in measure(*renderers, *variant.split(), "--rounds", SMALL_ROUNDS, "2d", "3d", "content"):

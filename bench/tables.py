@@ -104,6 +104,16 @@ def by_size(figures: Sequence[Figure]) -> Table:
     return grid(figures, lambda figure: (figure.name, figure.column or figures[0].column), cell)
 
 
+def by_case(figures: Sequence[Figure]) -> Table:
+    def cell(figure: Figure) -> str:
+        return " ".join(filter(None, [result(figure), flaw(figure)]))
+
+    def place(figure: Figure) -> tuple[str, str]:
+        return figure.name + (target(figure) and f" ({target(figure)})"), figure.column
+
+    return grid(figures, place, cell)
+
+
 def by_variant(figures: Sequence[Figure]) -> Table:
     def place(figure: Figure) -> tuple[str, str]:
         prefix = {"2d": "2D in process: ", "socket": "2D through the socket: ", "3d": "3D: "}
@@ -125,6 +135,7 @@ SECTIONS = {
     "system": ("The system", listing),
     "scaling": ("Scaling", listing),
     "kiosk": ("A kiosk", listing),
+    "fairness": ("On one core, beside a long render and a flood", by_case),
 }
 
 

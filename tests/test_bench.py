@@ -51,3 +51,13 @@ def test_real_content_matches_the_peers(corpus):
                                      "--corpus", corpus, "tiger", "page", "suzanne"], text=True)
     figures = [json.loads(line) for line in lines.splitlines()]
     assert [figure["psnr"] >= figure["least_psnr"] > 30 for figure in figures] == [True] * 3
+
+
+def test_the_fairness_bench_gives_every_figure(tmp_path):
+    lines = subprocess.check_output([RUN.parent / "kiosk/fairness.py", "--build", BUILD, "--seconds", "0.1",
+                                     "one-user"], text=True)
+    figures = [json.loads(line) for line in lines.splitlines()]
+    table = judge(tmp_path, *figures).stdout
+    assert "| Measure | One user, default threads | One user, 2 threads |" in table
+    assert "| Taps that arrive (≥ 100%) | 100% | 100% |" in table
+    assert "| Spinner: missed frames (≤ 1%) |" in table and "| info: worst (≤ 20 ms) |" in table

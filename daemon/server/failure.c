@@ -7,11 +7,16 @@
 #include "base/excess.h"
 #include "protocol/limits.h"
 
+static size_t mebibytes(size_t bytes)
+{
+    return ((bytes >> 19) + 1) / 2;
+}
+
 int refuse_failure(struct refusal *refusal, const struct owner *owner, int error)
 {
     if (error == -ENOMEM)
         refuse(refusal, "out of memory: a user's limit is %zu MiB, and that of all users %zu MiB",
-               owner->quota.limit >> 20, owner->quota.parent->limit >> 20);
+               mebibytes(owner->quota.limit), mebibytes(owner->quota.parent->limit));
     else if (error == -EMLINK)
         refuse(refusal, "a user may have at most %d layers", LIMIT_USER_LAYERS);
     else if (error == -EDQUOT)

@@ -4,3 +4,4 @@ test('shares', executable('test_shares', 'test_shares.c', dependencies: [cmocka,
 test('compose', executable('test_compose', 'test_compose.c', dependencies: [cmocka, render_dep]))
 test('layout', executable('test_layout', 'test_layout.c', dependencies: [cmocka, render_dep]))
 test('frame', executable('test_frame', 'test_frame.c', dependencies: [cmocka, render_dep]), suite: 'threads')
+test('budget', executable('test_budget', 'test_budget.c', dependencies: [cmocka, render_dep]))

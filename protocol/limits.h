@@ -10,7 +10,7 @@
 #define LIMIT_NAME_BYTES 255
 /* Size of a 2D coordinate or length, either side of 0 */
 #define LIMIT_COORDINATE 1e12
-/* Size of any other number, either side of 0 */
+/* Size of a number that is no 2D length or whole number, either side of 0 */
 #define LIMIT_NUMBER 1e30
 /* Size of a whole number, either side of 0 */
 #define LIMIT_INTEGER 2147483647
@@ -18,8 +18,10 @@
 #define LIMIT_DURATION_SECONDS 1000000000
 /* Pixels on a side of a layer or image */
 #define LIMIT_IMAGE_SIDE 16384
-/* Pixels in a file that the loader decodes */
+/* Pixels in an image file */
 #define LIMIT_FILE_PIXELS 256000000
+/* Pixels on a side of an image file */
+#define LIMIT_FILE_SIDE 1000000
 /* Bytes of pixels in one upload */
 #define LIMIT_PIXEL_BYTES 1073741824
 /* Pixels on a side of a frame of video */
@@ -34,7 +36,7 @@
 #define LIMIT_CANVAS_SIDE 32000
 /* Straight edges within the layer that one fill, stroke or clip comes to */
 #define LIMIT_SHAPE_EDGES 8000000
-/* Pixels that those edges run across and down, added up */
+/* Pixels that the edges of one fill, stroke or clip run across and down, added up */
 #define LIMIT_SHAPE_EDGE_PIXELS 4000000000
 /* Pixels that the colour glyphs of one text cover, added up */
 #define LIMIT_TEXT_PICTURE_PIXELS 2000000000
@@ -44,15 +46,13 @@
 #define LIMIT_GRADIENT_STOPS 256
 /* Functions in a transform */
 #define LIMIT_TRANSFORM_STEPS 64
-/* Pixels on a side of such a file */
-#define LIMIT_FILE_SIDE 1000000
 /* Frames of an animated image */
 #define LIMIT_FILM_FRAMES 10000
-/* Numbers that say which pixels those frames replace */
+/* Numbers in an animated image's `patches=` */
 #define LIMIT_FILM_PATCH_NUMBERS 40000
-/* Pixels in its first frame and in the parts of later ones that change */
+/* Pixels in an animated image's first frame and in the parts of later ones that change */
 #define LIMIT_FILM_PIXELS 100000000
-/* Pixels in all the whole frames of such a file */
+/* Pixels in all the whole frames of an animated image file */
 #define LIMIT_FILM_FILE_PIXELS 2000000000
 /* Tickers, clocks and animated images in one layer */
 #define LIMIT_LAYER_REELS 16
@@ -62,7 +62,7 @@
 #define LIMIT_IMAGE_FILE_BYTES 500000000
 /* Bytes in a model file */
 #define LIMIT_MODEL_FILE_BYTES 2000000000
-/* Triangles in a mesh */
+/* Triangles, lines or points in a mesh */
 #define LIMIT_MESH_TRIANGLES 16000000
 /* Vertices in a mesh */
 #define LIMIT_MESH_VERTICES 48000000
@@ -88,7 +88,7 @@
 #define LIMIT_USER_FADING_LAYERS 8192
 /* Pixels that one user's layers may blend into a frame; its lower layers are left out */
 #define LIMIT_USER_BLENDED_PIXELS 500000000
-/* The same in screenfuls, on a display where that is more */
+/* Screenfuls that one user's layers may blend into a frame, where that is more than the limit in pixels */
 #define LIMIT_USER_SCREENFULS 64
 /* Assets of one user */
 #define LIMIT_USER_ASSETS 4096
@@ -100,7 +100,7 @@
 #define LIMIT_PENDING_FDS 8
 /* Bytes of unread replies at which the daemon stops reading a connection */
 #define LIMIT_REPLY_BACKLOG_BYTES 262144
-/* Seconds that a client may then read nothing, before its replies are dropped and its commands go on */
+/* Seconds that a client with a full backlog of replies may read nothing, before its replies are dropped and its commands go on */
 #define LIMIT_REPLY_STALL_SECONDS 10
 /* Bytes of events kept for one user, to resume from or to read late; about 13,000 events */
 #define LIMIT_EVENT_HISTORY_BYTES 2097152
@@ -112,11 +112,11 @@
 #define LIMIT_PUSH_DEPTH 64
 /* Nesting of nodes */
 #define LIMIT_NODE_DEPTH 256
-/* Memory of one user, in percent of RAM or of the cgroup's limit */
+/* Memory of one user, in percent of RAM or of the daemon's cap */
 #define LIMIT_USER_MEMORY_PERCENT 25
-/* Memory of all users, in percent of RAM or of the cgroup's limit */
+/* Memory of all users, in percent of RAM or of the daemon's cap */
 #define LIMIT_TOTAL_MEMORY_PERCENT 50
-/* Size of a state directory that is in RAM, in percent of RAM or of the cgroup's limit */
+/* Size of a state directory that is in RAM, in percent of RAM or of the daemon's cap */
 #define LIMIT_STATE_MEMORY_PERCENT 25
 /* Seconds that a restart spends on rendering one user's tickers, clocks and lost pictures of scenes */
 #define LIMIT_RESTORE_RENDER_SECONDS 10

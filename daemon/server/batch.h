@@ -75,7 +75,7 @@ struct batch {
     bool query_waits_for_all;
     uint64_t ticket; /* of the compositor, for `sync shown=on` */
     uint64_t player_ticket;
-    int64_t asked;        /* see reel_player_caught_up */
+    int64_t asked;        /* see reel_player_has_faces */
     int64_t patience_end; /* see queue_is_patient */
     struct stack *stack;
     struct parcel *picture;

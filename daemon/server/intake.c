@@ -418,6 +418,13 @@ static void resume(struct connection *connection)
     }
 }
 
+/* These have no arguments. Refusing one for want of memory would change what the lines after it mean. */
+static bool is_bracket(const struct verb *verb)
+{
+    return verb && (verb->kind == VERB_BEGIN || verb->kind == VERB_COMMIT || verb->kind == VERB_ABORT ||
+                    verb->kind == VERB_POP);
+}
+
 enum intake_result intake_next(struct connection *connection)
 {
     struct intake *intake = &connection->intake;
@@ -437,6 +444,12 @@ enum intake_result intake_next(struct connection *connection)
     int result = reader_next(&intake->reader, &batch->arena, &reading, &refusal);
     if (result == 0)
         return INTAKE_HUNGRY;
+    struct command bracket;
+    if (result == -ENOMEM && is_bracket(reading.verb)) {
+        bracket = (struct command){reading.verb};
+        reading.command = &bracket;
+        result = 1;
+    }
 
     bool ignored = result < 0 && result != -EPROTO && intake->failed_line;
     int error = result < 0 ? result : take(connection, &reading, &refusal);

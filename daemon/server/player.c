@@ -92,6 +92,8 @@ static struct play *provide_play(struct server *server, const struct layer *laye
     play = calloc(1, sizeof *play + size);
     if (!play || table_put(&server->player.by_key, NULL, memcpy(play->key, key, size), play) < 0) {
         free(play);
+        if (!timer_running(&server->player.search))
+            timer_start(&server->player.search, now_ns() + RETRY_NS);
         return NULL;
     }
     play->server = server;
@@ -341,16 +343,22 @@ void player_submit(struct server *server, struct draft *draft, struct job *job)
     pool_submit(server->pool, job);
 }
 
+static void follow_all(struct timer *timer)
+{
+    struct server *server = container_of(timer, struct server, player.search);
+    for (const struct layer *layer = NULL; (layer = tree_next(&server->tree, layer));)
+        if (needs_play(&layer->now))
+            player_follow(server, layer);
+}
+
 void player_start(struct server *server)
 {
     list_init(&server->player.plays);
     list_init(&server->player.namings);
     timer_init(&server->player.timer, server->loop, on_timer);
     server->player.timeline = server->tree.timeline;
-    for (const struct layer *layer = tree_next(&server->tree, NULL); layer;
-         layer = tree_next(&server->tree, layer))
-        if (needs_play(&layer->now))
-            player_follow(server, layer);
+    timer_init(&server->player.search, server->loop, follow_all);
+    follow_all(&server->player.search);
 }
 
 bool player_stop(struct server *server)
@@ -371,6 +379,7 @@ void player_finish(struct server *server)
     if (!server->player.timer.loop)
         return;
     timer_stop(&server->player.timer);
+    timer_stop(&server->player.search);
     struct play *play;
     list_each_safe (play, &server->player.plays, link)
         free(play);

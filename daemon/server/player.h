@@ -14,6 +14,7 @@ struct player {
     struct list plays;
     struct table by_key; /* the same */
     struct timer timer;
+    struct timer search;      /* for scenes that were refused the memory to be played */
     struct timeline timeline; /* as last seen */
     uint64_t jumps;           /* counts the changes of that, and of the views that people turn */
     struct orbit orbit;

@@ -50,6 +50,7 @@ bool lift_next_pass(struct lift *lift)
 {
     for (int i = 0; i < lift->count; i++)
         lift->passed[i] = false;
+    lift->in_old_picture = false;
     return ++lift->pass <= (lift->count ? 2 : 1);
 }
 
@@ -58,7 +59,11 @@ bool lift_takes(struct lift *lift, const struct layer *layer)
     int i = index_of(lift, layer->owner);
     if (i < lift->count && lift->modals[i] == layer)
         lift->passed[i] = true;
-    return (i < lift->count && lift->passed[i]) == (lift->pass == 2);
+    if (!layer->relic)
+        lift->in_old_picture = false;
+    else if (layer->now.keys.lifted && layer->parent && layer->parent->relic)
+        lift->in_old_picture = true;
+    return (i < lift->count && (lift->passed[i] || lift->in_old_picture)) == (lift->pass == 2);
 }
 
 struct walk {

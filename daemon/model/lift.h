@@ -12,6 +12,7 @@
 struct lift {
     const struct layer *modals[LIFT_MAX_OWNERS]; /* the lowest of each owner that has one */
     bool passed[LIFT_MAX_OWNERS];
+    bool in_old_picture; /* past a modal layer in what a page fades from, which holds the old dialog */
     int count;
     int pass; /* counted from 1 */
 };

@@ -23,6 +23,8 @@
 #define BURST_FED_SINGLY 64
 /* With this many of a user's events behind a tap, it goes without its node. */
 #define MOST_HELD 256
+/* The users' histories together take no more than this fraction of what their pictures may. */
+#define HISTORIES_DIVISOR 8
 
 #define PUBLIC_KINDS (RASTERD_EVENT_SCREEN | RASTERD_EVENT_IDLE)
 #define NUMBERED_KINDS ((2 * RASTERD_EVENT_FINISHED - 1) & ~(RASTERD_EVENT_ALL | RASTERD_EVENT_FRAME))
@@ -90,6 +92,19 @@ static void reserve_numbers(struct server *server, const struct history *history
     }
 }
 
+/* Not from the users' quotas, where others' pictures could leave no room for a tap. */
+static void divide_memory(struct server *server)
+{
+    size_t users = 0;
+    struct history *history;
+    list_each (history, &server->events.users, link)
+        users++;
+    list_each (history, &server->events.users, link) {
+        size_t share = server->tree.budget.limit / HISTORIES_DIVISOR / users;
+        history_limit(history, share < LIMIT_EVENT_HISTORY_BYTES ? share : LIMIT_EVENT_HISTORY_BYTES);
+    }
+}
+
 /* Made on first use, and kept as long as the owner is. NULL if memory is refused. */
 static struct history *history_of(struct server *server, const struct owner *owner)
 {
@@ -103,6 +118,7 @@ static struct history *history_of(struct server *server, const struct owner *own
         return NULL;
     history_init(history, owner, (events->all.origin + ORIGIN_STEP - 1) / ORIGIN_STEP * ORIGIN_STEP);
     list_insert_before(&events->users, &history->link);
+    divide_memory(server);
     reserve_numbers(server, history);
     return history;
 }

@@ -87,6 +87,13 @@ static bool drop_one(struct history *history)
     return true;
 }
 
+void history_limit(struct history *history, size_t bytes)
+{
+    history->budget.limit = bytes;
+    while (history->budget.used > bytes && drop_one(history))
+        continue;
+}
+
 static struct history_entry *make_room(struct history *history, size_t size)
 {
     struct history_entry *entry = budget_alloc(&history->budget, size);

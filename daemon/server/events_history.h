@@ -63,6 +63,9 @@ void history_finish(struct history *history);
  */
 void history_add(struct history *history, const struct event *event);
 
+/* Drops what no longer fits. */
+void history_limit(struct history *history, size_t bytes);
+
 /* The first entry with a higher number, and the one after an entry; or NULL. */
 const struct history_entry *history_after(const struct history *history, int64_t seq);
 const struct history_entry *history_next(const struct history *history, const struct history_entry *entry);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/ram.h"
 #include "model/hit.h"
 #include "output/format.h"
 #include "protocol/limits.h"
@@ -75,7 +76,7 @@ void report_stats(struct connection *connection)
     }
     const struct budget *all = &server->tree.budget, *own = &connection->owner->quota;
     CONNECTION_SEND(
-        connection, memory, .resident = RASTERD_INTEGER((int64_t)budget_resident_memory()),
+        connection, memory, .resident = RASTERD_INTEGER((int64_t)ram_resident()),
         .used = RASTERD_INTEGER((int64_t)all->used), .limit = RASTERD_INTEGER((int64_t)all->limit),
         .user_used = RASTERD_INTEGER((int64_t)own->used), .user_limit = RASTERD_INTEGER((int64_t)own->limit));
 }

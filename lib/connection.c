@@ -25,7 +25,7 @@ static int open_patiently(struct link *link, int timeout_ms)
 {
     int64_t start = now_ms();
     int result;
-    while ((result = link_open(link)) < 0) {
+    while ((result = link_open(link, time_left(start, timeout_ms))) < 0) {
         int left = time_left(start, timeout_ms);
         if (left == 0 || (result != -ENOENT && result != -ECONNREFUSED && result != -EAGAIN))
             return result == -EAGAIN ? -ETIMEDOUT : result;

@@ -1,6 +1,7 @@
 #include "lib/link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -48,14 +49,28 @@ void link_finish(struct link *link)
             close(fds[i]);
 }
 
-int link_open(struct link *link)
+/* Only a connect that blocks stands in line at a full backlog. Trying again and again may never get in. */
+static int connect_within(int fd, const struct sockaddr_un *address, int wait_ms)
+{
+    struct timeval wait = {wait_ms / 1000, wait_ms % 1000 * 1000L};
+    int result = connect(fd, (const struct sockaddr *)address, sizeof(*address)) < 0 ? -errno : 0;
+    if (result != -EAGAIN || wait_ms == 0 ||
+        (wait_ms > 0 && setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof(wait)) < 0) ||
+        fcntl(fd, F_SETFL, 0) < 0)
+        return result;
+    if (connect(fd, (const struct sockaddr *)address, sizeof(*address)) < 0)
+        return errno == EINTR ? -EAGAIN : -errno;
+    return fcntl(fd, F_SETFL, O_NONBLOCK) < 0 ? -errno : 0;
+}
+
+int link_open(struct link *link, int wait_ms)
 {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0)
         return -errno;
-    int result = connect(fd, (const struct sockaddr *)&link->address, sizeof(link->address)) < 0
-                     ? -errno
-                     : watch(link, EPOLL_CTL_ADD, fd, EPOLLIN);
+    int result = connect_within(fd, &link->address, wait_ms);
+    if (result == 0)
+        result = watch(link, EPOLL_CTL_ADD, fd, EPOLLIN);
     if (result < 0)
         close(fd);
     else

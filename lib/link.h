@@ -19,8 +19,8 @@ struct link {
 int link_init(struct link *link, const char *path);
 void link_finish(struct link *link);
 
-/* One attempt, without waiting. */
-int link_open(struct link *link);
+/* One attempt. It waits only if the daemon is behind with accepting; a negative time has no end. */
+int link_open(struct link *link, int wait_ms);
 void link_close(struct link *link);
 
 void link_want_write(struct link *link, bool writing);

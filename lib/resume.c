@@ -99,7 +99,7 @@ static void try_again(struct rasterd *connection)
 {
     struct resume *resume = &connection->resume;
     back_off(resume);
-    if (link_open(&connection->link) < 0)
+    if (link_open(&connection->link, 0) < 0)
         return;
 
     /* It is far smaller than what a new socket holds. */

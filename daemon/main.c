@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 
 #include "base/log.h"
 #include "config/options.h"
+#include "protocol/limits.h"
 #include "server/server.h"
 #include "server/socket.h"
 #include "supervisor.h"
@@ -42,6 +44,11 @@ static void prepare_process(void)
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
+        /* Once there are threads, the kernel stops a process for milliseconds to enlarge its table of fds. */
+        int highest = (files.rlim_cur < LIMIT_USER_FDS ? (int)files.rlim_cur : LIMIT_USER_FDS) - 1;
+        int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, highest);
+        if (fd >= 0)
+            close(fd);
     }
     (void)signal(SIGPIPE, SIG_IGN);
 }

@@ -96,6 +96,8 @@
 #define LIMIT_USER_NODES 262144
 /* Connections of one user */
 #define LIMIT_USER_CONNECTIONS 256
+/* Descriptors of one user in the daemon: its connections, and what came over them and is not closed yet */
+#define LIMIT_USER_FDS 4096
 /* Memfds sent ahead of their messages on one connection */
 #define LIMIT_PENDING_FDS 8
 /* Bytes of unread replies at which the daemon stops reading a connection */

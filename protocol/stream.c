@@ -31,7 +31,8 @@ char *stream_space(struct stream *stream, size_t *size)
     char *space = buffer_reserve(input, input->data ? LEAST_READ : READ_SIZE);
     if (buffer_settle(input, input->length) < 0)
         return NULL;
-    *size = input->capacity - input->length;
+    /* Lines that hold no command are all passed over in one call, so one read mustn't bring too many. */
+    *size = input->capacity - input->length < READ_SIZE ? input->capacity - input->length : READ_SIZE;
     return space;
 }
 

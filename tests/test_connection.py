@@ -9,7 +9,7 @@ import threading
 import numpy as np
 import pytest
 
-from harness import program, run
+from harness import program, run, wait_until
 from pictures import pixel
 
 RED, LIME, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
@@ -189,7 +189,7 @@ def test_surplus_descriptors_are_closed(daemon):
         for _ in range(5):
             socket.send_fds(client.socket, [b"clear fill=red\n"], [file.fileno()] * 20)
     client.draw()
-    assert len(daemon.open_fds()) <= daemon.idle_fds + 8
+    wait_until(lambda: len(daemon.open_fds()) <= daemon.idle_fds, "they are closed")
 
 
 def test_a_user_has_256_connections(daemon):

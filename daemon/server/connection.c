@@ -2,21 +2,20 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
+#include "base/log.h"
 #include "server/failure.h"
 #include "server/queue.h"
+#include "server/receive.h"
 
-/* How long one connection may read before the others have their turn. */
-#define TURN_NS (2 * NS_PER_MS)
+#define COMMANDS_PER_CLOCK_READING 16
+#define COMPLAINT_INTERVAL_NS (60 * NS_PER_S)
 
 void connection_wake(struct connection *connection)
 {
-    if (!timer_running(&connection->wake))
-        timer_start(&connection->wake, 0);
+    turn_wake(&connection->turn);
 }
 
 /* Its commands are still applied: a client that never reads is a common and harmless one. */
@@ -151,53 +150,52 @@ void connection_batch_done(struct connection *connection, struct batch *batch)
     batch_destroy(batch);
 }
 
-static void take_fds(struct reader *reader, struct msghdr *message)
+/* What was read before is still applied. */
+static void refuse_fds(struct connection *connection)
 {
-    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
-        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
-            continue;
-        for (size_t at = 0; CMSG_LEN(at + sizeof(int)) <= part->cmsg_len; at += sizeof(int)) {
-            int fd;
-            memcpy(&fd, CMSG_DATA(part) + at, sizeof fd);
-            reader_add_fd(reader, fd);
-        }
-    }
+    CONNECTION_SEND(connection, error,
+                    .line = RASTERD_INTEGER((int64_t)connection->intake.reader.stream.count + 1),
+                    .message = "more file descriptors were sent than the daemon's limit of open files leaves "
+                               "room for",
+                    .closed = RASTERD_ON);
+    connection->read_all = connection->cut_off = true;
 }
 
-/* Returns whether the reader has anything new. */
-static bool read_socket(struct connection *connection)
+/* Gives 0 if the reader has anything new, or else the error of `receive`. */
+static int read_socket(struct connection *connection)
 {
-    struct reader *reader = &connection->intake.reader;
-    struct iovec space;
-    space.iov_base = reader_space(reader, &space.iov_len);
-    if (!space.iov_base) {
-        connection_starve(connection);
-        return false;
+    ssize_t size = receive(connection);
+    if (size == -EMFILE) {
+        refuse_fds(connection);
+        return 0;
     }
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(LIMIT_PENDING_FDS * sizeof(int))];
-    struct msghdr message = {
-        .msg_iov = &space, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
-    ssize_t size = recvmsg(connection->fd, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
-    if (size < 0 && errno == EAGAIN)
-        return false;
-
-    if (size > 0) {
-        take_fds(reader, &message);
-        reader_filled(reader, (size_t)size);
-    } else {
+    if (size == -ENOMEM) {
+        connection_starve(connection);
+    } else if (size == -EBUSY) {
+        turn_park(&connection->turn);
+    } else if (size == 0) {
         connection->hung_up = connection->read_all = true;
         if (!connection->cut_off)
-            reader_end(reader);
+            reader_end(&connection->intake.reader);
     }
-    return true;
+    return size < 0 ? (int)size : 0;
+}
+
+/* A screenshot waits for its client to read. Commands queued behind it would keep their layers meanwhile. */
+static bool awaits_screenshot(const struct connection *connection)
+{
+    if (list_empty(&connection->batches))
+        return false;
+    const struct command *query =
+        container_of(connection->batches.prev, struct batch, sibling)->query.command;
+    return query && query->verb->kind == VERB_SCREENSHOT;
 }
 
 /* Takes commands for one turn. Returns whether it stopped only for want of input. */
-static bool take_commands(struct connection *connection)
+static bool take_commands(struct connection *connection, int64_t until)
 {
-    int64_t turn_end = now_ns() + TURN_NS;
     for (unsigned count = 1; !connection->taken_all; count++) {
-        if (connection_congested(connection))
+        if (connection_congested(connection) || awaits_screenshot(connection))
             return false;
         enum intake_result result = intake_next(connection);
         if (result == INTAKE_PAUSED)
@@ -206,9 +204,14 @@ static bool take_commands(struct connection *connection)
             connection->taken_all = true;
             if (!connection->cut_off)
                 intake_end(connection);
-        } else if (result == INTAKE_HUNGRY && !read_socket(connection)) {
-            return true;
-        } else if ((result == INTAKE_HUNGRY || count % 64 == 0) && now_ns() > turn_end) {
+            return false;
+        }
+        int error = result == INTAKE_HUNGRY ? read_socket(connection) : 0;
+        if (error)
+            return error == -EAGAIN;
+        /* What the first read brings is begun on at once, however late that is. */
+        bool due = result == INTAKE_HUNGRY ? count > 1 : count % COMMANDS_PER_CLOCK_READING == 0;
+        if (due && now_ns() > until) {
             connection_wake(connection);
             return false;
         }
@@ -216,16 +219,18 @@ static bool take_commands(struct connection *connection)
     return false;
 }
 
-/* What a client sent before it hung up goes ahead of all that its user sends after, even if it is unread. */
-static void keep_place(struct connection *connection, bool hungry)
+/*
+ * What a client sent before it hung up goes ahead of all that its user sends after, even if it is unread.
+ * But nobody waits for a client that is still there and is not reading its replies.
+ */
+static void keep_place(struct connection *connection)
 {
     struct batch *last = &connection->last;
     bool holding = !list_empty(&last->link) && last->stage == BATCH_HELD;
-    if (!hungry && !connection->taken_all)
-        connection->hung_up = has_hung_up(connection);
-    if (!holding && connection->hung_up && !connection->taken_all)
+    bool deserved = connection->hung_up && !connection->taken_all && !connection_congested(connection);
+    if (deserved && !holding)
         queue_hold_place(last);
-    else if (holding && connection->taken_all)
+    else if (holding && !deserved)
         queue_remove(last);
 }
 
@@ -251,43 +256,49 @@ static void destroy(struct connection *connection)
     intake_finish(connection);
     outbox_clear(&connection->outbox);
     buffer_finish(&connection->line);
-    timer_stop(&connection->wake);
+    turn_cancel(&connection->turn);
     timer_stop(&connection->stall);
     watch_stop(&connection->watch);
-    close(connection->fd);
+    rations_close_socket(&connection->server->rations, connection->fd);
+    ration_count(connection->ration, -1);
     list_remove(&connection->link);
     connection->owner->connections--;
     budget_free(connection);
 }
 
-static void serve(struct connection *connection)
+/* Without EPOLLIN and EPOLLOUT, it only listens for the client to hang up. */
+static void watch_for(struct connection *connection, uint32_t events)
 {
-    timer_stop(&connection->wake);
-    bool hungry = take_commands(connection);
+    watch_change(&connection->watch, events | (connection->hung_up ? 0 : EPOLLRDHUP));
+}
+
+static enum turn_end serve(struct read_turn *turn, int64_t until)
+{
+    struct connection *connection = container_of(turn, struct connection, turn);
+    bool hungry = take_commands(connection, until);
     if (!connection->abandoned)
         intake_flush(connection);
-    keep_place(connection, hungry);
+    if (!hungry && !connection->taken_all)
+        connection->hung_up = has_hung_up(connection);
+    keep_place(connection);
     begin_closing(connection);
     queue_run(connection->server);
     write_replies(connection);
+    keep_place(connection);
 
     if (connection->closing && !connection->batch_count && !connection->intake.loading.active &&
         (!connection->outbox.backlog || connection->server->stop_time)) {
         destroy(connection);
-        return;
+        return TURN_GONE;
     }
-    watch_change(&connection->watch, (hungry ? EPOLLIN : 0) | (connection->hung_up ? 0 : EPOLLRDHUP) |
-                                         (connection->outbox.backlog ? EPOLLOUT : 0));
-}
-
-static void on_wake(struct timer *timer)
-{
-    serve(container_of(timer, struct connection, wake));
+    watch_for(connection, (hungry ? EPOLLIN : 0) | (connection->outbox.backlog ? EPOLLOUT : 0));
+    return hungry ? TURN_RESTED : TURN_BEHIND;
 }
 
 static void on_socket(struct watch *watch, uint32_t events)
 {
     struct connection *connection = container_of(watch, struct connection, watch);
+    bool waiting = turn_waiting(&connection->turn);
     if (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR))
         connection->hung_up = true;
     /* Epoll would report these for ever. What is left to read can be read without waiting. */
@@ -295,50 +306,88 @@ static void on_socket(struct watch *watch, uint32_t events)
         watch_stop(watch);
         go_deaf(connection);
     }
-    serve(connection);
+    /* Reported in every round until its turn comes, it would crowd out the others. */
+    if (waiting)
+        watch_for(connection, 0);
+    /* Quiet connections that wake later would otherwise overtake it. */
+    if (turn_flooding(&connection->turn))
+        keep_place(connection);
+    connection_wake(connection);
 }
 
-static void turn_away(int fd, const char *why)
+static void discard_fd(struct reader *reader, int fd)
+{
+    ration_discard(container_of(reader, struct connection, intake.reader)->ration, fd);
+}
+
+static void turn_away(struct server *server, int fd, uid_t uid, const char *why)
 {
     struct buffer line = {0};
     if (MESSAGE_WRITE(&line, error, .line = RASTERD_INTEGER(1), .message = why, .closed = RASTERD_ON) == 0)
         (void)send(fd, line.data, line.length, MSG_NOSIGNAL | MSG_DONTWAIT);
     buffer_finish(&line);
-    close(fd);
+    rations_close_socket(&server->rations, fd);
+    if (now_ns() >= server->next_complaint) {
+        server->next_complaint = now_ns() + COMPLAINT_INTERVAL_NS;
+        log_warning("turning away connections of user %u: %s", (unsigned)uid, why);
+    }
 }
 
-void connection_accept(struct server *server, int fd)
+/* NULL, with the refusal filled in, if the client can't have one. */
+static struct connection *create(struct server *server, int fd, struct peer *peer, struct refusal *refusal)
 {
-    struct peer peer;
-    struct owner *owner =
-        peer_identify(fd, server->admin_group, &peer) == 0 ? tree_owner(&server->tree, peer.uid) : NULL;
-    if (owner && owner->connections >= LIMIT_USER_CONNECTIONS) {
-        struct refusal refusal;
-        refuse(&refusal, "a user may have at most %d connections", LIMIT_USER_CONNECTIONS);
-        turn_away(fd, refusal.message);
-        return;
+    bool known = peer_identify(fd, server->admin_group, peer) == 0;
+    struct owner *owner = known ? tree_owner(&server->tree, peer->uid) : NULL;
+    struct ration *ration = owner ? rations_get(&server->rations, owner) : NULL;
+    if (ration && owner->connections >= LIMIT_USER_CONNECTIONS) {
+        refuse(refusal, "a user may have at most %d connections", LIMIT_USER_CONNECTIONS);
+        return NULL;
     }
-    struct connection *connection = owner ? budget_zalloc(&owner->quota, 1, sizeof *connection) : NULL;
+    if (ration && !ration_room(ration, peer->admin)) {
+        refuse(refusal, "the daemon's limit of open files leaves this user no more than %d connections",
+               owner->connections);
+        return NULL;
+    }
+    struct connection *connection = ration ? budget_zalloc(&owner->quota, 1, sizeof *connection) : NULL;
     if (!connection ||
         watch_start(&connection->watch, server->loop, fd, EPOLLIN | EPOLLRDHUP, on_socket) < 0) {
         budget_free(connection);
-        turn_away(fd, "out of memory for another connection");
-        return;
+        refuse(refusal, "out of memory for another connection");
+        return NULL;
+    }
+    connection->owner = owner;
+    connection->ration = ration;
+    return connection;
+}
+
+bool connection_accept(struct server *server, int fd)
+{
+    /* A read would otherwise drop an urgent byte, and close on our thread the descriptors that it brought. */
+    setsockopt(fd, SOL_SOCKET, SO_OOBINLINE, &(int){1}, sizeof(int));
+    struct peer peer = {.uid = (uid_t)-1};
+    struct refusal refusal;
+    struct connection *connection = create(server, fd, &peer, &refusal);
+    if (!connection) {
+        turn_away(server, fd, peer.uid, refusal.message);
+        return false;
     }
 
+    struct owner *owner = connection->owner;
     connection->server = server;
     connection->id = ++server->connection_serial;
-    connection->owner = owner;
     connection->admin = peer.admin;
     connection->fd = fd;
     owner->connections++;
+    ration_count(connection->ration, 1);
     list_insert_before(&server->connections, &connection->link);
     list_init(&connection->batches);
-    timer_init(&connection->wake, server->loop, on_wake);
+    turn_init(&connection->turn, &connection->ration->party, serve);
     timer_init(&connection->stall, server->loop, on_stall);
     batch_init(&connection->last, connection, owner);
     buffer_init(&connection->line, owner_allocator(owner));
     outbox_init(&connection->outbox);
     /* Its input waits for epoll, which reports first what older connections sent before it came. */
     intake_init(connection);
+    connection->intake.reader.discard = discard_fd;
+    return true;
 }

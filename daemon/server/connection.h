@@ -12,11 +12,12 @@ struct connection {
     struct server *server;
     uint64_t id;
     struct owner *owner;
+    struct ration *ration;
     bool admin;
 
     int fd;
     struct watch watch;
-    struct timer wake;
+    struct read_turn turn;
     bool hung_up;   /* the client will send no more, though some of what it sent may be unread */
     bool cut_off;   /* by us, so the last thing it sent may be only part of a command */
     bool read_all;  /* from the socket */
@@ -36,8 +37,8 @@ struct connection {
     struct subscription subscription;
 };
 
-/* Takes the fd. */
-void connection_accept(struct server *server, int fd);
+/* Takes the fd. Returns whether the client was let in. */
+bool connection_accept(struct server *server, int fd);
 
 /* None of these frees the connection or runs the queue: that happens when it wakes. */
 void connection_wake(struct connection *connection);

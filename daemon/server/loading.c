@@ -1,7 +1,5 @@
 #include "server/loading.h"
 
-#include <unistd.h>
-
 #include "protocol/upload.h"
 #include "server/connection.h"
 #include "server/image_upload.h"
@@ -25,17 +23,19 @@ static int load(struct job *job, struct work *work)
 {
     struct loading *loading = container_of(job, struct loading, job);
     const struct reading *reading = &loading->reading;
-    int error;
     if (reading->verb->kind == VERB_PLANES)
-        error = video_load(reading->command, reading->fd, loading->arena, work, &loading->refusal);
-    else if (upload_has_pixels(reading->verb))
-        error = image_upload(reading->command, reading->fd, &loading->owner->budget, work, &loading->image,
-                             &loading->refusal);
-    else
-        error = load_mesh(loading, work);
-    if (reading->fd >= 0)
-        close(reading->fd);
-    return error;
+        return video_load(reading->command, reading->fd, loading->arena, work, &loading->refusal);
+    if (upload_has_pixels(reading->verb))
+        return image_upload(reading->command, reading->fd, &loading->owner->budget, work, &loading->image,
+                            &loading->refusal);
+    return load_mesh(loading, work);
+}
+
+static void end_loading(struct job *job, int error)
+{
+    struct loading *loading = container_of(job, struct loading, job);
+    reader_discard_fd(loading->reader, loading->reading.fd);
+    loading->done(job, error);
 }
 
 void loading_start(struct loading *loading, struct batch *batch, struct reading *reading,
@@ -43,7 +43,9 @@ void loading_start(struct loading *loading, struct batch *batch, struct reading 
 {
     struct owner *owner = batch->connection->owner;
     *loading = (struct loading){.active = true, .owner = owner, .reading = *reading, .arena = &batch->arena};
-    loading->job = (struct job){load, done, &owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
+    loading->done = done;
+    loading->reader = &batch->connection->intake.reader;
+    loading->job = (struct job){load, end_loading, &owner->account, LIMIT_BATCH_SECONDS * NS_PER_S};
     reading->fd = -1;
     pool_submit(batch->connection->server->pool, &loading->job);
 }

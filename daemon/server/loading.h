@@ -7,6 +7,8 @@
 struct loading {
     bool active;
     struct job job;
+    void (*done)(struct job *job, int error);
+    struct reader *reader; /* that the fd goes back to */
     struct owner *owner;
     struct reading reading;
     struct arena *arena;        /* that holds the command; the worker's meanwhile */

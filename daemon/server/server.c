@@ -13,28 +13,38 @@
 #include "server/queue.h"
 #include "text/text.h"
 
-#define ACCEPTS_AT_ONCE 16
-#define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
+/* In one round of the loop. Clients that are turned away cost little, and only their time counts. */
+#define ADMISSIONS_AT_ONCE 16
+#define ACCEPTING_NS NS_PER_MS
+#define ACCEPT_PAUSE_NS (20 * NS_PER_MS)
 
 /* When stopping: how long a client may leave its replies unread, and how long commands may take. */
 #define PATIENCE_NS (500 * NS_PER_MS)
 #define DRAIN_NS (3 * NS_PER_S)
 
+/* The socket stays readable, so asking again at once would spin. */
+static void pause_listening(struct server *server, int64_t pause)
+{
+    watch_change(&server->listener, 0);
+    timer_start(&server->listen_again, now_ns() + pause);
+}
+
 static void on_listener(struct watch *watch, uint32_t events)
 {
     struct server *server = container_of(watch, struct server, listener);
-    for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
+    int64_t end = now_ns() + ACCEPTING_NS;
+    for (int admitted = 0; admitted < ADMISSIONS_AT_ONCE && now_ns() < end;) {
+        if (!rations_can_accept(&server->rations)) {
+            pause_listening(server, NS_PER_MS);
+            return;
+        }
         int fd = accept4(watch->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (fd >= 0) {
-            connection_accept(server, fd);
-            continue;
+        if (fd < 0) {
+            if (errno != EAGAIN && errno != ECONNABORTED)
+                pause_listening(server, ACCEPT_PAUSE_NS);
+            return;
         }
-        /* Out of descriptors or memory: the socket stays readable, so asking again at once would spin. */
-        if (errno != EAGAIN && errno != ECONNABORTED) {
-            watch_change(watch, 0);
-            timer_start(&server->listen_again, now_ns() + ACCEPT_PAUSE_NS);
-        }
-        return;
+        admitted += connection_accept(server, fd);
     }
 }
 
@@ -169,6 +179,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     problems_init(&server->problems);
     server->admin_group = peer_group_named("rasterd-admin");
     list_init(&server->connections);
+    rations_init(&server->rations, loop);
     timer_init(&server->listen_again, loop, listen_again);
     timer_init(&server->stop_timer, loop, go_on_stopping);
     queue_init(server);
@@ -212,6 +223,7 @@ void server_destroy(struct server *server)
     timer_stop(&server->listen_again);
     timer_stop(&server->queue_timer);
     timer_stop(&server->stop_timer);
+    rations_finish(&server->rations);
     player_finish(server);
     reel_player_finish(server);
     pacer_finish(server);

@@ -12,6 +12,7 @@
 #include "server/inject.h"
 #include "server/pacer.h"
 #include "server/player.h"
+#include "server/rations.h"
 #include "server/reel_player.h"
 #include "server/routing.h"
 
@@ -42,6 +43,8 @@ struct server {
     struct timer listen_again;
     struct list connections;
     uint64_t connection_serial;
+    struct rations rations;
+    int64_t next_complaint; /* in the log, about connections that are turned away */
 
     struct list queue; /* every connection's batches, in the order they came */
     struct timer queue_timer;

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import resource
+import select
 import signal
 import socket
 import struct
@@ -177,6 +178,18 @@ def test_a_client_that_never_reads_holds_up_nobody(daemon, bystanders, sent, hal
     assert pixel(daemon.screenshot(), 25, 25) == (0, 0, 0), "the bystanders had to wait for it"
     client.close()
     wait_until(lambda: pixel(daemon.screenshot(), 25, 25) == (255, 0, 0), "its commands are applied")
+
+
+def test_replies_that_wait_in_the_kernel_keep_their_connection_counted(daemon):
+    client = daemon.connect()
+    client.send(*["info"] * 100)
+    client.socket.shutdown(socket.SHUT_WR)
+    hang_up = select.poll()
+    hang_up.register(client.socket, select.POLLHUP)
+    assert hang_up.poll(TIMEOUT * 1000)
+    assert len(daemon.open_fds()) == daemon.idle_fds
+    assert len(list(iter(client.read, None))) == 300
+    wait_until(lambda: len(daemon.open_fds()) < daemon.idle_fds, "it is closed")
 
 
 def test_unread_screenshots_keep_no_layer_waiting(start_daemon):

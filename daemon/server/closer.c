@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STACK_BYTES (256 << 10)
 #define FIRST_CAPACITY 16
 #define SHORTEST_PAUSE_NS NS_PER_MS
 #define LONGEST_PAUSE_NS NS_PER_S
@@ -29,15 +28,11 @@ static void *close_lot(void *data)
 /* If no thread can be made, the next look tries again. */
 static void start_thread(struct closer *closer)
 {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    if (pthread_create(&closer->thread, &attributes, close_lot, closer->waiting) == 0) {
+    if (pthread_create(&closer->thread, NULL, close_lot, closer->waiting) == 0) {
         closer->closing = closer->waiting;
         closer->waiting = NULL;
         closer->progress = 0;
     }
-    pthread_attr_destroy(&attributes);
 }
 
 static void count_closed(struct closer *closer, int count)

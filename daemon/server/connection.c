@@ -1,8 +1,10 @@
 #include "server/connection.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "base/log.h"
@@ -12,6 +14,18 @@
 
 #define COMMANDS_PER_CLOCK_READING 16
 #define COMPLAINT_INTERVAL_NS (60 * NS_PER_S)
+
+/*
+ * The kernel charges us for replies until they are read, even after we close. Only a user's first connections
+ * get its full buffer, and one counts as open while more than a trifle is left in it.
+ */
+#define ROOMY_CONNECTIONS 8
+#define TIGHT_SOCKET_BYTES 8192
+#define TRIFLE_BYTES 2048
+
+/* Memory often comes back at once, as other commands end. */
+#define STARVING_RETRY_NS (20 * NS_PER_MS)
+#define STARVING_NS (500 * NS_PER_MS)
 
 void connection_wake(struct connection *connection)
 {
@@ -39,21 +53,52 @@ bool connection_congested(const struct connection *connection)
     return connection->outbox.backlog > LIMIT_REPLY_BACKLOG_BYTES;
 }
 
+static void *no_memory(void *context, size_t size)
+{
+    return NULL;
+}
+
+static bool send_whole(int fd, const char *text, size_t length)
+{
+    return send(fd, text, length, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)length;
+}
+
+/* It takes no memory, so that a client can be told that there is none. */
+static bool send_directly(int fd, enum message_kind kind, const void *values)
+{
+    char bytes[4096];
+    struct buffer line = {.allocator = {no_memory}, .data = bytes, .capacity = sizeof bytes};
+    return message_write(&line, kind, values) == 0 && send_whole(fd, line.data, line.length);
+}
+
+/* Gives whether a reply may now go past the outbox. */
+static bool empty_outbox(struct connection *connection)
+{
+    if (outbox_send(&connection->outbox, connection->fd) < 0 || connection->outbox.backlog)
+        return false;
+    timer_stop(&connection->stall);
+    queue_wake(connection->server);
+    return true;
+}
+
 void connection_send(struct connection *connection, enum message_kind kind, const void *values)
 {
     if (connection->deaf)
         return;
     struct buffer *line = &connection->line;
     line->length = 0;
-    if (message_write(line, kind, values) < 0 ||
-        outbox_append(&connection->outbox, &connection->owner->quota, line->data, line->length) < 0)
+    if (message_write(line, kind, values) == 0)
+        connection_send_text(connection, line->data, line->length);
+    else if (!empty_outbox(connection) || !send_directly(connection->fd, kind, values))
         go_deaf(connection);
     connection_wake(connection);
 }
 
 void connection_send_text(struct connection *connection, const char *text, size_t length)
 {
-    if (!connection->deaf && outbox_append(&connection->outbox, &connection->owner->quota, text, length) < 0)
+    if (!connection->deaf &&
+        outbox_append(&connection->outbox, &connection->owner->quota, text, length) < 0 &&
+        !(empty_outbox(connection) && send_whole(connection->fd, text, length)))
         go_deaf(connection);
     connection_wake(connection);
 }
@@ -128,8 +173,19 @@ void connection_hurry(struct connection *connection)
         go_deaf(connection);
 }
 
+static void on_retry(struct timer *timer)
+{
+    connection_wake(container_of(timer, struct connection, retry));
+}
+
 void connection_starve(struct connection *connection)
 {
+    if (!connection->starving_since)
+        connection->starving_since = now_ns();
+    if (now_ns() - connection->starving_since < STARVING_NS) {
+        timer_start(&connection->retry, now_ns() + STARVING_RETRY_NS);
+        return;
+    }
     struct refusal refusal;
     refuse_failure(&refusal, connection->owner, -ENOMEM);
     CONNECTION_SEND(connection, error,
@@ -258,12 +314,32 @@ static void destroy(struct connection *connection)
     buffer_finish(&connection->line);
     turn_cancel(&connection->turn);
     timer_stop(&connection->stall);
+    timer_stop(&connection->retry);
     watch_stop(&connection->watch);
     rations_close_socket(&connection->server->rations, connection->fd);
     ration_count(connection->ration, -1);
     list_remove(&connection->link);
     connection->owner->connections--;
     budget_free(connection);
+}
+
+/* Lets the client see the end, and returns whether the socket may be closed. Else it is woken to ask again.
+ */
+static bool part(struct connection *connection)
+{
+    int unread;
+    if (connection->server->stop_time || ioctl(connection->fd, SIOCOUTQ, &unread) < 0 ||
+        unread <= TRIFLE_BYTES)
+        return true;
+    int64_t now = now_ns();
+    if (!connection->parted) {
+        connection->parted = now;
+        connection->deaf = true;
+        shutdown(connection->fd, SHUT_RDWR);
+        watch_stop(&connection->watch);
+    }
+    timer_start(&connection->retry, now + time_min(NS_PER_MS + now - connection->parted, NS_PER_S));
+    return false;
 }
 
 /* Without EPOLLIN and EPOLLOUT, it only listens for the client to hang up. */
@@ -275,7 +351,10 @@ static void watch_for(struct connection *connection, uint32_t events)
 static enum turn_end serve(struct read_turn *turn, int64_t until)
 {
     struct connection *connection = container_of(turn, struct connection, turn);
+    timer_stop(&connection->retry);
     bool hungry = take_commands(connection, until);
+    if (!timer_running(&connection->retry))
+        connection->starving_since = 0;
     if (!connection->abandoned)
         intake_flush(connection);
     if (!hungry && !connection->taken_all)
@@ -287,7 +366,7 @@ static enum turn_end serve(struct read_turn *turn, int64_t until)
     keep_place(connection);
 
     if (connection->closing && !connection->batch_count && !connection->intake.loading.active &&
-        (!connection->outbox.backlog || connection->server->stop_time)) {
+        (!connection->outbox.backlog || connection->server->stop_time) && part(connection)) {
         destroy(connection);
         return TURN_GONE;
     }
@@ -322,10 +401,8 @@ static void discard_fd(struct reader *reader, int fd)
 
 static void turn_away(struct server *server, int fd, uid_t uid, const char *why)
 {
-    struct buffer line = {0};
-    if (MESSAGE_WRITE(&line, error, .line = RASTERD_INTEGER(1), .message = why, .closed = RASTERD_ON) == 0)
-        (void)send(fd, line.data, line.length, MSG_NOSIGNAL | MSG_DONTWAIT);
-    buffer_finish(&line);
+    send_directly(fd, MESSAGE_KIND_OF_error,
+                  &(struct message_error){.line = RASTERD_INTEGER(1), .message = why, .closed = RASTERD_ON});
     rations_close_socket(&server->rations, fd);
     if (now_ns() >= server->next_complaint) {
         server->next_complaint = now_ns() + COMPLAINT_INTERVAL_NS;
@@ -348,6 +425,8 @@ static struct connection *create(struct server *server, int fd, struct peer *pee
                owner->connections);
         return NULL;
     }
+    if (ration && peer->admin)
+        owner->quota.privileged = true;
     struct connection *connection = ration ? budget_zalloc(&owner->quota, 1, sizeof *connection) : NULL;
     if (!connection ||
         watch_start(&connection->watch, server->loop, fd, EPOLLIN | EPOLLRDHUP, on_socket) < 0) {
@@ -377,12 +456,14 @@ bool connection_accept(struct server *server, int fd)
     connection->id = ++server->connection_serial;
     connection->admin = peer.admin;
     connection->fd = fd;
-    owner->connections++;
+    if (++owner->connections > ROOMY_CONNECTIONS)
+        setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){TIGHT_SOCKET_BYTES}, sizeof(int));
     ration_count(connection->ration, 1);
     list_insert_before(&server->connections, &connection->link);
     list_init(&connection->batches);
     turn_init(&connection->turn, &connection->ration->party, serve);
     timer_init(&connection->stall, server->loop, on_stall);
+    timer_init(&connection->retry, server->loop, on_retry);
     batch_init(&connection->last, connection, owner);
     buffer_init(&connection->line, owner_allocator(owner));
     outbox_init(&connection->outbox);

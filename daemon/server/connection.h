@@ -34,6 +34,9 @@ struct connection {
     struct buffer line;
     struct outbox outbox;
     struct timer stall;
+    struct timer retry; /* while memory to read on is refused, or after it has parted */
+    int64_t starving_since;
+    int64_t parted; /* when we ended it, if the client had replies left to read */
     struct subscription subscription;
 };
 
@@ -44,7 +47,7 @@ bool connection_accept(struct server *server, int fd);
 void connection_wake(struct connection *connection);
 /* Drops whatever it has sent that is not applied yet, and ends it. */
 void connection_abandon(struct connection *connection);
-/* The same, for want of the memory to read on, which the client is told. */
+/* For want of the memory to read on. It is woken to try again; after a while it is told, and abandoned. */
 void connection_starve(struct connection *connection);
 /* Takes no more than it has sent so far, and ends it once that is applied. */
 void connection_drain(struct connection *connection);

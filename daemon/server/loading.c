@@ -3,21 +3,8 @@
 #include "protocol/upload.h"
 #include "server/connection.h"
 #include "server/image_upload.h"
-#include "server/scene_verbs.h"
+#include "server/scene_verbs_mesh.h"
 #include "server/video.h"
-
-static int load_mesh(struct loading *loading, struct work *work)
-{
-    struct owner *owner = loading->owner;
-    struct arena arrays;
-    arena_init(&arrays, owner_allocator(owner));
-    int error = upload_load(loading->reading.command, loading->reading.fd, &arrays, &loading->refusal);
-    if (!error)
-        error = mesh_upload_create(loading->reading.command, &owner->budget, work, &loading->upload,
-                                   &loading->refusal);
-    arena_finish(&arrays);
-    return error;
-}
 
 static int load(struct job *job, struct work *work)
 {
@@ -28,7 +15,8 @@ static int load(struct job *job, struct work *work)
     if (upload_has_pixels(reading->verb))
         return image_upload(reading->command, reading->fd, &loading->owner->budget, work, &loading->image,
                             &loading->refusal);
-    return load_mesh(loading, work);
+    return mesh_upload_load(reading->command, reading->fd, &loading->owner->budget, work, &loading->upload,
+                            &loading->refusal);
 }
 
 static void end_loading(struct job *job, int error)

@@ -183,9 +183,14 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     timer_init(&server->listen_again, loop, listen_again);
     timer_init(&server->stop_timer, loop, go_on_stopping);
     queue_init(server);
-    tree_init(&server->tree, budget_system_memory());
+    ram_init(&server->ram);
+    shelf_init(&server->shelf);
+    tree_init(&server->tree, server->ram.size);
+    server->tree.budget.ram = &server->ram;
+    server->tree.budget.shelf = &server->shelf;
     checkpoint_open(server);
     events_init(server);
+    routing_init(server);
 
     server->fonts = fonts_create(loop, &server->problems);
     server->pool = server->fonts ? pool_create(loop, settings->threads) : NULL;
@@ -233,8 +238,10 @@ void server_destroy(struct server *server)
     compositor_destroy(server->compositor);
     pool_destroy(server->pool);
     fonts_destroy(server->fonts);
+    routing_finish(server);
     events_finish(server);
     tree_finish(&server->tree);
+    shelf_finish(&server->shelf);
     problems_finish(&server->problems);
     free(server);
 }

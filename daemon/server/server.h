@@ -1,6 +1,8 @@
 /* The daemon's parts, tied together. It belongs to the loop's thread. */
 #pragma once
 
+#include "base/ram.h"
+#include "base/shelf.h"
 #include "base/sweeper.h"
 #include "input/input.h"
 #include "render/compositor.h"
@@ -24,6 +26,8 @@ struct server {
     struct problems problems; /* its `changed` is also called when outputs, power or the screen change */
     gid_t admin_group;
 
+    struct ram ram;
+    struct shelf shelf;
     struct tree tree;
     struct compositor *compositor;
     struct input *input;

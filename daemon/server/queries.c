@@ -17,11 +17,6 @@ bool queries_handle(const struct verb *verb)
     return verb->flags & VERB_FLAG_QUERY || verb->kind == VERB_FOCUS || access_needs_admin(verb);
 }
 
-bool queries_need_admin(const struct verb *verb)
-{
-    return access_needs_admin(verb);
-}
-
 /*
  * Most queries wait only for their own connection, so that one program's slow scene doesn't stall another.
  * But what a program sent before it hung up counts as drawn, and a `sync` on its own can only mean the

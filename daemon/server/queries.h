@@ -5,7 +5,6 @@
 #include "server/batch.h"
 
 bool queries_handle(const struct verb *verb);
-bool queries_need_admin(const struct verb *verb);
 
 /* Whether a batch's query has to wait for an earlier batch of another connection of the same user. */
 bool queries_held_up(const struct batch *earlier, const struct batch *batch);

@@ -1,5 +1,7 @@
 """An administrator's modal layer stays on top, and no user takes or drowns another's input."""
 
+import signal
+
 import numpy as np
 import pytest
 
@@ -118,12 +120,16 @@ def test_a_flood_of_events_pushes_out_only_itself(daemon):
 
 
 def test_events_behind_a_tap_on_a_scene_stay_in_order_however_many(daemon):
-    user, finger = daemon.connect_as(61001), daemon.connect()
+    user, finger, clock = daemon.connect_as(61001), daemon.connect(), daemon.connect()
     user.draw("scene view tap=on", "node ball mesh=sphere", "layer main",
               *(line for n in range(600) for line in (f"layer l{n}", f"animate l{n} x=9 for=1h")))
+    # Read in one round, the animations end while a worker is still looking for the node.
+    daemon.process.send_signal(signal.SIGSTOP)
     finger.send("inject tap 160 120")
-    daemon.draw("timeline advance=1h")
+    clock.send("timeline advance=1h")
+    daemon.process.send_signal(signal.SIGCONT)
     finger.draw()
+    clock.draw()
     events = user.ask("events press,tap,finished after=0")
     assert [event.args[0] for event in events if event.verb == "finished"] == [f"l{n}" for n in range(600)]
     assert [event.verb for event in events if event.verb != "finished"] == ["press", "tap"]
@@ -136,6 +142,27 @@ def test_a_burst_of_finished_animations_reaches_a_subscriber_unasked(daemon):
               "events finished count=100")
     daemon.draw("timeline advance=1s")
     assert [user.read().verb for _ in range(101)] == ["finished"] * 100 + ["done"]
+
+
+def test_a_focus_that_is_slow_to_check_still_ends(daemon):
+    user, admin = daemon.connect_as(61001), daemon.connect()
+    stripes = [" ".join(f"M{x} 0h1v240h-1z" for x in range(start, 318, 2)) for start in (0, 1)]
+    user.draw("rect 0 0 316 240 id=low", "rect 318 239 1 1 layer=main/low", "layer main/low tap=on",
+              *(f'path "{path}" layer=comb{n}' for n, path in enumerate(stripes)), "events focus")
+
+    def focus_and_keep_busy():
+        user.send("focus main/low")
+        assert user.read().args == ["main/low"]
+        for _ in range(30):
+            user.draw("point 0 0 layer=comb0")
+
+    focus_and_keep_busy()
+    user.send("layer main/low tap=off")
+    assert told([user.read()]) == ["focus -"]
+    user.draw("layer main/low tap=on")
+    focus_and_keep_busy()
+    admin.draw("layer dialog modal=on", "clear fill=lime")
+    assert (admin.screenshot() == (0, 255, 0)).all()
 
 
 def test_arrow_keys_go_in_reading_order_through_a_crowd(daemon):

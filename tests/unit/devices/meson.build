@@ -9,3 +9,7 @@ test('fbdev', executable('test_fbdev', 'test_fbdev.c',
   dependencies: [cmocka, output_dep, pixel_dep],
   link_args: '-Wl,--wrap=ioctl',
 ), suite: 'threads')
+test('flood', executable('test_flood', 'test_flood.c',
+  dependencies: [cmocka, input_dep],
+  link_args: '-Wl,--wrap=libevdev_next_event',
+))

@@ -21,7 +21,8 @@ int __wrap_libevdev_next_event(struct libevdev *evdev, unsigned flags, struct ke
 
 static int read_once(void)
 {
-    return evdev_reader_read(&(struct evdev_reader){.profile = &(struct profile){0}});
+    static const struct profile plain;
+    return evdev_reader_read(&(struct evdev_reader){.profile = &plain});
 }
 
 static void an_endless_stream_is_read_in_turns(void **state)

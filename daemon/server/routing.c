@@ -5,6 +5,10 @@
 #include "model/hit.h"
 #include "server/server.h"
 
+/* One user's layers can make each look slow, and every commit of anyone's asks for one. */
+#define LOOK_TIME_DIVISOR 10
+#define LOOK_CREDIT_NS (200 * NS_PER_MS)
+
 bool routing_centre(const struct tree *tree, const struct layer *layer, double *x, double *y)
 {
     struct box bounds = hit_bounds(tree, layer, timeline_now(&tree->timeline));
@@ -50,10 +54,39 @@ static void show_feedback(struct server *server)
     }
 }
 
-void routing_look(struct server *server)
+/* The focus ring is drawn last, so it must not wait to be taken from under an administrator's modal layer. */
+static bool may_be_under_modal(const struct server *server)
 {
+    const struct focus *focus = &server->routing.focus;
+    for (const struct layer *layer = NULL;
+         focus->state == FOCUS_SHOWN && (layer = tree_next(&server->tree, layer));)
+        if (layer->now.exists && layer->now.keys.lifted && layer->now.keys.visible &&
+            layer->owner != focus->layer.owner)
+            return true;
+    return false;
+}
+
+static void look_at_a_pace(struct server *server)
+{
+    struct routing *routing = &server->routing;
+    int64_t now = now_ns();
+    if (now < routing->paid_until && !may_be_under_modal(server)) {
+        timer_start(&routing->look_later, routing->paid_until);
+        return;
+    }
+    int64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     pointers_look(server);
     focus_look(server);
+    int64_t cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+    if (routing->paid_until < now - LOOK_CREDIT_NS)
+        routing->paid_until = now - LOOK_CREDIT_NS;
+    routing->paid_until = time_min(routing->paid_until, now) + LOOK_TIME_DIVISOR * cost;
+}
+
+void routing_look(struct server *server)
+{
+    if (server->routing.pointers.count || server->routing.focus.state != FOCUS_NONE)
+        look_at_a_pace(server);
     show_feedback(server);
 }
 
@@ -152,7 +185,9 @@ static void route_knob(struct server *server, const struct input_event *event)
 void routing_input(struct server *server, const struct input_event *event)
 {
     /* Layers may have moved or ended by themselves, with no frame to tell us. */
-    routing_look(server);
+    pointers_look(server);
+    if (event->kind != INPUT_MOTION)
+        focus_look(server);
     if (event->kind == INPUT_KEY)
         route_key(server, event);
     else if (event->kind == INPUT_SCAN)

@@ -26,7 +26,10 @@ void routing_finish(struct server *server);
 
 void routing_input(struct server *server, const struct input_event *event);
 
-/* After layers or settings may have changed: ends the presses and the focus that have lost their layer. */
+/*
+ * After layers or settings may have changed: ends the presses and the focus that have lost their layer. That
+ * is put off a little if it keeps being slow, but never past the next input.
+ */
 void routing_look(struct server *server);
 
 /* The middle of what a layer shows on the screen. False if it shows nothing. */

@@ -99,10 +99,9 @@ static void divide_memory(struct server *server)
     struct history *history;
     list_each (history, &server->events.users, link)
         users++;
-    list_each (history, &server->events.users, link) {
-        size_t share = server->tree.budget.limit / HISTORIES_DIVISOR / users;
+    size_t share = server->tree.budget.limit / HISTORIES_DIVISOR / (users ? users : 1);
+    list_each (history, &server->events.users, link)
         history_limit(history, share < LIMIT_EVENT_HISTORY_BYTES ? share : LIMIT_EVENT_HISTORY_BYTES);
-    }
 }
 
 /* Made on first use, and kept as long as the owner is. NULL if memory is refused. */

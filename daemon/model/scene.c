@@ -153,6 +153,18 @@ struct scene_motion *scene_motion(struct scene *scene)
     return &scene->motion;
 }
 
+void scene_note_motion(struct scene *scene, const struct scene_object *node)
+{
+    scene->motion.any = true;
+    scene_map_mark(&scene->map, node->entry.key);
+}
+
+void scene_each_with_motion(const struct scene *scene,
+                            void (*visit)(void *data, const struct scene_entry *node), void *data)
+{
+    scene_map_each_marked(&scene->map, visit, data);
+}
+
 struct stamp *scene_stamp(struct scene *scene)
 {
     return &scene->stamp;

@@ -112,6 +112,7 @@ static bool unshare_slot(const struct scene_map *map, struct scene_entry **slot)
                                            : branch_create(map->budget, (struct branch *)shared);
     if (!copy)
         return false;
+    copy->marked = shared->marked;
     *slot = copy;
     entry_unref(map, shared);
     return true;
@@ -167,6 +168,7 @@ static bool split_slot(const struct scene_map *map, struct scene_entry **slot, i
     struct scene_entry *branch = branch_create(map->budget, NULL);
     if (!branch)
         return false;
+    branch->marked = (*slot)->marked;
     *slot_of(branch, (*slot)->key, level) = *slot;
     *slot = branch;
     return true;
@@ -220,4 +222,31 @@ static int remove_below(struct scene_map *map, struct scene_entry **slot, const 
 int scene_map_remove(struct scene_map *map, const struct scene_key *key)
 {
     return remove_below(map, &map->root, key, 0);
+}
+
+void scene_map_mark(struct scene_map *map, const struct scene_key *key)
+{
+    struct scene_entry *entry = map->root;
+    for (int level = 0; !entry->key; level++) {
+        entry->marked = true;
+        entry = *slot_of(entry, key, level);
+    }
+    entry->marked = true;
+}
+
+static void visit_marked(const struct scene_entry *entry,
+                         void (*visit)(void *data, const struct scene_entry *entry), void *data)
+{
+    if (!entry || !entry->marked)
+        return;
+    if (entry->key)
+        visit(data, entry);
+    for (int i = 0; !entry->key && i < FAN_OUT; i++)
+        visit_marked(((const struct branch *)entry)->slots[i], visit, data);
+}
+
+void scene_map_each_marked(const struct scene_map *map,
+                           void (*visit)(void *data, const struct scene_entry *entry), void *data)
+{
+    visit_marked(map->root, visit, data);
 }

@@ -24,6 +24,7 @@ struct scene_key {
 struct scene_entry {
     atomic_size_t refs;
     struct scene_key *key; /* NULL marks a branch of the trie */
+    bool marked;           /* a branch is if any entry under it may be */
 };
 
 struct scene_entry_type {
@@ -56,3 +57,9 @@ struct scene_entry *scene_map_edit(struct scene_map *map, const struct scene_key
 int scene_map_add(struct scene_map *map, struct scene_entry *entry);
 /* The entry must exist. 0 or -ENOMEM. */
 int scene_map_remove(struct scene_map *map, const struct scene_key *key);
+
+/* Marks an entry that scene_map_edit has given. Its copies inherit that. */
+void scene_map_mark(struct scene_map *map, const struct scene_key *key);
+/* In no particular order. The others cost next to nothing. */
+void scene_map_each_marked(const struct scene_map *map,
+                           void (*visit)(void *data, const struct scene_entry *entry), void *data);

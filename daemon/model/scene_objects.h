@@ -85,6 +85,12 @@ const struct scene_object *scene_first(const struct scene *scene);
  */
 struct scene_object *scene_edit(struct scene *scene, enum scene_kind kind, const char *name);
 
+/* For a node from scene_edit that has been given a motion. */
+void scene_note_motion(struct scene *scene, const struct scene_object *node);
+/* Visits those nodes, in no particular order. */
+void scene_each_with_motion(const struct scene *scene,
+                            void (*visit)(void *data, const struct scene_entry *node), void *data);
+
 /*
  * Moves an object from scene_edit under a node, or to the root for NULL. Returns 0, -ENOMEM, -ELOOP if the
  * parent is the object or below it, or -E2BIG if nodes would be more than `max_depth` levels deep.

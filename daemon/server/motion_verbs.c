@@ -23,7 +23,7 @@ struct motion *motion_verbs_edit(struct scene *scene, struct scene_object *objec
     struct motion *motion = motion_edit(&object->node.motion, scene_budget(scene));
     if (!motion || !is_new)
         return motion;
-    scene_motion(scene)->any = true;
+    scene_note_motion(scene, object);
     const struct scene_object *above = scene_get(scene, object->parent);
     while (above && !above->node.motion)
         above = scene_get(scene, above->parent);

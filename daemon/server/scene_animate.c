@@ -12,7 +12,8 @@
 #include "server/scene_verbs_keys.h"
 #include "server/server.h"
 
-/* Looking for ends visits every node on the event loop, so in a large scene it is done less often. */
+/* Looking for ends visits the nodes that have a motion on the event loop, so with many it is done less often.
+ */
 #define PAUSE_NS_PER_NODE 2000
 
 struct animating {
@@ -141,6 +142,23 @@ static void announce(struct server *server, const struct layer *layer, const cha
                     .keys = keys + 1, .node = node, .camera = node ? 0 : RASTERD_ON);
 }
 
+/* One look through a scene. */
+struct search {
+    struct server *server;
+    const struct layer *layer;
+    int64_t time, visited;
+    struct scene_endings *later;
+};
+
+static void announce_node(void *data, const struct scene_entry *entry)
+{
+    struct search *search = data;
+    const struct motion *motion = container_of(entry, struct scene_object, entry)->node.motion;
+    search->visited++;
+    announce(search->server, search->layer, entry->key->name,
+             find_ended(motion->glides, &search->layer->now.scene_endings, search->time, search->later));
+}
+
 void scene_animate_announce(struct server *server, struct layer *layer, int64_t time)
 {
     const struct scene *scene = layer->now.scene;
@@ -149,13 +167,9 @@ void scene_animate_announce(struct server *server, struct layer *layer, int64_t 
     if (!endings->due || endings->due > time)
         return;
     announce(server, layer, NULL, find_ended(scene_settings(scene)->glides.keys, endings, time, &later));
-    for (const struct scene_object *object = scene_first(scene); object; object = scene_next(scene, object)) {
-        const struct motion *motion = object->entry.key->kind == SCENE_NODE ? object->node.motion : NULL;
-        if (motion)
-            announce(server, layer, object->entry.key->name,
-                     find_ended(motion->glides, endings, time, &later));
-    }
-    int64_t earliest = time + (int64_t)scene_node_count(scene) * PAUSE_NS_PER_NODE;
+    struct search search = {server, layer, time, .later = &later};
+    scene_each_with_motion(scene, announce_node, &search);
+    int64_t earliest = time + search.visited * PAUSE_NS_PER_NODE;
     if (later.due && later.due < earliest)
         later.due = earliest;
 

@@ -173,12 +173,65 @@ static void changing_a_copy_of_a_large_scene_copies_little(void **state)
     assert_int_equal(budget.used, 0);
 }
 
+static void a_subtree_is_removed_in_parts_that_each_leave_a_whole_scene(void **state)
+{
+    struct budget budget;
+    budget_init(&budget, NULL, SIZE_MAX);
+    struct scene *scene = scene_create(&budget);
+    for (int i = 0; i < 100; i++) {
+        struct scene_object *node = scene_edit(scene, SCENE_NODE, name_of(i).text);
+        assert_int_equal(scene_set_parent(scene, node, i ? key_of(scene, i / 3) : NULL, 64), 0);
+    }
+    for (int left = 70; left > 0; left -= 30) {
+        assert_int_equal(scene_remove(scene, key_of(scene, 0), &(size_t){30}), -EINPROGRESS);
+        size_t walked = 0;
+        for (const struct scene_object *object = NULL; (object = scene_next(scene, object));)
+            walked++;
+        assert_int_equal(walked, left);
+        assert_int_equal(scene_node_count(scene), left);
+    }
+    assert_int_equal(scene_remove(scene, key_of(scene, 0), &(size_t){10}), 0);
+    assert_null(scene_first(scene));
+    scene_unref(scene);
+    assert_int_equal(budget.used, 0);
+}
+
+static void count_entry(void *count, const struct scene_entry *entry)
+{
+    assert_int_equal(strtol(entry->key->name, NULL, 10) % 100, 0);
+    ++*(int *)count;
+}
+
+static void nodes_with_motion_are_found_after_growth_and_in_copies(void **state)
+{
+    struct budget budget;
+    budget_init(&budget, NULL, SIZE_MAX);
+    struct scene *scene = scene_create(&budget);
+    for (int i = 0; i < 1000; i++) {
+        struct scene_object *node = scene_edit(scene, SCENE_NODE, name_of(i).text);
+        if (i % 100 == 0)
+            scene_note_motion(scene, node);
+    }
+    struct scene *copy = scene_copy(scene);
+    assert_non_null(scene_edit(copy, SCENE_NODE, "200"));
+    assert_int_equal(scene_remove(copy, key_of(copy, 300), &(size_t){1}), 0);
+    int in_scene = 0, in_copy = 0;
+    scene_each_with_motion(scene, count_entry, &in_scene);
+    scene_each_with_motion(copy, count_entry, &in_copy);
+    assert_int_equal(in_scene, 10);
+    assert_int_equal(in_copy, 9);
+    scene_unref(scene);
+    scene_unref(copy);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_keep_their_own_trees),
         cmocka_unit_test(refused_memory_spares_the_original),
         cmocka_unit_test(changing_a_copy_of_a_large_scene_copies_little),
+        cmocka_unit_test(a_subtree_is_removed_in_parts_that_each_leave_a_whole_scene),
+        cmocka_unit_test(nodes_with_motion_are_found_after_growth_and_in_copies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,7 @@ enum {
     QUIET_ZONE = 4,
     ECI_UTF8 = 26,
     MOST_DIGITS = 7089, /* that any code holds; nothing is packed more densely */
+    BRIEF_BYTES = 32,   /* are encoded in well under a millisecond */
 };
 
 static const struct level {
@@ -55,6 +56,19 @@ static QRcode *encode(const char *text, QRecLevel level)
     /* Switching modes for runs of digits nearly always saves room, but can cost some. */
     QRcode *code = QRcode_encodeString(text, 0, level, QR_MODE_8, 1);
     return code ? code : QRcode_encodeString8bit(text, 0, level);
+}
+
+/* The library can't yield, and takes several milliseconds for a large code. */
+static QRcode *encode_aside(const char *text, QRecLevel level, struct work *work)
+{
+    if (strlen(text) <= BRIEF_BYTES)
+        return encode(text, level);
+    work_stand_aside(work);
+    QRcode *code = encode(text, level);
+    int error = errno;
+    work_rejoin(work);
+    errno = error;
+    return code;
 }
 
 /* One path, so that no seams open between modules that are turned. */
@@ -138,7 +152,7 @@ int qr_draw(struct pad *pad, const struct command *command, const struct chosen 
     if (error)
         return error;
 
-    QRcode *code = encode(qr->text, level->level);
+    QRcode *code = encode_aside(qr->text, level->level, pad->work);
     if (!code && errno == ENOMEM)
         return -ENOMEM;
     if (!code) {

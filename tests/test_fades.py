@@ -117,3 +117,15 @@ def test_a_restart_shows_the_end_of_a_fade(start_daemon, tmp_path):
     kiosk.start().draw("clear fill=red", "rect 0 0 9 9 layer=a", "clear fill=lime fade=1h",
                        "remove a fade=1h")
     assert (kiosk.restart(signal.SIGTERM).screenshot() == (0, 255, 0)).all()
+
+
+def test_past_the_limit_on_old_pictures_a_change_shows_at_once(client):
+    empty = after(client)
+    for name in "abcd":
+        client.draw(*[f"layer {name}/{i}" for i in range(2047)], f"remove {name} fade=1h")
+        if name == "c":
+            assert pixel(after(client, "rect 0 0 9 9 layer=x", "remove x fade=1s"), 5, 5) == (255, 255, 255)
+            client.draw("timeline advance=1s")
+    assert np.array_equal(after(client, "rect 0 0 9 9 layer=x", "remove x fade=1s"), empty)
+    shown = after(client, "timeline advance=1h", "rect 0 0 9 9 layer=x", "remove x fade=1s")
+    assert pixel(shown, 5, 5) == (255, 255, 255)

@@ -26,8 +26,8 @@ CONTENTS = [
     ["circle 90% 90% 30 fill=gold", "flood 1 1 fill=teal tolerance=50%"],
     ["text 0 50% Wwwwwwwww size=30 clip='M0 0L99 20L70 99z'"],
     ["text 0 60% 'a long line that has to scroll' w=100% size=20 overflow=scroll"],
-    [f"planes 6 4 pixels={encoded(36, 4)} fit=stretch"],
-    [f"planes 7 3 pixels={encoded(37, 5)} x=3 y=9 w=66"],
+    [f"planes 6 4 pixels={encoded(36, 4)} fit=stretch layer=l"],
+    [f"planes 7 3 pixels={encoded(37, 5)} x=3 y=9 w=66 layer=l"],
     ["scene l background=navy", "node n mesh=box rotation=20,30,0"],
     ["scene l samples=1 shadows=map", "material m color=#f808", "node n mesh=sphere material=m",
      "camera eye=0,0,0.9"],
@@ -39,20 +39,22 @@ VIEWS = [
     ["layer l w=120 h=90"],
     ["layer l w=71 h=67 scale=1.7 rotate=17"],
     ["layer l scale=0.23 rotate=0"],
+    ["layer l scale=1 w=100 h=80", "point 0 0"],
     ["clear layer=l/child fill=#0008 fade=9s", "point 1 1 fade=9s", "point 2 2 fade=9s", "point 3 3 fade=9s",
-     "layer l scale=1 w=140 h=99", "point 139 98", "flood 130 95 fill=#fff8"],
+     "layer l w=140 h=99", "point 139 98", "flood 130 95 fill=#fff8"],
 ]
 
 
 def soil(user, seed):
     """Fills tiles, images, frames and the buffers of a scene with noise, and frees them."""
     noise = encoded(64 * 64 * 3, seed)
-    user.draw("layer noise w=512 h=512", f"asset n w=64 h=64 format=rgb pixels={noise}",
+    user.draw("layer noise w=256 h=256", f"asset n w=64 h=64 format=rgb pixels={noise}",
               "clear fill=pattern(n)", f"planes 64 128 pixels={noise} id=frame",
               f"scene view w=128 h=128 background=#{seed:02x}9",
               "material m texture=n shading=unlit", "node n mesh=box material=m")
-    user.draw("remove noise/frame", "remove view", "layer noise w=256 h=256", "point 0 0")
-    user.draw("layer noise visible=off", "rect 0 0 256 256 fill=pattern(n) transform=scale(2)")
+    # Freed tiles are kept for reuse only while a fair number are in use.
+    user.draw("layer kept w=256 h=256 visible=off", "clear fill=pattern(n)")
+    user.draw("remove view", "remove noise")
 
 
 def pictures(start_daemon, seed):
@@ -63,8 +65,9 @@ def pictures(start_daemon, seed):
     one, other, admin = daemon.connect_as(61001), daemon.connect_as(61002), daemon.connect()
     admin.draw("timeline hold=on")
     for content in CONTENTS:
+        other.draw("reset")
         soil(one, seed)
-        other.draw("reset", "layer l w=71 h=67", *content)
+        other.draw("layer l w=71 h=67", *content)
         yield admin.screenshot()
         for view in VIEWS:
             for line in view:
@@ -77,6 +80,16 @@ def test_freed_pixels_never_show(start_daemon):
     assert len(pairs) == len(CONTENTS) * (1 + len(VIEWS))
     for n, (first, second) in enumerate(pairs):
         assert first.any() and np.array_equal(first, second), divmod(n, 1 + len(VIEWS))
+
+
+def test_a_layer_that_grows_shows_nothing_beyond_its_old_edge(daemon):
+    one, other = daemon.connect_as(61001), daemon.connect_as(61002)
+    soil(one, 0x35)
+    for content in (lines for lines in CONTENTS if "scene l" not in "".join(lines)):
+        other.draw("reset", "layer l w=71 h=67", *content)
+        other.draw("layer l w=128 h=128", "point 0 0")
+        picture = daemon.screenshot()
+        assert picture[:67, :71].any() and not picture[67:].any() and not picture[:, 71:].any(), content
 
 
 def test_an_upload_that_is_too_short_is_not_filled_up(daemon):

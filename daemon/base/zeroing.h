@@ -34,3 +34,17 @@ static inline void *work_zalloc(struct work *work, struct budget *budget, size_t
     budget_free(memory);
     return NULL;
 }
+
+/*
+ * The same for an array that needs no zeros but is filled in no order. A large one is cleared all the same,
+ * as its first few stores would otherwise fault in all of its huge pages at once.
+ */
+static inline void *work_alloc_scattered(struct work *work, struct budget *budget, size_t count, size_t size,
+                                         int *error)
+{
+    if (count > 32 * ZEROING_PIECE / size)
+        return work_zalloc(work, budget, count, size, error);
+    void *memory = budget_alloc_array(budget, count, size);
+    *error = memory ? 0 : -ENOMEM;
+    return memory;
+}

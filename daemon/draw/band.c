@@ -32,17 +32,19 @@ struct band {
     struct column columns[];
 };
 
-struct band *band_create(const struct batch *batch, struct sheet *sheet, enum isa isa)
+int band_create(const struct batch *batch, struct sheet *sheet, enum isa isa, struct work *work,
+                struct band **made)
 {
     struct box tiles = tile_span(batch->bounds);
     size_t size = sizeof(struct band) + (size_t)box_width(tiles) * sizeof(struct column);
     struct band *band = budget_alloc(sheet->budget, size);
     if (!band)
-        return NULL;
+        return -ENOMEM;
     band->scan = (struct scanner){0};
-    if (batch->widest_path && scan_init(&band->scan, sheet->budget, batch->widest_path, isa) < 0) {
+    int error = batch->widest_path ? scan_init(&band->scan, sheet->budget, batch->widest_path, isa, work) : 0;
+    if (error) {
         budget_free(band);
-        return NULL;
+        return error;
     }
     band->facets = ISA_SELECT(isa, facet_kernels);
     band->batch = batch;
@@ -53,7 +55,8 @@ struct band *band_create(const struct batch *batch, struct sheet *sheet, enum is
         band->columns[i].group_cell = (struct cell){0};
         target_init(&band->columns[i].group, &band->columns[i].group_cell);
     }
-    return band;
+    *made = band;
+    return 0;
 }
 
 void band_destroy(struct band *band)
@@ -152,7 +155,8 @@ static int draw_facet(struct band *band, const struct op *op, int column, struct
 static int draw_stencil(struct band *band, const struct op *op, int column)
 {
     op->stencil->cover(op->stencil, column, band->painter.row, &band->mask);
-    return draw_mask(band, op, column);
+    int error = meter_add(&band->painter.meter, op->stencil->effort);
+    return error ? error : draw_mask(band, op, column);
 }
 
 static int draw_group(struct band *band, const struct op *op, int column, struct box part)
@@ -319,10 +323,10 @@ static bool hides(const struct slice *slice)
 }
 
 /* Finds for each tile the last slice that leaves nothing of what was there. */
-static void find_hidden(struct band *band, const struct bin *bin)
+static int find_hidden(struct band *band, const struct bin *bin)
 {
-    int height = sheet_part(band, 0).y1, number = 0;
-    for (const struct chunk *chunk = bin->first; chunk; chunk = chunk->next) {
+    int height = sheet_part(band, 0).y1, number = 0, error = 0;
+    for (const struct chunk *chunk = bin->first; chunk && !error; chunk = chunk->next) {
         const struct slice *end = chunk_end(chunk, bin);
         for (const struct slice *slice = chunk->slices; slice < end; slice++, number++) {
             if (slice->y1 - slice->y0 < height || !hides(slice))
@@ -331,7 +335,9 @@ static void find_hidden(struct band *band, const struct bin *bin)
             for (int column = (slice->x0 + TILE_SIZE - 1) >> TILE_SHIFT; column < x1 >> TILE_SHIFT; column++)
                 column_at(band, column)->shown_from = number;
         }
+        error = meter_add(&band->painter.meter, CHUNK_SLICES * box_width(band->tiles));
     }
+    return error;
 }
 
 /* Whether its queue will most likely need the tile's pixels. */
@@ -368,9 +374,9 @@ int band_render(struct band *band, int row, struct work *work)
     }
 
     const struct bin *bin = &band->batch->bins[row];
-    if (band->batch->skips_hidden)
-        find_hidden(band, bin);
-    int error = draw_bin(band, bin);
+    int error = band->batch->skips_hidden ? find_hidden(band, bin) : 0;
+    if (!error)
+        error = draw_bin(band, bin);
 
     for (int column = band->tiles.x0; column < band->tiles.x1 && !error; column++)
         error = finish_column(band, column);

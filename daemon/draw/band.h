@@ -6,7 +6,9 @@
 /* The scratch memory for that. One thread at a time may use it, and after an error only destroy it. */
 struct band;
 
-struct band *band_create(const struct batch *batch, struct sheet *sheet, enum isa isa);
+/* 0, -ENOMEM or the error of work_yield. */
+int band_create(const struct batch *batch, struct sheet *sheet, enum isa isa, struct work *work,
+                struct band **made);
 /* Accepts NULL. */
 void band_destroy(struct band *band);
 

@@ -50,9 +50,9 @@ static int render_row(void *data, int index, int slot, struct work *work)
     int row = render->tiles.y0 + index;
     if (!render->batch->bins[row].first)
         return 0;
-    if (!render->bands[slot])
-        render->bands[slot] = band_create(render->batch, render->sheet, render->isa);
-    return render->bands[slot] ? band_render(render->bands[slot], row, work) : -ENOMEM;
+    struct band **band = &render->bands[slot];
+    int error = *band ? 0 : band_create(render->batch, render->sheet, render->isa, work, band);
+    return error ? error : band_render(*band, row, work);
 }
 
 int batch_render(const struct batch *batch, struct sheet *sheet, enum isa isa, struct work *work)

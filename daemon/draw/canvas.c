@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/excess.h"
 #include "draw/drawing.h"
 #include "draw/facet_kernels.h"
 
@@ -21,6 +22,11 @@ void canvas_init(struct canvas *canvas, int width, int height, const struct shee
                  struct budget *budget, struct work *work)
 {
     *canvas = (struct canvas){width, height, isa, base, .outline = {budget, {work}, {0, 0, width, height}}};
+    /* Slices and fixed point hold no more. */
+    if (width > LIMIT_CANVAS_SIDE || height > LIMIT_CANVAS_SIDE) {
+        canvas->outline.view = (struct rect){0};
+        canvas->outline.error = -EXCESS_CANVAS;
+    }
 }
 
 void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held)

@@ -50,8 +50,8 @@ struct canvas {
 };
 
 /*
- * No side exceeds 32,000 pixels. `base` may be NULL or of another size, and must last until canvas_finish,
- * which must always follow.
+ * A side past LIMIT_CANVAS_SIDE is an error. `base` may be NULL or of another size, and must last until
+ * canvas_finish, which must always follow.
  */
 void canvas_init(struct canvas *canvas, int width, int height, const struct sheet *base, enum isa isa,
                  struct budget *budget, struct work *work);
@@ -63,6 +63,11 @@ static inline void canvas_skip_hidden(struct canvas *canvas, bool on)
 {
     canvas->batch.skips_hidden = on;
 }
+static inline int canvas_error(const struct canvas *canvas)
+{
+    return canvas->outline.error;
+}
+
 /* Makes `error`, unless it is 0, the canvas's if it has none yet. */
 void canvas_fail(struct canvas *canvas, int error);
 /* Renders what is recorded, and lends the result until the next shape. Kept memory stays. */
@@ -80,9 +85,10 @@ void canvas_pin(struct canvas *canvas, bool on);
 void canvas_settle(struct canvas *canvas);
 
 /*
- * These return 0, -ENOMEM or the error of work_yield, and after an error do nothing more. A rectangle or
- * ellipse without area draws nothing, and so does a transform that flattens the plane or stretches it more
- * than CANVAS_MAX_STRETCH. A corner radius is at most half the shorter side. Points and lines have no fill.
+ * These return 0, -ENOMEM, an excess or the error of work_yield, and after an error do nothing more. A
+ * rectangle or ellipse without area draws nothing, and so does a transform that flattens the plane or
+ * stretches it more than CANVAS_MAX_STRETCH. A corner radius is at most half the shorter side. Points and
+ * lines have no fill.
  */
 int canvas_rect(struct canvas *canvas, struct rect rect, double radius, const struct style *style);
 int canvas_circle(struct canvas *canvas, struct point center, double radius, const struct style *style);

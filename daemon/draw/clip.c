@@ -96,9 +96,11 @@ static struct clip *render(struct canvas *canvas, struct box bounds, bool even_o
         sizeof(struct clip) + (size_t)(box_width(span) * box_height(span)) * sizeof(struct clip_tile);
     struct clip *clip = budget_zalloc(outline->budget, 1, size);
     struct scanner scan;
-    if (!clip || scan_init(&scan, outline->budget, box_width(pixels), canvas->isa) < 0) {
+    outline->error =
+        clip ? scan_init(&scan, outline->budget, box_width(pixels), canvas->isa, outline->meter.work)
+             : -ENOMEM;
+    if (outline->error) {
         budget_free(clip);
-        outline->error = -ENOMEM;
         return NULL;
     }
     *clip = (struct clip){{bounds, cover}, span, size};

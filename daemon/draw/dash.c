@@ -213,13 +213,25 @@ static void dash_end(struct pen *pen, bool closed)
     restart(dasher);
 }
 
+struct stroking {
+    struct path path;
+    struct nib nib;
+    const struct rhythm *rhythm;
+};
+
+static void trace_stroke(struct outline *outline, const void *data)
+{
+    const struct stroking *stroking = data;
+    static const struct pen_kind dashing = {dash_line, dash_curve, dash_end};
+    struct dasher dasher = {{&dashing, outline}, .rhythm = stroking->rhythm, .steps_left = DASH_MAX_STEPS};
+    stroker_init(&dasher.stroker, outline, stroking->nib);
+    restart(&dasher);
+    path_trace(stroking->path, &dasher.pen);
+}
+
 void path_stroke(struct path path, struct outline *outline, struct nib nib, const struct rhythm *rhythm)
 {
-    static const struct pen_kind dashing = {dash_line, dash_curve, dash_end};
-    struct dasher dasher = {{&dashing, outline}, .rhythm = rhythm, .steps_left = DASH_MAX_STEPS};
-    stroker_init(&dasher.stroker, outline, nib);
-    restart(&dasher);
-    path_trace(path, &dasher.pen);
+    outline_gather(outline, trace_stroke, &(struct stroking){path, nib, rhythm});
     if (!outline->aliased)
         outline_unite(outline);
 }

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "draw/kernels.h"
+#include "draw/meter.h"
+
+#define IMPRINT_EFFORT 50
 
 typedef uint8_t chunk __attribute__((vector_size(IMPRINT_CHUNK)));
 
@@ -81,4 +84,6 @@ void imprints_init(struct imprints *imprints, const struct imprint *items, size_
         groups[first / IMPRINT_GROUP] = bounds;
         imprints->stencil.bounds = box_union(imprints->stencil.bounds, bounds);
     }
+    imprints->stencil.effort =
+        count < METER_INTERVAL / IMPRINT_EFFORT ? (int)count * IMPRINT_EFFORT : METER_INTERVAL;
 }

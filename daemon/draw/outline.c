@@ -1,12 +1,28 @@
 #include "draw/outline.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/excess.h"
 
 /* A piece of curve that needs more lines than this is halved first, in case a half is out of sight. */
 #define MAX_EVEN_STEPS 32
 #define MAX_DEPTH 40
 /* How far beyond the sheet an aliased edge stays whole. Fixed point reaches twice as far. */
 #define ALIASED_MARGIN 500000
+
+/* A shape of more edges is measured before it is kept. */
+#define SURVEYED_EDGES 262144
+/* So few edges can't reach the limit on their length. */
+#define HARMLESS_EDGES (LIMIT_SHAPE_EDGE_PIXELS / (2 * LIMIT_CANVAS_SIDE))
+
+/* Of the edges that were measured. */
+struct survey {
+    size_t count;
+    int64_t length; /* in fixed point */
+};
 
 void outline_begin(struct outline *outline, const struct matrix *transform, bool aliased)
 {
@@ -23,8 +39,63 @@ void outline_begin(struct outline *outline, const struct matrix *transform, bool
     outline->bounds = (struct box){INT_MAX, INT_MAX, 0, 0};
 }
 
+static void measure_edges(struct outline *outline, struct survey *survey)
+{
+    struct box sheet = fixed_box_from(outline->view, outline->view);
+    for (size_t i = outline->first; i < outline->count && outline_spend(outline, 5); i++) {
+        struct edge edge = outline->edges[i];
+        survey->length +=
+            min_int(abs(edge.x1 - edge.x0), sheet.x1) + min_int(abs(edge.y1 - edge.y0), sheet.y1);
+    }
+    survey->count += outline->count - outline->first;
+    if (!outline->error && survey->count > LIMIT_SHAPE_EDGES)
+        outline->error = -EXCESS_EDGES;
+    if (!outline->error && survey->length / FIXED_ONE > LIMIT_SHAPE_EDGE_PIXELS)
+        outline->error = -EXCESS_EDGE_PIXELS;
+}
+
+/* Unlike budget_reserve it takes no more than is needed, and copies only the earlier shapes' edges. */
+static void make_room(struct outline *outline, size_t count)
+{
+    size_t needed = outline->first + count;
+    if (outline->error || needed <= outline->capacity)
+        return;
+    struct edge *edges = budget_alloc_array(outline->budget, needed, sizeof *edges);
+    if (!edges) {
+        outline->error = -ENOMEM;
+        return;
+    }
+    memcpy(edges, outline->edges, outline->first * sizeof *edges);
+    budget_free(outline->edges);
+    outline->edges = edges;
+    outline->capacity = needed;
+}
+
+void outline_gather(struct outline *outline, void (*trace)(struct outline *outline, const void *data),
+                    const void *data)
+{
+    struct survey survey = {0};
+    outline->survey = &survey;
+    trace(outline, data);
+    outline->survey = NULL;
+    bool whole = survey.count == 0;
+    if (!whole || outline->count - outline->first > HARMLESS_EDGES)
+        measure_edges(outline, &survey);
+    if (whole)
+        return;
+    outline->count = outline->first;
+    make_room(outline, survey.count);
+    if (!outline->error)
+        trace(outline, data);
+}
+
 void outline_grow(struct outline *outline)
 {
+    if (!outline->error && outline->survey && outline->count - outline->first >= SURVEYED_EDGES) {
+        measure_edges(outline, outline->survey);
+        outline->count = outline->first;
+        return;
+    }
     if (!outline->error)
         outline->error = budget_reserve(outline->budget, &outline->edges, &outline->capacity,
                                         outline->count + 1, sizeof *outline->edges);

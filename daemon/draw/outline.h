@@ -28,9 +28,10 @@ struct outline {
     double tolerance;               /* CURVE_TOLERANCE in the shape's own units */
     struct point spread;            /* how far across and down the sheet one of those can reach */
     bool aliased;
-    size_t first;      /* of its edges */
-    struct box bounds; /* of those, in fixed point */
-    int error;         /* once set, nothing more is added */
+    size_t first;          /* of its edges */
+    struct box bounds;     /* of those, in fixed point */
+    struct survey *survey; /* or NULL */
+    int error;             /* once set, nothing more is added */
 };
 
 /* A step along a curve, which stays within the tolerance of its chord unless it is hidden. */
@@ -63,6 +64,12 @@ static inline void outline_add_edge(struct outline *outline, struct edge edge)
 
 /* `transform` may be NULL. All that follows is in the coordinates that it starts from. */
 void outline_begin(struct outline *outline, const struct matrix *transform, bool aliased);
+/*
+ * Has `trace` add the shape's edges. A large shape is first only measured, so that one past the limits costs
+ * no memory, and is then traced again into an array of the right size.
+ */
+void outline_gather(struct outline *outline, void (*trace)(struct outline *outline, const void *data),
+                    const void *data);
 void outline_line(struct outline *outline, struct point from, struct point to);
 void outline_curve(struct outline *outline, const struct curve *curve);
 /* `core` grown by `radius`, with round corners. The reversed loop cuts a hole in the other. */

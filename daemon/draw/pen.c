@@ -77,8 +77,13 @@ static void fill_end(struct pen *pen, bool closed)
         outline_line(pen->outline, pen->at, pen->start);
 }
 
-void path_fill(struct path path, struct outline *outline)
+static void trace_inside(struct outline *outline, const void *path)
 {
     static const struct pen_kind filling = {fill_line, fill_curve, fill_end};
-    path_trace(path, &(struct pen){&filling, outline});
+    path_trace(*(const struct path *)path, &(struct pen){&filling, outline});
+}
+
+void path_fill(struct path path, struct outline *outline)
+{
+    outline_gather(outline, trace_inside, &path);
 }

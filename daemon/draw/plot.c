@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/zeroing.h"
+
 /* Lines that reach further are shortened, so that their products fit 64 bits. */
 #define LINE_REACH 1.05e9
 /* The same for the decisions of the midpoint ellipse. */
@@ -52,11 +54,12 @@ static struct plot *plot_create(struct drawing *drawing, struct rect reach)
     struct box tiles = tile_span(bounds);
     size_t size = (size_t)box_width(tiles) * (size_t)box_height(bounds) * sizeof(uint64_t);
     struct plot *plot = canvas_keep(drawing->canvas, sizeof *plot + size, NULL, 0);
-    if (plot) {
-        *plot = (struct plot){{bounds, cover}, tiles.x0, box_width(tiles)};
-        memset(plot->words, 0, size);
-    }
-    return plot;
+    if (!plot)
+        return NULL;
+    *plot = (struct plot){{bounds, cover}, tiles.x0, box_width(tiles)};
+    int error = work_zero(drawing->canvas->outline.meter.work, plot->words, size);
+    canvas_fail(drawing->canvas, error);
+    return error ? NULL : plot;
 }
 
 /* Both ends are included, and may lie anywhere. */
@@ -216,11 +219,14 @@ struct mirror {
     struct plot *plot;
     struct pixel center;
     bool filled;
+    struct outline *outline; /* for its meter */
 };
 
 static void plot_mirrored(const struct mirror *mirror, int64_t x, int64_t y)
 {
     int64_t left = mirror->center.x - x, right = mirror->center.x + x;
+    if (!outline_spend(mirror->outline, 20 + (mirror->filled ? 4 * mirror->plot->columns : 0)))
+        return;
     for (int sign = -1; sign <= 1; sign += 2) {
         plot_span(mirror->plot, left, mirror->filled ? right : left, mirror->center.y + sign * y);
         plot_span(mirror->plot, right, right, mirror->center.y + sign * y);
@@ -281,7 +287,7 @@ const struct stencil *plot_oval(struct drawing *drawing, struct oval oval, bool 
         plot_create(drawing, rect_between(point_subtract(center, radii), point_add(center, radii)));
     if (!plot)
         return NULL;
-    struct mirror mirror = {plot, pixel_at(center), filled};
+    struct mirror mirror = {plot, pixel_at(center), filled, &drawing->canvas->outline};
     struct pixel size = pixel_at(radii);
     if (size.x == 0 || size.y == 0) {
         for (int y = plot->stencil.bounds.y0; y < plot->stencil.bounds.y1; y++)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "base/zeroing.h"
 #include "draw/scan_kernels.h"
 
 /* The extra run keeps the rows of a wide path from falling into the same cache sets. */
@@ -11,12 +12,14 @@ static int stride_for(int width)
     return (width + SCAN_REACH + TILE_SIZE) / TILE_SIZE * TILE_SIZE + RUN_LENGTH;
 }
 
-int scan_init(struct scanner *scan, struct budget *budget, int width, enum isa isa)
+int scan_init(struct scanner *scan, struct budget *budget, int width, enum isa isa, struct work *work)
 {
     size_t pixels = (size_t)stride_for(width + TILE_SIZE - 1) * TILE_SIZE;
-    *scan = (struct scanner){budget_zalloc(budget, 1, pixels * sizeof *scan->deltas + pixels / RUN_LENGTH)};
+    int error;
+    *scan = (struct scanner){
+        work_zalloc(work, budget, 1, pixels * sizeof *scan->deltas + pixels / RUN_LENGTH, &error)};
     if (!scan->deltas)
-        return -ENOMEM;
+        return error;
     scan->kernels = ISA_SELECT(isa, scan_kernels);
     scan->marks = (uint8_t *)(scan->deltas + pixels);
     return 0;

@@ -44,8 +44,8 @@ struct scanner {
     const struct scan_kernels *kernels;
 };
 
-/* For paths up to `width` pixels wide. 0 or -ENOMEM. */
-int scan_init(struct scanner *scan, struct budget *budget, int width, enum isa isa);
+/* For paths up to `width` pixels wide. 0, -ENOMEM or the error of work_yield. */
+int scan_init(struct scanner *scan, struct budget *budget, int width, enum isa isa, struct work *work);
 void scan_finish(struct scanner *scan);
 
 /*

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "base/excess.h"
+#include "base/zeroing.h"
 #include "mesh/cluster.h"
 #include "mesh/pass.h"
 #include "mesh/slices.h"
@@ -14,6 +16,7 @@
 struct survivors {
     struct visit *items;
     size_t count, capacity;
+    uint64_t pixels; /* in their boxes */
 };
 
 /* The eye in the mesh's space is at eye / weight, and the weight is 0 in an orthographic view. */
@@ -160,6 +163,9 @@ static int cull_instance(const struct bins *bins, struct visit visit, size_t end
                            sizeof *survivors->items))
             return -ENOMEM;
         survivors->items[survivors->count++] = visit;
+        survivors->pixels += (uint64_t)(visit.x1 - visit.x0) * (uint64_t)(visit.y1 - visit.y0);
+        if (survivors->pixels > LIMIT_VIEW_PIXELS)
+            return -EXCESS_OVERDRAW;
     }
     return 0;
 }
@@ -199,7 +205,11 @@ static int distribute(struct stretch *stretch, const struct survivors *survivors
                     stretch->visits[--starts[column]] = *visit;
                 else
                     starts[column]++;
-            int error = slice_yield(work, steps++);
+            steps += 1 + ((visit->x1 - visit->x0) >> shift);
+            if (steps < SLICE_LENGTH)
+                continue;
+            steps = 0;
+            int error = work_yield(work);
             if (error)
                 return error;
         }
@@ -217,8 +227,9 @@ static int sort_survivors(const struct bins *bins, struct stretch *stretch, cons
         return error;
     for (int bin = 0; bin < count; bin++)
         stretch->starts[bin + 1] += stretch->starts[bin];
-    stretch->visits = budget_alloc_array(bins->budget, stretch->starts[count], sizeof *stretch->visits);
-    return stretch->visits ? distribute(stretch, survivors, bins->frame, work) : -ENOMEM;
+    stretch->visits =
+        work_alloc_scattered(work, bins->budget, stretch->starts[count], sizeof *stretch->visits, &error);
+    return stretch->visits ? distribute(stretch, survivors, bins->frame, work) : error;
 }
 
 static int bin_stretch(void *data, int index, int slot, struct work *work)
@@ -226,6 +237,8 @@ static int bin_stretch(void *data, int index, int slot, struct work *work)
     struct bins *bins = data;
     struct survivors survivors = {0};
     int error = cull_stretch(bins, &bins->stretches[index], &survivors, work);
+    if (!error && (bins->pixels += survivors.pixels) > LIMIT_VIEW_PIXELS)
+        error = -EXCESS_OVERDRAW;
     if (!error && survivors.count)
         error = sort_survivors(bins, &bins->stretches[index], &survivors, work);
     budget_free(survivors.items);

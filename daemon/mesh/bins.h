@@ -24,10 +24,11 @@ struct bins {
     struct budget *budget;
     struct stretch *stretches;
     int stretch_count;
+    _Atomic uint64_t pixels;   /* in the boxes of the clusters in view */
     const struct lines *lines; /* set by view_render */
 };
 
-/* 0, -ENOMEM or the error of work_yield. bins_finish is needed either way. */
+/* 0, -ENOMEM, an excess or the error of work_yield. bins_finish is needed either way. */
 int bins_init(struct bins *bins, const struct frame *frame, struct budget *budget, struct work *work);
 void bins_finish(struct bins *bins);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/zeroing.h"
 #include "mesh/slices.h"
 
 /* The cosines of the sharpest turn on the screen within a chain: after a long edge, and among short ones. */
@@ -121,15 +122,17 @@ int chains_trace(const struct frame *frame, const struct instance *instance, str
                  struct budget *budget, struct work *work)
 {
     const struct wires *wires = instance->mesh->wires;
+    int error;
     struct chaining job = {.budget = budget,
                            .work = work,
-                           .first_tips = budget_zalloc(budget, wires->vertex_count, sizeof(uint32_t)),
+                           .first_tips =
+                               work_zalloc(work, budget, wires->vertex_count, sizeof(uint32_t), &error),
                            .period = 7 + 3 * stroke_width(frame, instance)};
-    int error =
-        job.first_tips ? stroke_trace(frame, instance, 0, wires->count, add_link, &job, work) : -ENOMEM;
+    if (job.first_tips)
+        error = stroke_trace(frame, instance, 0, wires->count, add_link, &job, work);
     for (size_t i = 0; i < job.count && !error; i++)
-        if (!job.links[i].taken)
-            error = trace_chain(&job, &job.links[i], sink, data);
+        error = job.links[i].taken ? slice_yield(work, job.steps++)
+                                   : trace_chain(&job, &job.links[i], sink, data);
     budget_free(job.links);
     budget_free(job.first_tips);
     return error;

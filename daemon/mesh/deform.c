@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/zeroing.h"
 #include "mesh/cluster.h"
+#include "mesh/slices.h"
 #include "protocol/limits.h"
 
-enum { CLUSTERS_PER_STEP = 8 };
+enum { CLUSTERS_PER_STEP = 8, FEW_MORPHS = 32 };
 
 /* x, y, z and an unused lane. */
 typedef float point __attribute__((vector_size(16)));
@@ -127,6 +129,9 @@ static int deform_step(void *data, int step, int slot, struct work *work)
         if (!cluster->streams)
             return -ENOMEM;
         deform_cluster(job, &job->mesh->clusters[i], cluster);
+        int error = job->deformation->morph_count > FEW_MORPHS ? work_yield(work) : 0;
+        if (error)
+            return error;
     }
     return 0;
 }
@@ -168,10 +173,12 @@ void mesh_each_vertex(const struct mesh *mesh, void (*visit)(void *data, const f
     }
 }
 
-double mesh_reach(const struct mesh *mesh, const double along[3])
+int mesh_reach(const struct mesh *mesh, const double along[3], struct work *work, double *reach)
 {
     double greatest = -INFINITY;
-    for (size_t i = 0; i < mesh->cluster_count; i++) {
+    int error = 0;
+    for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
+        error = i % (SLICE_LENGTH / 32) ? 0 : work_yield(work);
         const struct cluster *cluster = &mesh->clusters[i];
         double bound = 0;
         for (int k = 0; k < 3; k++)
@@ -181,18 +188,20 @@ double mesh_reach(const struct mesh *mesh, const double along[3])
             greatest = fmax(greatest, along[0] * at[0] + along[1] * at[1] + along[2] * at[2]);
         }
     }
-    return greatest + along[0] * mesh->origin[0] + along[1] * mesh->origin[1] + along[2] * mesh->origin[2];
+    *reach = greatest + along[0] * mesh->origin[0] + along[1] * mesh->origin[1] + along[2] * mesh->origin[2];
+    return error;
 }
 
 int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, struct budget *budget,
                 struct work *work, struct mesh **copy)
 {
     struct mesh *made = budget_alloc(budget, sizeof *made);
-    struct cluster *clusters = budget_zalloc(budget, mesh->cluster_count, sizeof *clusters);
-    if (!made || !clusters) {
+    int error = -ENOMEM;
+    struct cluster *clusters =
+        made ? work_zalloc(work, budget, mesh->cluster_count, sizeof *clusters, &error) : NULL;
+    if (!clusters) {
         budget_free(made);
-        budget_free(clusters);
-        return -ENOMEM;
+        return error;
     }
     /* Not the wires, which follow the shape, and which another thread may be setting. */
     *made = (struct mesh){.colored = mesh->colored,
@@ -204,7 +213,7 @@ int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, 
     memcpy(made->origin, mesh->origin, sizeof made->origin);
     atomic_init(&made->refs, 1);
     int steps = (int)((mesh->cluster_count + CLUSTERS_PER_STEP - 1) / CLUSTERS_PER_STEP);
-    int error = work_parallel(work, steps, deform_step, &(struct deforming){mesh, deformation, made, budget});
+    error = work_parallel(work, steps, deform_step, &(struct deforming){mesh, deformation, made, budget});
     if (error) {
         mesh_unref(made);
         return error;
@@ -212,7 +221,10 @@ int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, 
     float low[3], high[3];
     bound_clusters(made, 0, made->cluster_count, low, high);
     made->bounds = bounds_between(low, high);
-    mesh_part_bounds(made, 0, 1, made->low, made->high);
+    for (int k = 0; k < 3; k++) {
+        made->low[k] = low[k] + made->origin[k];
+        made->high[k] = high[k] + made->origin[k];
+    }
     *copy = made;
     return 0;
 }

@@ -136,3 +136,30 @@ void frame_place(const struct frame *frame, const struct instance *instance, str
         rows[k] = vector_scale(rows[k], factor);
     placement->volume = vector_dot(rows[0], columns[0]);
 }
+
+bool frame_sees(const struct frame *frame, const struct instance *instance, double margin)
+{
+    const struct bounds *bounds = &instance->mesh->bounds;
+    struct placement placement;
+    frame_place(frame, instance, &placement);
+    struct vector centre = placement_apply(&placement, vector_of_floats(bounds->centre));
+    double x = (frame->view->width / 2.0 + margin + 2) / frame->focal;
+    double y = (frame->view->height / 2.0 + margin + 2) / frame->focal;
+    double slope = frame->perspective, fixed = !frame->perspective;
+    /* A point is inside where normal . point + offset >= 0 for each. */
+    const struct {
+        struct vector normal;
+        double offset;
+    } sides[] = {{{0, 0, 1}, -frame->near},      {{0, 0, -1}, frame->far},
+                 {{1, 0, x * slope}, x * fixed}, {{-1, 0, x * slope}, x * fixed},
+                 {{0, 1, y * slope}, y * fixed}, {{0, -1, y * slope}, y * fixed}};
+    for (size_t i = 0; i < ARRAY_LENGTH(sides); i++) {
+        double middle = vector_dot(sides[i].normal, centre), reach = 0;
+        for (int k = 0; k < 3; k++)
+            reach += fabs(vector_dot(sides[i].normal, placement.columns[k])) *
+                     (bounds->half[k] + 1e-6 * fabsf(bounds->centre[k]));
+        if (middle + sides[i].offset + reach < -1e-3 * (reach + fabs(middle)))
+            return false;
+    }
+    return true;
+}

@@ -23,6 +23,12 @@ struct lamp {
     struct shadow *shadow;      /* or NULL */
 };
 
+/* What it costs to light something by it, where a plain lamp costs 1. */
+static inline size_t lamp_effort(const struct lamp *lamp)
+{
+    return lamp->shadow ? 12 : 1;
+}
+
 /* Read by all threads of one view_render. */
 struct frame {
     const struct view *view;
@@ -53,6 +59,9 @@ void frame_finish(struct frame *frame);
 int frame_make_mips(const struct view *view, struct work *work);
 
 void frame_place(const struct frame *frame, const struct instance *instance, struct placement *placement);
+
+/* False only if the instance's box lies wholly out of view, by more than `margin` pixels. */
+bool frame_sees(const struct frame *frame, const struct instance *instance, double margin);
 
 static inline double frame_depth(const struct frame *frame, double z)
 {

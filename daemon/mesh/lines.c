@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/excess.h"
+#include "base/zeroing.h"
 #include "mesh/chains.h"
 #include "mesh/slices.h"
+#include "mesh/toll.h"
 
 /* A shorter part is done before another thread has woken. */
 #define PART_LEAST 8192
@@ -23,9 +26,14 @@ static int append(struct sorter *sorter, int bin, const struct stroke *stroke)
 {
     struct line_list *list = lines_list(sorter->lines, sorter->part, bin);
     size_t needed = list->count + 1 + sorter->unit_count;
-    if (needed > list->capacity &&
-        budget_reserve(sorter->lines->budget, &list->units, &list->capacity, needed, sizeof *list->units))
-        return -ENOMEM;
+    if (needed > list->capacity) {
+        if (budget_reserve(sorter->lines->budget, &list->units, &list->capacity, needed, sizeof *list->units))
+            return -ENOMEM;
+        /* The lists of neighbouring bins tend to fill up, and be copied, all at once. */
+        int error = needed < SLICE_LENGTH / 16 ? 0 : work_yield(sorter->work);
+        if (error)
+            return error;
+    }
     if (!list->count || list->units[list->heading].heading.instance != sorter->instance) {
         list->heading = list->count++;
         list->units[list->heading] = (union line_unit){.heading = {sorter->instance, 0}};
@@ -69,6 +77,8 @@ static int sort_stroke(void *data, const struct stroke *stroke)
 static int sort_instance(struct sorter *sorter, const struct instance *instance, size_t first, size_t end)
 {
     const struct lines *lines = sorter->lines;
+    if (!frame_sees(lines->frame, instance, stroke_width(lines->frame, instance)))
+        return 0;
     sorter->unit_count = line_unit_count(instance);
     sorter->reach = stroke_width(lines->frame, instance) / 2 + 0.01F;
     if (!stroke_is_dashed(instance))
@@ -95,6 +105,8 @@ static int sort_part(void *data, int part, int slot, struct work *work)
                 error = work_yield(work);
         }
         before += count;
+        if (!error)
+            error = slice_yield(work, sorter.instance);
     }
     return error;
 }
@@ -116,12 +128,15 @@ int lines_init(struct lines *lines, const struct frame *frame, struct budget *bu
     }
     if (!lines->wire_count || !lines->bin_count)
         return 0;
+    int error = lines->wire_count > LIMIT_VIEW_LINES ? toll_lines(frame, work) : 0;
+    if (error)
+        return error;
     int count = 2 * work_width(work);
     if (lines->wire_count / PART_LEAST < (uint64_t)count)
         count = (int)(lines->wire_count / PART_LEAST) + 1;
-    lines->lists = budget_zalloc(budget, (size_t)count * lines->bin_count, sizeof *lines->lists);
+    lines->lists = work_zalloc(work, budget, (size_t)count * lines->bin_count, sizeof *lines->lists, &error);
     if (!lines->lists)
-        return -ENOMEM;
+        return error;
     lines->part_count = count;
     return work_parallel(work, count, sort_part, lines);
 }

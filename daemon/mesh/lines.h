@@ -25,7 +25,7 @@ struct lines {
     struct line_list *lists; /* for each part, one for each bin; one thread fills a part */
 };
 
-/* 0, -ENOMEM or the error of work_yield. lines_finish is needed either way. */
+/* 0, -ENOMEM, an excess or the error of work_yield. lines_finish is needed either way. */
 int lines_init(struct lines *lines, const struct frame *frame, struct budget *budget, struct work *work);
 void lines_finish(struct lines *lines);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/zeroing.h"
 #include "mesh/cluster.h"
 #include "mesh/normals.h"
 #include "mesh/order.h"
@@ -62,13 +63,14 @@ static int cut_clusters(struct mesh *mesh, const struct mesh_arrays *arrays, str
                         struct work *work)
 {
     size_t count = (arrays->triangle_count + CLUSTER_TRIANGLES - 1) / CLUSTER_TRIANGLES;
-    mesh->clusters = budget_zalloc(budget, count, sizeof *mesh->clusters);
+    int error;
+    mesh->clusters = work_zalloc(work, budget, count, sizeof *mesh->clusters, &error);
     if (!mesh->clusters)
-        return -ENOMEM;
+        return error;
     mesh->cluster_count = count;
 
     int16_t *normals = NULL;
-    int error = arrays->normals ? 0 : normals_average(arrays, budget, work, &normals);
+    error = arrays->normals ? 0 : normals_average(arrays, budget, work, &normals);
     struct cutting job = {.source = {arrays, normals, mesh}, .clusters = mesh->clusters, .budget = budget};
     if (!error)
         error = order_triangles(arrays, mesh->low, budget, work, &job.order);

@@ -17,7 +17,7 @@ mesh_lib = static_library('mesh',
   'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'lineup.c', 'view.c',
   'depth.c',
   'shadow_fit.c', 'shadows.c',
-  'deform.c',
+  'deform.c', 'toll.c',
   link_whole: mesh_kernels,
   dependencies: [base_dep, pixel_dep, libm],
 )

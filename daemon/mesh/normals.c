@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/zeroing.h"
 #include "mesh/cluster.h"
 #include "mesh/slices.h"
 #include "mesh/weld.h"
@@ -11,6 +12,7 @@
 #define CREASE_COSINE 0.55F
 /* Where more faces meet, an even sample of them stands for all, which keeps the time linear. */
 #define FAN_LIMIT 64
+#define CORNERS_PER_YIELD 1024
 
 /* Shared by the threads of one normals_average; each writes only its own slice. */
 struct averaging {
@@ -86,6 +88,9 @@ static int average_corners(void *data, int slice, int slot, struct work *work)
         job->normals[3 * i] = (int16_t)normal.x;
         job->normals[3 * i + 1] = (int16_t)normal.y;
         job->normals[3 * i + 2] = (int16_t)normal.z;
+        int error = i % CORNERS_PER_YIELD == CORNERS_PER_YIELD - 1 ? work_yield(work) : 0;
+        if (error)
+            return error;
     }
     return 0;
 }
@@ -99,11 +104,15 @@ static int average(struct averaging *job, struct budget *budget, struct work *wo
                             : -ENOMEM;
     if (error)
         return error;
-    job->starts = budget_zalloc(budget, vertex_count + 1, sizeof *job->starts);
-    job->fans = budget_alloc_array(budget, 3 * triangle_count, sizeof *job->fans);
+    job->starts = work_zalloc(work, budget, vertex_count + 1, sizeof *job->starts, &error);
+    if (!job->starts)
+        return error;
+    job->fans = work_alloc_scattered(work, budget, 3 * triangle_count, sizeof *job->fans, &error);
+    if (!job->fans)
+        return error;
     job->faces = budget_alloc_array(budget, triangle_count, sizeof *job->faces);
     job->normals = budget_alloc_array(budget, 9 * triangle_count, sizeof *job->normals);
-    if (!job->starts || !job->fans || !job->faces || !job->normals)
+    if (!job->faces || !job->normals)
         return -ENOMEM;
     error = collect_fans(job, work);
     if (!error)

@@ -15,6 +15,8 @@ struct probe {
     const struct instance *instance;
     struct placement placement, sheared;
 
+    size_t steps;
+
     const struct instance *nearest;
     double depth;
     struct vector position, normal; /* in view space */
@@ -158,7 +160,7 @@ static int try_faces(struct probe *probe, struct work *work)
         bool crosses = may_cross(probe, &cluster->bounds);
         for (int triangle = 0; crosses && triangle < cluster->triangle_count; triangle++)
             try_triangle(probe, cluster, triangle);
-        error = crosses ? work_yield(work) : slice_yield(work, i);
+        error = crosses ? work_yield(work) : slice_yield(work, probe->steps++);
     }
     return error;
 }
@@ -195,6 +197,8 @@ static int try_stroke(void *data, const struct stroke *stroke)
 static int try_strokes(struct probe *probe, struct work *work)
 {
     const struct mesh *mesh = probe->instance->mesh;
+    if (!frame_sees(probe->frame, probe->instance, stroke_width(probe->frame, probe->instance)))
+        return work_yield(work);
     int error = wires_prepare(mesh, work);
     if (!error)
         error = stroke_trace(probe->frame, probe->instance, 0, mesh->wires->count, try_stroke, probe, work);

@@ -11,6 +11,7 @@
 #define CONE_LIMIT 80
 /* More cascades must make the nearest shadows this much sharper to pay for drawing the casters again. */
 #define CASCADE_GAIN 1.5
+#define CRATES_PER_YIELD 512
 #define FRUSTUM_SIDES 6
 /* Each side adds at most a corner to a convex face. Twice that leaves room for rounding. */
 #define POLYGON_LIMIT (4 + 2 * FRUSTUM_SIDES)
@@ -158,7 +159,7 @@ static int find_receivers(const struct scenery *scenery, double begin, double en
     int error = 0;
     for (size_t i = 0; i < scenery->count && !error; i++) {
         extent_add_visible(extent, &scenery->crates[i], &frustum);
-        error = slice_yield(work, i);
+        error = i % CRATES_PER_YIELD == CRATES_PER_YIELD - 1 ? work_yield(work) : 0;
     }
     return error;
 }
@@ -185,33 +186,37 @@ static struct vector broadside(const struct crate *crate)
     return widest;
 }
 
-void scenery_choose(struct scenery *scenery, const struct lamp *lamp)
+int scenery_choose(struct scenery *scenery, const struct lamp *lamp, struct work *work)
 {
     struct crate *const end = scenery->crates + scenery->count, *floor = NULL;
     double area = 0;
-    for (struct crate *crate = scenery->crates; crate < end; crate++) {
+    int error = 0;
+    for (struct crate *crate = scenery->crates; crate < end && !error; crate++) {
+        error = slice_yield(work, crate - scenery->crates);
         crate->fitted = crate->casts;
         if (crate->casts && crate->plain && vector_length(broadside(crate)) > area) {
             area = vector_length(broadside(crate));
             floor = crate;
         }
     }
-    if (!floor)
-        return;
+    if (!floor || error)
+        return error;
     struct vector light = vector_of_floats(lamp->from), up = vector_unit(broadside(floor));
     double side = vector_dot(up, lamp->point ? vector_sub(light, floor->centre) : light);
     double top = crate_reach(floor, up);
     if (lamp->point && fabs(side) <= top)
-        return;
+        return 0;
     up = vector_scale(up, side < 0 ? -1 : 1);
     floor->casts = floor->fitted = false;
-    for (struct crate *crate = scenery->crates; crate < end; crate++) {
+    for (struct crate *crate = scenery->crates; crate < end && !error; crate++) {
+        error = slice_yield(work, crate - scenery->crates);
         double height = vector_dot(vector_sub(crate->centre, floor->centre), up) - top;
         if (crate == floor || height - crate_reach(crate, up) * (1 - 1e-4) > -1e-7 * sqrt(area))
             continue;
         floor->casts = true;
         floor->fitted |= !crate->fitted;
     }
+    return error;
 }
 
 /* The map stands upright in the world, so that a floor under a low light makes it wide and low. */
@@ -240,10 +245,12 @@ static void size_window(struct shadow_window *window, const struct view *view, i
 }
 
 /* Across the light, where casters and receivers overlap; along it, the whole of those casters. */
-static struct extent find_casters(const struct scenery *scenery, const struct extent *receivers)
+static int find_casters(const struct scenery *scenery, const struct extent *receivers, struct extent *casters,
+                        struct work *work)
 {
-    struct extent casters = extent_along(receivers->axes);
-    for (size_t i = 0; i < scenery->count; i++) {
+    int error = 0;
+    for (size_t i = 0; i < scenery->count && !error; i++) {
+        error = slice_yield(work, i);
         if (!scenery->crates[i].casts)
             continue;
         struct extent one = extent_along(receivers->axes);
@@ -254,9 +261,9 @@ static struct extent find_casters(const struct scenery *scenery, const struct ex
         }
         if (one.low[0] < one.high[0] && one.low[1] < one.high[1] && one.low[2] < receivers->high[2])
             for (int k = scenery->crates[i].fitted ? 0 : 2; k < 3; k++)
-                extent_widen(&casters, k, one.low[k], one.high[k]);
+                extent_widen(casters, k, one.low[k], one.high[k]);
     }
-    return casters;
+    return error;
 }
 
 /* The mean of the uniform and the logarithmic split. */
@@ -273,11 +280,10 @@ static int fit_cascades(const struct scenery *scenery, const struct vector axes[
     int used = 0;
     for (int i = 0; i < count; i++) {
         double begin = split_at(scenery, (double)i / count), end = split_at(scenery, (i + 1.0) / count);
-        struct extent receivers = extent_along(axes);
+        struct extent receivers = extent_along(axes), box = receivers;
         int error = find_receivers(scenery, begin, end, &receivers, work);
-        if (error)
+        if (error || (error = find_casters(scenery, &receivers, &box, work)))
             return error;
-        struct extent box = find_casters(scenery, &receivers);
         double width = box.high[0] - box.low[0], height = box.high[1] - box.low[1];
         double length = fmin(box.high[2], receivers.high[2]) - box.low[2];
         if (!(width > 0 && width + height + length < 1e30))
@@ -319,13 +325,16 @@ static int fit_directional(const struct scenery *scenery, const struct lamp *lam
 
 /* The map looks along the spot's axis, and is narrowed from its cone to the casters. */
 static int fit_spot(const struct scenery *scenery, const struct light *light, const struct lamp *lamp,
-                    struct shadow_window *window)
+                    struct work *work, struct shadow_window *window)
 {
     struct vector axes[3], eye = vector_of_floats(lamp->from);
     find_axes(scenery->frame, vector_unit(vector_scale(vector_of_floats(lamp->axis), -1)), axes);
     double cone = tan(fmin(light->outer_angle, CONE_LIMIT) * M_PI / 180);
     double half[2] = {0, 0}, near = INFINITY, far = 0;
     for (size_t i = 0; i < scenery->count; i++) {
+        int error = slice_yield(work, i);
+        if (error)
+            return error;
         struct crate crate = scenery->crates[i];
         crate.centre = vector_sub(crate.centre, eye);
         struct extent box = extent_along(axes);
@@ -357,6 +366,6 @@ int shadow_fit(const struct scenery *scenery, size_t light, struct work *work,
     const struct lamp *lamp = &scenery->frame->lamps[light];
     if (!(scenery->nearest < scenery->furthest))
         return 0;
-    return lamp->point ? fit_spot(scenery, &scenery->frame->view->lights[light], lamp, windows)
+    return lamp->point ? fit_spot(scenery, &scenery->frame->view->lights[light], lamp, work, windows)
                        : fit_directional(scenery, lamp, work, windows);
 }

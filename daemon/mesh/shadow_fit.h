@@ -38,8 +38,9 @@ int scenery_survey(struct scenery *scenery, struct work *work);
 /*
  * Sets `fitted`. The widest plain caster is a floor, which shades only what reaches beneath it: if the maps
  * are fitted to all of that they need not be to the floor, and if there is none the floor no longer casts.
+ * 0 or the error of work_yield.
  */
-void scenery_choose(struct scenery *scenery, const struct lamp *lamp);
+int scenery_choose(struct scenery *scenery, const struct lamp *lamp, struct work *work);
 
 /* Gives the number of windows, leaving out those in which no shadow falls, or the error of work_yield. */
 int shadow_fit(const struct scenery *scenery, size_t light, struct work *work,

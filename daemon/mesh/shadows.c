@@ -5,6 +5,7 @@
 #include "mesh/cluster.h"
 #include "mesh/pass.h"
 #include "mesh/slices.h"
+#include "mesh/toll.h"
 
 #define BOX_TRIANGLES 12
 
@@ -15,6 +16,7 @@ struct casting {
     size_t instance_count;
     enum isa isa;
     struct budget *budget;
+    uint64_t *toll; /* unless it is NULL, triangles are only counted */
 };
 
 static bool casts(const struct instance *instance)
@@ -105,16 +107,36 @@ static int aim_cascade(struct cascade *cascade, const struct frame *frame, const
     return 0;
 }
 
+static struct view view_through(const struct casting *job, const struct shadow_window *window,
+                                bool perspective)
+{
+    return (struct view){.width = window->width,
+                         .height = window->height,
+                         .samples = 1,
+                         .camera = window_camera(job->scenery.frame, window, perspective),
+                         .instances = job->instances,
+                         .instance_count = job->instance_count};
+}
+
+static int count_cascade(const struct casting *job, const struct shadow_window *window, bool perspective,
+                         struct work *work)
+{
+    const struct view from_light = view_through(job, window, perspective);
+    struct frame map;
+    int error = frame_init(&map, &from_light, job->budget);
+    if (error)
+        return error;
+    map.depth_only = true;
+    error = toll_triangles(&map, job->toll, work);
+    frame_finish(&map);
+    return error;
+}
+
 static int draw_cascade(const struct casting *job, const struct shadow_window *window, struct shadow *shadow,
                         struct work *work)
 {
     const struct frame *frame = job->scenery.frame;
-    const struct view from_light = {.width = window->width,
-                                    .height = window->height,
-                                    .samples = 1,
-                                    .camera = window_camera(frame, window, shadow->perspective),
-                                    .instances = job->instances,
-                                    .instance_count = job->instance_count};
+    const struct view from_light = view_through(job, window, shadow->perspective);
     struct cascade *cascade = &shadow->cascades[shadow->count++];
     *cascade = (struct cascade){.begin = (float)window->begin,
                                 .end = (float)window->end,
@@ -124,43 +146,56 @@ static int draw_cascade(const struct casting *job, const struct shadow_window *w
     return error ? error : depth_map_init(&cascade->depths, &from_light, job->isa, job->budget, work);
 }
 
-static void choose_casters(struct casting *job, const struct lamp *lamp)
+static int choose_casters(struct casting *job, const struct lamp *lamp, struct work *work)
 {
     const struct instance *instances = job->scenery.frame->view->instances;
     struct crate *crates = job->scenery.crates;
-    for (size_t i = 0; i < job->scenery.count; i++)
+    int error = 0;
+    for (size_t i = 0; i < job->scenery.count && !error; i++) {
         crates[i].casts = casts(&instances[i]);
-    scenery_choose(&job->scenery, lamp);
+        error = slice_yield(work, i);
+    }
+    if (!error)
+        error = scenery_choose(&job->scenery, lamp, work);
     job->instance_count = 0;
-    for (size_t i = 0; i < job->scenery.count; i++)
+    for (size_t i = 0; i < job->scenery.count && !error; i++) {
         if (crates[i].casts)
             job->instances[job->instance_count++] = instances[i];
+        error = slice_yield(work, i);
+    }
+    return error;
 }
 
 static int draw_shadow(struct casting *job, size_t light, struct lamp *lamp, struct work *work)
 {
-    choose_casters(job, lamp);
+    int error = choose_casters(job, lamp, work);
+    if (error)
+        return error;
     struct shadow_window windows[CASCADE_LIMIT];
     int count = shadow_fit(&job->scenery, light, work, windows);
     if (count <= 0)
         return count;
+    if (job->toll) {
+        for (int i = 0; i < count && !error; i++)
+            error = count_cascade(job, &windows[i], lamp->point, work);
+        return error;
+    }
     lamp->shadow = budget_zalloc(job->budget, 1, sizeof *lamp->shadow);
     if (!lamp->shadow)
         return -ENOMEM;
     lamp->shadow->perspective = lamp->point;
     lamp->shadow->radius = fminf(job->scenery.frame->view->shadow_softness, SHADOW_RADIUS_LIMIT);
-    int error = 0;
     for (int i = 0; i < count && !error; i++)
         error = draw_cascade(job, &windows[i], lamp->shadow, work);
     return error;
 }
 
-int shadows_init(struct frame *frame, enum isa isa, struct budget *budget, struct work *work)
+static int cast_all(struct frame *frame, struct casting job, struct work *work)
 {
     const struct view *view = frame->view;
     if (!view->shadows || !view->instance_count)
         return 0;
-    struct casting job = {.scenery.frame = frame, .isa = isa, .budget = budget};
+    job.scenery.frame = frame;
     int error = pack_crates(&job, work);
     for (size_t i = 0; i < view->light_count && !error; i++) {
         if (view->lights[i].casts_shadows && view->lights[i].type != LIGHT_POINT)
@@ -171,6 +206,16 @@ int shadows_init(struct frame *frame, enum isa isa, struct budget *budget, struc
     budget_free(job.scenery.crates);
     budget_free(job.instances);
     return error;
+}
+
+int shadows_init(struct frame *frame, enum isa isa, struct budget *budget, struct work *work)
+{
+    return cast_all(frame, (struct casting){.isa = isa, .budget = budget}, work);
+}
+
+int shadows_toll(struct frame *frame, uint64_t *total, struct budget *budget, struct work *work)
+{
+    return cast_all(frame, (struct casting){.budget = budget, .toll = total}, work);
 }
 
 void shadows_finish(struct frame *frame)

@@ -24,3 +24,6 @@ struct shadow {
 /* Gives shadows to the lamps that cast any. 0, -ENOMEM or the error of work_yield; finish it either way. */
 int shadows_init(struct frame *frame, enum isa isa, struct budget *budget, struct work *work);
 void shadows_finish(struct frame *frame);
+
+/* Calls toll_triangles for each map that shadows_init would draw. */
+int shadows_toll(struct frame *frame, uint64_t *total, struct budget *budget, struct work *work);

@@ -6,6 +6,8 @@
 #include "mesh/lines.h"
 #include "mesh/raster.h"
 #include "mesh/shadows.h"
+#include "mesh/slices.h"
+#include "mesh/toll.h"
 
 /* Shared by the threads of one view_render; each has its own canvas and writes only its bins' cells. */
 struct rendering {
@@ -49,10 +51,23 @@ static int draw_bins(struct rendering *job, const struct frame *frame, struct bu
     for (int row = 0; row < cells.y1; row++)
         for (int column = 0; column < cells.x1; column++)
             cell_fill(sheet_cell(job->sheet, column, row), view->background);
-    for (int bin = 0; bin < bin_count; bin++)
+    int error = 0;
+    for (int bin = 0; bin < bin_count && !error; bin++) {
         if (has_visits(&job->bins, bin))
             job->busy[busy_count++] = bin;
-    return work_in_regions(work, busy_count, draw_bin, job);
+        error = slice_yield(work, bin);
+    }
+    return error ? error : work_in_regions(work, busy_count, draw_bin, job);
+}
+
+static int pay_toll(struct frame *frame, struct budget *budget, struct work *work)
+{
+    const struct view *view = frame->view;
+    if (!toll_is_due(view, 1 + (frame->shadowed ? view->light_count * CASCADE_LIMIT : 0)))
+        return 0;
+    uint64_t triangles = 0;
+    int error = toll_triangles(frame, &triangles, work);
+    return error ? error : shadows_toll(frame, &triangles, budget, work);
 }
 
 int view_render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,
@@ -65,7 +80,9 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
     if (error)
         return error;
     struct rendering job = {.kernels = ISA_SELECT(isa, raster_kernels)};
-    error = shadows_init(&frame, isa, budget, work);
+    error = pay_toll(&frame, budget, work);
+    if (!error)
+        error = shadows_init(&frame, isa, budget, work);
     if (!error)
         error = bins_init(&job.bins, &frame, budget, work);
     job.bins.lines = &job.lines;

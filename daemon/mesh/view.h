@@ -95,6 +95,6 @@ struct view {
     size_t instance_count;
 };
 
-/* Gives the caller a new sheet. 0, -ENOMEM or the error of work_yield. */
+/* Gives the caller a new sheet. 0, -ENOMEM, an excess or the error of work_yield. */
 int view_render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,
                 struct sheet **sheet);

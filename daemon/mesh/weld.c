@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/zeroing.h"
 #include "mesh/slices.h"
 
 static uint64_t hash_position(const float position[3], uint64_t hash)
@@ -25,12 +26,12 @@ int weld_positions(const float *positions, size_t count, uint32_t *welded, struc
                    struct work *work)
 {
     size_t size = 2 * count;
-    uint32_t *slots = budget_zalloc(budget, size, sizeof *slots); /* a vertex's number plus one */
+    int error;
+    uint32_t *slots = work_zalloc(work, budget, size, sizeof *slots, &error); /* a vertex's number plus one */
     if (!slots)
-        return -ENOMEM;
+        return error;
     /* The result does not depend on the seed, and no file can be made to collide under it. */
     uint64_t seed = (uint64_t)now_ns() * 0x9e3779b97f4a7c15;
-    int error = 0;
     for (size_t i = 0; i < count && !error; i++) {
         size_t slot = hash_position(&positions[3 * i], seed) * size >> 32;
         while (slots[slot] && !same_position(&positions[3 * i], &positions[3 * (size_t)(slots[slot] - 1)]))

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/zeroing.h"
 #include "mesh/slices.h"
 #include "mesh/weld.h"
 
@@ -201,10 +202,10 @@ static int find_edges(struct search *search, struct work *work)
 {
     const struct mesh *mesh = search->mesh;
     search->slot_count = 4 * mesh->cluster_count * CLUSTER_TRIANGLES;
-    search->slots = budget_zalloc(mesh->budget, search->slot_count, sizeof *search->slots);
+    int error;
+    search->slots = work_zalloc(work, mesh->budget, search->slot_count, sizeof *search->slots, &error);
     /* The result does not depend on the seed, and no file can be made to collide under it. */
     search->seed = (uint64_t)now_ns() * 0x9e3779b97f4a7c15;
-    int error = search->slots ? 0 : -ENOMEM;
     const uint32_t *welded = search->welded;
     for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
         const struct cluster *cluster = &mesh->clusters[i];

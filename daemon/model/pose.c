@@ -96,14 +96,16 @@ static int note_changes(struct pose *pose, struct work *work)
         skinned |= pose->nodes[i].geometry && pose->nodes[i].skin;
         error = pose_yield(work, i);
     }
+    if (!error)
+        error = pose_check_deformation(pose, work);
     for (size_t i = 0; i < pose->count && !error; i++) {
         struct posed *node = &pose->nodes[i];
         note_glides(pose, node, skinned);
-        if (!node->geometry)
-            continue;
-        posed_note_shape(pose, node);
-        pose->shown |= node->placement | node->shape;
-        error = node->skin ? work_yield(work) : pose_yield(work, i);
+        if (node->geometry) {
+            posed_note_shape(pose, node);
+            pose->shown |= node->placement | node->shape;
+        }
+        error = node->geometry && node->skin ? work_yield(work) : pose_yield(work, i);
     }
     if (pose->shown & POSED_PLAYING)
         pose->until = pose->time;

@@ -3,9 +3,13 @@
 
 #include <errno.h>
 
+#include "base/excess.h"
 #include "mesh/deform.h"
 #include "model/affine.h"
 #include "protocol/limits.h"
+
+/* A joint costs about as much as moving this many vertices. */
+#define JOINT_VERTICES 32
 
 /* Shared by the threads of one pose_deform; each writes only its own nodes' `deformed`. */
 struct shaping {
@@ -41,6 +45,33 @@ void posed_note_shape(const struct pose *pose, struct posed *node)
         const struct posed *joint = pose_find(pose, node->skin->motion->joints[i].node);
         node->shape |= joint ? joint->placement : 0;
     }
+}
+
+/* A vertex that several clusters share moves in each, so a mesh counts for half its triangles at least. */
+static uint64_t vertices_of(const struct posed *node)
+{
+    const struct scene_array *indices = node->geometry->arrays[SCENE_INDICES];
+    size_t vertices = node->geometry->arrays[SCENE_POSITIONS]->count / 3;
+    return indices && indices->count / 6 > vertices ? indices->count / 6 : vertices;
+}
+
+int pose_check_deformation(const struct pose *pose, struct work *work)
+{
+    uint64_t moves = 0, skinned = 0;
+    int error = 0;
+    for (size_t i = 0; i < pose->count && !error; i++) {
+        const struct posed *node = &pose->nodes[i];
+        if (is_skinned(node)) {
+            skinned += vertices_of(node);
+            moves += vertices_of(node) + JOINT_VERTICES * (uint64_t)node->skin->motion->joint_count;
+        }
+        if (is_morphed(node))
+            moves += vertices_of(node) * (node->geometry->arrays[SCENE_MORPHS]->count /
+                                          node->geometry->arrays[SCENE_POSITIONS]->count);
+        error = moves > LIMIT_POSE_VERTICES ? -EXCESS_DEFORMATION : pose_yield(work, i);
+    }
+    /* Each has a position and a normal of its own. */
+    return !error && skinned * sizeof(float[6]) > pose->budget->limit ? -ENOMEM : error;
 }
 
 /* Leaves out the targets that have no weight, which are often most. */
@@ -125,11 +156,14 @@ int pose_deform(struct pose *pose, struct moment moment, struct work *work)
     struct shaping shaping = {pose, moment, budget_alloc_array(pose->budget, pose->count, sizeof(uint32_t))};
     if (!shaping.numbers)
         return -ENOMEM;
-    int count = 0;
-    for (size_t i = 0; i < pose->count; i++)
+    int count = 0, error = 0;
+    for (size_t i = 0; i < pose->count && !error; i++) {
         if (is_skinned(&pose->nodes[i]) || is_morphed(&pose->nodes[i]))
             shaping.numbers[count++] = (uint32_t)i;
-    int error = work_parallel(work, count, deform_node, &shaping);
+        error = pose_yield(work, i);
+    }
+    if (!error)
+        error = work_parallel(work, count, deform_node, &shaping);
     budget_free(shaping.numbers);
     return error;
 }

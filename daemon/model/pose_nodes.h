@@ -67,6 +67,9 @@ int pose_choose_clips(struct pose *pose, struct work *work);
 void posed_note_shape(const struct pose *pose, struct posed *node);
 int pose_deform(struct pose *pose, struct moment moment, struct work *work);
 
+/* Refuses skins and morph targets that are too much to do or to hold, before any is begun. */
+int pose_check_deformation(const struct pose *pose, struct work *work);
+
 /* pose_survey.c: these set the centres and the envelope, and may leave the pose at any moment. */
 int pose_find_centres(struct pose *pose, struct work *work);
 int pose_find_envelope(struct pose *pose, struct work *work);

@@ -3,8 +3,14 @@
 #include <math.h>
 
 #include "mesh/deform.h"
+#include "protocol/limits.h"
 
-enum { VERTICES_PER_YIELD = 65536 };
+enum {
+    VERTICES_PER_YIELD = 65536,
+    /* Thousands of copies of a large mesh would take minutes. Past this many vertices, boxes stand for them.
+     */
+    MOST_VERTICES = 2 * LIMIT_MESH_VERTICES,
+};
 
 /* The same measure in an instance's own coordinates: a direction and a constant. */
 struct gauge {
@@ -34,7 +40,8 @@ static double boxes_reach(struct gauge gauge, const struct scene_box *boxes, siz
     return greatest;
 }
 
-static double vertices_reach(struct scene_flat *flat, struct gauge gauge, const struct scene_array *positions)
+static double vertices_reach(struct scene_flat *flat, struct gauge gauge, const struct scene_array *positions,
+                             size_t *measured)
 {
     const float *position = positions->values;
     double greatest = -INFINITY;
@@ -42,7 +49,7 @@ static double vertices_reach(struct scene_flat *flat, struct gauge gauge, const 
         double sum =
             gauge.along[0] * position[0] + gauge.along[1] * position[1] + gauge.along[2] * position[2];
         greatest = sum > greatest ? sum : greatest;
-        if (i % VERTICES_PER_YIELD == 0)
+        if (++*measured % VERTICES_PER_YIELD == 0)
             flat->error = work_yield(flat->work);
     }
     return greatest + gauge.offset;
@@ -58,6 +65,7 @@ static bool is_along_an_axis(struct gauge gauge)
 static double measure(struct scene_flat *flat, const double direction[3], bool exactly)
 {
     double greatest = -INFINITY;
+    size_t measured = 0;
     for (size_t i = 0; i < flat->view.instance_count && !flat->error; i++) {
         const struct scene_geometry *geometry = flat->origins[i].geometry;
         struct gauge gauge = gauge_within(&flat->instances[i], direction);
@@ -65,12 +73,14 @@ static double measure(struct scene_flat *flat, const double direction[3], bool e
         mesh_bounds(flat->instances[i].mesh, bounds.low, bounds.high);
         double reach = boxes_reach(gauge, &bounds, 1);
         if (reach > greatest && !is_along_an_axis(gauge)) {
-            if (exactly && !geometry)
-                reach = mesh_reach(flat->instances[i].mesh, gauge.along) + gauge.offset;
-            else if (exactly)
-                reach = vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS]);
-            else if (geometry && flat->covered)
+            if (exactly && !geometry) {
+                flat->error = mesh_reach(flat->instances[i].mesh, gauge.along, flat->work, &reach);
+                reach += gauge.offset;
+            } else if (exactly && measured < MOST_VERTICES) {
+                reach = vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS], &measured);
+            } else if (geometry && flat->covered) {
                 reach = boxes_reach(gauge, geometry->cover, geometry->cover_count);
+            }
         }
         greatest = fmax(greatest, reach);
         if (!flat->error)

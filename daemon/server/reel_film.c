@@ -78,7 +78,7 @@ static int apply_patch(struct image *picture, struct box patch, const uint32_t *
     for (int y = patch.y0; y < patch.y1 && !error; y++, pixels += width) {
         memcpy(picture->pixels + (size_t)y * (size_t)picture->width + (size_t)patch.x0, pixels,
                width * sizeof *pixels);
-        error = (y - patch.y0) % 64 ? 0 : work_yield(work);
+        error = (y - patch.y0) % 16 ? 0 : work_yield(work);
     }
     return error;
 }

@@ -42,14 +42,18 @@ static int make_room(const struct reel_editing *editing, const struct reel *reel
     return error;
 }
 
-static bool same_image(const struct image *a, const struct image *b)
+/* Gives up if the job is stopped, which the rendering that follows finds too. */
+static bool same_image(const struct image *a, const struct image *b, struct work *work)
 {
-    return a->width == b->width && a->height == b->height &&
-           memcmp(a->pixels, b->pixels, (size_t)a->width * (size_t)a->height * sizeof *a->pixels) == 0;
+    bool same = a->width == b->width && a->height == b->height;
+    for (size_t y = 0, width = (size_t)a->width; same && y < (size_t)a->height; y++)
+        same = memcmp(a->pixels + y * width, b->pixels + y * width, width * sizeof *a->pixels) == 0 &&
+               (y % 16 || work_yield(work) == 0);
+    return same;
 }
 
 /* A film that comes to an end is sent again to be seen again. */
-static bool goes_on_from(const struct reel_recipe *recipe, const struct reel_recipe *old)
+static bool goes_on_from(const struct reel_recipe *recipe, const struct reel_recipe *old, struct work *work)
 {
     const struct command *command = recipe->shape.command;
     if (recipe->reel.kind != old->reel.kind || recipe->reel.kind == REEL_CLOCK)
@@ -57,11 +61,11 @@ static bool goes_on_from(const struct reel_recipe *recipe, const struct reel_rec
     if (recipe->reel.kind == REEL_TICKER)
         return recipe->reel.scroll.speed == old->reel.scroll.speed &&
                strcmp(command->text.string, old->shape.command->text.string) == 0;
-    return !command->bitmap.loops.value && same_image(recipe->shape.image, old->shape.image);
+    return !command->bitmap.loops.value && same_image(recipe->shape.image, old->shape.image, work);
 }
 
 /* The committed reels count, so that it doesn't matter whether the draft has cleared the layer. */
-static int64_t epoch_for(const struct reel_recipe *recipe, const struct change *change)
+static int64_t epoch_for(const struct reel_recipe *recipe, const struct change *change, struct work *work)
 {
     const struct reels *reels = change->layer->now.reels;
     int64_t epoch = change->draft->time, most_shared = -1;
@@ -69,7 +73,7 @@ static int64_t epoch_for(const struct reel_recipe *recipe, const struct change *
         const struct reel *old = reels->levels[i].reel;
         int64_t shared = area_of(box_intersect(recipe->reel.place, old->place));
         bool matters = shared > 0 || old->kind == REEL_TICKER;
-        if (matters && shared > most_shared && goes_on_from(recipe, reel_recipe_of(old))) {
+        if (matters && shared > most_shared && goes_on_from(recipe, reel_recipe_of(old), work)) {
             epoch = old->epoch;
             most_shared = shared;
         }
@@ -98,7 +102,7 @@ static int start(struct change *change, struct reel_recipe *recipe, const struct
     if (error || box_empty(reel->place))
         return error;
 
-    reel->epoch = epoch_for(recipe, change);
+    reel->epoch = epoch_for(recipe, change, order->work);
     struct reel_face face;
     if ((error = reel_recipe_render(recipe, order, &face)))
         return error;
@@ -130,9 +134,9 @@ int reel_paint_add(struct change *change, const struct mark *mark, const struct 
     struct refusal refusal;
     int result = start(change, recipe, &order, &refusal);
     reel_unref(&recipe->reel);
-    return result == -EINVAL
-               ? shapes_object(&(struct shapes){.objection = painting->objection}, mark->command, &refusal)
-               : result;
+    const struct shapes shapes = {.objection = painting->objection};
+    return result == -EINVAL ? shapes_object(&shapes, mark->command, &refusal)
+                             : shapes_blame(&shapes, mark->command, result);
 }
 
 static bool blends(const struct shape *shape)
@@ -144,13 +148,34 @@ static bool blends(const struct shape *shape)
     return blend && blend != RASTERD_BLEND_OVER;
 }
 
-static bool same_within(const struct sheet *a, const struct sheet *b, struct box box)
+/* `box` lies within one tile. */
+static bool same_in_tile(const struct sheet *a, const struct sheet *b, struct box box)
 {
+    int column = box.x0 >> TILE_SHIFT, row = box.y0 >> TILE_SHIFT;
+    struct cell first = sheet_peek(a, column, row), second = sheet_peek(b, column, row);
+    if (!first.tile && !second.tile)
+        return first.color == second.color;
     for (int y = box.y0; y < box.y1; y++)
         for (int x = box.x0; x < box.x1; x++)
             if (sheet_pixel(a, x, y) != sheet_pixel(b, x, y))
                 return false;
     return true;
+}
+
+/* 1, 0 or the error of work_yield. */
+static int same_within(const struct sheet *a, const struct sheet *b, struct box box, struct work *work)
+{
+    struct box tiles = box_empty(box) ? (struct box){0} : tile_span(box);
+    for (int row = tiles.y0; row < tiles.y1; row++) {
+        for (int column = tiles.x0; column < tiles.x1; column++) {
+            if (!same_in_tile(a, b, box_intersect(box, tile_box(column, row))))
+                return 0;
+            int error = work_yield(work);
+            if (error)
+                return error;
+        }
+    }
+    return 1;
 }
 
 static int render_over(const struct reel_editing *editing, struct shapes shapes, enum isa isa, uint32_t color,
@@ -178,9 +203,10 @@ static int drop_wiped(const struct reel_editing *editing, const struct shapes *s
         error = render_over(editing, *shapes, isa, 0xff808080, &over_grey);
     for (int i = count_of(*reels) - 1; i >= 0 && *reels && !error; i--) {
         struct box place = (*reels)->levels[i].reel->place;
-        bool wiped = same_within(over_nothing, over_grey,
-                                 box_intersect(place, (struct box){0, 0, shapes->width, shapes->height}));
-        error = wiped ? reel_levels_drop(editing, i) : work_yield(editing->work);
+        int wiped = same_within(over_nothing, over_grey,
+                                box_intersect(place, (struct box){0, 0, shapes->width, shapes->height}),
+                                editing->work);
+        error = wiped > 0 ? reel_levels_drop(editing, i) : wiped;
     }
     sheet_unref(over_nothing);
     sheet_unref(over_grey);

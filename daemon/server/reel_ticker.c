@@ -12,6 +12,8 @@
 #define FASTEST 100000
 #define LONGEST_PERIOD 1e15
 
+_Static_assert(LIMIT_IMAGE_SIDE + LONGEST_STRIDE <= LIMIT_CANVAS_SIDE, "any strip fits a canvas");
+
 static int check_style(const struct easel *easel, struct refusal *refusal)
 {
     const struct style *style = &easel->chosen.style;

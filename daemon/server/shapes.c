@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/excess.h"
 #include "server/images.h"
 #include "server/lettering.h"
 #include "server/paints.h"
@@ -98,6 +99,16 @@ int shapes_resolve(struct pad *pad, const struct shape *shape, struct chosen *ch
     return resolve_paints(pad, shape, chosen);
 }
 
+int shapes_blame(const struct shapes *shapes, const struct command *command, int error)
+{
+    const char *text = error ? excess_text(error) : NULL;
+    if (!text)
+        return error;
+    struct refusal refusal;
+    refuse(&refusal, "%s: %s", command->verb->name, text);
+    return shapes_object(shapes, command, &refusal);
+}
+
 static int draw_shape(struct pad *pad, const struct shape *shape, const struct chosen *pushed)
 {
     struct chosen chosen = *pushed;
@@ -110,7 +121,8 @@ static int draw_shape(struct pad *pad, const struct shape *shape, const struct c
         error = draw_styled(pad, shape, &chosen.style);
     clip_release(&pad->canvas, chosen.clip);
     canvas_settle(&pad->canvas);
-    return error;
+    /* That of a clip is only the canvas's, if the shape was out of sight. */
+    return shapes_blame(pad->shapes, shape->command, error ? error : canvas_error(&pad->canvas));
 }
 
 /* `clear` takes no style, so what was pushed doesn't apply. */

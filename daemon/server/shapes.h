@@ -45,6 +45,9 @@ struct shapes {
 /* Has one of the shapes refused in these words, and the others drawn anew. Gives -EINVAL, to be passed up. */
 int shapes_object(const struct shapes *shapes, const struct command *command, const struct refusal *refusal);
 
+/* Does that if `error` is an excess, and else gives it back. */
+int shapes_blame(const struct shapes *shapes, const struct command *command, int error);
+
 /* Gives a style its paints, and its dashes, for which `dashes` has room. Errors are those of rendering. */
 int shapes_resolve(struct pad *pad, const struct shape *shape, struct chosen *chosen, double *dashes);
 

@@ -11,6 +11,9 @@
 #define MAX_LOOKUPS 200000
 #define MAX_FAMILIES 8
 #define MAX_BITMAP_SIZE 256
+/* Few scripts share a block of this many characters. */
+#define BLOCK_LENGTH 128
+#define CATALOG_BLOCKS (0x110000 / BLOCK_LENGTH)
 
 struct catalog {
     PangoFontMap parent;
@@ -25,6 +28,7 @@ struct catalog {
 
     const struct text_style *style;
     const char *han_language;
+    uint8_t met[CATALOG_BLOCKS / 8]; /* a bit for each block of characters */
 };
 
 /* What a fontset is chosen by. */
@@ -245,6 +249,15 @@ PangoLayout *catalog_select(struct catalog *catalog, const struct text_style *st
     if (language != pango_context_get_language(context))
         pango_context_set_language(context, language);
     return catalog->layout;
+}
+
+bool catalog_meet(struct catalog *catalog, uint32_t character)
+{
+    uint32_t block = character / BLOCK_LENGTH;
+    uint8_t bit = (uint8_t)(1 << block % 8);
+    bool first = !(catalog->met[block / 8] & bit);
+    catalog->met[block / 8] |= bit;
+    return first;
 }
 
 struct typeface *catalog_primary(struct catalog *catalog)

@@ -23,5 +23,8 @@ bool catalog_is_full(const struct catalog *catalog);
 /* Gives the catalog's one layout, which uses the style's fonts until the lock is let go. */
 PangoLayout *catalog_select(struct catalog *catalog, const struct text_style *style,
                             const char *han_language);
+/* True for the first character of each block of Unicode, whose font may have to be opened. */
+bool catalog_meet(struct catalog *catalog, uint32_t character);
+
 /* The selected style's first choice. */
 struct typeface *catalog_primary(struct catalog *catalog);

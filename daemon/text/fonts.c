@@ -10,6 +10,8 @@
 #define REPORT_INTERVAL_NS (60 * NS_PER_S)
 #define CHECK_INTERVAL_NS (5 * NS_PER_S)
 #define GIVE_WAY_NS 100000
+/* No quota pays for them, so with this many a full one is used until a retired one has gone. */
+#define MAX_CATALOGS 3
 
 static void report(struct call *call)
 {
@@ -55,10 +57,16 @@ struct fonts *fonts_create(struct loop *loop, struct problems *problems)
     return fonts;
 }
 
+static void destroy_catalog(struct fonts *fonts, struct catalog *catalog)
+{
+    catalog_destroy(catalog);
+    fonts->catalog_count--;
+}
+
 static void retire_catalog(struct fonts *fonts)
 {
     if (fonts->catalog && catalog_unref(fonts->catalog))
-        catalog_destroy(fonts->catalog);
+        destroy_catalog(fonts, fonts->catalog);
     fonts->catalog = NULL;
 }
 
@@ -191,10 +199,12 @@ int fonts_take_catalog(struct fonts *fonts, struct work *work, struct catalog **
     int error = lock_loaded(fonts, work);
     if (error)
         return error;
-    if (fonts->catalog && catalog_is_full(fonts->catalog))
+    if (fonts->catalog && catalog_is_full(fonts->catalog) && fonts->catalog_count < MAX_CATALOGS)
         retire_catalog(fonts);
-    if (!fonts->catalog)
+    if (!fonts->catalog) {
         fonts->catalog = catalog_create(fonts->config, &fonts->typefaces_made);
+        fonts->catalog_count += fonts->catalog != NULL;
+    }
     *catalog = fonts->catalog ? catalog_ref(fonts->catalog) : NULL;
     fonts_unlock(fonts);
     return *catalog ? 0 : -ENOMEM;
@@ -205,6 +215,6 @@ void fonts_drop_catalog(struct fonts *fonts, struct catalog *catalog)
     if (!catalog_unref(catalog))
         return;
     pthread_mutex_lock(&fonts->lock);
-    catalog_destroy(catalog);
+    destroy_catalog(fonts, catalog);
     pthread_mutex_unlock(&fonts->lock);
 }

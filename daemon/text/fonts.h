@@ -21,6 +21,7 @@ struct fonts {
     FcConfig *config;   /* NULL until it is loaded, and without fonts */
     int64_t next_check; /* for newly installed fonts */
     struct catalog *catalog;
+    int catalog_count; /* with the retired ones that layouts still hold */
     uint64_t typefaces_made;
     struct cache cache;
 };

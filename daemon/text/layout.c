@@ -11,6 +11,10 @@
 /* Shrinking stops at this size, and comes within 1% of the largest that fits. */
 #define SMALLEST_SIZE 1.0
 #define SHRINK_PRECISION 1.01
+/* For a string this long, the first few sizes tried are guessed from how well the one before filled the box.
+ */
+#define GUESSED_BYTES 1024
+#define GUESSES 6
 
 static int set_at_size(struct lines *lines, const char *string, double size)
 {
@@ -28,6 +32,18 @@ static double fitting_size(const struct lines *lines)
     return fmin(style->size, fmin(style->width / lines->width, style->height / lines->height));
 }
 
+/* The room that wrapped text takes grows with the square of its size, and its longest word with the size. */
+static double guess_size(const struct lines *lines, const char *string, size_t length)
+{
+    const struct text_style *style = lines->style;
+    double size = lines->layout->size, height = lines->height;
+    size_t above_last = (size_t)(lines->items[lines->count - 1].start - string);
+    if (lines->overflowed && above_last)
+        height *= (double)length / (double)above_last * (1 - 1 / (double)lines->count);
+    double by_area = sqrt(size * style->height / height), by_width = style->width / lines->width;
+    return by_width < size ? fmin(by_area, by_width) : by_area;
+}
+
 /* Given both a width and a height, text also wraps, between words, if it can be larger that way. */
 static int shrink(struct lines *lines, const char *string)
 {
@@ -40,6 +56,8 @@ static int shrink(struct lines *lines, const char *string)
     if (fits == style->size || !isfinite(style->width) || !isfinite(style->height))
         return 0;
 
+    size_t length = strlen(string);
+    int guesses = length >= GUESSED_BYTES ? GUESSES : 0;
     double too_large = style->size, size = too_large;
     do {
         error = set_at_size(lines, string, size);
@@ -48,7 +66,11 @@ static int shrink(struct lines *lines, const char *string)
             fits = size;
         else
             too_large = size;
-        size = sqrt(fits * too_large);
+        /* A guess keeps so far from both ends that, if it is right, it settles the matter. */
+        double step = SHRINK_PRECISION - 0.001;
+        size = !error && guesses-- > 0
+                   ? fmax(fmin(guess_size(lines, string, length), too_large / step), fits * step)
+                   : sqrt(fits * too_large);
     } while (!error && too_large > fits * SHRINK_PRECISION);
     return error || lines->layout->size == fits ? error : set_at_size(lines, string, fits);
 }

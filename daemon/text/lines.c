@@ -16,7 +16,8 @@
 #define PIECE_BYTES_PER_EM 24
 #define MIN_PIECE_BYTES 128
 #define MAX_PIECE_BYTES 1024
-#define ELLIPSIS_PIECE_BYTES 4096
+/* What follows a piece that is tried with an ellipsis is at least this long, and so wider than one. */
+#define LEAST_REST_BYTES 256
 #define ELLIPSIS "\u2026"
 #define SOFT_HYPHEN "\u00ad"
 /* Pango's lengths are ints. No piece is this wide. */
@@ -29,7 +30,8 @@ struct paragraph {
     const char *at, *end; /* what is left */
     struct room room;
     bool right_to_left;
-    bool continues; /* the last line */
+    bool continues;  /* the last line */
+    const char *met; /* up to here the catalog has met its characters; may be NULL */
 };
 
 static int units(double ems)
@@ -236,20 +238,44 @@ static int add_piece(struct lines *lines, struct paragraph *paragraph)
     return 0;
 }
 
-/* The rest of the paragraph as one line. With `more`, it ends in an ellipsis even if it fits. */
+/* Goes on with the rest of the paragraph as one line. With `more`, it ends in an ellipsis even if it fits. */
 static int add_shortened(struct lines *lines, struct paragraph *paragraph, bool more)
 {
-    char text[ELLIPSIS_PIECE_BYTES + sizeof ELLIPSIS];
-    const char *end = piece_end(paragraph, ELLIPSIS_PIECE_BYTES);
+    char text[MAX_PIECE_BYTES + LEAST_REST_BYTES + sizeof ELLIPSIS];
+    bool last = paragraph->end - paragraph->at <= MAX_PIECE_BYTES + LEAST_REST_BYTES;
+    const char *end = last ? paragraph->end : piece_end(paragraph, MAX_PIECE_BYTES);
     char *text_end = mempcpy(text, paragraph->at, (size_t)(end - paragraph->at));
-    if (more || end < paragraph->end)
+    if (more || !last)
         text_end = stpcpy(text_end, ELLIPSIS);
     PangoLayout *pango = prepare(lines, paragraph, text, (int)(text_end - text));
     pango_layout_set_ellipsize(pango, PANGO_ELLIPSIZE_END);
     pango_layout_set_justify(pango, FALSE);
+    bool cut = pango_layout_is_ellipsized(pango);
+    if (!cut && !last)
+        pango_layout_set_text(pango, text, (int)(end - paragraph->at));
     int error = add_line(lines, paragraph, pango_layout_get_line_readonly(pango, 0)->runs, text, 0);
-    paragraph->at = paragraph->end;
+    paragraph->at = cut ? paragraph->end : end;
+    paragraph->continues = true;
     return error;
+}
+
+/*
+ * A piece in many scripts would open all their fonts in one turn with the lock. So the first character of a
+ * new block is shaped by itself, for nothing, and then this is true.
+ */
+static bool meet_next_script(struct lines *lines, struct paragraph *paragraph)
+{
+    struct catalog *catalog = lines->layout->catalog;
+    const char *at = paragraph->met ? paragraph->met : paragraph->at;
+    bool found = false;
+    for (; !found && at < paragraph->end && at - paragraph->at < MAX_PIECE_BYTES + LEAST_REST_BYTES;
+         at = g_utf8_next_char(at)) {
+        found = *at & 0x80 && catalog_meet(catalog, g_utf8_get_char(at));
+        if (found)
+            pango_layout_get_line_count(prepare(lines, paragraph, at, (int)(g_utf8_next_char(at) - at)));
+    }
+    paragraph->met = at;
+    return found;
 }
 
 enum step { STEP_PIECE, STEP_SHORTENED, STEP_LAST_LINE };
@@ -257,13 +283,20 @@ enum step { STEP_PIECE, STEP_SHORTENED, STEP_LAST_LINE };
 static int take_step(struct lines *lines, struct paragraph *paragraph, enum step step)
 {
     struct fonts *fonts = lines->layout->fonts;
-    int error = fonts_lock(fonts, lines->work);
-    if (error)
-        return error;
-    error = step == STEP_PIECE ? add_piece(lines, paragraph)
-                               : add_shortened(lines, paragraph, step == STEP_LAST_LINE);
-    fonts_unlock(fonts);
-    return error ? error : work_yield(lines->work);
+    int error = 0;
+    for (bool ready = false; !ready && !error;) {
+        error = fonts_lock(fonts, lines->work);
+        if (error)
+            break;
+        ready = !meet_next_script(lines, paragraph);
+        if (ready)
+            error = step == STEP_PIECE ? add_piece(lines, paragraph)
+                                       : add_shortened(lines, paragraph, step == STEP_LAST_LINE);
+        fonts_unlock(fonts);
+        if (!error)
+            error = work_yield(lines->work);
+    }
+    return error;
 }
 
 /* Finds the end of the paragraph at `start`, and gives the start of the next, or NULL. */
@@ -304,7 +337,11 @@ static int cut_to_height(struct lines *lines, struct room room)
     struct line last = remove_last_line(lines);
     struct paragraph rest = {last.start, NULL, room, last.right_to_left};
     find_paragraph(rest.at, &rest.end);
-    return take_step(lines, &rest, STEP_LAST_LINE);
+    int error;
+    do
+        error = take_step(lines, &rest, STEP_LAST_LINE);
+    while (!error && rest.at < rest.end);
+    return error;
 }
 
 int lines_set(struct lines *lines, const char *string, struct room room)

@@ -74,7 +74,7 @@ void lighting_run(struct canvas *canvas, struct surface *surfaces, int count, bo
     add_lamp(canvas, frame->view->light_count ? &frame->lamps[0] : &dark, true, shadowed, surfaces, count);
     for (size_t i = 1; i < frame->view->light_count && !canvas->error; i++) {
         add_lamp(canvas, &frame->lamps[i], false, shadowed, surfaces, count);
-        canvas_spend(canvas, count);
+        canvas_spend(canvas, (size_t)count * lamp_effort(&frame->lamps[i]));
     }
 }
 
@@ -98,6 +98,6 @@ void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int
             s->diffuse = triple_madd(color, weight, s->diffuse);
             s->gloss = triple_madd(color, weight * (1 - s->reach), s->gloss);
         }
-        canvas_spend(canvas, count);
+        canvas_spend(canvas, (size_t)count * lamp_effort(lamp));
     }
 }

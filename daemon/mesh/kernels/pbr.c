@@ -233,7 +233,7 @@ void pbr_shade(struct canvas *canvas, const struct pbr_input *input, struct trip
     light_by_surroundings(frame->view, input, matters);
     for (size_t i = 0; i < frame->view->light_count && !canvas->error; i++) {
         light_by_lamp(&frame->lamps[i], input, matters);
-        canvas_spend(canvas, 2 * (size_t)input->count);
+        canvas_spend(canvas, (1 + lamp_effort(&frame->lamps[i])) * (size_t)input->count);
     }
     const struct triple emissive = tone_decode_bright(input->material->emissive);
     struct texel texels[RUN_LENGTH];

@@ -47,6 +47,14 @@ void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memo
     return keepsake->memory;
 }
 
+int canvas_charge(struct canvas *canvas, size_t bytes)
+{
+    if (!budget_charge(canvas->outline.budget, bytes))
+        return -ENOMEM;
+    canvas->charged += bytes;
+    return 0;
+}
+
 static bool is_pinned(const struct canvas *canvas)
 {
     return canvas->pinned.stash.blocks != NULL;
@@ -58,7 +66,8 @@ static void drop_keepsakes(struct canvas *canvas)
     for (; kept->keepsakes != canvas->pinned.keepsakes; kept->keepsakes = kept->keepsakes->next)
         kept->keepsakes->release(kept->keepsakes->memory);
     stash_rewind(&kept->stash, canvas->pinned.stash);
-    canvas->kept_bytes = 0;
+    budget_refund(canvas->outline.budget, canvas->charged);
+    canvas->kept_bytes = canvas->charged = 0;
     canvas->image = NULL;
     canvas->overdue = is_pinned(canvas);
 }
@@ -86,7 +95,7 @@ inline void canvas_settle(struct canvas *canvas)
 {
     bool due = canvas->batch.count >= BATCH_OPS || canvas->batch.stash.total >= BATCH_BYTES ||
                canvas->outline.count >= BATCH_EDGES || canvas->kept_bytes >= BATCH_KEPT_BYTES ||
-               (canvas->overdue && !is_pinned(canvas));
+               canvas->charged >= BATCH_KEPT_BYTES || (canvas->overdue && !is_pinned(canvas));
     if (due && !canvas->outline.error) {
         render(canvas);
         drop_keepsakes(canvas);

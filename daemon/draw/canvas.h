@@ -45,6 +45,7 @@ struct canvas {
         struct keepsake *keepsakes; /* those that need releasing, the newest first */
     } kept, pinned;                 /* what was kept up to the pin outlasts a batch */
     size_t kept_bytes;
+    size_t charged;            /* by canvas_charge */
     bool overdue;              /* some did, and goes once it is no longer pinned */
     const struct image *image; /* one that a keepsake holds, or NULL */
 };
@@ -79,6 +80,11 @@ int canvas_picture(struct canvas *canvas, const struct sheet **sheet);
  * frees besides, so that they don't pile up.
  */
 void *canvas_keep(struct canvas *canvas, size_t size, void (*release)(void *memory), size_t held);
+/*
+ * Has the budget pay for shared memory that the next shape keeps alive, until that is rendered. 0 or
+ * -ENOMEM.
+ */
+int canvas_charge(struct canvas *canvas, size_t bytes);
 /* While it is on, what was kept before lasts, so that one style can serve for several shapes. */
 void canvas_pin(struct canvas *canvas, bool on);
 /* Renders a full batch and drops what was kept. Each shape ends with it; so must one that was left out. */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 
+#include "base/excess.h"
 #include "draw/imprints.h"
 #include "draw/sampler.h"
 
@@ -13,6 +14,11 @@ _Static_assert(GLYPH_ROW_ALIGN % IMPRINT_CHUNK == 0, "glyphs are used as imprint
 
 /* A mitred corner is taken to reach this many stroke widths at most. */
 #define STROKE_REACH 16
+/* The em squares of the glyphs that are pressed as one stencil, which bounds its memory and a tile's time. */
+#define RUN_PIXELS (8 << 20)
+/* About what a glyph holds besides its levels, and what its outline does. */
+#define GLYPH_BYTES 128
+#define OUTLINE_BYTES 512
 
 /* One text on its way to the canvas. */
 struct setting {
@@ -93,10 +99,18 @@ static struct imprint imprint_of(const struct setting *setting, const struct gly
     return (struct imprint){box_move(order->glyph->box, x, y), order->glyph->levels, order->glyph->stride};
 }
 
-static int draw_pressed(const struct setting *setting)
+static size_t bytes_each(const struct setting *setting)
+{
+    return (size_t)(setting->em * setting->em) + GLYPH_BYTES;
+}
+
+static int press_run(const struct setting *setting)
 {
     size_t count = setting->count, held = 0;
-    int error = glyphs_fetch(setting->layout->fonts, setting->style->aliased ? GLYPH_ALIASED : GLYPH_SMOOTH,
+    /* The cache may drop them while they are held here. */
+    int error = canvas_charge(setting->canvas, count * bytes_each(setting));
+    if (!error)
+        error = glyphs_fetch(setting->layout->fonts, setting->style->aliased ? GLYPH_ALIASED : GLYPH_SMOOTH,
                              setting->em, setting->orders, count, setting->work);
     if (error)
         return error;
@@ -119,6 +133,31 @@ static int draw_pressed(const struct setting *setting)
     imprints_init(&pressing->imprints, items, count, (struct box *)(pressing->glyphs + count),
                   setting->canvas->isa);
     return canvas_stencil(setting->canvas, &pressing->imprints.stencil, setting->style);
+}
+
+/* A run ends with a line if it can, since letters that touch would leave a faint seam. */
+static size_t run_length(const struct setting *setting, size_t first)
+{
+    const struct glyph_order *orders = setting->orders + first;
+    size_t most = RUN_PIXELS / bytes_each(setting);
+    if (setting->count - first <= most)
+        return setting->count - first;
+    for (size_t length = most; length > most / 2; length--)
+        if (fabs(orders[length].wanted->y - orders[length - 1].wanted->y) > setting->layout->size / 2)
+            return length;
+    return most;
+}
+
+static int draw_pressed(const struct setting *setting)
+{
+    int error = 0;
+    struct setting run = *setting;
+    for (size_t first = 0; first < setting->count && !error; first += run.count) {
+        run.orders = setting->orders + first;
+        run.count = run_length(setting, first);
+        error = press_run(&run);
+    }
+    return error;
 }
 
 static void trace_glyph(const struct glyph *glyph, struct point origin, double size, struct pen *pen)
@@ -160,7 +199,9 @@ static void trace_text(const void *data, struct pen *pen)
 
 static int draw_traced(const struct setting *setting)
 {
-    int error = glyphs_fetch(setting->layout->fonts, GLYPH_OUTLINE, 0, setting->orders, setting->count,
+    int error = canvas_charge(setting->canvas, setting->count * OUTLINE_BYTES);
+    if (!error)
+        error = glyphs_fetch(setting->layout->fonts, GLYPH_OUTLINE, 0, setting->orders, setting->count,
                              setting->work);
     if (error)
         return error;
@@ -216,19 +257,45 @@ static int draw_picture(const struct setting *setting, const struct glyph *glyph
     return error ? error : canvas_rect(setting->canvas, place, 0, &style);
 }
 
+static bool is_picture_in_sight(const struct setting *setting, const struct text_glyph *glyph)
+{
+    return glyph->colored && in_sight(setting, glyph, origin_on_sheet(setting, glyph));
+}
+
+/* Of the em square above and to the right of the origin, which is about what a picture fills. */
+static double pixels_covered(const struct setting *setting, const struct text_glyph *glyph)
+{
+    struct point origin = origin_of(setting, glyph);
+    double half = setting->layout->size / 2;
+    struct point middle =
+        matrix_apply(&setting->style->transform, (struct point){origin.x + half, origin.y - half});
+    struct rect shown =
+        rect_intersect(rect_grow(rect_between(middle, middle), setting->em / 2), setting->view);
+    return rect_empty(shown) ? 0 : (shown.x1 - shown.x0) * (shown.y1 - shown.y0);
+}
+
+static int check_pictures(const struct setting *setting)
+{
+    const struct text_layout *layout = setting->layout;
+    double pixels = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        pixels += layout->glyphs[i].colored ? pixels_covered(setting, &layout->glyphs[i]) : 0;
+    return pixels > LIMIT_TEXT_PICTURE_PIXELS ? -EXCESS_GLYPH_PIXELS : 0;
+}
+
 static int draw_colored_glyphs(const struct setting *setting)
 {
     const struct text_layout *layout = setting->layout;
-    int error = 0;
+    int error = check_pictures(setting);
     for (size_t i = 0; i < layout->count && !error; i++) {
         struct glyph_order order = {&layout->glyphs[i]};
-        if (!order.wanted->colored ||
-            !in_sight(setting, order.wanted, origin_on_sheet(setting, order.wanted)))
+        if (!is_picture_in_sight(setting, order.wanted))
             continue;
         error = glyphs_fetch(layout->fonts, GLYPH_PICTURE, 0, &order, 1, setting->work);
         if (error)
             break;
-        if (order.glyph->picture)
+        error = canvas_charge(setting->canvas, order.glyph->bytes);
+        if (!error && order.glyph->picture)
             error = draw_picture(setting, order.glyph, origin_of(setting, order.wanted));
         glyph_unref(order.glyph);
     }

@@ -4,6 +4,6 @@
 #include "draw/canvas.h"
 #include "text/text.h"
 
-/* `corner` is where the layout's top left corner goes. 0, -ENOMEM or the error of work_yield. */
+/* `corner` is where the layout's top left corner goes. 0, -ENOMEM, an excess or the error of work_yield. */
 int lettering_paint(struct canvas *canvas, const struct text_layout *layout, struct point corner,
                     const struct style *style, struct budget *budget, struct work *work);

@@ -98,7 +98,7 @@ static void begin_take(const struct round *round, struct owner *owner, struct re
     *take = (struct take){
         .server = server,
         .reel = reel_ref(reel),
-        .job = {render, rendered, &owner->account, LIMIT_BATCH_SECONDS * NS_PER_S},
+        .job = {render, rendered, &owner->account, LIMIT_BATCH_SECONDS * NS_PER_S, JOB_FRAME},
         .order = {last.until > round->time ? last.until : round->time, round->wall_lead, reel_face_ref(last),
                   server->settings.isa, server->fonts},
         .offset = server->tree.timeline.offset,

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/log.h"
 #include "text/catalog.h"
 #include "text/language.h"
 
@@ -44,8 +46,25 @@ void fonts_report_missing(struct fonts *fonts, uint32_t character)
         post_report(fonts, character);
 }
 
+/* GLib's own writer would print Pango's warnings, which may quote a client, unescaped and without end. */
+static GLogWriterOutput write_warning(GLogLevelFlags level, const GLogField *fields, gsize count, void *data)
+{
+    bool matters = level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    for (gsize i = 0; matters && i < count; i++)
+        if (strcmp(fields[i].key, "MESSAGE") == 0 && fields[i].length < 0)
+            log_warning("text: %s", (const char *)fields[i].value);
+    return G_LOG_WRITER_HANDLED;
+}
+
+static void take_warnings(void)
+{
+    g_log_set_writer_func(write_warning, NULL, NULL);
+}
+
 struct fonts *fonts_create(struct loop *loop, struct problems *problems)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, take_warnings);
     struct fonts *fonts = calloc(1, sizeof *fonts);
     if (!fonts)
         return NULL;

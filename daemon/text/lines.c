@@ -16,6 +16,8 @@
 #define PIECE_BYTES_PER_EM 24
 #define MIN_PIECE_BYTES 128
 #define MAX_PIECE_BYTES 1024
+/* With more than this Pango may take milliseconds, so other work goes on meanwhile. */
+#define QUICK_BYTES 256
 /* What follows a piece that is tried with an ellipsis is at least this long, and so wider than one. */
 #define LEAST_REST_BYTES 256
 #define ELLIPSIS "\u2026"
@@ -259,43 +261,54 @@ static int add_shortened(struct lines *lines, struct paragraph *paragraph, bool 
     return error;
 }
 
-/*
- * A piece in many scripts would open all their fonts in one turn with the lock. So the first character of a
- * new block is shaped by itself, for nothing, and then this is true.
- */
-static bool meet_next_script(struct lines *lines, struct paragraph *paragraph)
+/* The first character of the next piece that is in a block new to the catalog, or NULL. */
+static const char *find_stranger(struct catalog *catalog, struct paragraph *paragraph)
 {
-    struct catalog *catalog = lines->layout->catalog;
-    const char *at = paragraph->met ? paragraph->met : paragraph->at;
-    bool found = false;
+    const char *at = paragraph->met ? paragraph->met : paragraph->at, *found = NULL;
     for (; !found && at < paragraph->end && at - paragraph->at < MAX_PIECE_BYTES + LEAST_REST_BYTES;
-         at = g_utf8_next_char(at)) {
-        found = *at & 0x80 && catalog_meet(catalog, g_utf8_get_char(at));
-        if (found)
-            pango_layout_get_line_count(prepare(lines, paragraph, at, (int)(g_utf8_next_char(at) - at)));
-    }
+         at = g_utf8_next_char(at))
+        found = *at & 0x80 && catalog_meet(catalog, g_utf8_get_char(at)) ? at : NULL;
     paragraph->met = at;
     return found;
 }
 
 enum step { STEP_PIECE, STEP_SHORTENED, STEP_LAST_LINE };
 
-static int take_step(struct lines *lines, struct paragraph *paragraph, enum step step)
+/*
+ * One turn with the lock. A piece in many scripts would open all their fonts at once, so each stranger is
+ * first shaped by itself, for nothing. Then this gives -EAGAIN.
+ */
+static int take_turn(struct lines *lines, struct paragraph *paragraph, enum step step)
 {
     struct fonts *fonts = lines->layout->fonts;
-    int error = 0;
-    for (bool ready = false; !ready && !error;) {
-        error = fonts_lock(fonts, lines->work);
-        if (error)
-            break;
-        ready = !meet_next_script(lines, paragraph);
-        if (ready)
-            error = step == STEP_PIECE ? add_piece(lines, paragraph)
-                                       : add_shortened(lines, paragraph, step == STEP_LAST_LINE);
-        fonts_unlock(fonts);
-        if (!error)
-            error = work_yield(lines->work);
-    }
+    int error = fonts_lock(fonts, lines->work);
+    if (error)
+        return error;
+    const char *stranger = find_stranger(lines->layout->catalog, paragraph);
+    bool slow = stranger || paragraph->end - paragraph->at > QUICK_BYTES;
+    if (slow)
+        work_stand_aside(lines->work);
+    if (stranger)
+        pango_layout_get_line_count(
+            prepare(lines, paragraph, stranger, (int)(g_utf8_next_char(stranger) - stranger)));
+    else if (step == STEP_PIECE)
+        error = add_piece(lines, paragraph);
+    else
+        error = add_shortened(lines, paragraph, step == STEP_LAST_LINE);
+    fonts_unlock(fonts);
+    if (slow)
+        work_rejoin(lines->work);
+    if (!error)
+        error = work_yield(lines->work);
+    return !error && stranger ? -EAGAIN : error;
+}
+
+static int take_step(struct lines *lines, struct paragraph *paragraph, enum step step)
+{
+    int error;
+    do
+        error = take_turn(lines, paragraph, step);
+    while (error == -EAGAIN);
     return error;
 }
 

@@ -1,4 +1,5 @@
 /* What drawings cost in memory and work, and that they fail cleanly. */
+#include "base/excess.h"
 #include "easel.h"
 
 /* The linker routes three functions through here. The call that brings its counter to zero fails. */
@@ -189,13 +190,73 @@ static void pinned_memory_does_not_pile_up(void **state)
     sheet_unref(sheet);
 }
 
+static void trace_zigzag(const void *data, struct pen *pen)
+{
+    const int *count = data;
+    pen_move(pen, (struct point){0, 0});
+    for (int i = 1; i < *count && !pen_stopped(pen); i++)
+        pen_line(pen, (struct point){i % 7, i % 2});
+}
+
+static void draw_zigzag(struct canvas *canvas, const struct picture *picture)
+{
+    canvas_path(canvas, (struct path){trace_zigzag, &picture->count}, &picture->style);
+}
+
+/* Its edges would take 128 MB. */
+static void too_many_edges_are_refused_before_they_are_kept(void **state)
+{
+    struct rig *rig = *state;
+    rig->budget.limit = 8 << 20;
+    struct picture picture = {draw_zigzag, .count = LIMIT_SHAPE_EDGES + 2, .style = filled(0xffffffff)};
+    assert_int_equal(try_render(rig, &picture), -EXCESS_EDGES);
+}
+
+static void a_large_shape_unwinds_from_either_tracing(void **state)
+{
+    struct rig *rig = *state;
+    struct picture picture = {draw_zigzag, .count = 300000, .style = filled(0xffffffff)};
+    yields_left = 0;
+    sheet_unref(render(rig, picture));
+    long yields = -yields_left;
+    for (long part = 1; part < 6; part++) {
+        yields_left = yields * part / 6;
+        assert_int_equal(try_render(rig, &picture), -ECANCELED);
+        assert_int_equal(rig->budget.used, 0);
+    }
+    yields_left = 0;
+}
+
+static int draw_too_wide(void *budget, struct work *work)
+{
+    struct canvas canvas;
+    struct style style = filled(0xffffffff);
+    struct sheet *sheet;
+    canvas_init(&canvas, 70000, 10, NULL, isa_best(), budget, work);
+    canvas_rect(&canvas, (struct rect){0, 0, 70000, 10}, 0, &style);
+    return canvas_finish(&canvas, &sheet);
+}
+
+static void too_wide_a_canvas_is_refused(void **state)
+{
+    struct rig *rig = *state;
+    assert_int_equal(pool_run(rig->one, draw_too_wide, &rig->budget), -EXCESS_CANVAS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(many_shapes_need_bounded_memory),    TEST(pinned_memory_does_not_pile_up),
-        TEST(any_refused_allocation_unwinds),     TEST(cancelling_at_any_yield_unwinds),
-        TEST(a_small_shape_costs_only_its_tiles), TEST(huge_curves_need_few_edges),
-        TEST(huge_dashed_curves_need_few_edges),  TEST(wild_styles_fit_a_small_budget),
+        TEST(many_shapes_need_bounded_memory),
+        TEST(pinned_memory_does_not_pile_up),
+        TEST(any_refused_allocation_unwinds),
+        TEST(cancelling_at_any_yield_unwinds),
+        TEST(a_small_shape_costs_only_its_tiles),
+        TEST(huge_curves_need_few_edges),
+        TEST(huge_dashed_curves_need_few_edges),
+        TEST(wild_styles_fit_a_small_budget),
+        TEST(too_many_edges_are_refused_before_they_are_kept),
+        TEST(a_large_shape_unwinds_from_either_tracing),
+        TEST(too_wide_a_canvas_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

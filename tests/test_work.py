@@ -54,7 +54,7 @@ def test_a_heap_of_giant_colour_glyphs_is_refused(daemon):
 
 
 def test_text_that_is_pressed_in_several_runs_loses_no_glyph(daemon):
-    style = "size=100 spacing=0.0001 aa=off"
+    style = "size=100 spacing=1e-9 aa=off"
     daemon.draw(f'text 0 0 "I\\n  o\\n     x" {style}')
     few = daemon.screenshot()
     daemon.draw("clear", 'text 0 0 "%s" %s' % ("I\\n" * 828 + "  o\\n" + "I\\n" * 900 + "     x", style))
@@ -74,7 +74,7 @@ def test_a_long_string_shrinks_to_the_largest_size_that_fits(daemon, words):
 def test_an_ellipsis_ends_a_line_of_many_pieces(daemon, keys):
     text = "word " * 2000
     whole = float(daemon.ask(f'measure "{text}" size=4')[0]["width"])
-    for width in (whole * 0.7, whole + 1):
+    for width in (int(whole * 0.7), int(whole) + 1):
         shown = daemon.ask(f'measure "{text}" size=4 w={width} {keys} overflow=ellipsis')[0]
         assert shown["lines"] == "1" and min(width, whole) - 8 <= float(shown["width"]) <= width
 
@@ -102,7 +102,7 @@ def test_too_many_points_are_refused_only_in_view(daemon):
     assert "limit of 200000000 lines" in refusal(daemon, CAMERA, cloud, *nodes(1001, "mesh=cloud"))
     daemon.draw("begin", "clear", CAMERA, cloud, *nodes(1001, "mesh=cloud position=99,0,0"), "commit")
     assert not daemon.screenshot().any()
-    assert daemon.ask("pick 160 120")[0]["node"] == "-"
+    assert "position" not in daemon.ask("pick 160 120")[0]
 
 
 def test_too_many_morphed_vertices_are_refused(daemon):

@@ -12,13 +12,6 @@
 #define STRETCH_LEAST 128
 #define STRETCHES_PER_THREAD 4
 
-/* The clusters of one stretch that survive culling. One thread's own. */
-struct survivors {
-    struct visit *items;
-    size_t count, capacity;
-    uint64_t pixels; /* in their boxes */
-};
-
 /* The eye in the mesh's space is at eye / weight, and the weight is 0 in an orthographic view. */
 struct viewpoint {
     struct vector eye;
@@ -232,17 +225,41 @@ static int sort_survivors(const struct bins *bins, struct stretch *stretch, cons
     return stretch->visits ? distribute(stretch, survivors, bins->frame, work) : error;
 }
 
-static int bin_stretch(void *data, int index, int slot, struct work *work)
+static int cull_step(void *data, int index, int slot, struct work *work)
 {
     struct bins *bins = data;
     struct survivors survivors = {0};
     int error = cull_stretch(bins, &bins->stretches[index], &survivors, work);
-    if (!error && (bins->pixels += survivors.pixels) > LIMIT_VIEW_PIXELS)
-        error = -EXCESS_OVERDRAW;
-    if (!error && survivors.count)
-        error = sort_survivors(bins, &bins->stretches[index], &survivors, work);
-    budget_free(survivors.items);
+    bins->stretches[index].survivors = survivors;
     return error;
+}
+
+static int sort_step(void *data, int index, int slot, struct work *work)
+{
+    struct bins *bins = data;
+    struct stretch *stretch = &bins->stretches[index];
+    int error = stretch->survivors.count ? sort_survivors(bins, stretch, &stretch->survivors, work) : 0;
+    budget_free(stretch->survivors.items);
+    stretch->survivors.items = NULL;
+    return error;
+}
+
+static int bin_step(void *data, int index, int slot, struct work *work)
+{
+    int error = cull_step(data, index, slot, work);
+    return error ? error : sort_step(data, index, slot, work);
+}
+
+/* For a scene that might be past the limit: all of it is culled before any visits take memory. */
+static int bin_warily(struct bins *bins, struct work *work)
+{
+    int error = work_parallel(work, bins->stretch_count, cull_step, bins);
+    uint64_t pixels = 0;
+    for (int i = 0; i < bins->stretch_count; i++)
+        pixels += bins->stretches[i].survivors.pixels;
+    if (!error && pixels > LIMIT_VIEW_PIXELS)
+        error = -EXCESS_OVERDRAW;
+    return error ? error : work_parallel(work, bins->stretch_count, sort_step, bins);
 }
 
 static void divide_scene(struct bins *bins, uint64_t total)
@@ -277,12 +294,14 @@ int bins_init(struct bins *bins, const struct frame *frame, struct budget *budge
         return -ENOMEM;
     bins->stretch_count = count;
     divide_scene(bins, total);
-    return work_parallel(work, count, bin_stretch, bins);
+    bool harmless = (double)total * frame->view->width * frame->view->height <= LIMIT_VIEW_PIXELS;
+    return harmless ? work_parallel(work, count, bin_step, bins) : bin_warily(bins, work);
 }
 
 void bins_finish(struct bins *bins)
 {
     for (int i = 0; i < bins->stretch_count; i++) {
+        budget_free(bins->stretches[i].survivors.items);
         budget_free(bins->stretches[i].visits);
         budget_free(bins->stretches[i].starts);
     }

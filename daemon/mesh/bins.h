@@ -10,10 +10,18 @@ struct visit {
     float distance;          /* of its middle, along z; above 0 */
 };
 
+/* The clusters of one stretch that survive culling. */
+struct survivors {
+    struct visit *items;
+    size_t count, capacity;
+    uint64_t pixels; /* in their boxes */
+};
+
 /* A stretch of the scene, binned by one thread. */
 struct stretch {
     struct visit first;
-    uint64_t length; /* in clusters */
+    uint64_t length;            /* in clusters */
+    struct survivors survivors; /* until they are sorted */
     struct visit *visits;
     size_t *starts; /* for each bin and one more, an index into visits; NULL if there are none */
 };
@@ -24,7 +32,7 @@ struct bins {
     struct budget *budget;
     struct stretch *stretches;
     int stretch_count;
-    _Atomic uint64_t pixels;   /* in the boxes of the clusters in view */
+
     const struct lines *lines; /* set by view_render */
 };
 

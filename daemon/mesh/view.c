@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/regions.h"
+#include "base/shelf.h"
 #include "mesh/lines.h"
 #include "mesh/raster.h"
 #include "mesh/shadows.h"
@@ -70,8 +71,8 @@ static int pay_toll(struct frame *frame, struct budget *budget, struct work *wor
     return error ? error : shadows_toll(frame, &triangles, budget, work);
 }
 
-int view_render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,
-                struct sheet **sheet)
+static int render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,
+                  struct sheet **sheet)
 {
     struct frame frame;
     int error = frame_make_mips(view, work);
@@ -103,5 +104,16 @@ int view_render(const struct view *view, enum isa isa, struct budget *budget, st
         sheet_unref(job.sheet);
     else
         *sheet = job.sheet;
+    return error;
+}
+
+int view_render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,
+                struct sheet **sheet)
+{
+    /* Mips are given up when memory is short, but not while a frame may read them. */
+    struct loan loan;
+    shelf_begin_loan(budget_shelf(budget), &loan);
+    int error = render(view, isa, budget, work, sheet);
+    shelf_end_loan(budget_shelf(budget), &loan);
     return error;
 }

@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "model/exposure.h"
+#include "server/batch.h"
 #include "server/clock_text.h"
+#include "server/connection.h"
 #include "server/queue.h"
 #include "server/reel_recipe.h"
 #include "server/server.h"
@@ -36,8 +38,8 @@ struct round {
     struct server *server;
     bool lit;
     int64_t time, wall_lead;
-    int64_t asked; /* the time that a query wants to see */
-    int64_t next;  /* when to come back, on the clock of now_ns */
+    struct batch *query; /* that waits for faces, or NULL */
+    int64_t next;        /* when to come back, on the clock of now_ns */
     bool behind, has_clock;
     struct exposure exposure;
 };
@@ -131,6 +133,15 @@ static void reset_clock(struct server *server, struct reel *reel, int64_t time)
             abandon(take);
 }
 
+/* Another user's slow face holds up a query only for a while. */
+static bool is_awaited(const struct round *round, const struct layer *layer, const struct reel *reel)
+{
+    struct batch *query = round->query;
+    return query && reel->faces[reel->face_count - 1].until <= query->asked &&
+           (round->server->tree.timeline.held || !reel->lagging) &&
+           (layer->owner == query->owner || queue_is_patient(query));
+}
+
 static void tend(struct round *round, const struct layer *layer, int level)
 {
     struct reel *reel = layer->now.reels->levels[level].reel;
@@ -153,8 +164,7 @@ static void tend(struct round *round, const struct layer *layer, int level)
     if (!reel->rendering && due <= round->time && now_ns() >= reel->not_before)
         begin_take(round, layer->owner, reel);
     if (reel->rendering)
-        round->behind |= reel->faces[reel->face_count - 1].until <= round->asked &&
-                         (tree->timeline.held || !reel->lagging);
+        round->behind |= is_awaited(round, layer, reel);
     else
         round->next =
             time_min(round->next, due > round->time ? timeline_when(&tree->timeline, due) : reel->not_before);
@@ -169,8 +179,9 @@ static bool must_hold(const struct reel_player *player)
     return false;
 }
 
-/* Returns whether any reel that can be seen is about to get its face for the time `asked`. */
-static bool search(struct server *server, bool lit, int64_t asked)
+/* Returns whether any reel that can be seen is about to get its face for the time that `query` asked about.
+ */
+static bool search(struct server *server, bool lit, struct batch *query)
 {
     struct reel_player *player = &server->reel_player;
     const struct tree *tree = &server->tree;
@@ -181,7 +192,7 @@ static bool search(struct server *server, bool lit, int64_t asked)
                           lit,
                           time,
                           timeline_wall(&tree->timeline, time) - time,
-                          asked,
+                          query,
                           NEVER,
                           .exposure = {&server->tree}};
     player->commits = tree->commits;
@@ -214,13 +225,13 @@ static void release_frames(struct server *server)
 void reel_player_look(struct server *server)
 {
     release_frames(server);
-    search(server, compositor_beat(server->compositor).period != 0, 0);
+    search(server, compositor_beat(server->compositor).period != 0, NULL);
 }
 
 bool reel_player_ready(struct server *server)
 {
     struct reel_player *player = &server->reel_player;
-    search(server, true, 0);
+    search(server, true, NULL);
     if (!must_hold(player))
         return true;
     player->holding = true;
@@ -228,11 +239,17 @@ bool reel_player_ready(struct server *server)
     return false;
 }
 
+bool reel_player_has_faces(struct batch *query)
+{
+    struct server *server = query->connection->server;
+    if (!query->asked)
+        query->asked = timeline_now(&server->tree.timeline);
+    return !search(server, true, query);
+}
+
 bool reel_player_caught_up(struct server *server, int64_t *asked)
 {
-    if (!*asked)
-        *asked = timeline_now(&server->tree.timeline);
-    return !search(server, true, *asked);
+    return reel_player_has_faces(container_of(asked, struct batch, asked));
 }
 
 static void on_timer(struct timer *timer)

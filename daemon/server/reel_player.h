@@ -6,6 +6,7 @@
 
 #include "server/clock_watch.h"
 
+struct batch;
 struct server;
 
 struct reel_player {
@@ -35,6 +36,8 @@ void reel_player_look(struct server *server);
 bool reel_player_ready(struct server *server);
 /*
  * Whether a screenshot would show faces no older than the time when this was first asked, also while it is
- * dark. If not, queue_wake follows. `asked` starts as 0.
+ * dark. If not, queue_wake follows. The query's `asked` starts as 0.
  */
+bool reel_player_has_faces(struct batch *query);
+/* The same for the batch whose `asked` this is. */
 bool reel_player_caught_up(struct server *server, int64_t *asked);

@@ -184,6 +184,11 @@ static GType catalog_type(void)
                                                 NULL, 0);
 }
 
+static void drop_file(void *blob)
+{
+    hb_blob_destroy(blob);
+}
+
 struct catalog *catalog_create(FcConfig *config, uint64_t *serial)
 {
     FT_Library library;
@@ -195,6 +200,7 @@ struct catalog *catalog_create(FcConfig *config, uint64_t *serial)
     catalog->languages = FcGetLangs();
     catalog->serial = serial;
     catalog->foundry = (struct foundry){&catalog->parent, library};
+    catalog->foundry.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, drop_file);
     catalog->typefaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);
     catalog->fontsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);
     catalog->bitmap_families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -227,6 +233,7 @@ void catalog_destroy(struct catalog *catalog)
     g_hash_table_unref(catalog->fontsets);
     g_hash_table_unref(catalog->typefaces);
     FT_Done_FreeType(catalog->foundry.library);
+    g_hash_table_unref(catalog->foundry.files);
     FcStrSetDestroy(catalog->languages);
     FcConfigDestroy(catalog->config);
     g_object_unref(catalog);

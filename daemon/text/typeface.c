@@ -66,6 +66,17 @@ static void read_metrics(struct typeface *typeface)
     }
 }
 
+/* Empty if the file can't be read. It lasts as long as the foundry. */
+static hb_blob_t *file_of(const struct typeface *typeface)
+{
+    hb_blob_t *blob = g_hash_table_lookup(typeface->foundry->files, typeface->source.file);
+    if (!blob) {
+        blob = hb_blob_create_from_file(typeface->source.file);
+        g_hash_table_insert(typeface->foundry->files, g_strdup(typeface->source.file), blob);
+    }
+    return blob;
+}
+
 struct typeface *typeface_open(PangoFont *font)
 {
     struct typeface *typeface = typeface_of(font);
@@ -76,8 +87,9 @@ struct typeface *typeface_open(PangoFont *font)
     typeface->ascent = EM * 7 / 8;
     typeface->descent = EM / 4;
     typeface->reach = BITMAP_REACH;
-    if (FT_New_Face(typeface->foundry->library, typeface->source.file, typeface->source.index,
-                    &typeface->face))
+    unsigned size;
+    const FT_Byte *bytes = (const FT_Byte *)hb_blob_get_data(file_of(typeface), &size);
+    if (FT_New_Memory_Face(typeface->foundry->library, bytes, size, typeface->source.index, &typeface->face))
         typeface->face = NULL;
     else
         read_metrics(typeface);
@@ -129,11 +141,9 @@ static hb_font_t *create_hb_font(PangoFont *pango_font)
     struct typeface *typeface = typeface_open(pango_font);
     /* The upper half of the index counts a variable font's named instances from 1. */
     unsigned index = (unsigned)typeface->source.index, instance = index >> 16;
-    hb_blob_t *blob = hb_blob_create_from_file(typeface->source.file);
-    hb_face_t *face = hb_face_create(blob, index & 0xffff);
+    hb_face_t *face = hb_face_create(file_of(typeface), index & 0xffff);
     hb_font_t *font = hb_font_create(face);
     hb_face_destroy(face);
-    hb_blob_destroy(blob);
     hb_font_set_scale(font, EM, EM);
     if (instance)
         hb_font_set_var_named_instance(font, instance - 1);

@@ -21,6 +21,7 @@
 struct foundry {
     PangoFontMap *map;
     FT_Library library;
+    GHashTable *files; /* blobs by path: each is mapped once, for FreeType, HarfBuzz and all its faces */
     int opened;
     int64_t lookups; /* of characters, whose results Pango remembers */
 };

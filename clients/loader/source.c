@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/loader/fail.h"
@@ -74,18 +75,26 @@ void source_skip(struct source *source, size_t size)
         size -= source_read_some(source, ignored, size < sizeof(ignored) ? size : sizeof(ignored));
 }
 
+static void check_size(const struct source *source, uint64_t size)
+{
+    if (size > LIMIT_IMAGE_FILE_BYTES)
+        fail(source->label, "larger than the limit of %d bytes", LIMIT_IMAGE_FILE_BYTES);
+}
+
 void source_load(struct source *source)
 {
     if (!source->stream || source->loaded)
         return;
+    struct stat status;
+    if (fstat(fileno(source->stream), &status) == 0)
+        check_size(source, (uint64_t)status.st_size);
     size_t size = source->ahead_size, capacity = sizeof(source->start);
     uint8_t *data = memcpy(allocate(source->label, capacity, 1), source->ahead, size);
     do {
         capacity = 2 * capacity > LIMIT_IMAGE_FILE_BYTES ? LIMIT_IMAGE_FILE_BYTES + 1 : 2 * capacity;
         data = reallocate(source->label, data, capacity, 1);
         size += read_stream(source, data + size, capacity - size);
-        if (size > LIMIT_IMAGE_FILE_BYTES)
-            fail(source->label, "larger than the limit of %d bytes", LIMIT_IMAGE_FILE_BYTES);
+        check_size(source, size);
     } while (size == capacity);
     source->ahead = source->loaded = data;
     source->ahead_size = size;

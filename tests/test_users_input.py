@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pytest
 
+from harness import program
 from pictures import pixel
 
 DIALOG = "rect 100 80 120 80 fill=lime"
@@ -117,6 +118,22 @@ def test_a_flood_of_events_pushes_out_only_itself(daemon):
     assert told(events[:4]) == ["focus main/ok", "focus -", f"tap main/{names[0]}", "tap main/ok"]
     assert 4000 < len(events) < 6000
     assert told(one.ask("events tap after=0")) == [f"tap main/{names[0]}"]
+
+
+@pytest.mark.plain
+def test_many_users_share_the_memory_for_histories(start_daemon, tmp_path):
+    capped = tmp_path / "capped"
+    capped.write_text(f'#!/bin/sh\nulimit -d 262144\nexec "{program("rasterd")}" "$@"\n')
+    capped.chmod(0o755)
+    daemon = start_daemon(64, 64, "--threads", "1", executable=capped)
+    user = daemon.connect_as(61001)
+    user.draw("rect 0 0 9 9 id=ok tap=on")
+    daemon.draw(*(f"inject scan {n:08000}" for n in range(100)))
+    assert len(user.ask("events scan after=0")) == 100
+    for uid in range(62000, 62063):
+        daemon.connect_as(uid).draw("events tap")
+    lost, *kept = user.ask("events scan after=0")
+    assert lost.verb == "lost" and 20 < len(kept) < 33 and int(kept[-1].args[0][-3:]) == 99
 
 
 def test_events_behind_a_tap_on_a_scene_stay_in_order_however_many(daemon):

@@ -12,5 +12,6 @@ subdir('unit/scene')
 subdir('unit/devices')
 subdir('unit/checkpoint')
 subdir('unit/sets')
+subdir('unit/alloc')
 
 subdir('fuzz')

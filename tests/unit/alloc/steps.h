@@ -1,0 +1,4 @@
+#pragma once
+
+/* A cmocka test whose state is a struct step. */
+void test_step(void **state);

@@ -1,6 +1,7 @@
 #include "base/loop.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #define CHORES_NS NS_PER_MS
+#define PAUSE_NS (4 * NS_PER_MS)
 
 struct loop {
     int epoll_fd;
@@ -25,6 +27,7 @@ struct loop {
     int64_t spent_floor; /* what the share that was served last had spent before */
     int64_t chores_ns;   /* in this round */
 
+    _Atomic int64_t give_way_from;
     struct watch doorbell;
     pthread_mutex_t lock; /* guards the calls, which any thread adds to */
     struct call *calls, **calls_end;
@@ -181,6 +184,19 @@ static void run_chores(struct loop *loop)
     }
 }
 
+void loop_give_way(struct loop *loop, int64_t from)
+{
+    atomic_store_explicit(&loop->give_way_from, from, memory_order_relaxed);
+}
+
+/* The worker rings when it is done. */
+static void give_way(struct loop *loop)
+{
+    int64_t from = atomic_load_explicit(&loop->give_way_from, memory_order_relaxed);
+    if (from && loop->chores_ns >= CHORES_NS && now_ns() > from)
+        ppoll(&(struct pollfd){loop->doorbell.fd, POLLIN}, 1, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+}
+
 uint64_t loop_round(const struct loop *loop)
 {
     return loop->round;
@@ -290,6 +306,7 @@ int loop_run(struct loop *loop)
         loop->event_count = 0;
         run_timers(loop);
         run_chores(loop);
+        give_way(loop);
     }
     loop->quit = false;
     return 0;

@@ -58,6 +58,12 @@ void loop_quit(struct loop *loop);
 /* Counts the times that the loop has looked at its watches. */
 uint64_t loop_round(const struct loop *loop);
 
+/*
+ * From any thread: says that a worker needs a core badly from this time on, or with 0 that none does. The
+ * kernel would give a loop that is busy with chores as much as that worker, so it then pauses between rounds.
+ */
+void loop_give_way(struct loop *loop, int64_t from);
+
 /* From any thread: has the loop's thread run the call once. Calls run in the order posted. */
 void loop_post(struct loop *loop, struct call *call);
 

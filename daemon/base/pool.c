@@ -1,8 +1,8 @@
 /*
- * There are `width` tokens, and a thread runs only while it has one. Three things wait for a token: a job
- * that has not begun, a work_parallel that could use another thread, and a parked thread. The first two also
- * need an idle thread, which chooses its work only once it is awake, so that nobody waits for a thread to
- * wake.
+ * There are `width` tokens or one for each core, and a thread runs only while it has one. Three things wait
+ * for a token: a job that has not begun, a work_parallel that could use another thread, and a parked thread.
+ * The first two also need an idle thread, which chooses its work only once it is awake, so that nobody waits
+ * for a thread to wake.
  *
  * Urgent work needs no thread of its own: a user's job does it inside work_yield. Handing the token over
  * instead would wake a thread while every core is busy, and the kernel then often queues two on one core.
@@ -23,6 +23,9 @@
 #define SPIN_NS 80000
 /* Of the loop's time for a user, at most this is held against its jobs at once. */
 #define MOST_BILLED_NS (20 * NS_PER_MS)
+/* Urgent work that has taken this long may be sharing a core, so all other work stops until it is done. */
+#define OVERDUE_NS (2 * NS_PER_MS)
+#define RECOUNT_NS (100 * NS_PER_MS)
 #define NO_CORE (-1)
 #define MAX_THREADS 512
 #define STACK_SIZE (4 << 20) /* for a job and an urgent one within it */
@@ -61,8 +64,11 @@ struct pool {
     pthread_mutex_t lock; /* guards the rest */
     struct list lanes, groups, parked;
     struct lane urgent;
+    int urgent_jobs;      /* that have not ended */
+    int64_t overdue_from; /* while there are any */
     struct list idle, threads;
-    int thread_count, tokens_out, waking;
+    int thread_count, tokens, tokens_out, waking;
+    int64_t recount_at;
     int64_t spent_floor;
     uint64_t turns;
     bool quit;
@@ -132,12 +138,26 @@ static int group_vacancies(const struct pool *pool, const struct group *group)
     return clamp_int(group->count - atomic_load(&group->next), 0, __builtin_popcountll(group->free_slots));
 }
 
+static bool is_held(const struct pool *pool, const struct job *job)
+{
+    return job->account && pool->urgent_jobs && now_ns() > pool->overdue_from;
+}
+
+static void count_urgent(struct pool *pool, int change)
+{
+    if (!pool->urgent_jobs)
+        pool->overdue_from = now_ns() + OVERDUE_NS;
+    pool->urgent_jobs += change;
+    if (pool->loop)
+        loop_give_way(pool->loop, pool->urgent_jobs ? pool->overdue_from : 0);
+}
+
 static struct choice choose_parked(struct pool *pool)
 {
     struct choice best = {0};
     struct work *work;
     list_each (work, &pool->parked, link)
-        if (outranks(work->job, best.job))
+        if (outranks(work->job, best.job) && !is_held(pool, work->job))
             best = (struct choice){work->job, .parked = work};
     return best;
 }
@@ -164,7 +184,7 @@ static struct choice choose(struct pool *pool, int *openings)
         if (vacancies && outranks(group->job, best.job))
             best = (struct choice){group->job, group};
     }
-    return best;
+    return best.job && is_held(pool, best.job) ? (struct choice){0} : best;
 }
 
 static void *thread_main(void *data);
@@ -213,7 +233,7 @@ static void dispatch(struct pool *pool, int busy_core)
 {
     int openings;
     struct choice next = choose(pool, &openings);
-    while (next.job && pool->tokens_out < pool->width) {
+    while (next.job && pool->tokens_out < pool->tokens) {
         if (!next.parked && pool->waking < openings && (!list_empty(&pool->idle) || add_thread(pool))) {
             /* The thread that went idle last has warm caches, and may still be spinning. */
             pool->waking++;
@@ -226,7 +246,7 @@ static void dispatch(struct pool *pool, int busy_core)
         give_token(pool, parked, busy_core);
         next = choose(pool, &openings);
     }
-    atomic_store(&pool->urgent_waiting, next.job && !next.job->account && pool->tokens_out == pool->width &&
+    atomic_store(&pool->urgent_waiting, next.job && !next.job->account && pool->tokens_out >= pool->tokens &&
                                             (next.parked || pool->waking < openings));
 }
 
@@ -308,7 +328,8 @@ int work_yield(struct work *work)
         for (; job->account && next.job && !next.job->account && !next.parked; next = choose(pool, &openings))
             take_up(work, next);
         work->job = job;
-        if (next.job && next.job != job && outranks(next.job, job)) {
+        if (is_held(pool, job) || pool->tokens_out > pool->tokens ||
+            (next.job && next.job != job && outranks(next.job, job))) {
             list_insert_before(&pool->parked, &work->link);
             sleep_for_token(work, false);
         } else {
@@ -452,6 +473,8 @@ static void run_job(struct work *work, struct job *job)
     atomic_fetch_sub_explicit(&pool->jobs_begun, 1, memory_order_relaxed);
     end_slice(work);
     lane->begun--;
+    if (!job->account)
+        count_urgent(pool, -1);
 
     pthread_mutex_unlock(&pool->lock);
     if (job->done)
@@ -496,15 +519,29 @@ static void *thread_main(void *data)
     return NULL;
 }
 
+/* More threads than cores would get nothing more done, and each would take as much of a core as the loop. */
+static void count_cores(struct pool *pool)
+{
+    int64_t now = now_ns();
+    cpu_set_t cores;
+    if (!pool->loop || now < pool->recount_at || sched_getaffinity(0, sizeof cores, &cores) < 0)
+        return;
+    pool->tokens = min_int(pool->width, CPU_COUNT(&cores));
+    pool->recount_at = now + RECOUNT_NS;
+}
+
 static void enqueue(struct pool *pool, struct job *job)
 {
     job->pool = pool;
     job->spent = 0;
     atomic_store(&job->stopped, 0);
     pthread_mutex_lock(&pool->lock);
+    count_cores(pool);
     job->turn = ++pool->turns;
     if (job->account)
         settle(pool, job->account);
+    else
+        count_urgent(pool, 1);
     join_lane(pool, job, job->class);
     dispatch(pool, NO_CORE);
     pthread_mutex_unlock(&pool->lock);
@@ -578,7 +615,7 @@ struct pool *pool_create(struct loop *loop, int width)
     if (!pool)
         return NULL;
     pool->loop = loop;
-    pool->width = clamp_int(width, 1, POOL_MAX_WIDTH);
+    pool->tokens = pool->width = clamp_int(width, 1, POOL_MAX_WIDTH);
     /* Under a limit on address space a stack counts in full, however little of it is used. */
     size_t stacks = ram_address_limit() / 8 / STACK_SIZE;
     pool->most_threads = stacks < MAX_THREADS ? max_int((int)stacks, 2) : MAX_THREADS;

@@ -65,7 +65,7 @@ struct job {
     int result;
 };
 
-/* `loop` may be NULL if only pool_run is used. */
+/* `loop` may be NULL if only pool_run is used. With one, no more threads run at once than it has cores. */
 struct pool *pool_create(struct loop *loop, int width);
 /* No job may be unfinished. */
 void pool_destroy(struct pool *pool);

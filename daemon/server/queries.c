@@ -105,8 +105,7 @@ static bool answer_screenshot(struct batch *batch)
 {
     struct connection *connection = batch->connection;
     struct server *server = connection->server;
-    if (connection_congested(connection) || !player_screen_caught_up(batch) ||
-        !reel_player_caught_up(server, &batch->asked))
+    if (connection_congested(connection) || !player_screen_caught_up(batch) || !reel_player_has_faces(batch))
         return false;
     batch->stack = stack_of_screen(&server->tree);
     batch->picture = parcel_create(&connection->owner->quota,

@@ -7,79 +7,20 @@
  * Urgent work needs no thread of its own: a user's job does it inside work_yield. Handing the token over
  * instead would wake a thread while every core is busy, and the kernel then often queues two on one core.
  */
-#include "base/pool.h"
+#include "base/pool_order.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 
 #include "base/ram.h"
-#include "base/steering.h"
 
-#define SLICE_NS (2 * NS_PER_MS)
 /* Between the stages of one job a thread spins this long, which is about what sleeping and waking cost. */
 #define SPIN_NS 80000
-/* Of the loop's time for a user, at most this is held against its jobs at once. */
-#define MOST_BILLED_NS (20 * NS_PER_MS)
-/* Urgent work that has taken this long may be sharing a core, so all other work stops until it is done. */
-#define OVERDUE_NS (2 * NS_PER_MS)
 #define RECOUNT_NS (100 * NS_PER_MS)
 #define NO_CORE (-1)
 #define MAX_THREADS 512
 #define STACK_SIZE (4 << 20) /* for a job and an urgent one within it */
-
-/* A thread. The links are guarded by the pool's lock, and the rest is the thread's own. */
-struct work {
-    struct pool *pool;
-    struct list link; /* in idle or parked */
-    struct list member;
-    pthread_t thread;
-    sem_t wake; /* posted with a token, or to quit */
-    struct steering steering;
-    atomic_int spinning_on; /* a core, or NO_CORE */
-    struct job *job;
-    int64_t slice_start, cpu_mark;
-};
-
-/* One call of work_parallel, on its caller's stack. */
-struct group {
-    struct list link;
-    struct job *job;
-    work_step *step;
-    void *data;
-    int count;
-    atomic_int next, error, helpers;
-    uint64_t free_slots;  /* under the lock */
-    struct work *sleeper; /* under the lock: the caller, if it sleeps until the helpers are done */
-};
-
-struct pool {
-    struct loop *loop;
-    int width, most_threads, jobs_per_class;
-    atomic_bool urgent_waiting;
-    atomic_int jobs_begun; /* and not ended */
-
-    pthread_mutex_t lock; /* guards the rest */
-    struct list lanes, groups, parked;
-    struct lane urgent;
-    int urgent_jobs;      /* that have not ended */
-    int64_t overdue_from; /* while there are any */
-    struct list idle, threads;
-    int thread_count, tokens, tokens_out, waking;
-    int64_t recount_at;
-    int64_t spent_floor;
-    uint64_t turns;
-    bool quit;
-};
-
-/* What is next in line: at most one of group and parked is set, and with neither the job has not begun. */
-struct choice {
-    struct job *job;
-    struct group *group;
-    struct work *parked;
-};
 
 static void cpu_relax(void)
 {
@@ -88,103 +29,6 @@ static void cpu_relax(void)
 #elif defined(__aarch64__)
     __asm__ volatile("yield");
 #endif
-}
-
-/* A job runs only while none of a lower tier wants to. */
-static int tier_of(const struct job *job)
-{
-    return job->account != NULL;
-}
-
-static bool outranks(const struct job *a, const struct job *b)
-{
-    if (!b)
-        return true;
-    if (tier_of(a) != tier_of(b))
-        return tier_of(a) < tier_of(b);
-    if (a->account != b->account && a->account->spent != b->account->spent)
-        return a->account->spent < b->account->spent;
-    return a->turn < b->turn;
-}
-
-static void join_lane(struct pool *pool, struct job *job, enum job_class class)
-{
-    struct lane *lane = job->lane = job->account ? &job->account->lanes[class] : &pool->urgent;
-    if (!lane->link.next) {
-        list_init(&lane->jobs);
-        list_insert_before(&pool->lanes, &lane->link);
-    }
-    list_insert_before(&lane->jobs, &job->link);
-}
-
-static struct lane *leave_lane(struct job *job)
-{
-    struct lane *lane = job->lane;
-    job->lane = NULL;
-    list_remove(&job->link);
-    if (list_empty(&lane->jobs)) {
-        list_remove(&lane->link);
-        lane->link.next = NULL;
-    }
-    return lane;
-}
-
-/* Parked helpers hold threads too. */
-static int group_vacancies(const struct pool *pool, const struct group *group)
-{
-    const struct account *account = group->job->account;
-    if (account && account->helpers >= min_int(4 * pool->width, pool->most_threads / 4))
-        return 0;
-    return clamp_int(group->count - atomic_load(&group->next), 0, __builtin_popcountll(group->free_slots));
-}
-
-static bool is_held(const struct pool *pool, const struct job *job)
-{
-    return job->account && pool->urgent_jobs && now_ns() > pool->overdue_from;
-}
-
-static void count_urgent(struct pool *pool, int change)
-{
-    if (!pool->urgent_jobs)
-        pool->overdue_from = now_ns() + OVERDUE_NS;
-    pool->urgent_jobs += change;
-    if (pool->loop)
-        loop_give_way(pool->loop, pool->urgent_jobs ? pool->overdue_from : 0);
-}
-
-static struct choice choose_parked(struct pool *pool)
-{
-    struct choice best = {0};
-    struct work *work;
-    list_each (work, &pool->parked, link)
-        if (outranks(work->job, best.job) && !is_held(pool, work->job))
-            best = (struct choice){work->job, .parked = work};
-    return best;
-}
-
-/* `openings` receives how many idle threads could be given work. */
-static struct choice choose(struct pool *pool, int *openings)
-{
-    struct choice best = choose_parked(pool);
-    *openings = 0;
-    struct lane *lane;
-    list_each (lane, &pool->lanes, link) {
-        struct job *job = container_of(lane->jobs.next, struct job, link);
-        if (job->account && lane->begun == pool->jobs_per_class)
-            continue;
-        /* The thread that takes the first sees to the next. */
-        ++*openings;
-        if (outranks(job, best.job))
-            best = (struct choice){job};
-    }
-    struct group *group;
-    list_each (group, &pool->groups, link) {
-        int vacancies = group_vacancies(pool, group);
-        *openings += vacancies;
-        if (vacancies && outranks(group->job, best.job))
-            best = (struct choice){group->job, group};
-    }
-    return best.job && is_held(pool, best.job) ? (struct choice){0} : best;
 }
 
 static void *thread_main(void *data);
@@ -232,7 +76,7 @@ static void give_token(struct pool *pool, struct work *work, int busy_core)
 static void dispatch(struct pool *pool, int busy_core)
 {
     int openings;
-    struct choice next = choose(pool, &openings);
+    struct choice next = order_choose(pool, &openings);
     while (next.job && pool->tokens_out < pool->tokens) {
         if (!next.parked && pool->waking < openings && (!list_empty(&pool->idle) || add_thread(pool))) {
             /* The thread that went idle last has warm caches, and may still be spinning. */
@@ -240,11 +84,11 @@ static void dispatch(struct pool *pool, int busy_core)
             give_token(pool, container_of(pool->idle.prev, struct work, link), busy_core);
             continue;
         }
-        struct work *parked = choose_parked(pool).parked;
+        struct work *parked = order_choose_parked(pool).parked;
         if (!parked)
             break;
         give_token(pool, parked, busy_core);
-        next = choose(pool, &openings);
+        next = order_choose(pool, &openings);
     }
     atomic_store(&pool->urgent_waiting, next.job && !next.job->account && pool->tokens_out >= pool->tokens &&
                                             (next.parked || pool->waking < openings));
@@ -254,17 +98,6 @@ static void begin_slice(struct work *work)
 {
     work->slice_start = now_ns();
     work->cpu_mark = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
-/* An account can't save up, whether it is idle or has a use for fewer threads than others have. */
-static void settle(const struct pool *pool, struct account *account)
-{
-    if (account->spent < pool->spent_floor - SLICE_NS)
-        account->spent = pool->spent_floor - SLICE_NS;
-    int64_t bill = atomic_exchange_explicit(&account->share.unbilled, 0, memory_order_relaxed);
-    int64_t room = pool->spent_floor + MOST_BILLED_NS - account->spent;
-    if (room > 0)
-        account->spent += bill < room ? bill : room;
 }
 
 /* Takes the lock and leaves it held. */
@@ -281,7 +114,7 @@ static void end_slice(struct work *work)
     if (job->account) {
         if (job->account->spent > pool->spent_floor)
             pool->spent_floor = job->account->spent;
-        settle(pool, job->account);
+        order_settle(pool, job->account);
         job->account->spent += spent;
     }
 }
@@ -324,12 +157,13 @@ int work_yield(struct work *work)
         (job->account && atomic_load_explicit(&pool->urgent_waiting, memory_order_relaxed))) {
         end_slice(work);
         int openings;
-        struct choice next = choose(pool, &openings);
-        for (; job->account && next.job && !next.job->account && !next.parked; next = choose(pool, &openings))
+        struct choice next = order_choose(pool, &openings);
+        for (; job->account && next.job && !next.job->account && !next.parked;
+             next = order_choose(pool, &openings))
             take_up(work, next);
         work->job = job;
-        if (is_held(pool, job) || pool->tokens_out > pool->tokens ||
-            (next.job && next.job != job && outranks(next.job, job))) {
+        if (order_is_held(pool, job) || pool->tokens_out > pool->tokens ||
+            (next.job && next.job != job && order_outranks(next.job, job))) {
             list_insert_before(&pool->parked, &work->link);
             sleep_for_token(work, false);
         } else {
@@ -462,7 +296,7 @@ static void deliver(struct call *call)
 static void run_job(struct work *work, struct job *job)
 {
     struct pool *pool = work->pool;
-    struct lane *lane = leave_lane(job);
+    struct lane *lane = order_leave_lane(job);
     lane->begun++;
     dispatch(pool, sched_getcpu());
     pthread_mutex_unlock(&pool->lock);
@@ -474,7 +308,7 @@ static void run_job(struct work *work, struct job *job)
     end_slice(work);
     lane->begun--;
     if (!job->account)
-        count_urgent(pool, -1);
+        order_count_urgent(pool, -1);
 
     pthread_mutex_unlock(&pool->lock);
     if (job->done)
@@ -505,7 +339,7 @@ static void *thread_main(void *data)
         pool->waking--;
         bool helped = false;
         int openings;
-        for (struct choice next; (next = choose(pool, &openings)).job && !next.parked;) {
+        for (struct choice next; (next = order_choose(pool, &openings)).job && !next.parked;) {
             helped = next.group;
             take_up(work, next);
         }
@@ -539,10 +373,10 @@ static void enqueue(struct pool *pool, struct job *job)
     count_cores(pool);
     job->turn = ++pool->turns;
     if (job->account)
-        settle(pool, job->account);
+        order_settle(pool, job->account);
     else
-        count_urgent(pool, 1);
-    join_lane(pool, job, job->class);
+        order_count_urgent(pool, 1);
+    order_join_lane(pool, job, job->class);
     dispatch(pool, NO_CORE);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -561,8 +395,8 @@ void job_cancel(struct job *job)
     /* Somebody may be waiting for its end, which must not come after that of slow jobs. */
     pthread_mutex_lock(&pool->lock);
     if (job->lane) {
-        leave_lane(job);
-        join_lane(pool, job, JOB_CANCELLED);
+        order_leave_lane(job);
+        order_join_lane(pool, job, JOB_CANCELLED);
         dispatch(pool, NO_CORE);
     }
     pthread_mutex_unlock(&pool->lock);

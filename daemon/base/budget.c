@@ -36,7 +36,7 @@ void budget_init(struct budget *budget, struct budget *parent, size_t limit)
 void budget_init_user(struct budget *quota, struct budget *content, struct budget *all, size_t limit)
 {
     budget_init(quota, all, limit);
-    budget_init(content, quota, limit);
+    budget_init(content, quota, SIZE_MAX);
     quota->content = content;
 }
 

@@ -125,10 +125,11 @@ static const struct budget *try_charge(struct budget *budget, size_t size, size_
 static bool charge(struct budget *budget, size_t size, size_t *margin)
 {
     const struct budget *full = try_charge(budget, size, margin);
-    if (full && full->content && size <= full->limit && shelf_clear(budget_shelf(full), full))
+    /* A user's quota may refuse first, and then the budget of all. */
+    for (int round = 0; round < 2 && full && (full->content || full->shelf) && size <= full->limit; round++) {
+        shelf_clear(budget_shelf(full), full);
         full = try_charge(budget, size, margin);
-    if (full && !full->parent && size <= full->limit && shelf_clear(full->shelf, full))
-        full = try_charge(budget, size, margin);
+    }
     return !full;
 }
 
@@ -286,9 +287,4 @@ size_t budget_system_memory(void)
     struct ram ram;
     ram_init(&ram);
     return ram.size;
-}
-
-size_t budget_resident_memory(void)
-{
-    return ram_resident();
 }

@@ -66,5 +66,3 @@ void budget_free(void *memory);
 
 /* The machine's memory, or the limit of our cgroup if that is less. */
 size_t budget_system_memory(void);
-/* What this process holds in RAM, or 0 without /proc. */
-size_t budget_resident_memory(void);

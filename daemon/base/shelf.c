@@ -76,10 +76,10 @@ static bool lies_within(const struct budget *budget, const struct budget *top)
     return budget;
 }
 
-bool shelf_clear(struct shelf *shelf, const struct budget *budget)
+void shelf_clear(struct shelf *shelf, const struct budget *budget)
 {
     if (!shelf)
-        return false;
+        return;
     struct list chosen;
     list_init(&chosen);
     pthread_mutex_lock(&shelf->lock);
@@ -90,7 +90,6 @@ bool shelf_clear(struct shelf *shelf, const struct budget *budget)
             list_insert_before(&chosen, &thing->link);
         }
     }
-    bool any = !list_empty(&chosen);
     while (!list_empty(&chosen)) {
         thing = container_of(chosen.next, struct shelved, link);
         list_remove(&thing->link);
@@ -100,5 +99,4 @@ bool shelf_clear(struct shelf *shelf, const struct budget *budget)
         thing->give_up(thing, lent);
     }
     pthread_mutex_unlock(&shelf->lock);
-    return any;
 }

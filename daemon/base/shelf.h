@@ -49,5 +49,5 @@ void shelf_borrow(struct shelf *shelf, struct shelved *thing);
 /* Before the thing is destroyed. */
 void shelf_remove(struct shelf *shelf, struct shelved *thing);
 
-/* Gives up what is charged to this budget or one under it. Returns whether there was anything. */
-bool shelf_clear(struct shelf *shelf, const struct budget *budget);
+/* Gives up what is charged to this budget or one under it. */
+void shelf_clear(struct shelf *shelf, const struct budget *budget);

@@ -5,6 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* To the sanitizer a block is one allocation, so it is told which parts are in use. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
+#endif
+
 enum {
     ALIGNMENT = 8,
     FIRST_BLOCK = 1024,
@@ -57,6 +65,7 @@ void arena_reset(struct arena *arena)
         arena->blocks = kept;
         arena->next = kept->data;
         arena->end = kept->data + kept->size;
+        ASAN_POISON_MEMORY_REGION(kept->data, kept->size);
     }
 }
 
@@ -71,6 +80,7 @@ static void *alloc_in_new_block(struct arena *arena, size_t size)
     struct arena_block *block = allocator_allocate(&arena->allocator, sizeof(*block) + block_size);
     if (!block)
         return NULL;
+    ASAN_POISON_MEMORY_REGION(block->data, block_size);
     block->older = arena->blocks;
     block->size = block_size;
     arena->blocks = block;
@@ -86,11 +96,13 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
         return NULL;
-    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (!arena->next || size > (size_t)(arena->end - arena->next))
-        return alloc_in_new_block(arena, size);
+    size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     void *memory = arena->next;
-    arena->next += size;
+    if (memory && padded <= (size_t)(arena->end - arena->next))
+        arena->next += padded;
+    else
+        memory = alloc_in_new_block(arena, padded);
+    ASAN_UNPOISON_MEMORY_REGION(memory, memory ? size : 0);
     return memory;
 }
 
@@ -116,8 +128,10 @@ void arena_rewind(struct arena *arena, struct arena_mark mark)
         struct arena_block *block = arena->blocks;
         arena->blocks = block->older;
         arena->size -= block->size;
+        ASAN_UNPOISON_MEMORY_REGION(block->data, block->size);
         allocator_release(&arena->allocator, block);
     }
+    ASAN_POISON_MEMORY_REGION(mark.next, (size_t)(mark.end - mark.next));
     arena->next = mark.next;
     arena->end = mark.end;
 }

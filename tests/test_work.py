@@ -30,6 +30,11 @@ def test_a_stroke_of_too_many_edges_is_refused(daemon):
     assert message.startswith("path: ") and "limit of 8000000 edges" in message
 
 
+def test_a_vast_dashed_curve_is_refused(daemon):
+    controls = "0,0 " + "1e11,0 0,1e11 " * 16
+    assert "limit of 8000000 edges" in refusal(daemon, f'bezier "{controls}" width=1e12 dash=1e10')
+
+
 @pytest.mark.parametrize("form", ['polygon "{}"', 'rect 0 0 9 9 clip="M{}"'])
 def test_too_long_an_outline_is_refused_alone(daemon, form):
     zigzag = "0,0 100%,100% " * 65000
@@ -102,7 +107,7 @@ def test_too_many_points_are_refused_only_in_view(daemon):
     assert "limit of 200000000 lines" in refusal(daemon, CAMERA, cloud, *nodes(1001, "mesh=cloud"))
     daemon.draw("begin", "clear", CAMERA, cloud, *nodes(1001, "mesh=cloud position=99,0,0"), "commit")
     assert not daemon.screenshot().any()
-    assert "position" not in daemon.ask("pick 160 120")[0]
+    assert daemon.ask("pick 160 120")[0].args[0] == "-"
 
 
 def test_too_many_morphed_vertices_are_refused(daemon):

@@ -1,5 +1,6 @@
 #include "draw/dash.h"
 
+#include "base/excess.h"
 #include "draw/unite.h"
 
 /* Errors in length add up along a path, so it is measured this much more finely than it is drawn. */
@@ -15,6 +16,8 @@ struct dasher {
     struct stroker stroker;
     const struct rhythm *rhythm;
     double steps_left;
+    double pieces;   /* that the surveyed curves will be cut into */
+    double surveyed; /* the range of t that a survey found near the sheet */
 
     bool moved;                /* whether the subpath has a length */
     int index;                 /* of the present dash or gap */
@@ -174,22 +177,31 @@ static void dash_piece(void *data, const struct piece *piece)
 static void survey_piece(void *data, const struct piece *piece)
 {
     struct dasher *dasher = data;
-    struct range near = outline_near(dasher->pen.outline, piece->from, piece->to, dasher->stroker.half_width);
+    struct range near =
+        outline_near(dasher->pen.outline, piece->from, piece->to, dasher->stroker.half_width * M_SQRT2);
+    dasher->surveyed += near.low < near.high ? (near.high - near.low) * (piece->end - piece->start) : 0;
     dasher->steps_left -= steps_within(dasher->rhythm, point_distance(piece->from, piece->to), near);
 }
 
 /* A very wide stroke brings much of a curve near the sheet. A rough look tells whether that is too much. */
-static bool can_afford(const struct dasher *dasher, const struct curve *curve)
+static bool can_afford(struct dasher *dasher, const struct curve *curve)
 {
     struct outline *outline = dasher->pen.outline;
     struct dasher trial = *dasher;
     double tolerance = outline->tolerance, half_width = dasher->stroker.half_width;
     if (half_width > SURVEYED_WIDTH * tolerance) {
         outline->tolerance = half_width / 8;
-        outline_flatten(outline, curve, half_width, survey_piece, &trial);
+        outline_flatten(outline, curve, half_width * M_SQRT2, survey_piece, &trial);
         outline->tolerance = tolerance;
     }
-    return trial.steps_left >= 0;
+    if (trial.steps_left < 0)
+        return false;
+    /* Each piece is an edge, though most are out of sight, and takes as long as the curve's degree. */
+    dasher->pieces += trial.surveyed * sqrt(curve->bulge / tolerance) *
+                      (curve->kind == CURVE_BEZIER ? curve->bezier.degree : 1);
+    if (dasher->pieces > LIMIT_SHAPE_EDGES && !outline->error)
+        outline->error = -EXCESS_EDGES;
+    return true;
 }
 
 static void dash_curve(struct pen *pen, const struct curve *curve)

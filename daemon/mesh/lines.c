@@ -11,6 +11,9 @@
 
 /* A shorter part is done before another thread has woken. */
 #define PART_LEAST 8192
+#define QUICKLY_FREED_UNITS (2 << 20)
+/* Each may fault in a page. */
+#define STROKES_PER_YIELD 1024
 
 /* One thread's state while it fills one part. */
 struct sorter {
@@ -41,7 +44,7 @@ static int append(struct sorter *sorter, int bin, const struct stroke *stroke)
     list->units[list->heading].heading.count++;
     memcpy(&list->units[list->count], stroke, sorter->unit_count * sizeof *list->units);
     list->count += sorter->unit_count;
-    return slice_yield(sorter->work, sorter->steps++);
+    return ++sorter->steps % STROKES_PER_YIELD ? 0 : work_yield(sorter->work);
 }
 
 /* Along one axis, the bins from `first` up to `end` that lie within reach of an interval. */
@@ -141,10 +144,18 @@ int lines_init(struct lines *lines, const struct frame *frame, struct budget *bu
     return work_parallel(work, count, sort_part, lines);
 }
 
-void lines_finish(struct lines *lines)
+void lines_finish(struct lines *lines, struct work *work)
 {
-    for (size_t i = 0; i < (size_t)lines->part_count * lines->bin_count; i++)
+    size_t count = (size_t)lines->part_count * lines->bin_count, units = 0;
+    for (size_t i = 0; i < count; i++)
+        units += lines->lists[i].capacity;
+    bool slow = units > QUICKLY_FREED_UNITS;
+    if (slow)
+        work_stand_aside(work);
+    for (size_t i = 0; i < count; i++)
         budget_free(lines->lists[i].units);
+    if (slow)
+        work_rejoin(work);
     budget_free(lines->lists);
 }
 

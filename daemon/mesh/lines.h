@@ -27,7 +27,7 @@ struct lines {
 
 /* 0, -ENOMEM, an excess or the error of work_yield. lines_finish is needed either way. */
 int lines_init(struct lines *lines, const struct frame *frame, struct budget *budget, struct work *work);
-void lines_finish(struct lines *lines);
+void lines_finish(struct lines *lines, struct work *work);
 
 bool lines_touch(const struct lines *lines, int bin);
 

@@ -96,7 +96,7 @@ static int render(const struct view *view, enum isa isa, struct budget *budget, 
         budget_free(job.scratches[slot].layers);
     }
     budget_free(job.busy);
-    lines_finish(&job.lines);
+    lines_finish(&job.lines, work);
     bins_finish(&job.bins);
     shadows_finish(&frame);
     frame_finish(&frame);

@@ -6,6 +6,8 @@
 #include "model/affine.h"
 #include "model/scene_flat.h"
 
+enum { LARGE_NODES = 16384, LARGE_MOVES = 1000000 };
+
 static const struct motion no_motion = {.playback.clip = CLIP_DEFAULT};
 
 static uint32_t *slot_of(const struct pose *pose, const struct scene_key *key)
@@ -227,21 +229,26 @@ int pose_create(struct scene *scene, int64_t time, bool measured, struct work *w
     if (!error)
         error = evaluate_now(made, work);
     if (error)
-        pose_destroy(made);
+        pose_destroy(made, work);
     else
         *pose = made;
     return error;
 }
 
-void pose_destroy(struct pose *pose)
+void pose_destroy(struct pose *pose, struct work *work)
 {
     if (!pose)
         return;
+    bool slow = pose->count > LARGE_NODES || pose->moves > LARGE_MOVES;
+    if (slow)
+        work_stand_aside(work);
     for (size_t i = 0; i < pose->count; i++)
         mesh_unref(pose->nodes[i].deformed);
     budget_free(pose->nodes);
     budget_free(pose->slots);
     budget_free(pose);
+    if (slow)
+        work_rejoin(work);
 }
 
 int64_t pose_until(const struct pose *pose)

@@ -11,7 +11,7 @@ struct pose;
  */
 int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose);
 /* Accepts NULL. */
-void pose_destroy(struct pose *pose);
+void pose_destroy(struct pose *pose, struct work *work);
 
 /* The last time at which all that shows is still as it is, or NEVER. Accepts NULL. */
 int64_t pose_until(const struct pose *pose);

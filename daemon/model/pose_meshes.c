@@ -55,7 +55,7 @@ static uint64_t vertices_of(const struct posed *node)
     return indices && indices->count / 6 > vertices ? indices->count / 6 : vertices;
 }
 
-int pose_check_deformation(const struct pose *pose, struct work *work)
+int pose_check_deformation(struct pose *pose, struct work *work)
 {
     uint64_t moves = 0, skinned = 0;
     int error = 0;
@@ -70,6 +70,7 @@ int pose_check_deformation(const struct pose *pose, struct work *work)
                                           node->geometry->arrays[SCENE_POSITIONS]->count);
         error = moves > LIMIT_POSE_VERTICES ? -EXCESS_DEFORMATION : pose_yield(work, i);
     }
+    pose->moves = moves;
     /* Each has a position and a normal of its own. */
     return !error && skinned * sizeof(float[6]) > pose->budget->limit ? -ENOMEM : error;
 }

@@ -40,6 +40,7 @@ struct pose {
     const struct discs *envelope;
     unsigned shown; /* the POSED_ flags of all that shows */
     int64_t time, until;
+    uint64_t moves;          /* as counted against LIMIT_POSE_VERTICES */
     bool has_glides, glided; /* whether there are any, and whether they are applied */
 };
 
@@ -68,7 +69,7 @@ void posed_note_shape(const struct pose *pose, struct posed *node);
 int pose_deform(struct pose *pose, struct moment moment, struct work *work);
 
 /* Refuses skins and morph targets that are too much to do or to hold, before any is begun. */
-int pose_check_deformation(const struct pose *pose, struct work *work);
+int pose_check_deformation(struct pose *pose, struct work *work);
 
 /* pose_survey.c: these set the centres and the envelope, and may leave the pose at any moment. */
 int pose_find_centres(struct pose *pose, struct work *work);

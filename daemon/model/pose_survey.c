@@ -113,13 +113,19 @@ static int survey_centres(struct pose *pose, size_t count, struct work *work, co
 int pose_find_centres(struct pose *pose, struct work *work)
 {
     size_t count = 0;
-    for (size_t i = 0; i < pose->count; i++)
+    int error = 0;
+    for (size_t i = 0; i < pose->count && !error; i++) {
         count += pose->nodes[i].spinner == &pose->nodes[i];
+        error = pose_yield(work, i);
+    }
     const struct discs *centres = atomic_load(&scene_motion(pose->scene)->surveys[SURVEY_CENTRES]);
-    int error = count && !centres ? survey_centres(pose, count, work, &centres) : 0;
-    for (size_t i = 0, next = 0; centres && i < pose->count; i++)
+    if (!error && count && !centres)
+        error = survey_centres(pose, count, work, &centres);
+    for (size_t i = 0, next = 0; centres && i < pose->count && !error; i++) {
         if (pose->nodes[i].spinner == &pose->nodes[i])
             memcpy(pose->nodes[i].centre, centres->items[next++].centre, sizeof pose->nodes[i].centre);
+        error = pose_yield(work, i);
+    }
     return error;
 }
 
@@ -235,13 +241,17 @@ static int hull_add_node(struct hull *hull, const struct posed *node, struct bud
     return work_yield(work);
 }
 
-/* Extremes tend to lie at keys, so those are looked at as well as even steps. Returns how many there are. */
-static size_t list_phases(const struct pose *pose, double phases[PHASE_BUCKETS + 1])
+/* Extremes tend to lie at keys, so those are looked at as well as even steps. Returns how many there are, or
+ * an error. */
+static int list_phases(const struct pose *pose, double phases[PHASE_BUCKETS + 1], struct work *work)
 {
     for (int i = 0; i <= PHASE_BUCKETS; i++)
         phases[i] = i % (PHASE_BUCKETS / EVEN_PHASES) == 0 ? (double)i / PHASE_BUCKETS : -1;
     size_t allowance = ENVELOPE_COST / NODE_COST;
     for (size_t i = 0; i < pose->count * TRACK_PROPERTY_COUNT; i++) {
+        int error = pose_yield(work, i);
+        if (error)
+            return error;
         const struct posed *node = &pose->nodes[i / TRACK_PROPERTY_COUNT];
         const struct track *track = node->tracks[i % TRACK_PROPERTY_COUNT];
         double duration = node->durations[i % TRACK_PROPERTY_COUNT];
@@ -250,20 +260,23 @@ static size_t list_phases(const struct pose *pose, double phases[PHASE_BUCKETS +
             phases[(int)(phase * PHASE_BUCKETS)] = phase;
         }
     }
-    size_t count = 0;
+    int count = 0;
     for (int i = 0; i <= PHASE_BUCKETS; i++)
         if (phases[i] >= 0)
             phases[count++] = phases[i];
     return count;
 }
 
-/* How many phases there is time for; 1 if they would all look the same. */
-static size_t affordable_phases(const struct pose *pose, bool covered)
+/* How many phases there is time for; 1 if they would all look the same. Or an error. */
+static int affordable_phases(const struct pose *pose, bool covered, struct work *work)
 {
     size_t cost = 1;
     bool keyed = false;
     for (size_t i = 0; i < pose->count; i++) {
         const struct posed *node = &pose->nodes[i];
+        int error = pose_yield(work, i);
+        if (error)
+            return error;
         cost += NODE_COST;
         if (!node->geometry || !is_keyed(node))
             continue;
@@ -272,21 +285,22 @@ static size_t affordable_phases(const struct pose *pose, bool covered)
         cost += covered && is_coarse(node) ? corner_count(node) * BOX_COST / 8 : 0;
         cost += node->shape ? node->geometry->arrays[SCENE_POSITIONS]->count / 3 : 0;
     }
-    return !keyed ? 1 : (size_t)max_int((int)(ENVELOPE_COST / cost), FEWEST_PHASES);
+    return !keyed ? 1 : max_int((int)(ENVELOPE_COST / cost), FEWEST_PHASES);
 }
 
 static int sweep(struct pose *pose, struct hull *hull, struct work *work)
 {
     double phases[PHASE_BUCKETS + 1];
-    size_t listed = list_phases(pose, phases), count = affordable_phases(pose, hull->covered);
-    count = count < listed ? count : listed;
-    int error = 0;
-    for (size_t step = 0; step < count && !error; step++) {
+    int listed = list_phases(pose, phases, work);
+    int count = listed < 0 ? listed : min_int(affordable_phases(pose, hull->covered, work), listed);
+    int error = min_int(count, 0);
+    for (int step = 0; step < count && !error; step++) {
         double phase = phases[step ? step * (listed - 1) / (count - 1) : 0];
         error = pose_evaluate(pose, (struct moment){MOMENT_PHASE, phase}, work);
         for (const struct posed *node = pose->nodes; node < pose->nodes + pose->count && !error; node++)
-            if (node->geometry && (step == 0 || is_keyed(node)))
-                error = hull_add_node(hull, node, pose->budget, work);
+            error = node->geometry && (step == 0 || is_keyed(node))
+                        ? hull_add_node(hull, node, pose->budget, work)
+                        : pose_yield(work, (size_t)(node - pose->nodes));
     }
     return error;
 }
@@ -296,6 +310,9 @@ int pose_find_envelope(struct pose *pose, struct work *work)
     size_t shown = 0;
     bool moves = false;
     for (const struct posed *node = pose->nodes; node < pose->nodes + pose->count; node++) {
+        int error = pose_yield(work, (size_t)(node - pose->nodes));
+        if (error)
+            return error;
         shown += node->geometry != NULL;
         moves = moves || (node->geometry && (node->spinner || node->skin || node->morpher || is_keyed(node)));
     }

@@ -10,7 +10,7 @@
 #include "model/scene_reach.h"
 
 enum {
-    OBJECTS_PER_YIELD = 1024,
+    OBJECTS_PER_YIELD = 256,
     /* With more instances than this, the slack of one box around each no longer shows in the framing. */
     MAX_COVERED_INSTANCES = 64,
 };
@@ -306,7 +306,7 @@ void scene_flat_finish(struct scene_flat *flat)
     budget_free(flat->origins);
     budget_free(flat->lights);
     budget_free(flat->blended);
-    pose_destroy(flat->pose);
+    pose_destroy(flat->pose, flat->work);
     if (flat->ground)
         mesh_unref(flat->ground);
 }

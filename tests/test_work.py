@@ -8,7 +8,7 @@ from pictures import pixel
 RED, WHITE, BLACK = (255, 0, 0), (255, 255, 255), (0, 0, 0)
 CAMERA = "camera eye=0,0,3 target=0,0,0"
 # Every triangle of it is the same one, so that it is short to send.
-HEAP = 'mesh heap positions="0,0,0 1,0,0 0,1,0" normals="0,0,1 0,0,1 0,0,1" indices="%s"' % ("0,1,2 " * 100000)
+HEAP = f'mesh heap positions="0,0,0 1,0,0 0,1,0" normals="0,0,1 0,0,1 0,0,1" indices="{"0,1,2 " * 100000}"'
 
 
 def nodes(count, keys):
@@ -48,7 +48,8 @@ def test_a_shape_that_is_measured_first_has_all_its_edges(daemon):
     ring = "M60 120a100 100 0 0 0 200 0a100 100 0 0 0-200 0"
     daemon.draw('polygon "0,0 30,3 3,30"', f'path "{ring}" aa=off')
     once = daemon.screenshot()
-    daemon.draw("begin", "clear", 'polygon "0,0 30,3 3,30"', f'path "{ring * 4001}" aa=off rule=evenodd', "commit")
+    daemon.draw("begin", "clear", 'polygon "0,0 30,3 3,30"',
+                f'path "{ring * 4001}" aa=off rule=evenodd', "commit")
     assert pixel(once, 160, 120) == WHITE and (daemon.screenshot() == once).all()
 
 
@@ -98,7 +99,8 @@ def test_the_triangles_of_shadow_maps_count(daemon):
 
 
 def test_too_much_overdraw_is_refused(daemon):
-    message = refusal(daemon, "scene big w=8000 h=8000", CAMERA, HEAP, *nodes(4, "mesh=heap scale=9,9,9 position=-4,-4,0"))
+    message = refusal(daemon, "scene big w=8000 h=8000", CAMERA, HEAP,
+                      *nodes(4, "mesh=heap scale=9,9,9 position=-4,-4,0"))
     assert "limit of 100000000000 pixels" in message
 
 
@@ -112,5 +114,6 @@ def test_too_many_points_are_refused_only_in_view(daemon):
 
 def test_too_many_morphed_vertices_are_refused(daemon):
     morphs = 'mesh heap morphs="%s"' % ("0,1,0 " * 3 * 1024)
-    message = refusal(daemon, HEAP, morphs, "node top", "morph top weights=1", *nodes(20, "mesh=heap parent=top"))
+    message = refusal(daemon, HEAP, morphs, "node top", "morph top weights=1",
+                      *nodes(20, "mesh=heap parent=top"))
     assert "limit of 1000000000 vertices" in message

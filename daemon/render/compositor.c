@@ -8,7 +8,7 @@
 #include "render/frame.h"
 #include "render/layout.h"
 #include "render/load.h"
-#include "render/movers.h"
+#include "render/patches.h"
 
 /* No frame goes this long without getting further, being shown or being given up, unless we are stuck. */
 #define STUCK_NS (10 * NS_PER_S)
@@ -25,7 +25,8 @@ struct head {
     struct output *output;
 
     struct stack *stack;
-    uint64_t stack_ticket, shown_ticket;
+    struct patches patches;
+    uint64_t stack_ticket, patches_ticket, shown_ticket;
     struct damage unpresented;                /* since the last frame */
     struct damage behind[OUTPUT_MAX_BUFFERS]; /* since each buffer was last painted */
 
@@ -83,15 +84,31 @@ static void on_job_done(struct job *job, int result)
     present(container_of(job, struct head, job));
 }
 
-static void begin_frame(struct head *head)
+static int64_t period_of(const struct head *head)
+{
+    return 1000 * NS_PER_S / (head->output->refresh_mhz > 0 ? head->output->refresh_mhz : USUAL_REFRESH_MHZ);
+}
+
+static void spread_damage(struct head *head)
 {
     for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)
         damage_add_all(&head->behind[i], &head->unpresented);
+}
+
+static void begin_frame(struct head *head)
+{
+    spread_damage(head);
     struct damage *behind = &head->behind[head->frame.scanout.index];
     if (head->frame.scanout.stale)
         damage_add(behind, behind->bounds);
+    head->selection = patches_select(&head->patches, head->stack, behind);
+    if (!head->selection && head->patches.count) {
+        /* The snapshot is shown as it was made, and the next frame catches up. */
+        patches_drop(&head->patches, &head->unpresented);
+        spread_damage(head);
+        head->due = time_min(head->due, head->planned + period_of(head));
+    }
     head->frame.box_count = damage_list_tiles(behind, head->frame.boxes);
-    head->selection = damage_select(behind, head->stack);
     head->frame.stack = head->selection ? head->selection : head->stack;
     damage_clear(behind);
 
@@ -105,11 +122,6 @@ static void begin_frame(struct head *head)
     bool dear = head->job.spent > DEAR_FRAME_NS;
     head->job = (struct job){paint, on_job_done, dear ? &head->compositor->account : NULL};
     pool_submit(head->compositor->pool, &head->job);
-}
-
-static int64_t period_of(const struct head *head)
-{
-    return 1000 * NS_PER_S / (head->output->refresh_mhz > 0 ? head->output->refresh_mhz : USUAL_REFRESH_MHZ);
 }
 
 static int64_t refresh_after(const struct head *head, int64_t moment)
@@ -146,6 +158,28 @@ static int64_t next_due(const struct head *head, int64_t time)
                                             : refresh_after(head, timeline_when(timeline, change) - 1);
 }
 
+static int replace_stack(struct head *head, int64_t time)
+{
+    struct compositor *compositor = head->compositor;
+    const struct tree *tree = compositor->tree;
+    struct box screen = layout_screen_on(compositor->settings, outputs_list(compositor->outputs),
+                                         head->output, (struct size){tree->width, tree->height});
+    struct stack *stack =
+        stack_create(tree, (struct size){head->output->width, head->output->height}, screen, time);
+    if (!stack)
+        return -ENOMEM;
+    patches_drop(&head->patches, &head->unpresented);
+    damage_add_difference(&head->unpresented, head->stack, stack);
+    stack_destroy(head->stack);
+    head->stack = stack;
+    /* A tree that has stayed as it is for a frame is likely to go on so. */
+    if (head->stack_ticket == compositor->ticket && head->patches_ticket != compositor->ticket) {
+        head->patches_ticket = compositor->ticket;
+        patches_find(&head->patches, stack, tree, &compositor->movers, time);
+    }
+    return 0;
+}
+
 /* Of the layers as they will be at that refresh. */
 static int take_snapshot(struct head *head, int64_t refresh)
 {
@@ -156,15 +190,10 @@ static int take_snapshot(struct head *head, int64_t refresh)
     compositor->movers_ticket = compositor->ticket;
 
     int64_t time = timeline_at(&tree->timeline, refresh);
-    struct box screen = layout_screen_on(compositor->settings, outputs_list(compositor->outputs),
-                                         head->output, (struct size){tree->width, tree->height});
-    struct stack *stack =
-        stack_create(tree, (struct size){head->output->width, head->output->height}, screen, time);
-    if (!stack)
+    bool patched = head->stack_ticket == compositor->ticket &&
+                   patches_advance(&head->patches, tree, time, &head->unpresented);
+    if (!patched && replace_stack(head, time) < 0)
         return -ENOMEM;
-    damage_add_difference(&head->unpresented, head->stack, stack);
-    stack_destroy(head->stack);
-    head->stack = stack;
     head->stack_ticket = compositor->ticket;
 
     count_misses(head, refresh);
@@ -181,6 +210,7 @@ static int64_t advance(struct head *head)
         return NEVER;
     if (!outputs_power(compositor->outputs)) {
         /* A snapshot kept through the night would hold on to tiles that their owners have dropped. */
+        patches_drop(&head->patches, &head->unpresented);
         stack_destroy(head->stack);
         head->stack = NULL;
         head->stack_ticket = 0;
@@ -244,6 +274,7 @@ static void head_destroy(struct head *head)
 {
     list_remove(&head->link);
     head->output->user = NULL;
+    patches_drop(&head->patches, NULL);
     stack_destroy(head->stack);
     damage_finish(&head->unpresented);
     for (int i = 0; i < OUTPUT_MAX_BUFFERS; i++)

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "render/ornaments.h"
-#include "render/survey.h"
 
 /* Cells that one difference may look at, which takes a few milliseconds. Past them all is damaged. */
 #define MOST_EFFORT (1 << 18)
@@ -223,28 +222,39 @@ static void select_list(struct stack *selection, struct item_list list, struct b
 }
 
 /* `damage` may be NULL for all of the box. */
-static struct stack *select_items(const struct stack *stack, struct box box, const struct damage *damage)
+static struct stack *select_items(const struct stack *stack, const struct item_list *lists, int count,
+                                  struct box box, const struct damage *damage)
 {
-    struct stack *selection = malloc(sizeof *selection + (size_t)stack->count * sizeof *stack->items);
+    size_t most = 0;
+    for (int i = 0; i < count; i++)
+        most += (size_t)lists[i].count;
+    struct stack *selection = malloc(sizeof *selection + most * sizeof *stack->items);
     if (!selection)
         return NULL;
     *selection = (struct stack){.display = stack->display, .screen = stack->screen};
-    select_list(selection, (struct item_list){stack->items, stack->count}, box, damage);
+    for (int i = 0; i < count; i++)
+        select_list(selection, lists[i], box, damage);
     return selection;
 }
 
-struct stack *damage_select(const struct damage *damage, const struct stack *stack)
+struct stack *damage_select_from(const struct damage *damage, const struct stack *stack,
+                                 const struct item_list *lists, int count)
 {
     struct box around = {0};
     for (int i = 0; i < damage->columns * damage->rows; i++)
         if (!box_empty(damage->boxes[i]))
             around = box_union(around, damage->boxes[i]);
-    return select_items(stack, around, damage);
+    return select_items(stack, lists, count, around, damage);
+}
+
+struct stack *damage_select(const struct damage *damage, const struct stack *stack)
+{
+    return damage_select_from(damage, stack, &(struct item_list){stack->items, stack->count}, 1);
 }
 
 struct stack *damage_select_box(struct box box, const struct stack *stack)
 {
-    return select_items(stack, box, NULL);
+    return select_items(stack, &(struct item_list){stack->items, stack->count}, 1, box, NULL);
 }
 
 int damage_list_tiles(const struct damage *damage, struct box *boxes)

@@ -1,7 +1,7 @@
 /* The part of a display that must be painted again: one box within each 64x64 tile. */
 #pragma once
 
-#include "render/stack.h"
+#include "render/survey.h"
 
 struct damage {
     struct box bounds;
@@ -28,6 +28,9 @@ void damage_add_difference(struct damage *damage, const struct stack *before, co
  */
 struct stack *damage_select(const struct damage *damage, const struct stack *stack);
 struct stack *damage_select_box(struct box box, const struct stack *stack);
+/* The same, from lists that stand for the stack's items. */
+struct stack *damage_select_from(const struct damage *damage, const struct stack *stack,
+                                 const struct item_list *lists, int count);
 
 /* Both return a count, and need room for a box per tile. The second joins neighbours in a row. */
 int damage_list_tiles(const struct damage *damage, struct box *boxes);

@@ -220,6 +220,14 @@ static void close_up(struct scales *scales, int first, int count)
     }
 }
 
+int64_t load_roughly(const struct stack *stack)
+{
+    int64_t weight = 0;
+    for (int i = 0; i < stack->count; i++)
+        weight += rough_weight(&stack->items[i]);
+    return weight;
+}
+
 int64_t load_limit(const struct stack *stack)
 {
     int64_t screenfuls = LIMIT_USER_SCREENFULS * box_area(stack->display);
@@ -239,6 +247,7 @@ int load_bound(struct stack *stack)
     if (!scales.notes)
         return -ENOMEM;
     weigh_stack(&scales);
+    stack->weighed = true;
     stack->count = 0;
     close_up(&scales, 0, count);
     free(scales.notes);

@@ -11,5 +11,8 @@
 /* In pixels that are blended. */
 int64_t load_limit(const struct stack *stack);
 
-/* For a stack that was just made, on the loop's thread. It sets `overloaded`. 0 or -ENOMEM. */
+/* No less than the weight of all its items. */
+int64_t load_roughly(const struct stack *stack);
+
+/* For a stack that was just made, on the loop's thread. It sets `weighed` and `overloaded`. 0 or -ENOMEM. */
 int load_bound(struct stack *stack);

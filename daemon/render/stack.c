@@ -217,6 +217,44 @@ struct stack *stack_of_screen(const struct tree *tree)
                         (struct box){0, 0, tree->width, tree->height}, timeline_now(&tree->timeline));
 }
 
+static bool bears_on_others(const struct tree *tree, const struct layer *layer)
+{
+    return layer->now.keys.lifted || layer->now.age == tree->feedback.focus;
+}
+
+/* That of the layer's parent. */
+static bool find_plain_site(const struct tree *tree, const struct layer *layer, const struct stack *like,
+                            int64_t time, struct site *site)
+{
+    const struct layer *parent = layer->parent;
+    struct site outer;
+    if (!parent) {
+        *site = (struct site){spot_of_screen(layer, like->display, like->screen, time)};
+    } else if (!bears_on_others(tree, parent) && find_plain_site(tree, parent, like, time, &outer)) {
+        *site = (struct site){.placed = parent->placed > outer.placed ? parent->placed : outer.placed};
+        if (!spot_of_child(&outer.spot, parent, &site->spot))
+            return false;
+    } else {
+        return false;
+    }
+    return !site->spot.space.layer && site->spot.opaque && site->spot.settled;
+}
+
+struct stack *stack_of_layer(const struct tree *tree, const struct layer *layer, const struct stack *like,
+                             int64_t time)
+{
+    for (const struct layer *inner = layer; inner; inner = layer_next_within(layer, inner))
+        if (bears_on_others(tree, inner))
+            return NULL;
+    struct site site;
+    if (!find_plain_site(tree, layer, like, time, &site))
+        return NULL;
+    struct builder builder = {.feedback = &tree->feedback};
+    lift_next_pass(&builder.lift);
+    add_layer(&builder, &site, layer);
+    return items_finish(&builder.items, like->display, like->screen);
+}
+
 struct stack *stack_of_relic(const struct layer *relic, struct size size, struct box area,
                              struct moment moment)
 {

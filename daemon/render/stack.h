@@ -55,7 +55,8 @@ struct stack {
     struct box display; /* its origin is 0, 0 */
     struct box screen;  /* where the screen lies on it */
     struct stack_space *spaces;
-    bool overloaded; /* some layers of this user are left out; see render/load.h */
+    bool weighed;    /* hidden items may be left out; see render/load.h */
+    bool overloaded; /* and so are some of this user's that would show */
     uid_t overloader;
     int count;
     struct stack_item items[];
@@ -65,6 +66,12 @@ struct stack {
 struct stack *stack_create(const struct tree *tree, struct size display, struct box screen, int64_t time);
 /* The screen as it is now, on a display of its own size. */
 struct stack *stack_of_screen(const struct tree *tree);
+/*
+ * The items of one layer and its descendants, on the display of another stack. It is NULL too if they aren't
+ * independent of the rest: within a transform, an opacity or a fade, or with the focus or a lifted layer.
+ */
+struct stack *stack_of_layer(const struct tree *tree, const struct layer *layer, const struct stack *like,
+                             int64_t time);
 /* An area of a relic's pixels, with the layer's size. Any thread may ask. */
 struct stack *stack_of_relic(const struct layer *relic, struct size size, struct box area,
                              struct moment moment);

@@ -1,14 +1,16 @@
 /* Random changes to a tree of layers, held to a per-pixel formula, painting only what is reported as damage.
  */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/fade.h"
+#include "model/tracks.h"
 #include "pixel/bounds.h"
 #include "pixel/spans.h"
 #include "render/compose.h"
-#include "render/damage.h"
+#include "render/patches.h"
 #include "testing.h"
 
 enum { WIDTH = 200, HEIGHT = 150, TILES = 12 };
@@ -110,11 +112,10 @@ static uint32_t expected_pixel(const struct list *siblings, struct size parent, 
     return below;
 }
 
-static void paint_damage(const struct damage *damage, const struct stack *stack,
-                         uint32_t screen[HEIGHT][WIDTH])
+static void paint_selection(const struct damage *damage, struct stack *selection,
+                            uint32_t screen[HEIGHT][WIDTH])
 {
     struct box boxes[TILES];
-    struct stack *selection = damage_select(damage, stack);
     assert_non_null(selection);
     for (int i = damage_list_tiles(damage, boxes); i-- > 0;) {
         uint32_t scratch[TILE_PIXELS];
@@ -123,6 +124,12 @@ static void paint_damage(const struct damage *damage, const struct stack *stack,
             memcpy(&screen[y][boxes[i].x0], pixels, (size_t)box_width(boxes[i]) * sizeof *pixels);
     }
     free(selection);
+}
+
+static void paint_damage(const struct damage *damage, const struct stack *stack,
+                         uint32_t screen[HEIGHT][WIDTH])
+{
+    paint_selection(damage, damage_select(damage, stack), screen);
 }
 
 static void painting_only_damage_gives_the_whole_picture(void **state)
@@ -474,10 +481,90 @@ static void a_selection_of_many_members_composes_as_all_of_them_do(void **state)
     tree_finish(&tree);
 }
 
+/* Many small layers in two parents, a few of which move, one of them with a child that moves too. */
+static void add_crowd(struct draft *draft, uint32_t *seed)
+{
+    for (int i = 0; i < 400; i++) {
+        char path[16];
+        (void)snprintf(path, sizeof path, i == 151 ? "a/150/inner" : i < 200 ? "a/%d" : "b/%d", i);
+        struct change *change;
+        assert_int_equal(draft_open(draft, path, &change), 0);
+        struct layer_keys keys = change->state.keys;
+        keys.x.value = random_below(seed, i == 151 ? 9 : WIDTH - 20);
+        keys.y.value = random_below(seed, i == 151 ? 9 : HEIGHT - 20);
+        keys.w = keys.h = (struct measure){3 + random_below(seed, 12)};
+        assert_int_equal(draft_set_keys(change, &keys), 0);
+        scribble(change, seed);
+        struct tween tween = {.duration = NS_PER_S, .alternate = true};
+        if (i == 50 || i == 151)
+            tracks_spin(change, NS_PER_S);
+        if (i == 150 || i == 300)
+            tracks_start(change, TRACKED_X, (struct measure){-300}, tween);
+        if (i == 399)
+            tracks_start(change, TRACKED_OPACITY, (struct measure){0}, tween);
+    }
+    draft_commit(draft);
+}
+
+static void assert_up_to_date(uint32_t screen[HEIGHT][WIDTH], const struct tree *tree, struct damage *damage)
+{
+    static uint32_t whole[HEIGHT][WIDTH];
+    struct stack *stack = stack_of_screen(tree);
+    damage_add(damage, damage->bounds);
+    paint_damage(damage, stack, whole);
+    damage_clear(damage);
+    stack_destroy(stack);
+    assert_memory_equal(screen, whole, sizeof whole);
+}
+
+static void patches_show_what_a_new_snapshot_would(void **state)
+{
+    static uint32_t screen[HEIGHT][WIDTH];
+    struct tree tree;
+    tree_init(&tree, SIZE_MAX);
+    tree.width = WIDTH;
+    tree.height = HEIGHT;
+    tree.timeline = (struct timeline){.held = true, .held_at = NS_PER_S};
+    struct draft draft;
+    draft_init(&draft, &tree, tree_owner(&tree, 0));
+    add_crowd(&draft, &(uint32_t){5});
+    struct damage damage;
+    assert_int_equal(damage_init(&damage, (struct box){0, 0, WIDTH, HEIGHT}), 0);
+    struct movers movers = {0};
+    assert_int_equal(movers_find(&movers, &tree), 0);
+
+    struct stack *stack = stack_of_screen(&tree);
+    struct patches patches = {0};
+    patches_find(&patches, stack, &tree, &movers, NS_PER_S);
+    assert_in_range(patches.count, 3, 4);
+    damage_add(&damage, damage.bounds);
+    for (int frame = 0; frame < 25; frame++) {
+        assert_true(patches_advance(&patches, &tree, tree.timeline.held_at += NS_PER_S / 10, &damage));
+        paint_selection(&damage, patches_select(&patches, stack, &damage), screen);
+        assert_up_to_date(screen, &tree, &damage);
+    }
+    patches_drop(&patches, &damage);
+    paint_damage(&damage, stack, screen);
+    tree.timeline.held_at = NS_PER_S;
+    assert_up_to_date(screen, &tree, &damage);
+    stack_destroy(stack);
+
+    /* A turned parent's pivot and picture depend on its children. */
+    draft_find(&draft, "a")->now.keys.rotate = 10;
+    stack = stack_of_screen(&tree);
+    patches_find(&patches, stack, &tree, &movers, NS_PER_S);
+    assert_int_equal(patches.count, 0);
+    stack_destroy(stack);
+    movers_finish(&movers);
+    damage_finish(&damage);
+    tree_finish(&tree);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(painting_only_damage_gives_the_whole_picture),
+        cmocka_unit_test(patches_show_what_a_new_snapshot_would),
         cmocka_unit_test(a_selection_of_many_members_composes_as_all_of_them_do),
         cmocka_unit_test(damage_is_enough_whatever_happens),
         cmocka_unit_test(a_spinner_and_a_small_fade_damage_only_their_boxes),

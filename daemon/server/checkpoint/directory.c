@@ -189,7 +189,8 @@ struct status directory_read_status(const struct directory *directory)
     for (size_t i = 0; i < 2; i++) {
         struct status_slot slot;
         if (file_read(directory->status_fd, &slot, sizeof slot, i * sizeof slot) == 0 &&
-            slot.checksum == XXH3_64bits(&slot.status, sizeof slot.status))
+            slot.checksum == XXH3_64bits(&slot.status, sizeof slot.status) && slot.status.seq >= 0 &&
+            slot.status.seq <= MAX_COUNTER)
             return slot.status;
     }
     return (struct status){0};

@@ -8,6 +8,9 @@
 
 #define PACK_PREFIX "pack-"
 
+/* Far more than years of counting reach, and far from overflowing. */
+#define MAX_COUNTER (INT64_C(1) << 62)
+
 struct directory {
     int fd, status_fd; /* -1 while it is closed */
 };

@@ -15,9 +15,6 @@
 #include "server/layer_verbs.h"
 #include "server/paint.h"
 
-/* Far more than years of counting reach, and far from overflowing. */
-#define MAX_COUNTER (INT64_C(1) << 62)
-
 /* Well within the time that the service manager gives a start. */
 #define RENDER_NS (LIMIT_RESTORE_RENDER_SECONDS * NS_PER_S)
 #define REHEARSAL_NS (2 * NS_PER_S)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "model/asset.h"
 #include "server/checkpoint/assets.h"
@@ -108,8 +107,7 @@ struct snapshot *snapshot_create(const struct tree *tree, struct screen_state sc
         if (!owner->layers.count && !owner->assets.count)
             continue;
         struct holding *holding = &snapshot->holdings[snapshot->count++];
-        *holding =
-            (struct holding){owner->uid, owner->uid == 0 || owner->uid == geteuid(), owner->budget.used};
+        *holding = (struct holding){owner->uid, owner->quota.privileged, owner->budget.used};
         if (!keep_layers(&snapshot->arena, tree, holding) || !keep_assets(&snapshot->arena, owner, holding)) {
             snapshot_destroy(snapshot);
             return NULL;

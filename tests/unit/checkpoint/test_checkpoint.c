@@ -175,6 +175,16 @@ static void damage_costs_one_blob_and_the_next_save_mends_it(void **state)
     }
 }
 
+static void a_status_that_would_overflow_the_event_numbers_is_damaged(void **state)
+{
+    const struct directory *directory = &((struct rig *)*state)->directory;
+    const int64_t written[] = {7, -1, INT64_MAX}, read[] = {7, 0, 0};
+    for (size_t i = 0; i < ARRAY_LENGTH(written); i++) {
+        assert_int_equal(directory_write_status(directory, (struct status){written[i]}), 0);
+        assert_int_equal(directory_read_status(directory).seq, read[i]);
+    }
+}
+
 static void every_background_is_described_exactly(void **state)
 {
     struct budget budget;
@@ -443,6 +453,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(garbage_is_bounded_and_a_failed_save_changes_nothing),
         TEST(damage_costs_one_blob_and_the_next_save_mends_it),
+        TEST(a_status_that_would_overflow_the_event_numbers_is_damaged),
         TEST(every_background_is_described_exactly),
         TEST(a_user_past_the_quota_loses_only_what_does_not_fit),
         TEST(room_goes_to_administrators_and_then_to_the_modest),

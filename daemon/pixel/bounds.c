@@ -1,30 +1,38 @@
 #include "pixel/bounds.h"
 
+#include <string.h>
+
 /* The bounds are kept in one word, as four numbers of 15 bits under a bit that says they are known. */
 #define SIDE_BITS 15
 #define SIDE_MASK ((1 << SIDE_BITS) - 1)
 #define KNOWN (UINT64_C(1) << 63)
 
-/* `part` is the box of the sheet that the tile holds. */
+static bool any_drawn(const uint32_t *pixels, int count)
+{
+    static const uint32_t nothing[TILE_SIZE];
+    return memcmp(pixels, nothing, (size_t)count * sizeof *pixels) != 0;
+}
+
+/* `part` is the box of the sheet that the tile holds. A row is searched only beyond the columns found so far.
+ */
 static struct box tile_bounds(const struct tile *tile, struct box part)
 {
-    uint32_t columns[TILE_SIZE] = {0};
-    struct box found = {TILE_SIZE, TILE_SIZE, 0, 0};
-    for (int y = 0, width = box_width(part); y < box_height(part); y++) {
-        uint32_t row = 0;
-        for (int x = 0; x < TILE_SIZE; x++) {
-            uint32_t pixel = tile->pixels[y * TILE_SIZE + x] & -(uint32_t)(x < width);
-            columns[x] |= pixel;
-            row |= pixel;
-        }
-        if (row)
-            found = box_union(found, (struct box){0, y, 1, y + 1});
+    int width = box_width(part);
+    struct box found = {width, 0, 0, box_height(part)};
+    while (found.y0 < found.y1 && !any_drawn(&tile->pixels[found.y0 * TILE_SIZE], width))
+        found.y0++;
+    while (found.y0 < found.y1 && !any_drawn(&tile->pixels[(found.y1 - 1) * TILE_SIZE], width))
+        found.y1--;
+    for (int y = found.y0; y < found.y1; y++) {
+        const uint32_t *row = &tile->pixels[y * TILE_SIZE];
+        if (any_drawn(row, found.x0))
+            for (found.x0 = 0; !row[found.x0];)
+                found.x0++;
+        if (any_drawn(row + found.x1, width - found.x1))
+            for (found.x1 = width; !row[found.x1 - 1];)
+                found.x1--;
     }
-    struct box bounds = {0};
-    for (int x = 0; x < TILE_SIZE; x++)
-        if (columns[x])
-            bounds = box_union(bounds, (struct box){x, found.y0, x + 1, found.y1});
-    return box_move(bounds, part.x0, part.y0);
+    return box_empty(found) ? (struct box){0} : box_move(found, part.x0, part.y0);
 }
 
 static struct box add_cell(const struct sheet *sheet, int column, int row, struct box bounds)

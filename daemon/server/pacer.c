@@ -70,7 +70,7 @@ bool pacer_answer(struct batch *batch)
         }
         batch->ticket = compositor_update(server->compositor);
     }
-    return reel_player_caught_up(server, &batch->asked);
+    return reel_player_has_faces(batch);
 }
 
 void pacer_report(struct connection *connection)

@@ -107,13 +107,23 @@ static void measure_ahead(struct sheet *sheet, const struct painting *painting, 
     }
 }
 
+static void measure_drawn(const struct change *change, const struct painting *painting, struct work *work)
+{
+    if (change->state.pixels)
+        measure_ahead(change->state.pixels, painting, work);
+    const struct reels *reels = change->state.reels;
+    for (int i = 0; reels && i < reels->count; i++)
+        if (reels->levels[i].below)
+            measure_ahead(reels->levels[i].below, painting, work);
+}
+
 static int paint_change(void *data, int index, int slot, struct work *work)
 {
     const struct painting *painting = data;
     struct change *change = painting->draft->changes[index];
     int error = change->mark_count ? paint_marks(change, painting, work) : 0;
-    if (!error && change->mark_count && change->state.pixels)
-        measure_ahead(change->state.pixels, painting, work);
+    if (!error && change->mark_count)
+        measure_drawn(change, painting, work);
     if (!error)
         error = fading_paint(change, painting->isa, work);
     return !error && change->scene_changed ? paint_scene(change, painting->isa, work) : error;

@@ -247,11 +247,6 @@ bool reel_player_has_faces(struct batch *query)
     return !search(server, true, query);
 }
 
-bool reel_player_caught_up(struct server *server, int64_t *asked)
-{
-    return reel_player_has_faces(container_of(asked, struct batch, asked));
-}
-
 static void on_timer(struct timer *timer)
 {
     reel_player_look(container_of(timer, struct server, reel_player.timer));

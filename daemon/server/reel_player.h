@@ -39,5 +39,3 @@ bool reel_player_ready(struct server *server);
  * dark. If not, queue_wake follows. The query's `asked` starts as 0.
  */
 bool reel_player_has_faces(struct batch *query);
-/* The same for the batch whose `asked` this is. */
-bool reel_player_caught_up(struct server *server, int64_t *asked);

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import resource
 import select
 import signal
@@ -13,6 +14,7 @@ import termios
 
 import pytest
 
+from caps import capped
 from harness import BUILD, ROOT, TIMEOUT, Reply, run, wait_until
 from pictures import pixel
 
@@ -215,6 +217,24 @@ def test_what_is_left_unfinished_holds_up_nobody(daemon, bystanders, sent):
     assert not daemon.screenshot()[8:].any()
 
 
+@pytest.mark.plain
+def test_a_transaction_without_end_fails_at_its_users_limit():
+    with capped("data", 64, 48) as daemon:
+        bystanders, client = Bystanders(daemon), daemon.connect_as(RUDE)
+        client.send("begin", "clear fill=red")
+        line = f'polyline "{"1,2 " * 4000}"'
+        for _ in range(4000):
+            client.send(*[line] * 10)
+            bystanders.clients[0].draw()
+            if select.select([client.socket], [], [], 0)[0]:
+                break
+        assert "out of memory" in client.read()["message"]
+        client.send(*[line] * 100)
+        bystanders.check()
+        assert "nothing of it was applied" in client.refused("commit")
+        assert not daemon.screenshot()[8:].any()
+
+
 def test_connections_without_end_are_turned_away_and_logged_once(daemon, bystanders):
     for _ in range(255):
         daemon.connect_as(RUDE)
@@ -267,7 +287,8 @@ def test_rasterctl_waits_its_turn_at_a_full_backlog(daemon, files):
 def test_odd_descriptors_are_refused_and_closed(daemon, bystanders, files):
     client = binary_client(daemon)
     odd = [*os.pipe(), os.open("/", os.O_RDONLY), os.open("/dev/zero", os.O_RDONLY), os.open("/", os.O_PATH),
-           os.eventfd(0), *os.openpty(), socket.socket(socket.AF_UNIX).detach(), os.dup(client.socket.fileno())]
+           os.eventfd(0), *os.openpty(), socket.socket(socket.AF_UNIX).detach(),
+           os.dup(client.socket.fileno())]
     for fd in odd:
         assert "not a memfd" in upload(client, bitmap(4), owned(files, fd))[0]
     write_only = owned(files, os.open(f"/proc/self/fd/{memfd_of(files, bytes(64))}", os.O_WRONLY))
@@ -295,6 +316,16 @@ def test_253_descriptors_at_once(daemon, bystanders, files):
     wait_until(lambda: len(daemon.open_fds()) <= daemon.idle_fds + 2, "they are closed")
 
 
+def test_descriptors_past_a_users_limit_wait_in_their_sockets(daemon, bystanders, files):
+    clients, memfd = [daemon.connect_as(RUDE) for _ in range(24)], memfd_of(files, b"")
+    with paused(daemon):
+        for client in clients:
+            socket.send_fds(client.socket, [b"\n"], [memfd] * 253)
+    for client in clients:
+        assert not client.finish()
+    bystanders.check()
+
+
 def test_uploads_go_on_when_descriptors_are_few(daemon, files):
     limit_files(daemon, 64)
     client = binary_client(daemon)
@@ -313,9 +344,12 @@ def test_a_descriptor_whose_close_blocks_holds_up_nobody(daemon, bystanders, fil
         daemon.connect_as(RUDE)
     filler = [memfd_of(files, b"")] * {"surplus": 200, "no room": 200}.get(way, 0)
     data = {"upload": HELLO + bitmap(4), "surplus": HELLO}.get(way, b"\n")
+    talking = daemon.connect_as(RUDE) if way == "text" else None
+    if talking:
+        talking.draw()
     # While the daemon stands still we close our copy, so that the last close is the daemon's.
     with paused(daemon), lingering_socket(files) as lingering:
-        client = daemon.connect_as(RUDE)
+        client = talking or daemon.connect_as(RUDE)
         if way == "unread":
             client.send("onerror stop", "wrong", *["info"] * 20000)
         client.socket.setblocking(False)
@@ -329,8 +363,9 @@ def test_a_descriptor_whose_close_blocks_holds_up_nobody(daemon, bystanders, fil
     bystanders.check()
 
 
-def test_a_huge_sparse_memfd_costs_nothing(daemon, bystanders, files):
-    client, sparse = binary_client(daemon), memfd_of(files, b"")
+@pytest.mark.parametrize("flags", [0, os.MFD_HUGETLB], ids=["plain", "hugetlb"])
+def test_a_huge_sparse_memfd_costs_nothing(daemon, bystanders, files, flags):
+    client, sparse = binary_client(daemon), owned(files, os.memfd_create("test", flags))
     os.ftruncate(sparse, 1 << 46)
     assert not upload(client, bitmap(256), sparse)
     assert os.fstat(sparse).st_blocks == 0
@@ -365,5 +400,4 @@ def test_a_short_soak_leaves_the_budget_and_the_descriptors_level():
     report = run(ROOT / "tools/soak", "--build", BUILD, "--commands", 4000, "--connections", 400, "--size",
                  "160x120", "--reports", 1, "--seed", 8, status=None).stdout
     for figure in "budget with nothing drawn", "fds":
-        assert [line for line in report.splitlines() if line.startswith(figure) and line.endswith(": level")], \
-            report
+        assert re.search(f"^{figure}: .*: level$", report, re.M), report

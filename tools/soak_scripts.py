@@ -167,10 +167,11 @@ class Writer:
         return lines
 
     def binary(self, count: int) -> Script:
-        messages, memfds = [message("layer", name=string(self.layer))], []
+        messages = [message("layer", name=string(self.layer))]
+        memfds: list[bytes] = []
         while len(messages) < count:
-            x, y, choice = length(self.number(0, self.width)), length(self.number(0, self.height)), \
-                self.number(0, 9)
+            x, y = length(self.number(0, self.width)), length(self.number(0, self.height))
+            choice = self.number(0, 9)
             if choice == 0 and len(memfds) < 4:
                 w, h = self.number(8, 160), self.number(8, 120)
                 memfds.append(self.chance.randbytes(4 * w) * h)

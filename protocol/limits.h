@@ -98,6 +98,8 @@
 #define LIMIT_USER_CONNECTIONS 256
 /* Descriptors of one user in the daemon: its connections, and what came over them and is not closed yet */
 #define LIMIT_USER_FDS 4096
+/* Bytes kept of a user's clients that sent and left while it had all its connections */
+#define LIMIT_USER_WAITING_BYTES 16777216
 /* Memfds sent ahead of their messages on one connection */
 #define LIMIT_PENDING_FDS 8
 /* Bytes of unread replies at which the daemon stops reading a connection */

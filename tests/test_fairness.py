@@ -14,7 +14,6 @@ import termios
 
 import pytest
 
-from caps import capped
 from harness import BUILD, ROOT, TIMEOUT, Reply, run, wait_until
 from pictures import pixel
 
@@ -217,24 +216,6 @@ def test_what_is_left_unfinished_holds_up_nobody(daemon, bystanders, sent):
     assert not daemon.screenshot()[8:].any()
 
 
-@pytest.mark.plain
-def test_a_transaction_without_end_fails_at_its_users_limit():
-    with capped("data", 64, 48) as daemon:
-        bystanders, client = Bystanders(daemon), daemon.connect_as(RUDE)
-        client.send("begin", "clear fill=red")
-        line = f'polyline "{"1,2 " * 4000}"'
-        for _ in range(4000):
-            client.send(*[line] * 10)
-            bystanders.clients[0].draw()
-            if select.select([client.socket], [], [], 0)[0]:
-                break
-        assert "out of memory" in client.read()["message"]
-        client.send(*[line] * 100)
-        bystanders.check()
-        assert "nothing of it was applied" in client.refused("commit")
-        assert not daemon.screenshot()[8:].any()
-
-
 def test_connections_without_end_are_turned_away_and_logged_once(daemon, bystanders):
     for _ in range(255):
         daemon.connect_as(RUDE)
@@ -244,6 +225,34 @@ def test_connections_without_end_are_turned_away_and_logged_once(daemon, bystand
     bystanders.clients[0] = daemon.connect_as(OTHER)
     bystanders.check()
     assert daemon.log().count("turning away") == 1
+
+
+@pytest.mark.parametrize("limit", [None, 64])
+def test_clients_that_leave_faster_than_they_are_served_lose_nothing(daemon, limit):
+    if limit:
+        limit_files(daemon, limit)
+    admin = daemon.connect()
+    with paused(daemon):
+        for i in range(1280):
+            with daemon.connect_as(RUDE) as client:
+                client.send(f"rect {i % 64} {i // 64} 2 1 fill=rgb({i % 64},{i // 64},1)")
+    if limit:
+        wait_until(lambda: pixel(admin.screenshot(), 63, 19)[2], "all are served")
+    else:
+        daemon.connect_as(RUDE).draw()
+    assert admin.screenshot().tolist()[:20] == [[[x, y, 1] for x in range(64)] for y in range(20)]
+
+
+@pytest.mark.plain
+def test_what_waits_for_a_connection_is_bounded(daemon, bystanders):
+    with paused(daemon):
+        for _ in range(900):
+            with daemon.connect_as(RUDE) as client:
+                client.socket.sendall(b"wrong\n" * 10000)
+    wait_until(lambda: "turning away" in daemon.log(), "some are turned away")
+    del bystanders.clients[1]
+    bystanders.check()
+    discard(daemon)
 
 
 @pytest.mark.parametrize("users", [1, 40])

@@ -13,6 +13,7 @@
 #include "server/receive.h"
 
 #define COMMANDS_PER_CLOCK_READING 16
+#define NO_MEMORY "out of memory for another connection"
 #define COMPLAINT_INTERVAL_NS (60 * NS_PER_S)
 
 /*
@@ -160,10 +161,15 @@ static bool has_hung_up(const struct connection *connection)
     return connection->hung_up || poll(&(struct pollfd){connection->fd, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
-void connection_drain(struct connection *connection)
+static void cut_off(struct connection *connection)
 {
     connection->cut_off = !has_hung_up(connection);
     shutdown(connection->fd, SHUT_RD);
+}
+
+void connection_drain(struct connection *connection)
+{
+    cut_off(connection);
     connection_wake(connection);
 }
 
@@ -320,7 +326,10 @@ static void destroy(struct connection *connection)
     ration_count(connection->ration, -1);
     list_remove(&connection->link);
     connection->owner->connections--;
+    struct lobby *lobby = &connection->ration->lobby;
+    lobby->leaving -= connection->left;
     budget_free(connection);
+    lobby_advance(lobby);
 }
 
 /* Lets the client see the end, and returns whether the socket may be closed. Else it is woken to ask again.
@@ -374,6 +383,12 @@ static enum turn_end serve(struct read_turn *turn, int64_t until)
     return hungry ? TURN_RESTED : TURN_BEHIND;
 }
 
+static void note_left(struct connection *connection)
+{
+    connection->ration->lobby.leaving += !connection->left;
+    connection->left = true;
+}
+
 static void on_socket(struct watch *watch, uint32_t events)
 {
     struct connection *connection = container_of(watch, struct connection, watch);
@@ -383,6 +398,7 @@ static void on_socket(struct watch *watch, uint32_t events)
     /* Epoll would report these for ever. What is left to read can be read without waiting. */
     if (events & (EPOLLHUP | EPOLLERR)) {
         watch_stop(watch);
+        note_left(connection);
         go_deaf(connection);
     }
     /* Reported in every round until its turn comes, it would crowd out the others. */
@@ -399,7 +415,7 @@ static void discard_fd(struct reader *reader, int fd)
     ration_discard(container_of(reader, struct connection, intake.reader)->ration, fd);
 }
 
-static void turn_away(struct server *server, int fd, uid_t uid, const char *why)
+void connection_turn_away(struct server *server, int fd, uid_t uid, const char *why)
 {
     send_directly(fd, MESSAGE_KIND_OF_error,
                   &(struct message_error){.line = RASTERD_INTEGER(1), .message = why, .closed = RASTERD_ON});
@@ -410,51 +426,22 @@ static void turn_away(struct server *server, int fd, uid_t uid, const char *why)
     }
 }
 
-/* NULL, with the refusal filled in, if the client can't have one. */
-static struct connection *create(struct server *server, int fd, struct peer *peer, struct refusal *refusal)
+bool connection_open(struct server *server, struct ration *ration, int fd, bool admin, bool left)
 {
-    bool known = peer_identify(fd, server->admin_group, peer) == 0;
-    struct owner *owner = known ? tree_owner(&server->tree, peer->uid) : NULL;
-    struct ration *ration = owner ? rations_get(&server->rations, owner) : NULL;
-    if (ration && owner->connections >= LIMIT_USER_CONNECTIONS) {
-        refuse(refusal, "a user may have at most %d connections", LIMIT_USER_CONNECTIONS);
-        return NULL;
-    }
-    if (ration && !ration_room(ration, peer->admin)) {
-        refuse(refusal, "the daemon's limit of open files leaves this user no more than %d connections",
-               owner->connections);
-        return NULL;
-    }
-    if (ration && peer->admin)
-        owner->quota.privileged = true;
-    struct connection *connection = ration ? budget_zalloc(&owner->quota, 1, sizeof *connection) : NULL;
+    struct owner *owner = ration->owner;
+    struct connection *connection = budget_zalloc(&owner->quota, 1, sizeof *connection);
     if (!connection ||
         watch_start(&connection->watch, server->loop, fd, EPOLLIN | EPOLLRDHUP, on_socket) < 0) {
         budget_free(connection);
-        refuse(refusal, "out of memory for another connection");
-        return NULL;
-    }
-    connection->owner = owner;
-    connection->ration = ration;
-    return connection;
-}
-
-bool connection_accept(struct server *server, int fd)
-{
-    /* A read would otherwise drop an urgent byte, and close on our thread the descriptors that it brought. */
-    setsockopt(fd, SOL_SOCKET, SO_OOBINLINE, &(int){1}, sizeof(int));
-    struct peer peer = {.uid = (uid_t)-1};
-    struct refusal refusal;
-    struct connection *connection = create(server, fd, &peer, &refusal);
-    if (!connection) {
-        turn_away(server, fd, peer.uid, refusal.message);
+        connection_turn_away(server, fd, owner->uid, NO_MEMORY);
         return false;
     }
 
-    struct owner *owner = connection->owner;
+    connection->owner = owner;
+    connection->ration = ration;
     connection->server = server;
     connection->id = ++server->connection_serial;
-    connection->admin = peer.admin;
+    connection->admin = admin;
     connection->fd = fd;
     if (++owner->connections > ROOMY_CONNECTIONS)
         setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){TIGHT_SOCKET_BYTES}, sizeof(int));
@@ -470,5 +457,26 @@ bool connection_accept(struct server *server, int fd)
     /* Its input waits for epoll, which reports first what older connections sent before it came. */
     intake_init(connection);
     connection->intake.reader.discard = discard_fd;
+    if (left)
+        note_left(connection);
+    if (server->stop_time)
+        cut_off(connection);
     return true;
+}
+
+bool connection_accept(struct server *server, int fd)
+{
+    /* A read would otherwise drop an urgent byte, and close on our thread the descriptors that it brought. */
+    setsockopt(fd, SOL_SOCKET, SO_OOBINLINE, &(int){1}, sizeof(int));
+    struct peer peer = {.uid = (uid_t)-1};
+    bool known = peer_identify(fd, server->admin_group, &peer) == 0;
+    struct owner *owner = known ? tree_owner(&server->tree, peer.uid) : NULL;
+    struct ration *ration = owner ? rations_get(&server->rations, owner) : NULL;
+    if (!ration) {
+        connection_turn_away(server, fd, peer.uid, NO_MEMORY);
+        return false;
+    }
+    if (peer.admin)
+        owner->quota.privileged = true;
+    return lobby_enter(&ration->lobby, server, fd, peer.admin);
 }

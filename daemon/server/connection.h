@@ -19,6 +19,7 @@ struct connection {
     struct watch watch;
     struct read_turn turn;
     bool hung_up;   /* the client will send no more, though some of what it sent may be unread */
+    bool left;      /* it has closed its end altogether */
     bool cut_off;   /* by us, so the last thing it sent may be only part of a command */
     bool read_all;  /* from the socket */
     bool taken_all; /* from the reader */
@@ -42,6 +43,9 @@ struct connection {
 
 /* Takes the fd. Returns whether the client was let in. */
 bool connection_accept(struct server *server, int fd);
+/* The two ends that this can come to, for the lobby. Both take the fd. */
+bool connection_open(struct server *server, struct ration *ration, int fd, bool admin, bool left);
+void connection_turn_away(struct server *server, int fd, uid_t uid, const char *why);
 
 /* None of these frees the connection or runs the queue: that happens when it wakes. */
 void connection_wake(struct connection *connection);

@@ -53,6 +53,7 @@ server_dep = declare_dependency(
     'lettering_glyphs.c',
     'listing.c',
     'loading.c',
+    'lobby.c',
     'measure.c',
     'motion_verbs.c',
     'orbit.c',

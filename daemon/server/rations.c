@@ -33,8 +33,16 @@ void rations_init(struct rations *rations, struct loop *loop)
     measure(rations);
 }
 
+void rations_clear_lobbies(struct rations *rations)
+{
+    struct ration *ration;
+    list_each (ration, &rations->list, link)
+        lobby_clear(&ration->lobby);
+}
+
 void rations_finish(struct rations *rations)
 {
+    rations_clear_lobbies(rations);
     struct ration *ration;
     list_each_safe (ration, &rations->list, link) {
         closer_finish(&ration->closer);
@@ -67,6 +75,7 @@ struct ration *rations_get(struct rations *rations, struct owner *owner)
         return NULL;
     *ration = (struct ration){.all = rations, .owner = owner};
     closer_init(&ration->closer, rations->loop, on_closed);
+    lobby_init(&ration->lobby, rations->loop);
     party_init(&ration->party, rations->loop, &owner->account.share);
     list_insert_before(&rations->list, &ration->link);
     return ration;

@@ -7,15 +7,17 @@
 
 #include "model/layer.h"
 #include "server/closer.h"
+#include "server/lobby.h"
 #include "server/turns.h"
 
 struct ration {
     struct list link;
     struct rations *all;
-    const struct owner *owner;
+    struct owner *owner;
     int fds; /* its sockets, and what came over them and is not closed yet */
     struct closer closer;
     struct party party;
+    struct lobby lobby;
 };
 
 struct rations {
@@ -32,6 +34,8 @@ void rations_init(struct rations *rations, struct loop *loop);
 /* No connection may be left. */
 void rations_finish(struct rations *rations);
 
+/* Turns away all who wait for a connection. */
+void rations_clear_lobbies(struct rations *rations);
 /* Looks at the process's limit again. Returns whether there is a descriptor to accept a connection with. */
 bool rations_can_accept(struct rations *rations);
 /* Made on first use, and kept to the end. NULL if memory is refused. */

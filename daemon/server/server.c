@@ -13,7 +13,7 @@
 #include "server/queue.h"
 #include "text/text.h"
 
-/* In one round of the loop. Clients that are turned away cost little, and only their time counts. */
+/* In one round of the loop. Clients that wait or are turned away cost little, and only their time counts. */
 #define ADMISSIONS_AT_ONCE 16
 #define ACCEPTING_NS NS_PER_MS
 #define ACCEPT_PAUSE_NS (20 * NS_PER_MS)
@@ -120,6 +120,8 @@ static void go_on_stopping(struct timer *timer)
 {
     struct server *server = container_of(timer, struct server, stop_timer);
     int64_t elapsed = now_ns() - server->stop_time;
+    if (elapsed > DRAIN_NS)
+        rations_clear_lobbies(&server->rations);
     struct connection *connection;
     list_each (connection, &server->connections, link) {
         if (elapsed > DRAIN_NS && !connection->abandoned)
@@ -158,12 +160,12 @@ void server_stop(struct server *server)
     if (server->stop_time)
         return;
     server->stop_time = now_ns();
-    accept_the_last(server);
-    watch_stop(&server->listener);
-    timer_stop(&server->listen_again);
     struct connection *connection;
     list_each (connection, &server->connections, link)
         connection_drain(connection);
+    accept_the_last(server);
+    watch_stop(&server->listener);
+    timer_stop(&server->listen_again);
     timer_start(&server->stop_timer, 0);
 }
 

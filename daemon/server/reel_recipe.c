@@ -175,7 +175,7 @@ int reel_recipe_render(const struct reel_recipe *recipe, const struct reel_order
         error = sheet_share_equal(face->sheet, order->previous.sheet, order->work);
     if (error)
         reel_face_finish(face);
-    else if (reel->kind == REEL_TICKER)
+    else if (reel->kind != REEL_FILM)
         sheet_bounds(face->sheet); /* here, so that the loop's thread finds them measured */
     return error;
 }

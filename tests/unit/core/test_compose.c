@@ -560,10 +560,41 @@ static void patches_show_what_a_new_snapshot_would(void **state)
     tree_finish(&tree);
 }
 
+static void a_large_display_allows_its_screenfuls(void **state)
+{
+    struct tree tree;
+    tree_init(&tree, SIZE_MAX);
+    tree.width = tree.height = 4096;
+    struct draft draft;
+    draft_init(&draft, &tree, tree_owner(&tree, 0));
+    struct sheet *veil = sheet_create(&tree.budget, 4096, 4096, NULL, (struct box){0, 0, 4096, 4096});
+    for (int i = 0; i < box_area(veil->extent); i++)
+        cell_fill(&veil->cells[i], 0x01000000);
+    for (int count = 1; count <= 2 * LIMIT_USER_SCREENFULS; count++) {
+        char path[16];
+        (void)snprintf(path, sizeof path, "v%d", count);
+        struct change *change;
+        assert_int_equal(draft_open(&draft, path, &change), 0);
+        change->state.pixels = sheet_ref(veil);
+        draft_commit(&draft);
+        if (count % 20)
+            continue;
+        struct stack *stack = stack_of_screen(&tree);
+        assert_int_equal(stack->overloaded, count > LIMIT_USER_SCREENFULS);
+        assert_in_range(stack->count, min_int(count, 60), min_int(count, LIMIT_USER_SCREENFULS));
+        assert_int_equal(stack->items[stack->count - 1].id.layer, draft_find(&draft, path)->now.age);
+        stack_destroy(stack);
+    }
+    sheet_unref(veil);
+    tree_finish(&tree);
+    assert_int_equal(tree.budget.used, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(painting_only_damage_gives_the_whole_picture),
+        cmocka_unit_test(a_large_display_allows_its_screenfuls),
         cmocka_unit_test(patches_show_what_a_new_snapshot_would),
         cmocka_unit_test(a_selection_of_many_members_composes_as_all_of_them_do),
         cmocka_unit_test(damage_is_enough_whatever_happens),

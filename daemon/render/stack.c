@@ -243,12 +243,12 @@ static bool find_plain_site(const struct tree *tree, const struct layer *layer, 
 struct stack *stack_of_layer(const struct tree *tree, const struct layer *layer, const struct stack *like,
                              int64_t time)
 {
-    for (const struct layer *inner = layer; inner; inner = layer_next_within(layer, inner))
-        if (bears_on_others(tree, inner))
-            return NULL;
     struct site site;
     if (!find_plain_site(tree, layer, like, time, &site))
         return NULL;
+    for (const struct layer *inner = layer; inner; inner = layer_next_within(layer, inner))
+        if (bears_on_others(tree, inner))
+            return NULL;
     struct builder builder = {.feedback = &tree->feedback};
     lift_next_pass(&builder.lift);
     add_layer(&builder, &site, layer);

@@ -287,8 +287,8 @@ static bool caught_up(struct server *server, const struct owner *owner, struct b
     struct play *play;
     list_each (play, &server->player.plays, link) {
         const struct layer *layer = play->owed || play->paying ? layer_of(play) : NULL;
-        if (layer && (owner ? play->owner == owner : scene_is_exposed(&exposure, layer)) &&
-            hurry(play, *ticket) && (owner || play->owner == asker->owner || queue_is_patient(asker)))
+        if (layer && (asker ? scene_is_exposed(&exposure, layer) : play->owner == owner) &&
+            hurry(play, *ticket) && (!asker || play->owner == asker->owner || queue_is_patient(asker)))
             ready = false;
     }
     return ready;

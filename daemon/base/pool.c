@@ -464,6 +464,9 @@ struct pool *pool_create(struct loop *loop, int width)
         pool_destroy(pool);
         return NULL;
     }
+    /* Where stacks count against a limit, they are taken before users can take the addresses. */
+    while (pool->most_threads < MAX_THREADS && add_thread(pool))
+        continue;
     return pool;
 }
 

@@ -281,10 +281,3 @@ void budget_free(void *memory)
         !sweeper_takes(header.budget, header.size / SWEEP_BLOCK_BYTES, release, memory, root))
         release(memory, root);
 }
-
-size_t budget_system_memory(void)
-{
-    struct ram ram;
-    ram_init(&ram);
-    return ram.size;
-}

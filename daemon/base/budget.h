@@ -63,6 +63,3 @@ int budget_reserve(struct budget *budget, void *array_pointer, size_t *capacity,
 
 /* Accepts NULL. */
 void budget_free(void *memory);
-
-/* The machine's memory, or the limit of our cgroup if that is less. */
-size_t budget_system_memory(void);

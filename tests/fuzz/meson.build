@@ -5,7 +5,7 @@ fuzz_support_dep = declare_dependency(
 
 # stage.c stands in for these.
 stage_wraps = []
-foreach name : ['budget_system_memory', 'peer_identify', 'pool_submit', 'fonts_create', 'fonts_destroy', 'log_line']
+foreach name : ['ram_init', 'peer_identify', 'pool_submit', 'fonts_create', 'fonts_destroy', 'log_line']
   stage_wraps += '-Wl,--wrap=' + name
 endforeach
 

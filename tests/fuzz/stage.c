@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/ram.h"
 #include "protocol/binary.h"
 #include "protocol/text.h"
 #include "protocol/upload.h"
@@ -34,7 +35,7 @@ static struct {
 
 #define WRAP(name) __typeof__(name) __wrap_##name, __real_##name
 
-WRAP(budget_system_memory);
+WRAP(ram_init);
 WRAP(peer_identify);
 WRAP(pool_submit);
 WRAP(fonts_create);
@@ -46,9 +47,9 @@ static int64_t cpu_spent(void)
     return clock_ns(CLOCK_PROCESS_CPUTIME_ID) - shared.cpu_start;
 }
 
-size_t __wrap_budget_system_memory(void)
+void __wrap_ram_init(struct ram *ram)
 {
-    return MEMORY;
+    *ram = (struct ram){MEMORY, {SIZE_MAX, SIZE_MAX, SIZE_MAX}, SIZE_MAX};
 }
 
 int __wrap_peer_identify(int fd, gid_t admin_group, struct peer *peer)

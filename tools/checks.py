@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -31,6 +32,7 @@ class Build:
     options: Sequence[str]
     markers: str
     suite: str = ""
+    compiler: str = ""
 
     @property
     def folder(self) -> Path:
@@ -38,11 +40,17 @@ class Build:
 
 
 # Line tables are all that a sanitizer's report needs, and they compile much faster than full debug data.
-SANITIZED = ["-Doptimization=1", "-Dc_args=-g1 -fno-omit-frame-pointer -fno-sanitize-recover=all"]
+SANITIZER_FLAGS = "-g1 -fno-omit-frame-pointer -fno-sanitize-recover=all"
+# These save a fifth of clang's time. The second stops it tracking variables that line tables don't show.
+QUICK_CLANG_FLAGS = "-mllvm -fast-isel -mllvm -experimental-debug-variable-locations=false"
 PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "-Dsystemd=enabled"], "")
 QUICK = Build(PLAIN.name, PLAIN.options, "not vm")
-ASAN = Build("asan", ["-Db_sanitize=address,undefined", *SANITIZED], "not vm and not plain")
-TSAN = Build("tsan", ["-Db_sanitize=thread", *SANITIZED], "threads and not vm", suite="threads")
+# With clang, so that the fuzzers link from the same objects. It leaves its runtime out of shared libraries.
+ASAN = Build("asan", ["-Db_sanitize=address,undefined", "-Db_lundef=false", "-Dfuzz=true", "-Doptimization=1",
+                      f"-Dc_args={SANITIZER_FLAGS} {QUICK_CLANG_FLAGS}"],
+             "not vm and not plain", compiler="clang")
+TSAN = Build("tsan", ["-Db_sanitize=thread", "-Doptimization=1", f"-Dc_args={SANITIZER_FLAGS}"],
+             "threads and not vm", suite="threads")
 
 
 @dataclass
@@ -167,8 +175,10 @@ def tidy_jobs(files: Sequence[str], build: Build) -> list[Job]:
 def compile_build(tally: Tally, build: Build) -> bool:
     folder = str(build.folder)
     setup = ["meson", "setup", folder, "--prefix=/usr", "-Dtests=true", "-Ddebug=false", *build.options]
+    if build.compiler:
+        setup = ["env", f"CC={'ccache ' if shutil.which('ccache') else ''}{build.compiler}", *setup]
     if (build.folder / "build.ninja").exists():
-        setup.append("--reconfigure")
+        setup.append("--wipe")
     configure = Job(f"{build.name}: configure", setup, ROOT, build.folder / "configured", [Path(__file__)])
     # `meson test` builds what its suite needs, so only the programs that pytest starts are named here.
     programs = ["rasterd:executable", "rasterctl:executable", "rasterd-loader", "rasterd-model-loader"]

@@ -14,6 +14,7 @@ import termios
 
 import pytest
 
+from caps import capped
 from harness import BUILD, ROOT, TIMEOUT, Reply, run, wait_until
 from pictures import pixel
 
@@ -214,6 +215,24 @@ def test_what_is_left_unfinished_holds_up_nobody(daemon, bystanders, sent):
     wait_until(lambda: not unread(client), "it is read")
     bystanders.check()
     assert not daemon.screenshot()[8:].any()
+
+
+@pytest.mark.plain
+def test_a_transaction_without_end_fails_at_its_users_limit():
+    with capped("data", 64, 48) as daemon:
+        bystanders, client = Bystanders(daemon), daemon.connect_as(RUDE)
+        client.send("begin", "clear fill=red")
+        line = f'polyline "{"1,2 " * 4000}"'
+        for _ in range(4000):
+            client.send(*[line] * 10)
+            bystanders.clients[0].draw()
+            if select.select([client.socket], [], [], 0)[0]:
+                break
+        assert "out of memory" in client.read()["message"]
+        client.send(*[line] * 100)
+        bystanders.check()
+        assert "nothing of it was applied" in client.refused("commit")
+        assert not daemon.screenshot()[8:].any()
 
 
 def test_connections_without_end_are_turned_away_and_logged_once(daemon, bystanders):

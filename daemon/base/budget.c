@@ -138,6 +138,22 @@ bool budget_charge(struct budget *budget, size_t size)
     return charge(budget, size, &(size_t){0});
 }
 
+bool budget_may_map(const struct budget *budget, size_t size)
+{
+    const struct budget *root = root_of(budget);
+    size_t margin = 0;
+    /* A shared file is no part of a modest user's little. */
+    for (; budget; budget = budget->parent)
+        if (budget->content)
+            margin = CONTENT_MARGIN + (budget->privileged ? 0 : ORDINARY_MARGIN);
+    return ram_may_map(root->ram, size, root->limit / MARGIN_PARTS * margin);
+}
+
+bool budget_heap_has_room(const struct budget *budget, size_t size)
+{
+    return ram_heap_has_room(root_of(budget)->ram, size);
+}
+
 /* A large block is fresh from the kernel, and faulting it in page by page takes longer than filling it. */
 static void prefer_huge_pages(char *block, size_t size)
 {

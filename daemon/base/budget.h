@@ -46,6 +46,11 @@ void budget_keep_spares(struct budget *budget, struct spares *spares, size_t siz
 bool budget_charge(struct budget *budget, size_t size);
 void budget_refund(struct budget *budget, size_t size);
 
+/* Whether the process has the addresses for a library to map a file, or to use the heap, on this budget's
+ * behalf. */
+bool budget_may_map(const struct budget *budget, size_t size);
+bool budget_heap_has_room(const struct budget *budget, size_t size);
+
 /* What is given up before this budget refuses anything, or NULL. */
 struct shelf *budget_shelf(const struct budget *budget);
 

@@ -191,3 +191,20 @@ void *ram_grow(struct ram *ram, void *block, size_t had, size_t size, size_t mar
         return block ? realloc(block, size) : malloc(size);
     return block || lacks & 1U << RAM_RESIDENT ? NULL : take_hole(ram, size, taken);
 }
+
+bool ram_may_map(struct ram *ram, size_t size, size_t margin)
+{
+    size_t taken[RAM_MEASURES];
+    return !ram || ram->ceilings[RAM_ADDRESSES] == SIZE_MAX ||
+           !(lacking(ram, size, margin, taken) & 1U << RAM_ADDRESSES);
+}
+
+bool ram_heap_has_room(struct ram *ram, size_t size)
+{
+    if (!ram || (ram->ceilings[RAM_ADDRESSES] == SIZE_MAX && ram->ceilings[RAM_DATA] == SIZE_MAX))
+        return true;
+    void *block = ram_grow(ram, NULL, 0, size, 0);
+    bool found = block;
+    free(block);
+    return found;
+}

@@ -27,6 +27,10 @@ void ram_init(struct ram *ram);
 void *ram_grow(struct ram *ram, void *block, size_t had, size_t size, size_t margin);
 void ram_note_freed(struct ram *ram, size_t size);
 
+/* For libraries that can't survive running into RLIMIT_AS or RLIMIT_DATA. Both accept NULL. */
+bool ram_may_map(struct ram *ram, size_t size, size_t margin);
+bool ram_heap_has_room(struct ram *ram, size_t size);
+
 /* The lowest limit, or SIZE_MAX, of the groups in a /proc/self/cgroup and those around them. */
 size_t ram_cgroup_limit(const char *membership, const char *mounts);
 /* The lower of RLIMIT_AS and RLIMIT_DATA, or SIZE_MAX. Thread stacks count in full against both. */

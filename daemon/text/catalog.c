@@ -1,5 +1,6 @@
 #include "text/catalog.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -9,6 +10,8 @@
 #define MAX_FONTSETS 128
 #define MAX_OPEN_TYPEFACES 96
 #define MAX_LOOKUPS 200000
+/* More than Pango takes for one piece of text and a set of fonts. */
+#define TURN_BYTES (1 << 20)
 #define MAX_FAMILIES 8
 #define MAX_BITMAP_SIZE 256
 /* Few scripts share a block of this many characters. */
@@ -243,6 +246,25 @@ bool catalog_is_full(const struct catalog *catalog)
 {
     return g_hash_table_size(catalog->fontsets) > MAX_FONTSETS ||
            catalog->foundry.opened > MAX_OPEN_TYPEFACES || catalog->foundry.lookups > MAX_LOOKUPS;
+}
+
+int catalog_enter(struct catalog *catalog, const struct budget *asker)
+{
+    if (!budget_heap_has_room(asker, TURN_BYTES))
+        catalog->foundry.starved = true;
+    catalog->foundry.asker = asker;
+    return catalog->foundry.starved ? -ENOMEM : 0;
+}
+
+int catalog_leave(struct catalog *catalog)
+{
+    catalog->foundry.asker = NULL;
+    return catalog->foundry.starved ? -ENOMEM : 0;
+}
+
+bool catalog_is_starved(const struct catalog *catalog)
+{
+    return catalog->foundry.starved;
 }
 
 PangoLayout *catalog_select(struct catalog *catalog, const struct text_style *style, const char *han_language)

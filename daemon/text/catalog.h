@@ -3,7 +3,7 @@
  * every size, on threads of its own, and keeps what it finds. This one has a single size, and is replaced
  * when it is full, which also empties the caches that Pango attaches to it.
  *
- * All but catalog_ref and catalog_unref need the fonts' lock.
+ * All but catalog_ref, catalog_unref and catalog_is_starved need the fonts' lock.
  */
 #pragma once
 
@@ -19,6 +19,14 @@ struct catalog *catalog_ref(struct catalog *catalog);
 bool catalog_unref(struct catalog *catalog);
 void catalog_destroy(struct catalog *catalog);
 bool catalog_is_full(const struct catalog *catalog);
+
+/*
+ * Around each use of Pango. Both return 0, or -ENOMEM if the process is too short of addresses. What was
+ * shaped is then wrong, and the catalog is starved: it must be replaced, which also frees its files.
+ */
+int catalog_enter(struct catalog *catalog, const struct budget *asker);
+int catalog_leave(struct catalog *catalog);
+bool catalog_is_starved(const struct catalog *catalog);
 
 /* Gives the catalog's one layout, which uses the style's fonts until the lock is let go. */
 PangoLayout *catalog_select(struct catalog *catalog, const struct text_style *style,

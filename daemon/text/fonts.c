@@ -218,7 +218,8 @@ int fonts_take_catalog(struct fonts *fonts, struct work *work, struct catalog **
     int error = lock_loaded(fonts, work);
     if (error)
         return error;
-    if (fonts->catalog && catalog_is_full(fonts->catalog) && fonts->catalog_count < MAX_CATALOGS)
+    if (fonts->catalog && (catalog_is_starved(fonts->catalog) ||
+                           (catalog_is_full(fonts->catalog) && fonts->catalog_count < MAX_CATALOGS)))
         retire_catalog(fonts);
     if (!fonts->catalog) {
         fonts->catalog = catalog_create(fonts->config, &fonts->typefaces_made);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "text/catalog.h"
 #include "text/fonts.h"
 #include "text/language.h"
 #include "text/lines.h"
@@ -151,8 +152,9 @@ static void count_missing(struct text_layout *layout)
         atomic_store(&layout->fonts->lacking, true);
 }
 
-int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char *string,
-                     const struct text_style *style, struct budget *budget, struct work *work)
+/* Gives -EAGAIN if the catalog starved. */
+static int lay_out(struct text_layout *layout, struct fonts *fonts, const char *string,
+                   const struct text_style *style, struct budget *budget, struct work *work)
 {
     *layout = (struct text_layout){.fonts = fonts};
     int error = fonts_take_catalog(fonts, work, &layout->catalog);
@@ -164,6 +166,8 @@ int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char
             : style->overflow == TEXT_ONE_LINE ? set_as_one_line(&lines, string)
                                                : set_at_size(&lines, string, style->size);
     if (error) {
+        if (error == -ENOMEM && catalog_is_starved(layout->catalog))
+            error = -EAGAIN;
         text_layout_finish(layout);
     } else {
         place(&lines);
@@ -171,6 +175,16 @@ int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char
     }
     budget_free(lines.items);
     return error;
+}
+
+int text_layout_init(struct text_layout *layout, struct fonts *fonts, const char *string,
+                     const struct text_style *style, struct budget *budget, struct work *work)
+{
+    int error = lay_out(layout, fonts, string, style, budget, work);
+    /* The fonts of other texts may have been in the way, and a new catalog has none. */
+    if (error == -EAGAIN)
+        error = lay_out(layout, fonts, string, style, budget, work);
+    return error == -EAGAIN ? -ENOMEM : error;
 }
 
 void text_layout_finish(struct text_layout *layout)

@@ -274,6 +274,17 @@ static const char *find_stranger(struct catalog *catalog, struct paragraph *para
 
 enum step { STEP_PIECE, STEP_SHORTENED, STEP_LAST_LINE };
 
+static int shape(struct lines *lines, struct paragraph *paragraph, const char *stranger, enum step step)
+{
+    if (step == STEP_PIECE && !stranger)
+        return add_piece(lines, paragraph);
+    if (!stranger)
+        return add_shortened(lines, paragraph, step == STEP_LAST_LINE);
+    pango_layout_get_line_count(
+        prepare(lines, paragraph, stranger, (int)(g_utf8_next_char(stranger) - stranger)));
+    return 0;
+}
+
 /*
  * One turn with the lock. A piece in many scripts would open all their fonts at once, so each stranger is
  * first shaped by itself, for nothing. Then this gives -EAGAIN.
@@ -288,13 +299,11 @@ static int take_turn(struct lines *lines, struct paragraph *paragraph, enum step
     bool slow = stranger || paragraph->end - paragraph->at > QUICK_BYTES;
     if (slow)
         work_stand_aside(lines->work);
-    if (stranger)
-        pango_layout_get_line_count(
-            prepare(lines, paragraph, stranger, (int)(g_utf8_next_char(stranger) - stranger)));
-    else if (step == STEP_PIECE)
-        error = add_piece(lines, paragraph);
-    else
-        error = add_shortened(lines, paragraph, step == STEP_LAST_LINE);
+    error = catalog_enter(lines->layout->catalog, lines->budget);
+    if (!error)
+        error = shape(lines, paragraph, stranger, step);
+    if (catalog_leave(lines->layout->catalog) < 0)
+        error = -ENOMEM;
     fonts_unlock(fonts);
     if (slow)
         work_rejoin(lines->work);

@@ -2,6 +2,7 @@
 
 #include <freetype/ftcolor.h>
 #include <math.h>
+#include <sys/stat.h>
 
 #define FAMILY "text"
 /* How far synthetic bold and italic may take ink beyond a face's own bounds, in ems. */
@@ -71,6 +72,12 @@ static hb_blob_t *file_of(const struct typeface *typeface)
 {
     hb_blob_t *blob = g_hash_table_lookup(typeface->foundry->files, typeface->source.file);
     if (!blob) {
+        struct stat status;
+        if (stat(typeface->source.file, &status) == 0 &&
+            !budget_may_map(typeface->foundry->asker, (size_t)status.st_size)) {
+            typeface->foundry->starved = true;
+            return hb_blob_get_empty();
+        }
         blob = hb_blob_create_from_file(typeface->source.file);
         g_hash_table_insert(typeface->foundry->files, g_strdup(typeface->source.file), blob);
     }

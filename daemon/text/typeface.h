@@ -9,6 +9,7 @@
 #include <pango/pango.h>
 #include <stdbool.h>
 
+#include "base/budget.h"
 #include "base/util.h"
 
 #define EM 16384
@@ -23,7 +24,9 @@ struct foundry {
     FT_Library library;
     GHashTable *files; /* blobs by path: each is mapped once, for FreeType, HarfBuzz and all its faces */
     int opened;
-    int64_t lookups; /* of characters, whose results Pango remembers */
+    int64_t lookups;            /* of characters, whose results Pango remembers */
+    const struct budget *asker; /* whose text is being shaped */
+    atomic_bool starved;        /* memory has run short, so a typeface may lack its file */
 };
 
 /* The pointers are into fontconfig's list of fonts. */

@@ -35,8 +35,8 @@ class Cgroup:
             (self.folder / swap).write_text(str(no_swap))
 
     def kills(self):
-        lines = (self.folder / ("memory.oom_control" if self.old else "memory.events")).read_text().splitlines()
-        return int(dict(map(str.split, lines))["oom_kill"])
+        events = self.folder / ("memory.oom_control" if self.old else "memory.events")
+        return int(dict(map(str.split, events.read_text().splitlines()))["oom_kill"])
 
     def remove(self):
         self.folder.rmdir()

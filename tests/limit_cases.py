@@ -18,7 +18,7 @@ LIMITS = {name: int(float(value)) for name, value in
 HELLO = b"\x89RSTRD\n\x01"
 
 
-# Each of these three gives a function that sends something to a daemon, and returns its first refusal or None.
+# text, binary and file give a function that sends something to a daemon and returns its first refusal.
 
 def first_error(replies):
     return next((reply["message"] for reply in replies if reply.verb == "error"), None)
@@ -126,8 +126,8 @@ def png(width, height):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
     fits = width * height <= LIMITS["FILE_PIXELS"]
     rows = zlib.compress(bytes(((width + 7) // 8 + 1) * height * fits), 1)
-    return file("image", ".png", b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIB4x", width, height, 1))
-                + chunk(b"IDAT", rows) + chunk(b"IEND", b""))
+    header = chunk(b"IHDR", struct.pack(">IIB4x", width, height, 1))
+    return file("image", ".png", b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", rows) + chunk(b"IEND", b""))
 
 
 def gif(side, frames, size=None):
@@ -137,7 +137,7 @@ def gif(side, frames, size=None):
 
 
 def y4m(width=1, rate="500:1"):
-    return file("video", ".y4m", f"YUV4MPEG2 W{width} H1 F{rate} Cmono\n".encode() + b"FRAME\n" + bytes(width))
+    return file("video", ".y4m", f"YUV4MPEG2 W{width} H1 F{rate} Cmono\nFRAME\n".encode() + bytes(width))
 
 
 def gltf_of_zeros(size):
@@ -166,7 +166,8 @@ class Case:
 
 
 CAMERA = "camera eye=0,0,3 target=0,0,0"
-HEAP = 'mesh heap positions="0,0,0 1,0,0 0,1,0" normals="0,0,1 0,0,1 0,0,1" indices="%s"' % ("0,1,2 " * 100000)
+HEAP = 'mesh heap positions="0,0,0 1,0,0 0,1,0" normals="0,0,1 0,0,1 0,0,1" indices="%s"' % (
+    "0,1,2 " * 100000)
 TRIANGLE = 'mesh m positions="0,0,0 1,0,0 0,1,0"'
 WHITE_STOP = struct.pack("<4fB", 1, 1, 1, 1, 0)
 CLOUD = 'mesh cloud topology=points positions="0,0,0 1,1,1" indices="%s"' % ("0,1 " * 100000)
@@ -177,26 +178,30 @@ CASES = [
     Case("MESSAGE_BYTES", "text", lambda n: text("rect 0 0 9 9".ljust(n))),
     Case("MESSAGE_BYTES", "binary", padded_message),
     Case("TEXT_BYTES", "text", lambda n: text(f"text 0 0 {'w' * n} w=300"), far=15),
-    Case("TEXT_BYTES", "binary", lambda n: binary(message("text", x=length(0), y=length(0), string=string("w" * n))), far=15),
+    Case("TEXT_BYTES", "binary",
+         lambda n: binary(message("text", x=length(0), y=length(0), string=string("w" * n))), far=15),
     Case("NAME_BYTES", "text", lambda n: text(f"layer {'n' * n}")),
-    Case("NAME_BYTES", "joined", lambda n: text(f"rect 0 0 9 9 layer={'n' * (n // 2)} id={'n' * ((n - 1) // 2)}"), far=2),
+    Case("NAME_BYTES", "joined",
+         lambda n: text(f"rect 0 0 9 9 layer={'n' * (n // 2)} id={'n' * ((n - 1) // 2)}"), far=2),
     Case("NAME_BYTES", "binary", lambda n: binary(message("node", name=string("n" * n)))),
     Case("COORDINATE", "text", lambda n: text(f"circle 0 0 {n} stroke=white")),
     Case("COORDINATE", "path", lambda n: text(f'path "M0 0L{n} 9V-{n}"')),
     Case("COORDINATE", "binary", lambda n: binary(rect(x=n))),
     Case("NUMBER", "text", lambda n: text(f"node n mesh=box position={n:e},0,0"), named="1e", exact=False),
-    Case("NUMBER", "binary", lambda n: binary(message("node", name=string("n"), position=struct.pack("<3d", n, 0, 0))),
+    Case("NUMBER", "binary",
+         lambda n: binary(message("node", name=string("n"), position=struct.pack("<3d", n, 0, 0))),
          named="1e", exact=False),
     Case("INTEGER", "text", lambda n: text(f"layer a z={n}")),
     Case("INTEGER", "binary", lambda n: binary(message("layer", name=string("a"), z=whole(n)))),
     Case("DURATION_SECONDS", "text", lambda n: text(f"layer a ttl={n}s")),
-    Case("DURATION_SECONDS", "binary", lambda n: binary(message("layer", name=string("a"), ttl=struct.pack("<d", n)))),
+    Case("DURATION_SECONDS", "binary",
+         lambda n: binary(message("layer", name=string("a"), ttl=struct.pack("<d", n)))),
     Case("IMAGE_SIDE", "layer", lambda n: text(f"layer a w={n} h={n}", "circle 50% 50% 50% fill=blue")),
     Case("IMAGE_SIDE", "text", lambda n: text(f"asset a w={n} h=3 format=gray pixels={'AAAA' * n}"), far=10),
     Case("IMAGE_SIDE", "memfd", lambda n: gray_asset(n, 1)),
     Case("IMAGE_SIDE", "square", lambda n: gray_asset(n, n), hungry=True),
-    Case("PIXEL_BYTES", "memfd", lambda n: from_zeros("asset", name=string("a"), w=whole(16384), h=whole(16384),
-                                                      pixels=in_memfd(n)), far=3.9, hungry=True),
+    Case("PIXEL_BYTES", "memfd", lambda n: from_zeros(
+        "asset", name=string("a"), w=whole(16384), h=whole(16384), pixels=in_memfd(n)), far=3.9, hungry=True),
     Case("FILE_PIXELS", "png", lambda n: png(16000, -(-n // 16000)), far=50, named="256 megapixels"),
     Case("FILE_SIDE", "png", lambda n: png(n, 1)),
     Case("IMAGE_FILE_BYTES", "gif", lambda n: gif(1, 1, size=n)),
@@ -212,51 +217,65 @@ CASES = [
     Case("DASHES", "text", lambda n: text(f'line 0 0 99 99 dash="{"1 " * n}"'), far=1000),
     Case("DASHES", "binary", lambda n: binary(rect(dash=lengths(n))), far=1000),
     Case("GRADIENT_STOPS", "text", lambda n: text(f"rect 0 0 9 9 fill=linear(0,0,9,0{',blue' * n})")),
-    Case("GRADIENT_STOPS", "binary", lambda n: binary(rect(fill=b"\3" + length(1) * 3 + length(9) + u32(n) + WHITE_STOP * n))),
+    Case("GRADIENT_STOPS", "binary",
+         lambda n: binary(rect(fill=b"\3" + length(1) * 3 + length(9) + u32(n) + WHITE_STOP * n))),
     Case("TRANSFORM_STEPS", "text", lambda n: text(f'rect 0 0 9 9 transform="{"rotate(1) " * n}"'), far=1000),
-    Case("TRANSFORM_STEPS", "binary", lambda n: binary(rect(transform=u32(n) + struct.pack("<2Bd", 5, 0, 0) * n)), far=1000),
+    Case("TRANSFORM_STEPS", "binary",
+         lambda n: binary(rect(transform=u32(n) + struct.pack("<2Bd", 5, 0, 0) * n)), far=1000),
     Case("FILM_FRAMES", "gif", lambda n: gif(1, n)),
     Case("FILM_FRAMES", "memfd", lambda n: film(1, n), far=10),
     Case("FILM_PATCH_NUMBERS", "text", lambda n: text(
-        f'bitmap 1 1 format=gray pixels=AA== delays="{"99 " * 10000}" patches="{"0 " * (n - 4)}"'), far=10, exact=False),
-    Case("FILM_PIXELS", "memfd", lambda n: film(1000, -(-n // 1000000)), far=10, named="100 megapixels", hungry=True),
-    Case("FILM_FILE_PIXELS", "gif", lambda n: gif(2000, -(-n // 4000000)), far=20, named="2000 together", below=False),
-    Case("LAYER_REELS", "text", lambda n: text(*[f"clock {i % 40 * 8} {i // 40 * 6} size=3 format=%Y" for i in range(n)])),
+        f'bitmap 1 1 format=gray pixels=AA== delays="{"99 " * 10000}" patches="{"0 " * (n - 4)}"'),
+         far=10, exact=False),
+    Case("FILM_PIXELS", "memfd",
+         lambda n: film(1000, -(-n // 1000000)), far=10, named="100 megapixels", hungry=True),
+    Case("FILM_FILE_PIXELS", "gif",
+         lambda n: gif(2000, -(-n // 4000000)), far=20, named="2000 together", below=False),
+    Case("LAYER_REELS", "text",
+         lambda n: text(*[f"clock {i % 40 * 8} {i // 40 * 6} size=3 format=%Y" for i in range(n)])),
     Case("CLOCK_FORMAT_BYTES", "text", lambda n: text(f"clock 0 0 format={'f' * n}")),
-    Case("MESH_TRIANGLES", "memfd", lambda n: mesh(positions=in_memfd(9), indices=in_memfd(3 * n)), far=80, hungry=True),
-    Case("MESH_TRIANGLES", "points", lambda n: mesh(positions=in_memfd(9), indices=in_memfd(n), topology=u32(3)),
+    Case("MESH_TRIANGLES", "memfd",
+         lambda n: mesh(positions=in_memfd(9), indices=in_memfd(3 * n)), far=80, hungry=True),
+    Case("MESH_TRIANGLES", "points",
+         lambda n: mesh(positions=in_memfd(9), indices=in_memfd(n), topology=u32(3)),
          far=3, hungry=True),
     Case("MESH_VERTICES", "memfd", lambda n: mesh(positions=in_memfd(3 * n)), far=25, hungry=True),
-    Case("SCENE_LIGHTS", "text", lambda n: text(*[f"light l{i} from=1,2,3" for i in range(n)], "node n mesh=box")),
+    Case("SCENE_LIGHTS", "text",
+         lambda n: text(*[f"light l{i} from=1,2,3" for i in range(n)], "node n mesh=box")),
     Case("JOINTS", "text", lambda n: text("node n", f"joint n {n - 1} n")),
     Case("CLIPS", "text", lambda n: text("node n", f"keyframes n times=0 values=0,0,0 clip={n - 1}")),
     Case("MORPH_TARGETS", "text", lambda n: text(f'{TRIANGLE} morphs="{"0 " * 9 * n}"'), far=50),
     Case("MORPH_TARGETS", "memfd", lambda n: mesh(positions=in_memfd(9), morphs=in_memfd(9 * n)), far=5000),
     Case("MORPH_TARGETS", "weights", lambda n: text("node n", f'morph n weights="{"0 " * n}"')),
     Case("USER_LAYERS", "text", lambda n: text(*[f"layer l{i}" for i in range(n - 1)]), far=10),
-    Case("USER_ASSETS", "text", lambda n: text(*[f"asset a{i} w=1 h=1 format=gray pixels=AA==" for i in range(n)]), far=3),
+    Case("USER_ASSETS", "text",
+         lambda n: text(*[f"asset a{i} w=1 h=1 format=gray pixels=AA==" for i in range(n)]), far=3),
     Case("USER_NODES", "text", lambda n: text(*nodes(n, "")), far=4, exact=False, hungry=True, starves=True),
     Case("USER_CONNECTIONS", "sockets", connections, far=3),
     Case("TYPED_BYTES", "text", lambda n: text(f"inject text {'t' * n}"), far=15),
     Case("LAYER_DEPTH", "text", lambda n: text("layer " + "/".join("d" * n)), far=15),
     Case("LAYER_DEPTH", "binary", lambda n: binary(message("layer", name=string("/".join("d" * n)))), far=15),
     Case("PUSH_DEPTH", "text", lambda n: text(*['push clip="M0 0H99V99"'] * n, "rect 0 0 99 99"), far=1000),
-    Case("NODE_DEPTH", "text", lambda n: text("node n0", *[f"node n{i} parent=n{i - 1}" for i in range(1, n)])),
+    Case("NODE_DEPTH", "text",
+         lambda n: text("node n0", *[f"node n{i} parent=n{i - 1}" for i in range(1, n)])),
     Case("SHAPE_EDGES", "text", lambda n: text(
         f'path "{"M9 120H311" * (n // 80000)}" stroke=white width=200 dash=0.13 cap=round'), **WORK),
     Case("SHAPE_EDGE_PIXELS", "text", lambda n: text(
         "layer big w=16384 h=16384", f'polygon "{"0,0 100%,100% " * (n // 65536)}"'), **WORK | {"far": 1.2}),
-    Case("TEXT_PICTURE_PIXELS", "text", lambda n: text("layer big w=2000 h=2000", 'text 0 0 "%s" size=1500 spacing=0.00001'
-                                                       % ("\U0001F600\\n" * (n // 2500000))), **WORK),
-    Case("VIEW_TRIANGLES", "text", lambda n: text(CAMERA, HEAP, *nodes(n // 100000, "mesh=heap")), **WORK | {"far": 1.5}),
+    Case("TEXT_PICTURE_PIXELS", "text", lambda n: text(
+        "layer big w=2000 h=2000",
+        'text 0 0 "%s" size=1500 spacing=0.00001' % ("\U0001F600\\n" * (n // 2500000))), **WORK),
+    Case("VIEW_TRIANGLES", "text",
+         lambda n: text(CAMERA, HEAP, *nodes(n // 100000, "mesh=heap")), **WORK | {"far": 1.5}),
     Case("VIEW_LINES", "text", lambda n: text(CAMERA, CLOUD, *nodes(n // 200000, "mesh=cloud")), **WORK),
-    Case("VIEW_PIXELS", "text", lambda n: text("scene big w=2000 h=2000", CAMERA, HEAP,
-                                               *nodes(n // 3000000000, "mesh=heap scale=9,9,9 position=-4,-4,0")), **WORK),
+    Case("VIEW_PIXELS", "text", lambda n: text(
+        "scene big w=2000 h=2000", CAMERA, HEAP,
+        *nodes(n // 3000000000, "mesh=heap scale=9,9,9 position=-4,-4,0")), **WORK),
     Case("POSE_VERTICES", "text", lambda n: text(HEAP, MORPHS, "node top", "morph top weights=1",
                                                  *nodes(n // 100000000, "mesh=heap parent=top")), **WORK),
 ]
 
-# Limits that no one command passes, or past which nothing is refused, with the test of what they guard against.
+# Limits that no one command passes, or past which nothing is refused, and the test that covers each.
 ELSEWHERE = {
     "USER_FADING_LAYERS": "test_fades.py::test_past_the_limit_on_old_pictures_a_change_shows_at_once",
     "USER_MEMORY_PERCENT": "test_memory.py::test_limits_are_shares_of_the_cap",
@@ -268,9 +287,11 @@ ELSEWHERE = {
     "EVENT_HISTORY_BYTES": "test_events.py::test_past_the_limit_a_reader_is_told",
     "REPLY_BACKLOG_BYTES": "test_fairness.py::test_a_client_that_never_reads_holds_up_nobody",
     "REPLY_STALL_SECONDS": "test_fairness.py::test_a_client_that_never_reads_holds_up_nobody",
-    "USER_BLENDED_PIXELS": "test_stalls.py::test_a_user_with_too_much_to_blend_loses_only_its_own_lowest_layers",
-    "USER_SCREENFULS": "unit/core/test_compose.c::a_large_display_allows_its_screenfuls",
+    "USER_BLENDED_PIXELS":
+        "test_stalls.py::test_a_user_with_too_much_to_blend_loses_only_its_own_lowest_layers",
+    "USER_SCREENFULS": "test_stalls.py::test_a_user_with_too_much_to_blend_loses_only_its_own_lowest_layers",
     "BATCH_SECONDS": "unit/core/test_pool.c::endless_jobs_let_others_finish_and_can_be_stopped",
     "STATE_MEMORY_PERCENT": "test_memory.py::test_a_state_directory_in_ram_fits_beside_full_users",
-    "RESTORE_RENDER_SECONDS": "unit/checkpoint/test_checkpoint.c::rendering_ends_with_its_time_and_the_restore_goes_on",
+    "RESTORE_RENDER_SECONDS":
+        "unit/checkpoint/test_checkpoint.c::rendering_ends_with_its_time_and_the_restore_goes_on",
 }

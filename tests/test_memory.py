@@ -1,6 +1,7 @@
 """Whatever users do under a cap of 256 MiB, the daemon lives, and an administrator stays in charge."""
 
 import contextlib
+import itertools
 import os
 import socket
 import tempfile
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.plain
 
 KINDS = ["cgroup", "as", "data"]
 USERS = range(61000, 61008)
-SCRIPTS = "Latin \u0639\u0631\u0628\u064a \u6f22\u5b57 \ud55c\uae00 \u0939\u093f\u0928\u094d\u0926\u0940 \U0001F600 "
+SCRIPTS = "Latin \u0639\u0631\u0628\u064a \u6f22\u5b57 \ud55c\uae00 \u0939\u093f\u0928 \U0001F600 "
 
 
 def memory(client):
@@ -60,7 +61,7 @@ def hoard(daemon, uid):
 
 
 def assert_in_charge(daemon, uid):
-    daemon.draw("layer alarm modal=on", "clear fill=red", 'text 50% 20% "Out of order" size=12% anchor=center')
+    daemon.draw("layer alarm modal=on", "clear fill=red", 'text 50% 20% "Out of order" size=12% anchor=n')
     assert pixel(daemon.screenshot(), 5, 5) == (255, 0, 0)
     assert any(reply.verb == "asset" for reply in daemon.ask(f"list user={uid}"))
     daemon.draw(f"reset user={uid}")
@@ -96,7 +97,8 @@ def test_an_administrator_gets_in_when_users_have_taken_all_they_can(kind):
 def test_users_can_remove_things_and_newcomers_draw_when_memory_is_full():
     with capped() as daemon:
         first, second, hoarder, newcomer = USERS[:4]
-        daemon.connect_as(first).draw("rect 0 0 9 9 id=dot", "node n mesh=box", *[f"layer l{i}" for i in range(4000)])
+        layers = [f"layer l{i}" for i in range(4000)]
+        daemon.connect_as(first).draw("rect 0 0 9 9 id=dot", "node n mesh=box", *layers)
         fill(daemon, first)
         fill(daemon, second)
         hoard(daemon, hoarder)
@@ -116,10 +118,10 @@ def test_a_user_whose_connections_came_first_can_still_remove():
         daemon.connect_as(USERS[0]).draw("reset")
 
 
-@pytest.mark.parametrize("use", ["draw a{} w=90% h=90%", "node n mesh=box material=m\nmaterial m texture=a{}"])
+@pytest.mark.parametrize("use", [
+    "draw a{} w=90% h=90%", "material m texture=a{}\nnode n mesh=box material=m"])
 def test_copies_of_images_are_given_up_for_what_must_stay(use):
     with capped("cgroup", 1000, 1000) as daemon:
-        daemon.draw("material m")
         for i in range(7):
             assert not upload(daemon, 0, f"a{i}", 1024)
             daemon.draw(use.format(i))
@@ -136,7 +138,8 @@ def test_holes_in_the_heap_count(kind):
     with capped(kind, 1920, 1080) as daemon:
         for uid, height in zip(USERS, (32, 66, 134, 270, 544, 1000)):
             client, count = daemon.connect_as(uid), 0
-            while not upload(daemon, uid, f"hole{count}", 1000, height) and not upload(daemon, uid, f"pin{count}", 1000, 6):
+            while not (upload(daemon, uid, f"hole{count}", 1000, height)
+                       or upload(daemon, uid, f"pin{count}", 1000, 6)):
                 count += 1
             client.draw(*[f"remove hole{i} kind=asset" for i in range(count)])
         fill(daemon, USERS[6], sizes=[2048])
@@ -151,7 +154,8 @@ def test_many_users_at_once(kind):
         clients = [daemon.connect_as(USERS[0] + i % 12) for i in range(24)]
         for i, client in enumerate(clients):
             with contextlib.suppress(OSError):
-                client.send(f"layer l{i} w=700 h=700", f'text 0 0 "{text}" size={20 + i} w=700 weight={100 + 100 * (i % 9)}',
+                client.send(f"layer l{i} w=700 h=700",
+                            f'text 0 0 "{text}" size={20 + i} w=700 weight={100 + 100 * (i % 9)}',
                             "node n mesh=sphere", f"qr 0 0 600 {'q' * 2000}", "sync")
         for client in clients:
             with contextlib.suppress(OSError):
@@ -181,4 +185,15 @@ def test_replies_that_nobody_reads_count_while_the_kernel_holds_them():
                     client.send("list")
                     client.socket.shutdown(socket.SHUT_WR)
                     client.socket.recv(1)
+        assert_in_charge(daemon, USERS[0])
+
+
+def test_large_fonts_leave_the_addresses_that_pango_needs():
+    with capped("as", 1920, 1080) as daemon:
+        for uid in USERS[:2]:
+            fill(daemon, uid, sizes=[4096])
+        client = daemon.connect_as(USERS[0])
+        for font, weight in itertools.product(["Noto Sans CJK JP", "Noto Serif CJK JP"], [400, 700]):
+            for reply in client.ask(f'measure "{SCRIPTS * 20}" font="{font}" weight={weight}'):
+                assert reply.verb != "error" or "out of memory" in reply["message"]
         assert_in_charge(daemon, USERS[0])

@@ -99,8 +99,21 @@ def reel(*pieces):
     return blob(b"reel", piece(b"r", b"rset", struct.pack("<q4i", 5, 80, 60, 60, 0)), *pieces)
 
 
+def moving_scene():
+    glide = piece(b"r", b"glid", struct.pack("<2q4i6d", 5, 10**18, 0, 2, 3, 1, 0, 1, 4, 1, 2, 5))
+    view = piece(b"r", b"view", struct.pack("<5d2qq3dqd2q", 9, 9, 1, 1, 0, 5, 0, 5, 9, 9, 1, 7, 0, 5, 9))
+    objects = commands(
+        'mesh t positions="0,0,0 1,0,0 0,1,0" morphs=0,0,1,0,0,1,0,0,1 joints=0,0,0,0,0,0,0,0,0,0,0,0 '
+        "weights=1,0,0,0,1,0,0,0,1,0,0,0", "node n mesh=t", "node bone parent=n", "joint n 0 bone",
+        "keyframes bone property=position times=0,1 values=0,0,0,1,1,1 title=go", "morph n weights=0.5",
+        "node n animation=0 spin=9 time=1s")
+    return layer("m w=20 h=20", view,
+                 blob(b"scen", blob(b"part", commands("camera eye=0,1,4"), glide, objects, glide)))
+
+
 def seeds():
     yield from (seed for seed in from_samples() if len(seed) <= LONGEST)
+    yield moving_scene()
     plain = layer("a", picture(b"pixl"))
     yield layer("a scale=2 rotate=30 ttl=9s") + layer("a/b x=10% w=30 opacity=0.5 modal=on", picture(b"pixl"))
     yield plain + piece(b"u", b"\7\0\0\0") + plain + piece(b"r", b"lost", struct.pack("<3I", 9, 1, 1))

@@ -36,7 +36,7 @@ void budget_init(struct budget *budget, struct budget *parent, size_t limit)
 void budget_init_user(struct budget *quota, struct budget *content, struct budget *all, size_t limit)
 {
     budget_init(quota, all, limit);
-    budget_init(content, quota, SIZE_MAX);
+    budget_init(content, quota, limit);
     quota->content = content;
 }
 
@@ -96,10 +96,15 @@ static bool charge_one(struct budget *budget, size_t size, size_t margin)
     return true;
 }
 
+static bool is_content(const struct budget *budget)
+{
+    return budget->parent && budget->parent->content == budget;
+}
+
 /* The margin for the parent of a budget that has been charged with `margin`. */
 static size_t margin_above(const struct budget *budget, size_t margin)
 {
-    if (budget->parent && budget->parent->content == budget)
+    if (is_content(budget))
         return CONTENT_MARGIN;
     if (!budget->content || atomic_load_explicit(&budget->privileged, memory_order_relaxed))
         return margin;
@@ -108,14 +113,14 @@ static size_t margin_above(const struct budget *budget, size_t margin)
     return used_of(budget) <= modest ? MODEST_MARGIN : margin + ORDINARY_MARGIN;
 }
 
-/* Returns the budget that refuses, or NULL with the margin that holds at the top. */
+/* Returns the budget that refuses (for content, its quota), or NULL with the margin that holds at the top. */
 static const struct budget *try_charge(struct budget *budget, size_t size, size_t *margin)
 {
     *margin = 0;
     for (struct budget *level = budget; level; level = level->parent) {
         if (!charge_one(level, size, *margin)) {
             refund(budget, level, size);
-            return level;
+            return is_content(level) ? level->parent : level;
         }
         *margin = margin_above(level, *margin);
     }

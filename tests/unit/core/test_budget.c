@@ -106,6 +106,34 @@ static void mips_stay_while_they_are_lent(void **state)
     shelf_finish(&shelf);
 }
 
+/* Work that could never fit is refused by this figure before it is begun. */
+static void content_knows_its_limit_and_gives_up_copies_at_it(void **state)
+{
+    struct shelf shelf;
+    shelf_init(&shelf);
+    struct budget all;
+    budget_init(&all, NULL, 16 * MIB);
+    all.shelf = &shelf;
+    struct user user;
+    budget_init_user(&user.quota, &user.content, &all, 2 * MIB);
+    assert_int_equal(user.content.limit, 2 * MIB);
+
+    struct pool *pool = pool_create(NULL, 1);
+    struct image *image = image_create(&user.content, 256, 256);
+    memset(image->pixels, 0, sizeof(uint32_t[256][256]));
+    size_t room = 2 * MIB / 16 * 15 - user.content.used;
+    struct loan loan;
+    shelf_begin_loan(&shelf, &loan);
+    assert_int_equal(pool_run(pool, use_copies, image), 0);
+    shelf_end_loan(&shelf, &loan);
+    assert_true(user.content.used + room > user.content.limit);
+    assert_true(budget_charge(&user.content, room));
+
+    image_unref(image);
+    pool_destroy(pool);
+    shelf_finish(&shelf);
+}
+
 static void write_file(const char *path, const char *text)
 {
     FILE *file = fopen(path, "we");
@@ -157,6 +185,7 @@ int main(void)
         cmocka_unit_test(a_large_array_grows_without_room_for_a_copy),
         cmocka_unit_test(nothing_is_taken_past_the_ceiling_of_the_process),
         cmocka_unit_test(mips_stay_while_they_are_lent),
+        cmocka_unit_test(content_knows_its_limit_and_gives_up_copies_at_it),
         cmocka_unit_test(the_lowest_limit_of_either_version_of_cgroups_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -129,9 +129,10 @@ static void run_chore(struct chore *chore, struct loop *loop)
     struct share *share = chore->share;
     catch_up(share, loop);
     loop->spent_floor = share->spent;
-    int64_t start = now_ns();
+    int64_t start = now_ns(), counted = loop->chores_ns;
     chore->run(chore);
-    int64_t spent = now_ns() - start;
+    /* Chores that it offered, and that ran within it, are paid for by their own shares. */
+    int64_t spent = now_ns() - start - (loop->chores_ns - counted);
     loop->chores_ns += spent;
     share->spent += spent;
     share_charge(share, spent);

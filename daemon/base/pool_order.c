@@ -53,9 +53,10 @@ static int group_vacancies(const struct pool *pool, const struct group *group)
     return clamp_int(group->count - atomic_load(&group->next), 0, __builtin_popcountll(group->free_slots));
 }
 
+/* Not for an urgent job that has yet to begin: the held threads may be the only ones that can take it up. */
 bool order_is_held(const struct pool *pool, const struct job *job)
 {
-    return job->account && pool->urgent_jobs && now_ns() > pool->overdue_from;
+    return job->account && pool->urgent.begun && now_ns() > pool->overdue_from;
 }
 
 void order_count_urgent(struct pool *pool, int change)

@@ -1,8 +1,10 @@
 /* How the pool's threads and the loop's time are shared between users, and what the loop leaves to workers.
  */
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 
+#include "base/pool_order.h"
 #include "base/sweeper.h"
 #include "testing.h"
 
@@ -193,12 +195,70 @@ static void the_loop_frees_a_little_and_a_worker_the_rest(void **state)
     rig_finish(&rig);
 }
 
+/* Stands aside until an urgent job, for which there is no thread, is overdue. */
+static int stand_aside(struct job *job, struct work *work)
+{
+    struct rig *rig = container_of(job, struct task, job)->rig;
+    work_stand_aside(work);
+    rig->begun++;
+    while (rig->begun == 1)
+        sched_yield();
+    nanosleep(&(struct timespec){0, 3 * NS_PER_MS}, NULL);
+    work_rejoin(work);
+    return 0;
+}
+
+static void a_frame_is_painted_when_no_more_threads_can_be_had(void **state)
+{
+    struct rig rig;
+    rig_init(&rig);
+    rig.pool->most_threads = 1;
+    struct account account = {0};
+    struct task aside = {{stand_aside, end_task, &account}, &rig}, frame;
+    pool_submit(rig.pool, &aside.job);
+    while (!rig.begun)
+        sched_yield();
+    submit(&rig, &frame, (struct job){0}, false);
+    rig.begun++;
+    assert_int_equal(await(&frame), 0);
+    assert_int_equal(await(&aside), 0);
+    rig_finish(&rig);
+}
+
+struct nest {
+    struct loop *loop;
+    struct chore outer, inner;
+};
+
+static void offer_inner(struct chore *chore)
+{
+    struct nest *nest = container_of(chore, struct nest, outer);
+    chore_offer(&nest->inner, nest->loop);
+}
+
+static void doze(struct chore *chore)
+{
+    nanosleep(&(struct timespec){0, 2 * NS_PER_MS}, NULL);
+}
+
+static void a_chore_within_another_is_paid_for_once(void **state)
+{
+    struct share first = {0}, second = {0};
+    struct nest nest = {loop_create(), {offer_inner, &first}, {doze, &second}};
+    int64_t start = now_ns();
+    chore_offer(&nest.outer, nest.loop);
+    assert_true(second.spent > 0 && first.spent + second.spent <= now_ns() - start);
+    loop_destroy(nest.loop);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_class_holds_up_only_itself),
         cmocka_unit_test(many_jobs_buy_no_more_than_one),
         cmocka_unit_test(chores_take_turns_by_user_with_a_round_between),
+        cmocka_unit_test(a_chore_within_another_is_paid_for_once),
+        cmocka_unit_test(a_frame_is_painted_when_no_more_threads_can_be_had),
         cmocka_unit_test(the_loop_frees_a_little_and_a_worker_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

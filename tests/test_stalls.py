@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 
+from harness import wait_until
 from pictures import pixel
 
 BLACK, RED, LIME = (0, 0, 0), (255, 0, 0), (0, 255, 0)
@@ -42,6 +43,17 @@ def test_a_transaction_that_takes_many_turns_is_all_or_nothing(daemon):
         assert len(watcher.ask("list")) in (0, 4)
     writer.draw()
     assert [pixel(watcher.screenshot(), x, 25) for x in (5, 25)] == [RED, RED]
+
+
+def test_a_scene_moves_on_after_a_long_transaction_on_it_has_failed(daemon):
+    def frames():
+        return int(next(reply for reply in client.ask("stats") if reply.verb == "frames")["count"])
+
+    client = daemon.connect()
+    client.draw("scene view w=64 h=64", "node box mesh=box spin=90")
+    assert len(client.ask("begin", *(f"node n{i}" for i in range(40000)), "remove nothing", "commit")) == 2
+    before = frames()
+    wait_until(lambda: frames() > before + 3, "more frames")
 
 
 @pytest.mark.threads
@@ -126,6 +138,16 @@ def test_a_button_under_panels_that_meet_within_tiles_takes_no_taps(start_daemon
                 *(f"layer panel{i} y={270 * i}\nrect 0 0 100% 270 fill=lime" for i in range(4)))
     assert not client.ask("inject tap 9 9")
     assert [event.args[0] for event in client.ask("layer panel3 y=811", "inject tap 9 9")] == ["main/old"]
+
+
+@pytest.mark.parametrize("gap", [0, 26, 27, 58, 59, 63, 64, 99])
+def test_one_bare_pixel_anywhere_in_a_row_lets_a_button_take_taps(daemon, gap):
+    client = daemon.connect()
+    client.draw("layer button x=3 tap=on", "rect 0 5 100 1 fill=red", "layer cover x=-34", "events tap",
+                f"rect 37 5 {gap} 1 fill=lime", f"rect {38 + gap} 5 {99 - gap} 1 fill=lime",
+                f"rect {37 + gap} 5 1 1 fill=#00ff00fe")
+    assert [event.args[0] for event in client.ask("inject tap 50 5")] == ["button"]
+    assert not client.ask(f"rect {37 + gap} 5 1 1 fill=lime", "inject tap 50 5")
 
 
 @pytest.mark.plain

@@ -1,8 +1,7 @@
 /*
  * Bounds what one user can make a frame cost. Its items are weighed from the top down, and those beneath the
- * one that takes it past the limit are left out. What its own opaque items hide
- * weighs next to nothing. That depends on nothing but the user's own items,
- * so nobody can push another's layers off the screen.
+ * one that takes it past the limit are left out. What its own opaque items hide weighs next to nothing. That
+ * depends on nothing but the user's own items, so nobody can push another's layers off the screen.
  */
 #pragma once
 

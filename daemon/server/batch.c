@@ -225,6 +225,13 @@ static int paint(struct job *job, struct work *work)
                        work);
 }
 
+/* A ttl or a scene's next frame may have waited for a draft, and one that is discarded brings no frame. */
+static void resume_layers(struct server *server)
+{
+    expiry_look(server);
+    player_look(server);
+}
+
 static void painted(struct job *job, int error)
 {
     struct batch *batch = container_of(job, struct batch, job);
@@ -237,8 +244,7 @@ static void painted(struct job *job, int error)
         commit(batch);
     intake_note_litter(batch->connection, littered);
     batch->stage = BATCH_WAITING;
-    expiry_look(batch->connection->server);
-    player_look(batch->connection->server);
+    resume_layers(batch->connection->server);
     queue_run(batch->connection->server);
 }
 
@@ -259,8 +265,7 @@ static bool ends_draft(const struct batch *batch, const struct request *request)
            fading_duration(request->command);
 }
 
-/* The draft is written again without the request: handlers needn't undo anything, and none runs more than
- * twice. */
+/* The draft is written again up to the request, so handlers undo nothing and none runs more than twice. */
 static void spoil_draft(struct batch *batch, struct request *request, const struct refusal *refusal)
 {
     draft_discard(&batch->draft);
@@ -303,14 +308,6 @@ static bool write_draft(struct batch *batch, int64_t turn_end)
     return true;
 }
 
-static void give_up_draft(struct batch *batch)
-{
-    draft_discard(&batch->draft);
-    batch->limit = 0;
-    expiry_look(batch->connection->server);
-    player_look(batch->connection->server);
-}
-
 /* One step: a refusal that is reported, or a draft, as far as the turn lasts. */
 static void apply_some(struct batch *batch, int64_t turn_end)
 {
@@ -340,7 +337,7 @@ static bool has_more(const struct batch *batch)
            !batch->connection->abandoned;
 }
 
-bool batch_apply(struct batch *batch)
+static bool apply_for_a_turn(struct batch *batch)
 {
     struct connection *connection = batch->connection;
     int64_t turn_end = batch->count ? now_ns() + TURN_NS : 0;
@@ -358,6 +355,16 @@ bool batch_apply(struct batch *batch)
         }
     }
     if (batch->limit)
-        give_up_draft(batch);
+        draft_discard(&batch->draft);
+    batch->limit = 0;
     return true;
+}
+
+bool batch_apply(struct batch *batch)
+{
+    size_t open_until = batch->limit;
+    bool done = apply_for_a_turn(batch);
+    if (open_until && batch->limit != open_until)
+        resume_layers(batch->connection->server);
+    return done;
 }

@@ -28,8 +28,7 @@ struct intake {
     uint64_t failed_line;
     struct batch *awaited; /* a transaction whose outcome decides the context of the next command */
     struct loading loading;
-    uint64_t
-        litter; /* the sweeper's count after the last thing that it left there, or 0 once that is freed */
+    uint64_t litter; /* the sweeper's count after the last thing left there, or 0 once that is freed */
 };
 
 enum intake_result {

@@ -23,8 +23,7 @@ void queue_remove(struct batch *batch);
 /* Keeps a place, in front of all that its user sends later, for commands that are not read yet. */
 void queue_hold_place(struct batch *batch);
 
-/* Whether a query still waits for other users' pictures. A second after it first asked, it is woken and
- * doesn't. */
+/* Whether a query still waits for other users' pictures. It is woken to give up after a second. */
 bool queue_is_patient(struct batch *batch);
 
 /*

@@ -1,6 +1,7 @@
 #include "model/hit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/lift.h"
 #include "pixel/bounds.h"
@@ -123,9 +124,31 @@ static uint32_t pixel_at(const struct part *part, int x, int y)
     return locate(part, x, y, &own) ? sheet_pixel(part->sheet, (int)own.x, (int)own.y) : 0;
 }
 
-static bool counts(uint32_t pixel, bool only_opaque)
+/* Of the values that count. Alpha is a pixel's highest byte. */
+static uint32_t least_pixel(bool only_opaque)
 {
-    return only_opaque ? pixel >> 24 == 255 : pixel != 0;
+    return only_opaque ? 0xff000000 : 1;
+}
+
+/* A bit for each of 32 pixels that is at least `least`. */
+static uint64_t pixel_bits(const uint32_t *pixels, uint32_t least)
+{
+    typedef uint32_t quad __attribute__((vector_size(16)));
+    quad bits = {0}, weights = {1, 2, 4, 8}, four;
+    for (int i = 0; i < 32; i += 4, weights <<= 4) {
+        memcpy(&four, pixels + i, sizeof four);
+        bits |= (quad)(four >= least) & weights;
+    }
+    return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
+static uint64_t cell_row_bits(struct cell cell, int y, uint32_t least)
+{
+    _Static_assert(TILE_SIZE == 64, "a row of a tile is one word of bits");
+    if (!cell.tile)
+        return cell.color >= least ? UINT64_MAX : 0;
+    const uint32_t *pixels = &cell.tile->pixels[y % TILE_SIZE * TILE_SIZE];
+    return pixel_bits(pixels, least) | pixel_bits(pixels + 32, least) << 32;
 }
 
 /* As row_bits, for a part whose pixels lie on the screen's. */
@@ -134,12 +157,11 @@ static uint64_t aligned_row_bits(const struct part *part, struct box row, bool o
     int dx = (int)part->from_screen.e, dy = (int)part->from_screen.f;
     struct box own = box_intersect(box_move(box_intersect(row, part->box), dx, dy), part->clip);
     uint64_t bits = 0;
-    for (int x = own.x0; !box_empty(own) && x < own.x1;) {
+    for (int x = own.x0, end; !box_empty(own) && x < own.x1; x = end) {
+        end = min_int(own.x1, (x | (TILE_SIZE - 1)) + 1);
         struct cell cell = sheet_peek(part->sheet, x >> TILE_SHIFT, own.y0 >> TILE_SHIFT);
-        const uint32_t *pixels = cell.tile ? &cell.tile->pixels[own.y0 % TILE_SIZE * TILE_SIZE] : NULL;
-        for (int end = min_int(own.x1, (x | (TILE_SIZE - 1)) + 1); x < end; x++)
-            bits |= (uint64_t)counts(pixels ? pixels[x % TILE_SIZE] : cell.color, only_opaque)
-                    << (x - dx - row.x0);
+        uint64_t from_x = cell_row_bits(cell, own.y0, least_pixel(only_opaque)) >> x % TILE_SIZE;
+        bits |= (from_x & UINT64_MAX >> (TILE_SIZE - (end - x))) << (x - dx - row.x0);
     }
     return bits;
 }
@@ -155,7 +177,7 @@ static uint64_t row_bits(struct sight *sight, const struct part *part, struct bo
     }
     uint64_t bits = 0;
     for (int i = 0; i < box_width(row); i++)
-        if (asked >> i & 1 && counts(pixel_at(part, row.x0 + i, row.y0), only_opaque))
+        if (asked >> i & 1 && pixel_at(part, row.x0 + i, row.y0) >= least_pixel(only_opaque))
             bits |= UINT64_C(1) << i;
     sight->effort += __builtin_popcountll(asked);
     return bits;

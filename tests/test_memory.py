@@ -174,6 +174,20 @@ def test_a_state_directory_in_ram_fits_beside_full_users():
         assert 30 * MIB < saved <= CAP * LIMITS["STATE_MEMORY_PERCENT"] / 100
 
 
+def test_a_restart_brings_back_all_that_fitted(tmp_path):
+    def assets(daemon):
+        return {(uid, *reply.args) for uid in (0, *USERS[:2])
+                for reply in daemon.ask(f"list user={uid}") if reply.verb == "asset"}
+
+    with capped("cgroup", 320, 240, "--state-dir", str(tmp_path)) as daemon:
+        for uid in *USERS[:2], 0:
+            fill(daemon, uid, sizes=[1024])
+        before = assets(daemon)
+    assert {uid for uid, *_ in before} == {0, *USERS[:2]}
+    with capped("cgroup", 320, 240, "--state-dir", str(tmp_path)) as daemon:
+        assert assets(daemon) == before
+
+
 def test_replies_that_nobody_reads_count_while_the_kernel_holds_them():
     with capped() as daemon:
         assert not upload(daemon, USERS[0], "a", 1)

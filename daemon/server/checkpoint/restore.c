@@ -15,8 +15,9 @@
 #include "server/layer_verbs.h"
 #include "server/paint.h"
 
-/* Well within the time that the service manager gives a start. */
 #define RENDER_NS (LIMIT_RESTORE_RENDER_SECONDS * NS_PER_S)
+/* With the rehearsal, well within the time that the service manager gives a start. */
+#define ALL_RENDERING_NS (2 * RENDER_NS)
 #define REHEARSAL_NS (2 * NS_PER_S)
 
 static int read_size(const struct record *record, struct size *size)
@@ -200,29 +201,36 @@ static int find_source(struct restoring *restoring, const struct record *link, s
     if (name.uid != restoring->uid)
         restoring->render_time = RENDER_NS;
     restoring->uid = name.uid;
+    restoring->render_time = time_min(restoring->render_time, restoring->render_end - now_ns());
     *source = (struct source){restoring->store, tree_owner(restoring->tree, name.uid), work,
                               &restoring->images, &restoring->render_time};
     return source->owner ? 0 : -ENOMEM;
 }
 
-static int restore_asset(struct restoring *restoring, const struct record *link, struct work *work)
+static int restore_layer(struct restoring *restoring, const struct record *link, const struct source *source)
 {
-    struct source source;
-    int error = restoring->detail == DETAIL_ALL ? find_source(restoring, link, work, &source) : -EBADMSG;
-    return error ? error : asset_load(&source, link, restoring->tree);
-}
-
-static int restore_layer(struct restoring *restoring, const struct record *link, struct work *work)
-{
-    struct arrival arrival = {restoring};
-    int error = find_source(restoring, link, work, &arrival.source);
-    if (error)
-        return error;
-    draft_init(&arrival.draft, restoring->tree, arrival.source.owner);
-    error = load_layer(&arrival, link);
+    struct arrival arrival = {restoring, *source};
+    draft_init(&arrival.draft, restoring->tree, source->owner);
+    int error = load_layer(&arrival, link);
     draft_discard(&arrival.draft);
     buffer_finish(&arrival.records);
     arena_finish(&arrival.arena);
+    return error;
+}
+
+/* Whoever used the administrators' reserve comes first now, so the others must be free to use it. */
+static int restore_linked(struct restoring *restoring, const struct record *link, struct work *work)
+{
+    if (link->tag == TAG_ASSET && restoring->detail != DETAIL_ALL)
+        return -EBADMSG;
+    struct source source;
+    int error = find_source(restoring, link, work, &source);
+    if (error)
+        return error;
+    bool privileged = atomic_exchange(&source.owner->quota.privileged, true);
+    error = link->tag == TAG_ASSET ? asset_load(&source, link, restoring->tree)
+                                   : restore_layer(restoring, link, &source);
+    source.owner->quota.privileged = privileged;
     return error;
 }
 
@@ -258,15 +266,16 @@ int restore_layers(void *data, struct work *work)
 {
     struct restoring *restoring = data;
     restoring->render_time = RENDER_NS;
+    restoring->render_end = now_ns() + ALL_RENDERING_NS;
     for (struct record record = {0}; record_next(restoring->root, &record);)
         if (record.tag == TAG_LAYER)
-            count_loss(restoring, &restoring->layers_lost, restore_layer(restoring, &record, work));
+            count_loss(restoring, &restoring->layers_lost, restore_linked(restoring, &record, work));
         else if (record.tag == TAG_UNSAVED)
             count_unsaved(restoring, &record);
     /* After the layers, so that if memory is short it is not what people see that is lost. */
     for (struct record record = {0}; record_next(restoring->root, &record);)
         if (record.tag == TAG_ASSET)
-            count_loss(restoring, &restoring->assets_lost, restore_asset(restoring, &record, work));
+            count_loss(restoring, &restoring->assets_lost, restore_linked(restoring, &record, work));
     loaded_images_finish(&restoring->images);
     rehearse_frame(restoring);
     return 0;

@@ -18,6 +18,7 @@ struct restoring {
     struct loaded_images images; /* empty before and after */
     uid_t uid;                   /* whose turn it is */
     int64_t render_time;         /* left of that turn */
+    int64_t render_end;          /* of all turns */
 
     size_t layers_lost, pictures_lost, scenes_lost, assets_lost;
     bool out_of_memory, unsaved; /* that is why, for some of them */

@@ -43,8 +43,3 @@ bool sweeper_takes(struct budget *budget, size_t weight, sweeper_destroy *destro
 
 /* Whether all of an account's things are gone that were among the first `taken`. */
 bool sweeper_has_freed(const struct sweeper *sweeper, const struct account *account, uint64_t taken);
-
-static inline bool sweeper_busy(const struct sweeper *sweeper, const struct account *account)
-{
-    return !sweeper_has_freed(sweeper, account, sweeper->taken);
-}

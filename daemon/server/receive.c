@@ -29,7 +29,7 @@ static ssize_t receive_with(struct connection *connection, struct iovec space, i
     arrival->count = 0;
     arrival->truncated = size >= 0 && message.msg_flags & MSG_CTRUNC;
     if (size < 0)
-        return errno == EAGAIN ? -EAGAIN : 0;
+        return errno == EAGAIN || errno == ENOMEM ? -errno : 0;
 
     for (struct cmsghdr *part = CMSG_FIRSTHDR(&message); part; part = CMSG_NXTHDR(&message, part)) {
         if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS) {

@@ -81,7 +81,7 @@ int wrap_getpwuid_r(uid_t uid, struct passwd *entry, char *strings, size_t size,
 WRAPPED(ram_init);
 void wrap_ram_init(struct ram *ram)
 {
-    *ram = (struct ram){.size = 1 << 30, .allowance = SIZE_MAX};
+    *ram = (struct ram){.size = 1 << 30, .ceilings = {SIZE_MAX, SIZE_MAX, SIZE_MAX}, .allowance = SIZE_MAX};
 }
 
 WRAPPED(fonts_create);

@@ -182,9 +182,10 @@ static void the_loop_frees_a_little_and_a_worker_the_rest(void **state)
     for (int i = 0; i < THINGS; i++)
         kept += !sweeper_takes(&own, 500, free_thing, &things[i], NULL);
     assert_in_range(kept, 1, THINGS / 4);
-    assert_true(sweeper_busy(&sweeper, &account) && !sweeper_busy(&sweeper, &other));
+    assert_false(sweeper_has_freed(&sweeper, &account, sweeper.taken));
+    assert_true(sweeper_has_freed(&sweeper, &other, sweeper.taken));
     assert_true(sweeper_has_freed(&sweeper, &account, 0));
-    while (sweeper_busy(&sweeper, &account))
+    while (!sweeper_has_freed(&sweeper, &account, sweeper.taken))
         assert_int_equal(loop_run(rig.loop), 0);
     for (int i = 0; i < THINGS; i++)
         assert_int_equal(things[i].freed && !pthread_equal(things[i].freer, pthread_self()), i >= kept);

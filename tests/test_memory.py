@@ -47,17 +47,12 @@ def fill(daemon, uid, sizes=(4096, 1024, 256, 64, 16, 4, 1), noisy=False):
 
 
 def hoard(daemon, uid):
-    """Takes memory for commands, by lines that never end, until the daemon turns the user away."""
-    for size in 900_000, 100_000, 0:
-        for _ in range(80):
-            client = daemon.connect_as(uid)
-            try:
-                client.send("sync")
-                if client.read().verb != "done":
-                    break
-                client.socket.sendall(b" " * size)
-            except OSError:
-                break
+    """Takes memory for commands, by lines that never end, until eight more connections get nothing."""
+    observer, used = daemon.connect(), [0] * 8
+    while len(used) < 240 and (len(used) < 16 or used[-1] > used[-8]):
+        with contextlib.suppress(OSError):
+            daemon.connect_as(uid).socket.sendall(b" " * 150_000)
+        used.append(memory(observer)["used"])
 
 
 def assert_in_charge(daemon, uid):
@@ -198,7 +193,8 @@ def test_replies_that_nobody_reads_count_while_the_kernel_holds_them():
                     client = daemon.connect_as(uid)
                     client.send("list")
                     client.socket.shutdown(socket.SHUT_WR)
-                    client.socket.recv(1)
+                    if client.socket.recv(5) != b"layer":
+                        break
         assert_in_charge(daemon, USERS[0])
 
 

@@ -95,7 +95,7 @@ static void skip_pixels(GifFileType *gif)
         check(gif, DGifGetCodeNext(gif, &block));
 }
 
-/* Only their end can tell whether the file is whole. */
+/* Only their end can tell whether the file is whole. Past the limit, no more than the first is shown. */
 static struct survey survey_frames(const struct source *whole)
 {
     struct source source;
@@ -105,7 +105,7 @@ static struct survey survey_frames(const struct source *whole)
     const GifImageDesc *frame = &gif->Image;
     struct survey survey = {0};
     struct controls controls = {.repeats = -1};
-    for (; next_frame(gif, &controls); survey.frames++) {
+    for (; survey.frames <= LIMIT_FILM_FRAMES && next_frame(gif, &controls); survey.frames++) {
         if (survey.frames == 0 && frame->Width > 0 && frame->Height > 0) {
             survey.width = MAX(gif->SWidth, frame->Left + frame->Width);
             survey.height = MAX(gif->SHeight, frame->Top + frame->Height);

@@ -18,8 +18,7 @@ void filming_init(struct filming *filming, const struct source *source, struct c
                   int64_t height, int orientation, int64_t frames)
 {
     if (frames > LIMIT_FILM_FRAMES)
-        fail(source->label, "%" PRId64 " frames are past the limit of %d; " FIRST_FRAME_ADVICE, frames,
-             LIMIT_FILM_FRAMES);
+        fail(source->label, "its frames are past the limit of %d; " FIRST_FRAME_ADVICE, LIMIT_FILM_FRAMES);
     if (width * height > LIMIT_FILM_PIXELS || frames * width * height > LIMIT_FILM_FILE_PIXELS)
         fail(source->label,
              "%" PRId64 " frames of %" PRId64 "x%" PRId64

@@ -188,7 +188,9 @@ def test_replies_that_nobody_reads_count_while_the_kernel_holds_them():
         assert not upload(daemon, USERS[0], "a", 1)
         for uid in USERS:
             with contextlib.suppress(OSError):
-                daemon.connect_as(uid).ask(*[f"layer {'n' * 240}{i}" for i in range(600)])
+                with daemon.connect_as(uid) as client:
+                    client.send(*[f"layer {'n' * 240}{i}" for i in range(600)])
+                    client.finish()
                 for _ in range(200):
                     client = daemon.connect_as(uid)
                     client.send("list")

@@ -96,6 +96,9 @@ static void mutate_key(struct grammar *grammar, struct scan line, const struct v
 
 static size_t pixel_bytes(const struct command *command)
 {
+    struct refusal refusal;
+    if (command->verb->kind == VERB_BITMAP && upload_check_frames(&command->bitmap, &refusal) < 0)
+        return 0;
     if (command->verb->kind == VERB_PLANES)
         return planes_layout(&command->planes).bytes;
     return upload_has_pixels(command->verb) ? upload_pixel_count(command) * upload_pixels(command).depth : 0;

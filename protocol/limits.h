@@ -104,7 +104,7 @@
 #define LIMIT_PENDING_FDS 8
 /* Bytes of unread replies at which the daemon stops reading a connection */
 #define LIMIT_REPLY_BACKLOG_BYTES 262144
-/* Seconds that a client with a full backlog of replies may read nothing, before its replies are dropped and its commands go on */
+/* Seconds that a client with a full backlog may read nothing, before its replies are dropped */
 #define LIMIT_REPLY_STALL_SECONDS 10
 /* Bytes of events kept for one user, to resume from or to read late; about 13,000 events */
 #define LIMIT_EVENT_HISTORY_BYTES 2097152

@@ -210,7 +210,9 @@ def test(tally: Tally, build: Build) -> None:
     run_suite(tally, f"{build.name}: unit tests", meson, build, build.folder / "meson-logs/testlog.junit.xml")
 
     report = build.folder / "pytest.xml"
-    pytest = ["pytest", "-q", f"-n{CORES}", "--dist=loadfile", "-m", build.markers, f"--junitxml={report}"]
+    # A spare worker fills the others' waits, but emulated machines need a core each to keep their deadlines.
+    workers = CORES + (build is not PLAIN)
+    pytest = ["pytest", "-q", f"-n{workers}", "--dist=loadfile", "-m", build.markers, f"--junitxml={report}"]
     run_suite(tally, f"{build.name}: pytest", pytest, build, report)
 
 

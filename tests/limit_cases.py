@@ -205,7 +205,8 @@ CASES = [
     Case("FILE_PIXELS", "png", lambda n: png(16000, -(-n // 16000)), far=50, named="256 megapixels"),
     Case("FILE_SIDE", "png", lambda n: png(n, 1)),
     Case("IMAGE_FILE_BYTES", "gif", lambda n: gif(1, 1, size=n)),
-    Case("MODEL_FILE_BYTES", "obj", lambda n: file("model", ".obj", b"v 0 0 0\n", size=n), below=False),
+    Case("MODEL_FILE_BYTES", "obj",
+         lambda n: file("model", ".obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", size=n), below=False),
     Case("MODEL_UNFOLDING", "gltf", lambda n: gltf_of_zeros(1024 * n), far=100, exact=False),
     Case("VIDEO_SIDE", "y4m", lambda n: y4m(width=n)),
     Case("VIDEO_SIDE", "memfd", lambda n: from_zeros("planes", columns=whole(n), rows=whole(n), format=u32(4),
@@ -259,7 +260,7 @@ CASES = [
     Case("NODE_DEPTH", "text",
          lambda n: text("node n0", *[f"node n{i} parent=n{i - 1}" for i in range(1, n)])),
     Case("SHAPE_EDGES", "text", lambda n: text(
-        f'path "{"M9 120H311" * (n // 80000)}" stroke=white width=200 dash=0.13 cap=round'), **WORK),
+        f'path "{"M9 120H311" * (n // 150000)}" stroke=white width=200 dash=0.13 cap=round'), **WORK),
     Case("SHAPE_EDGE_PIXELS", "text", lambda n: text(
         "layer big w=16384 h=16384", f'polygon "{"0,0 100%,100% " * (n // 65536)}"'), **WORK | {"far": 1.2}),
     Case("TEXT_PICTURE_PIXELS", "text", lambda n: text(

@@ -44,6 +44,24 @@ def test_limit(daemon, case):
         assert spent < 1
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("case", [case for case in CASES if not case.below and case.way != "y4m"],
+                         ids=lambda case: case.limit)
+def test_long_jobs_just_below_their_limit(daemon, case):
+    refusal, _ = attempt(daemon, case.send(LIMITS[case.limit] * 9 // 10))
+    assert not refusal or "out of memory" in refusal
+
+
+def test_the_longest_frame_of_video_shows(daemon):
+    daemon.draw("reset")
+    player = daemon.spawn_ctl("video", "-")
+    player.stdin.write(f"YUV4MPEG2 W1 H1 F1:{LIMITS['VIDEO_FRAME_SECONDS']} Cmono\nFRAME\nz")
+    player.stdin.flush()
+    harness.wait_until(lambda: daemon.screenshot().any(), "the frame shows")
+    player.kill()
+    player.wait()
+
+
 def test_nodes_have_a_limit_where_memory_is_plenty(start_daemon):
     client = start_daemon().connect()
     client.draw(*[f"node n{i}" for i in range(LIMITS["USER_NODES"])])

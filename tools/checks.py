@@ -43,8 +43,8 @@ class Build:
 SANITIZER_FLAGS = "-g1 -fno-omit-frame-pointer -fno-sanitize-recover=all"
 # These save a fifth of clang's time. The second stops it tracking variables that line tables don't show.
 QUICK_CLANG_FLAGS = "-mllvm -fast-isel -mllvm -experimental-debug-variable-locations=false"
-PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "-Dsystemd=enabled"], "")
-QUICK = Build(PLAIN.name, PLAIN.options, "not vm")
+PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "-Dsystemd=enabled"], "not long")
+QUICK = Build(PLAIN.name, PLAIN.options, "not vm and not long")
 # With clang, so that the fuzzers link from the same objects. It leaves its runtime out of shared libraries.
 ASAN = Build("asan", ["-Db_sanitize=address,undefined", "-Db_lundef=false", "-Dfuzz=true", "-Doptimization=1",
                       f"-Dc_args={SANITIZER_FLAGS} {QUICK_CLANG_FLAGS}"],

@@ -102,11 +102,7 @@ static bool is_positional(const struct parser *parser, struct scan word)
         return false;
     if (command->verb->kind != VERB_INJECT || !parser->positional || !words_key(&word, &key))
         return true;
-    const struct rasterd_inject *inject = &command->inject;
-    bool takes_text = inject->kind == RASTERD_INJECTION_SCAN || inject->kind == RASTERD_INJECTION_TEXT ||
-                      inject->kind == RASTERD_INJECTION_TYPE;
-    return takes_text && !inject->value && !inject->data && !inject->text && !scan_equals(key, "data") &&
-           !scan_equals(key, "text");
+    return inject_lacks_text(&command->inject) && !scan_equals(key, "data") && !scan_equals(key, "text");
 }
 
 static int take_option(struct parser *parser, struct scan word)

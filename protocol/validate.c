@@ -263,6 +263,13 @@ static int check_remove(const struct command *command, struct refusal *refusal)
     return 0;
 }
 
+bool inject_lacks_text(const struct rasterd_inject *inject)
+{
+    bool takes_text = inject->kind == RASTERD_INJECTION_SCAN || inject->kind == RASTERD_INJECTION_TEXT ||
+                      inject->kind == RASTERD_INJECTION_TYPE;
+    return takes_text && !inject->value && !inject->data && !inject->text;
+}
+
 int command_validate_whole(const struct command *command, uint64_t given, struct refusal *refusal)
 {
     const struct verb *verb = command->verb;
@@ -281,6 +288,8 @@ int command_validate_whole(const struct command *command, uint64_t given, struct
     }
     if (verb->kind == VERB_INJECT && command->inject.second && !command->inject.value)
         return refuse(refusal, "inject: SECOND needs VALUE as well");
+    if (verb->kind == VERB_INJECT && inject_lacks_text(&command->inject))
+        return refuse(refusal, "inject: the text is missing");
     return verb->kind == VERB_REMOVE ? check_remove(command, refusal) : 0;
 }
 

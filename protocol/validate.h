@@ -36,3 +36,6 @@ int refuse_code(struct refusal *refusal, const struct field *field, uint32_t cod
 
 /* Puts the verb and the field's label before the refusal's message, and gives -EINVAL. */
 int refuse_in_field(struct refusal *refusal, const struct verb *verb, const struct field *field);
+
+/* Whether it is of a kind that types or scans, and has been given nothing to. */
+bool inject_lacks_text(const struct rasterd_inject *inject);

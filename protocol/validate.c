@@ -289,7 +289,7 @@ int command_validate_whole(const struct command *command, uint64_t given, struct
     if (verb->kind == VERB_INJECT && command->inject.second && !command->inject.value)
         return refuse(refusal, "inject: SECOND needs VALUE as well");
     if (verb->kind == VERB_INJECT && inject_lacks_text(&command->inject))
-        return refuse(refusal, "inject: the text is missing");
+        return refuse(refusal, "inject: the text is needed");
     return verb->kind == VERB_REMOVE ? check_remove(command, refusal) : 0;
 }
 

@@ -113,6 +113,22 @@ static void test_a_large_mesh_is_written_in_chunks(void **state)
     arena_finish(&arena);
 }
 
+static void test_no_key_is_read_back_as_an_injected_text(void **state)
+{
+    static const char *const lines[] = {"inject text data=a dx=3", "inject scan text=a finger=1",
+                                        "inject type dx=3 dy=4", "inject key \"x=1\" state=up"};
+    struct arena arena = {0};
+    for (size_t i = 0; i < COUNT(lines); i++)
+        assert_round_trip(parse(lines[i], &arena));
+    arena_finish(&arena);
+
+    const struct command empty = {&verbs[VERB_INJECT],
+                                  .inject = {.kind = RASTERD_INJECTION_TEXT, .dx = RASTERD_NUMBER(3)}};
+    struct refusal refusal;
+    assert_int_equal(command_validate(&empty, &refusal), -EINVAL);
+    assert_contains(refusal.message, "the text is needed");
+}
+
 static void test_too_long_to_write(void **state)
 {
     static double numbers[LIMIT_MESSAGE_BYTES / 2];
@@ -201,6 +217,7 @@ int main(void)
         cmocka_unit_test(test_any_number_is_exact),
         cmocka_unit_test(test_a_large_mesh_is_written_in_chunks),
         cmocka_unit_test(test_too_long_to_write),
+        cmocka_unit_test(test_no_key_is_read_back_as_an_injected_text),
         cmocka_unit_test(test_mutated_commands),
         cmocka_unit_test(test_mutated_streams_read_the_same_in_any_pieces),
     };

@@ -47,7 +47,8 @@ static void add_shadow(struct set *set)
     grey.color[0] = grey.color[1] = grey.color[2] = 0.6F;
     add_floor(set, grey, 14, -3.6);
     struct view *view = &set->stage.view;
-    view->shadows = set->light.casts_shadows = true;
+    view->shadows = SHADOWS_MAP;
+    set->light.casts_shadows = true;
     view->shadow_size = 2048;
     view->shadow_cascades = 1;
     view->shadow_softness = 1;

@@ -76,6 +76,10 @@
 #define LIMIT_POSE_VERTICES 1000000000
 /* Lights in a scene */
 #define LIMIT_SCENE_LIGHTS 64
+/* Passes of a traced picture */
+#define LIMIT_PASSES 65536
+/* Reflections and refractions of one ray or photon */
+#define LIMIT_BOUNCES 64
 /* Joints of a skin */
 #define LIMIT_JOINTS 4096
 /* Animation clips in and under a node */

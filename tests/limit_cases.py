@@ -243,6 +243,8 @@ CASES = [
     Case("MESH_VERTICES", "memfd", lambda n: mesh(positions=in_memfd(3 * n)), far=25, hungry=True),
     Case("SCENE_LIGHTS", "text",
          lambda n: text(*[f"light l{i} from=1,2,3" for i in range(n)], "node n mesh=box")),
+    Case("PASSES", "text", lambda n: text(f"scene . passes={n}")),
+    Case("BOUNCES", "text", lambda n: text(f"scene . bounces={n}")),
     Case("JOINTS", "text", lambda n: text("node n", f"joint n {n - 1} n")),
     Case("CLIPS", "text", lambda n: text("node n", f"keyframes n times=0 values=0,0,0 clip={n - 1}")),
     Case("MORPH_TARGETS", "text", lambda n: text(f'{TRIANGLE} morphs="{"0 " * 9 * n}"'), far=50),

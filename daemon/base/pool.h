@@ -27,6 +27,7 @@ enum job_class {
     JOB_COMMAND,   /* a client has asked for it */
     JOB_FRAME,     /* the next picture of something that moves by itself */
     JOB_UPKEEP,    /* freeing memory */
+    JOB_IDLE,      /* refining a picture; it runs only while no other class of any account wants to */
     JOB_CANCELLED, /* the pool's own: those that were cancelled before they began */
     JOB_CLASSES,
 };

@@ -8,7 +8,7 @@
 /* A job runs only while none of a lower tier wants to. */
 static int tier_of(const struct job *job)
 {
-    return job->account != NULL;
+    return !job->account ? 0 : job->class == JOB_IDLE ? 2 : 1;
 }
 
 bool order_outranks(const struct job *a, const struct job *b)

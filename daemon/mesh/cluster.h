@@ -33,7 +33,14 @@ struct cluster {
     uint32_t *sources; /* each vertex's number in the arrays, if they were deformable; else NULL */
 };
 
-/* Never changes after mesh_create, but for gaining its wires. Lines and points have no clusters. */
+/* The first member of something that is derived from a mesh when first needed, and that goes with it. */
+struct annex {
+    void (*destroy)(struct annex *annex);
+};
+
+enum annex_kind { ANNEX_TREE, ANNEX_HULL, ANNEX_COUNT }; /* for rays, and for shadow volumes */
+
+/* Never changes after mesh_create, but for gaining wires and annexes. Lines and points have no clusters. */
 struct mesh {
     atomic_int refs;
     float low[3], high[3];
@@ -46,7 +53,11 @@ struct mesh {
     enum topology topology;
     struct budget *budget;
     _Atomic(struct wires *) wires;
+    _Atomic(struct annex *) annexes[ANNEX_COUNT];
 };
+
+/* Any thread may call it. Gives the annex that the mesh now has: if another came first, this one is gone. */
+struct annex *mesh_attach(const struct mesh *mesh, enum annex_kind kind, struct annex *annex);
 
 /* What clusters are cut from. */
 struct cluster_source {

@@ -69,6 +69,10 @@ static struct lamp place_light(const struct frame *frame, const struct light *li
         lamp.point = vector_span(turn(frame, from)) < 1e18;
     }
     vector_to_floats(lamp.point ? turn(frame, from) : direction(turn(frame, direction(from))), lamp.from);
+    if (light->type == LIGHT_DIRECTIONAL)
+        lamp.radius = (float)tan(light->radius * M_PI / 180);
+    else if (lamp.point)
+        lamp.radius = (float)fmin(light->radius * vector_length(frame->axes[0]), 1e18);
     return lamp;
 }
 
@@ -89,7 +93,7 @@ int frame_init(struct frame *frame, const struct view *view, struct budget *budg
     for (size_t i = 0; i < view->light_count; i++) {
         frame->lamps[i] = place_light(frame, &view->lights[i]);
         frame->has_point_lamp |= frame->lamps[i].point;
-        frame->shadowed |= view->shadows && view->lights[i].casts_shadows;
+        frame->shadowed |= view_shades(view, &view->lights[i]);
     }
     return 0;
 }

@@ -21,6 +21,7 @@ struct lamp {
     bool point, spot;
     float axis[3], cone_offset; /* a spot's strength is the square of axis . toward + cone_offset, up to 1 */
     struct shadow *shadow;      /* or NULL */
+    float radius;               /* in view space, or the tangent of the angle */
 };
 
 /* What it costs to light something by it, where a plain lamp costs 1. */
@@ -41,6 +42,7 @@ struct frame {
     bool shadowed; /* some lamp may have a shadow */
     int bin_size, bin_columns, bin_rows;
     bool depth_only;
+    struct volumes *volumes; /* or NULL */
 };
 
 /* An instance in view space. */

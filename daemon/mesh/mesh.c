@@ -119,7 +119,21 @@ void mesh_unref(struct mesh *mesh)
         budget_free(mesh->clusters[i].streams);
     budget_free(mesh->clusters);
     wires_destroy(mesh->wires);
+    for (int kind = 0; kind < ANNEX_COUNT; kind++) {
+        struct annex *annex = mesh->annexes[kind];
+        if (annex)
+            annex->destroy(annex);
+    }
     budget_free(mesh);
+}
+
+struct annex *mesh_attach(const struct mesh *mesh, enum annex_kind kind, struct annex *annex)
+{
+    struct annex *first = NULL;
+    if (atomic_compare_exchange_strong(&((struct mesh *)mesh)->annexes[kind], &first, annex))
+        return annex;
+    annex->destroy(annex);
+    return first;
 }
 
 void mesh_bounds(const struct mesh *mesh, float low[3], float high[3])

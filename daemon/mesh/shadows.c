@@ -198,7 +198,7 @@ static int cast_all(struct frame *frame, struct casting job, struct work *work)
     job.scenery.frame = frame;
     int error = pack_crates(&job, work);
     for (size_t i = 0; i < view->light_count && !error; i++) {
-        if (view->lights[i].casts_shadows && view->lights[i].type != LIGHT_POINT)
+        if (view->shadows == SHADOWS_MAP && view_shades(view, &view->lights[i]))
             error = draw_shadow(&job, i, &frame->lamps[i], work);
         if (!error)
             error = work_yield(work);

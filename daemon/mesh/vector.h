@@ -1,4 +1,4 @@
-/* Three doubles, for the work that is done once per mesh, instance or cluster. */
+/* Three doubles, for the work that is done once per mesh, instance, cluster or ray. */
 #pragma once
 
 #include <math.h>
@@ -37,6 +37,18 @@ static inline struct vector vector_sub(struct vector a, struct vector b)
 static inline struct vector vector_scale(struct vector v, double factor)
 {
     return (struct vector){v.x * factor, v.y * factor, v.z * factor};
+}
+
+/* Component by component, as for colours. */
+static inline struct vector vector_times(struct vector a, struct vector b)
+{
+    return (struct vector){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
+/* from + along * distance */
+static inline struct vector vector_step(struct vector from, struct vector along, double distance)
+{
+    return vector_add(from, vector_scale(along, distance));
 }
 
 static inline double vector_dot(struct vector a, struct vector b)

@@ -37,6 +37,8 @@ struct material {
     float color[4];
     float specular, shininess;
     bool two_sided;
+    float reflect, transmit; /* the shares of it that are mirror and glass, from 0 to 1 */
+    float ior;               /* the glass's index of refraction; 0 counts as 1 */
 
     enum alpha_mode alpha;
     float alpha_cutoff;
@@ -59,6 +61,7 @@ struct light {
     double direction[3];            /* where a spot points, of any length but 0 */
     float inner_angle, outer_angle; /* degrees from its axis at which a spot begins to fade, and is dark */
     bool casts_shadows;
+    double radius; /* of its ball; for a directional light, in degrees */
 };
 
 /* eye differs from target, up is not along the view, and 0 < near < far. */
@@ -75,6 +78,16 @@ struct instance {
     double transform[3][4]; /* mesh to world, by rows; it may mirror or be singular */
 };
 
+enum shadows { SHADOWS_OFF, SHADOWS_MAP, SHADOWS_VOLUME };
+enum method { METHOD_RASTER, METHOD_RAYTRACE, METHOD_PHOTON };
+
+/* How daemon/ray refines the picture. The rasterizer takes no notice. */
+struct tracing_settings {
+    enum method method;
+    int passes, bounces;
+    bool shadows;
+};
+
 struct view {
     int width, height;
     int samples;         /* 1 or 4 */
@@ -83,7 +96,9 @@ struct view {
     float environment; /* the strength of the studio environment, which lights PBR materials */
     float exposure;    /* of PBR materials, before tone mapping; 1 is neutral */
 
-    bool shadows;
+    struct tracing_settings tracing;
+
+    enum shadows shadows;
     int shadow_size;       /* texels on a side of one map with the memory that each light may use */
     int shadow_cascades;   /* for a directional light; 1 for one map, 0 for as many as pay */
     float shadow_softness; /* the filter's radius in texels; 1 is 3x3 */
@@ -94,6 +109,13 @@ struct view {
     const struct instance *instances; /* at equal depth the earlier one shows */
     size_t instance_count;
 };
+
+/* Whether the rasterizer draws a light's shadows. */
+static inline bool view_shades(const struct view *view, const struct light *light)
+{
+    return light->casts_shadows && view->shadows &&
+           (view->shadows == SHADOWS_VOLUME || light->type != LIGHT_POINT);
+}
 
 /* Gives the caller a new sheet. 0, -ENOMEM, an excess or the error of work_yield. */
 int view_render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,

@@ -20,6 +20,7 @@ static const struct scene_settings default_settings = {
     .environment = 1,
     .exposure = 1,
     .shadow_size = 2048,
+    .bounces = 12,
 };
 
 static const struct scene_light default_light = {

@@ -132,7 +132,8 @@ static void add_light(struct scene_flat *flat, const struct scene_light *source)
         .type = source->type,
         .inner_angle = source->has_inner ? fminf(source->inner, source->angle) : 0.75F * source->angle,
         .outer_angle = source->angle,
-        .casts_shadows = source->casts_shadows && source->type != LIGHT_POINT,
+        .casts_shadows = source->casts_shadows,
+        .radius = source->type == LIGHT_DIRECTIONAL ? fmin(source->radius, 80) : source->radius,
     };
     for (int i = 0; i < 3; i++) {
         light->from[i] = source->from[i];
@@ -242,7 +243,11 @@ static void take_settings(struct view *view, const struct scene_settings *settin
     memcpy(view->ambient, settings->ambient, sizeof(view->ambient));
     view->environment = settings->environment;
     view->exposure = settings->exposure;
-    view->shadows = settings->has_shadows ? settings->shadows : settings->ground;
+    view->tracing = (struct tracing_settings){.method = settings->method,
+                                              .passes = scene_passes(settings),
+                                              .bounces = settings->bounces,
+                                              .shadows = !settings->has_shadows || settings->shadows};
+    view->shadows = settings->has_shadows ? settings->shadows : settings->ground ? SHADOWS_MAP : SHADOWS_OFF;
     view->shadow_size = settings->shadow_size;
     view->shadow_cascades = settings->cascades;
     float usual_softness = settings->ground ? fmaxf(1, (float)settings->shadow_size * studio_blur) : 1;

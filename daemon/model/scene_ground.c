@@ -106,7 +106,7 @@ int scene_ground_add(struct scene_flat *flat, double level)
     int up = vertical_axis(flat);
     struct bounds area = contents;
     for (size_t i = 0; i < flat->view.light_count; i++) {
-        if (flat->lights[i].casts_shadows)
+        if (view_shades(&flat->view, &flat->lights[i]))
             add_shadow(&area, &contents, &flat->lights[i], up, level, longest_shadow * size);
     }
 

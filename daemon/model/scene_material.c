@@ -7,6 +7,7 @@ const struct scene_material scene_default_material = {
     .resolved.color = {211 / 255.0F, 211 / 255.0F, 211 / 255.0F, 1},
     .resolved.specular = 0.2F,
     .resolved.shininess = 32,
+    .resolved.ior = 1.5F,
     .resolved.alpha_cutoff = 0.5F,
     .resolved.roughness = 0.5F,
     .resolved.normal_scale = 1,

@@ -21,12 +21,20 @@ struct scene_settings {
     int samples;
     float environment, exposure;
     bool ground, orbit;
-    bool shadows, has_shadows, has_softness; /* until these are given, they follow the ground */
+    enum method method;
+    int passes, bounces; /* without passes, the method has its own number */
+    enum shadows shadows;
+    bool has_shadows, has_softness; /* until these are given, they follow the ground */
     int shadow_size, cascades;
     float softness;
     struct scene_camera camera;
     struct camera_glides glides;
 };
+
+static inline int scene_passes(const struct scene_settings *settings)
+{
+    return settings->passes ? settings->passes : settings->method == METHOD_PHOTON ? 64 : 16;
+}
 
 struct scene_node {
     struct scene_key *mesh, *material;         /* referenced; NULL, or of an object since removed, for none */
@@ -42,6 +50,7 @@ struct scene_light {
     double from[3];
     float color[3], intensity;
     bool casts_shadows;
+    double radius;
 
     double aim[3]; /* a spot's target or direction */
     bool aim_is_direction, has_inner;

@@ -9,7 +9,7 @@
 #include "protocol/schema.h"
 
 /* A client can cause these as fast as it likes. The others take a device or an administrator. */
-#define CLIENT_MADE_KINDS (RASTERD_EVENT_FINISHED | RASTERD_EVENT_FOCUS)
+#define CLIENT_MADE_KINDS (RASTERD_EVENT_FINISHED | RASTERD_EVENT_FOCUS | RASTERD_EVENT_REFINED)
 
 struct owner;
 

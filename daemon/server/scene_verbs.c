@@ -15,6 +15,8 @@
 #include "server/scene_verbs_mesh.h"
 
 SAME_ORDER(RASTERD_LIGHT_TYPE_SPOT, LIGHT_SPOT);
+SAME_ORDER(RASTERD_SHADOWS_VOLUME, SHADOWS_VOLUME);
+SAME_ORDER(RASTERD_RENDER_PHOTON, METHOD_PHOTON);
 SAME_ORDER(RASTERD_TOPOLOGY_POINTS, TOPOLOGY_POINTS);
 
 /* Looking for the nearest name happens on the event loop. */
@@ -111,11 +113,16 @@ static int apply_scene(struct scene *scene, const struct rasterd_scene *keys)
     set_float(&settings->environment, keys->environment);
     set_float(&settings->exposure, keys->exposure);
 
+    if (keys->render)
+        settings->method = (enum method)(keys->render - 1);
+    set_int(&settings->passes, keys->passes);
+    set_int(&settings->bounces, keys->bounces);
+
     set_switch(&settings->orbit, keys->orbit);
     set_switch(&settings->ground, keys->ground);
     if (keys->shadows) {
         settings->has_shadows = true;
-        settings->shadows = keys->shadows == RASTERD_SHADOWS_MAP;
+        settings->shadows = (enum shadows)(keys->shadows - 1);
     } else if (keys->ground == RASTERD_ON && !settings->shadows) {
         settings->has_shadows = false;
     }
@@ -218,6 +225,7 @@ static int apply_light(struct scene *scene, const struct rasterd_light *keys, st
     set_rgb(light->color, keys->color);
     set_float(&light->intensity, keys->intensity);
     set_switch(&light->casts_shadows, keys->shadow);
+    light->radius = given_or(keys->radius, light->radius);
     if (light->type == LIGHT_DIRECTIONAL && is_zero(light->from))
         return refuse(refusal, "light from=: 0,0,0 is not a direction; only type=point or spot can be there");
     return set_spot(light, keys, refusal);

@@ -67,6 +67,9 @@ void material_keys_apply(struct scene_material *material, const struct rasterd_m
     set_float(&look->specular, keys->specular);
     set_float(&look->shininess, keys->shininess);
     set_switch(&look->two_sided, keys->twosided);
+    set_float(&look->reflect, keys->reflect);
+    set_float(&look->transmit, keys->transmit);
+    set_float(&look->ior, keys->ior);
 
     set_maps(look->maps, keys, images);
     set_float(&look->metallic, keys->metallic);

@@ -69,20 +69,24 @@ void describe_layer(const char *path, const struct layer_keys *keys, struct comm
 
 void describe_scene(const struct scene_settings *settings, struct command *command)
 {
-    enum rasterd_shadows shadows = settings->shadows ? RASTERD_SHADOWS_MAP : RASTERD_SHADOWS_OFF;
-    *command = (struct command){.verb = &verbs[VERB_SCENE],
-                                .scene = {.name = ".",
-                                          .background = unpremultiplied(settings->background),
-                                          .ambient = color_of(settings->ambient, 1),
-                                          .samples = RASTERD_INTEGER(settings->samples),
-                                          .shadows = settings->has_shadows ? shadows : 0,
-                                          .shadowsize = RASTERD_INTEGER(settings->shadow_size),
-                                          .cascades = RASTERD_INTEGER(settings->cascades),
-                                          .softness = number_if(settings->has_softness, settings->softness),
-                                          .ground = RASTERD_SWITCH(settings->ground),
-                                          .orbit = RASTERD_SWITCH(settings->orbit),
-                                          .environment = number_of(settings->environment),
-                                          .exposure = number_of(settings->exposure)}};
+    enum rasterd_shadows shadows = (enum rasterd_shadows)(settings->shadows + 1);
+    *command =
+        (struct command){.verb = &verbs[VERB_SCENE],
+                         .scene = {.name = ".",
+                                   .background = unpremultiplied(settings->background),
+                                   .ambient = color_of(settings->ambient, 1),
+                                   .samples = RASTERD_INTEGER(settings->samples),
+                                   .shadows = settings->has_shadows ? shadows : 0,
+                                   .shadowsize = RASTERD_INTEGER(settings->shadow_size),
+                                   .cascades = RASTERD_INTEGER(settings->cascades),
+                                   .softness = number_if(settings->has_softness, settings->softness),
+                                   .ground = RASTERD_SWITCH(settings->ground),
+                                   .orbit = RASTERD_SWITCH(settings->orbit),
+                                   .environment = number_of(settings->environment),
+                                   .exposure = number_of(settings->exposure),
+                                   .render = (enum rasterd_render)(settings->method + 1),
+                                   .passes = {.given = settings->passes != 0, .value = settings->passes},
+                                   .bounces = RASTERD_INTEGER(settings->bounces)}};
 }
 
 void describe_camera(const struct scene_camera *camera, struct command *command)
@@ -111,7 +115,8 @@ static struct rasterd_light light_keys(const char *name, const struct scene_ligh
                                   .direction = vector_if(light->aim_is_direction, light->aim),
                                   .angle = number_of(light->angle),
                                   .inner = number_if(light->has_inner, light->inner),
-                                  .shadow = RASTERD_SWITCH(light->casts_shadows)};
+                                  .shadow = RASTERD_SWITCH(light->casts_shadows),
+                                  .radius = number_of(light->radius)};
 }
 
 static struct rasterd_material material_keys(const char *name, const struct scene_material *material)
@@ -125,6 +130,9 @@ static struct rasterd_material material_keys(const char *name, const struct scen
         .specular = number_of(look->specular),
         .shininess = number_of(look->shininess),
         .twosided = RASTERD_SWITCH(look->two_sided),
+        .reflect = number_of(look->reflect),
+        .transmit = number_of(look->transmit),
+        .ior = number_of(look->ior),
         .metallic = number_if(given & SCENE_GIVEN_METALLIC, look->metallic),
         .roughness = number_if(given & SCENE_GIVEN_ROUGHNESS, look->roughness),
         .emissive = color_if(given & SCENE_GIVEN_EMISSIVE, look->emissive, 1),

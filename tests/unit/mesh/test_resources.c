@@ -75,7 +75,7 @@ static int fail_each(const struct shape *shape, enum alpha_mode alpha, bool shad
         trial.material.alpha = alpha;
         const struct light sun = {LIGHT_DIRECTIONAL, {1, 2, 3}, {1, 1, 1}, .casts_shadows = true};
         if (shadows) {
-            trial.view.shadows = true;
+            trial.view.shadows = SHADOWS_MAP;
             trial.view.shadow_size = 128;
             trial.view.shadow_cascades = 2;
             trial.view.lights = &sun;

@@ -110,7 +110,7 @@ static struct yard *yard_create(enum floor floor, double elevation, double azimu
                                           .height = ROWS,
                                           .samples = 1,
                                           .background = 0xffffffff,
-                                          .shadows = true,
+                                          .shadows = SHADOWS_MAP,
                                           .shadow_size = 2048,
                                           .shadow_softness = 1,
                                           .camera = {.eye = {0, 3, 95},

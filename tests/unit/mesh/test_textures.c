@@ -339,7 +339,7 @@ static uint32_t *picture_of_shadow(enum shading shading, size_t light_count, boo
     stage.view.ambient[1] = 0.2F;
     stage.view.lights = lights;
     stage.view.light_count = light_count;
-    stage.view.shadows = shadows;
+    stage.view.shadows = shadows ? SHADOWS_MAP : SHADOWS_OFF;
     stage.view.shadow_size = 256;
     stage.view.shadow_softness = 1;
     uint32_t *pixels = picture_of(&stage);

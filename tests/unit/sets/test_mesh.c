@@ -174,7 +174,8 @@ static void shadows(void **state)
 {
     struct scene *scene = *state;
     struct view *view = &scene->stage.view;
-    view->shadows = scene->lights[0].casts_shadows = true;
+    view->shadows = SHADOWS_MAP;
+    scene->lights[0].casts_shadows = true;
     view->shadow_size = 256;
     view->shadow_softness = 1;
     view->light_count = view->shadow_cascades = 1;

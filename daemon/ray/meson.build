@@ -1,0 +1,15 @@
+ray_sources = []
+
+# What rays meet.
+ray_sources += ['world.c']
+
+# What light does there.
+
+# Photons.
+
+# The picture.
+
+ray_dep = declare_dependency(
+  link_with: static_library('ray', ray_sources, dependencies: mesh_dep),
+  dependencies: mesh_dep,
+)

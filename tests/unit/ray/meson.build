@@ -1,0 +1,7 @@
+# What rays meet.
+
+# What light does there.
+
+# Photons.
+
+# The picture.

@@ -4,6 +4,7 @@ ray_sources = []
 ray_sources += ['world.c']
 
 # What light does there.
+ray_sources += ['site.c', 'site_branches.c', 'site_light.c', 'site_look.c', 'tone.c']
 
 # Photons.
 

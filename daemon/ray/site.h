@@ -26,7 +26,20 @@ struct site {
     double alpha; /* the share of the ray that meets anything here: 0 or 1 unless the material is blended */
     double metallic, roughness, occlusion;
     struct vector emissive;
+
+    /* The rest is for the functions below. */
+    const struct placement *placement;
+    double weights[3]; /* of the triangle's corners */
+    struct vector corners[3];
+    struct vector normals[3]; /* at the corners, on the ray's side */
+    bool sighted;             /* the ray lies on a straight line from the camera */
+    struct vector paint;      /* the colour without the vertex colours */
+    struct vector gloss;      /* the share of its surroundings that a PBR surface mirrors */
+    double glass, plain;      /* the shares of it that are glass, and that are shaded as usual */
 };
+
+/* For a ray of world_eye_ray. */
+struct beam site_eye_beam(const struct world *world, const struct ray *ray);
 
 /* The frame's maps must have their mips, on loan from the shelf. */
 void site_at(const struct world *world, const struct ray *ray, const struct hit *hit, struct beam beam,
@@ -34,6 +47,12 @@ void site_at(const struct world *world, const struct ray *ray, const struct hit 
 
 /* A ray of that kind from just off the surface, on the side that the unit direction points to. */
 struct ray site_leave(const struct site *site, struct vector direction, enum ray_kind kind);
+
+/*
+ * The shadow ray toward a lamp in that unit direction. It starts on the side that is shaded, and clears the
+ * facets that stand for a smooth surface, which would else give its terminator steps.
+ */
+struct ray site_shadow_ray(const struct site *site, struct vector direction);
 
 /*
  * What the site sends back along the ray, apart from its branches and before its alpha: the rasterizer's
@@ -45,6 +64,9 @@ struct vector site_shade(const struct world *world, const struct site *site, con
 
 /* The share of arriving light that it scatters evenly. Zero for pure mirrors, glass, metal and unlit. */
 struct vector site_albedo(const struct site *site);
+
+/* The ambient light and the studio: site_shade gives the albedo times their sum with `indirect`. */
+struct vector site_surroundings(const struct world *world, const struct site *site);
 
 /* A direction in which it mirrors or refracts, with the share of the light that goes that way. */
 struct branch {

@@ -1,21 +1,9 @@
 #include "mesh/kernels/pbr.h"
 
+#include "mesh/kernels/brdf.h"
 #include "mesh/kernels/environment.h"
 #include "mesh/kernels/shadow.h"
 #include "mesh/kernels/tone.h"
-
-/* A smoother surface would shrink a lamp's highlight to a pixel that flickers. */
-#define LEAST_ROUGHNESS 0.07F
-#define DIELECTRIC_REFLECTANCE 0.04F
-
-/* A vector of pixels, in linear light. */
-struct matter {
-    struct triple normal;
-    struct triple albedo, reflectance; /* the diffuse colour, and the specular one seen head-on */
-    vf32 roughness, facing;            /* the latter is N.V */
-    vf32 alpha2, unmasked;             /* roughness^4, and the root in the masking term for the eye */
-    struct triple light;               /* what leaves toward the eye, so far */
-};
 
 /* False if the material has no such map, or the mesh no coordinates. */
 static bool sample_map(const struct pbr_input *input, enum map_kind kind, struct texel *texels)
@@ -43,11 +31,7 @@ static void find_colors(const struct pbr_input *input, struct matter *matters)
             roughness *= texels[i].color.y;
             metallic *= texels[i].color.z;
         }
-        const vf32 dielectric = DIELECTRIC_REFLECTANCE * (1 - metallic);
-        matters[i].albedo = triple_scale(base, 1 - metallic);
-        matters[i].reflectance =
-            triple_madd(base, metallic, (struct triple){dielectric, dielectric, dielectric});
-        matters[i].roughness = vf32_clamp(roughness, LEAST_ROUGHNESS, 1);
+        brdf_mix(&matters[i], base, metallic, roughness);
     }
 }
 
@@ -107,32 +91,8 @@ static void find_normals(const struct frame *frame, const struct pbr_input *inpu
     else
         for (int i = 0; i < input->count; i++)
             matters[i].normal = input->surfaces[i].normal;
-    for (int i = 0; i < input->count; i++) {
-        struct matter *m = &matters[i];
-        m->facing = vf32_clamp(vf32_abs(triple_dot(m->normal, input->surfaces[i].eye)), 1e-4F, 1);
-        m->alpha2 = (m->roughness * m->roughness) * (m->roughness * m->roughness);
-        m->unmasked = vf32_rough_sqrt(vf32_madd(m->facing * m->facing, 1 - m->alpha2, m->alpha2));
-    }
-}
-
-/* What a surface mirrors of even light is reflectance * scale + bias. This is Karis's fit to that integral.
- */
-static void find_mirrored_shares(const struct matter *matters, int count, struct triple *shares)
-{
-    vf32 grazing[RUN_LENGTH];
-    for (int i = 0; i < count; i++) {
-        const vf32 rough = matters[i].roughness, smooth = 1 - rough;
-        grazing[i] = vf32_madd(vf32_min(smooth * smooth, vf32_exp2(-9.28F * matters[i].facing)),
-                               smooth * 1.04F, 1.04F * 0.0425F - 1.04F * 0.0275F * rough);
-    }
-    for (int i = 0; i < count; i++) {
-        const struct matter *m = &matters[i];
-        vf32 scale = (1.04F - 0.572F * m->roughness) - grazing[i];
-        vf32 bias = vf32_max(grazing[i] + (0.022F * m->roughness - 0.04F), (vf32){0});
-        struct triple once = triple_madd(m->reflectance, scale, (struct triple){bias, bias, bias});
-        /* Light that bounces again between the bumps keeps rough metal from going dark. */
-        shares[i] = triple_madd(triple_mul(once, m->reflectance), 1 / (scale + bias) - 1, once);
-    }
+    for (int i = 0; i < input->count; i++)
+        brdf_face(&matters[i], input->surfaces[i].eye);
 }
 
 static void mirror_studio(const struct pbr_input *input, const struct matter *matters, vf32 *lights)
@@ -160,7 +120,7 @@ static void light_by_surroundings(const struct view *view, const struct pbr_inpu
     if (view->environment > 0)
         mirror_studio(input, matters, glosses);
     struct triple shares[RUN_LENGTH];
-    find_mirrored_shares(matters, input->count, shares);
+    brdf_mirrored_shares(matters, input->count, shares);
     const struct triple studio =
         triple_splat((const float[]){view->environment, view->environment, view->environment});
     for (int i = 0; i < input->count; i++) {
@@ -174,43 +134,15 @@ static void light_by_surroundings(const struct view *view, const struct pbr_inpu
     }
 }
 
-/* One lamp at a vector of pixels. */
-struct incidence {
-    struct matter *matter;
-    vf32 cosine, alignment, turn; /* N.L, N.H and 1 - V.H */
-    vf32 strength;                /* N.L times the share of the light that arrives */
-};
-
-/* The BRDF times pi, so that a matte surface that faces a lamp of intensity 1 shows its colour. */
-SIMD_INLINE struct triple reflect(const struct incidence *at)
-{
-    const struct matter *m = at->matter;
-    const vf32 rest = 1 - m->alpha2, spread = 1 - at->alignment * at->alignment * rest;
-    const vf32 unshadowed = vf32_rough_sqrt(vf32_madd(at->cosine * at->cosine, rest, m->alpha2));
-    const vf32 lobe =
-        0.5F * m->alpha2 / (spread * spread * vf32_madd(at->cosine, m->unmasked, m->facing * unshadowed));
-    const vf32 square = at->turn * at->turn, fifth = square * square * at->turn;
-    const struct triple fresnel =
-        triple_madd(m->reflectance, 1 - fifth, (struct triple){fifth, fifth, fifth});
-    return triple_add(m->albedo,
-                      triple_mul(fresnel, triple_sub((struct triple){lobe, lobe, lobe}, m->albedo)));
-}
-
 static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input, struct matter *matters)
 {
     struct incidence lit[RUN_LENGTH];
     int lit_count = 0;
     for (int i = 0; i < input->count; i++) {
         struct surface *surface = &input->surfaces[i];
-        const struct triple toward = lighting_toward_lamp(lamp, surface),
-                            half = triple_add(toward, surface->eye);
-        const vf32 per_length = triple_inverse_length(half);
         struct incidence *at = &lit[lit_count];
-        at->matter = &matters[i];
-        at->cosine = vf32_max(triple_dot(matters[i].normal, toward), (vf32){0});
-        at->alignment = vf32_clamp(triple_dot(matters[i].normal, half) * per_length, 0, 1);
-        at->turn = 1 - triple_dot(surface->eye, half) * per_length;
-        surface->reach = at->strength = at->cosine * lighting_cone(lamp, toward);
+        brdf_meet(at, &matters[i], lamp, surface);
+        surface->reach = at->strength;
         lit_count += vi32_signs(at->strength > 0) != 0;
     }
     if (lamp->shadow) {
@@ -221,7 +153,7 @@ static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input
     const struct triple color = triple_splat(lamp->linear);
     for (int i = 0; i < lit_count; i++)
         lit[i].matter->light =
-            triple_madd(triple_mul(color, reflect(&lit[i])), lit[i].strength, lit[i].matter->light);
+            triple_madd(triple_mul(color, brdf_reflect(&lit[i])), lit[i].strength, lit[i].matter->light);
 }
 
 void pbr_shade(struct canvas *canvas, const struct pbr_input *input, struct triple *colors)

@@ -45,21 +45,28 @@ SIMD_INLINE struct triple tone_encode(struct triple light)
                            tone_encode_channel(light.z)};
 }
 
+/* The light from which highlights bend, and how fast they then lose their colour. */
+#define TONE_KNEE 0.76F
+#define TONE_BLEACH 0.15F
+/* Darker light loses less than the 4%: what is left of it is TONE_TOE_GAIN times its square. */
+#define TONE_TOE 0.08F
+#define TONE_TOE_GAIN 6.25F
+
 /*
  * Khronos PBR Neutral. It takes off the 4% that a dielectric reflects, so that base colours show as they are,
  * and bends only the highlights, toward white.
  */
 SIMD_INLINE struct triple tone_map(struct triple light)
 {
-    const float knee = 0.76F, room = 1 - knee;
-    vf32 least = vf32_min(vf32_min(vf32_min(light.x, light.y), light.z), vf32_splat(0.08F));
-    vf32 offset = least - 6.25F * least * least;
+    const float knee = TONE_KNEE, room = 1 - knee;
+    vf32 least = vf32_min(vf32_min(vf32_min(light.x, light.y), light.z), vf32_splat(TONE_TOE));
+    vf32 offset = least - TONE_TOE_GAIN * least * least;
     light = triple_sub(light, (struct triple){offset, offset, offset});
     vf32 peak = vf32_max(vf32_max(vf32_max(light.x, light.y), light.z), vf32_splat(knee));
     if (!vi32_signs(peak > knee))
         return light;
     vf32 bent = 1 - room * room / (peak + (room - knee));
-    vf32 kept = 1 / (0.15F * (peak - bent) + 1), white = bent * (1 - kept);
+    vf32 kept = 1 / (TONE_BLEACH * (peak - bent) + 1), white = bent * (1 - kept);
     return triple_select(peak > knee,
                          triple_madd(light, bent / peak * kept, (struct triple){white, white, white}), light);
 }

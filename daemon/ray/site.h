@@ -81,7 +81,7 @@ int site_branches(const struct site *site, struct dice *dice, struct branch bran
 /* The share of a shadow ray that goes straight through, by alpha and, if `glass`, by transmission. */
 struct vector site_clearness(const struct site *site, bool glass);
 
-/* The studio's light from a direction, as site_shade has counted it for a `studio` branch, or else sharp. */
+/* The studio's linear light along a branch: as site_shade has counted it if `studio`, or else sharp. */
 struct vector site_studio(const struct world *world, const struct site *site, const struct branch *branch);
 
 /* Between linear light, with exposure and tone mapping, and the sRGB values of the picture. */

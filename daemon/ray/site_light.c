@@ -57,8 +57,7 @@ struct vector site_studio(const struct world *world, const struct site *site, co
     const struct view *view = world->frame->view;
     if (branch->studio)
         return surroundings_of(view, site).mirrored;
-    const struct vector light = find_surroundings(view, site->normal, branch->direction, 0).mirrored;
-    return site->linear ? light : tone_to_picture(view, light);
+    return find_surroundings(view, site->normal, branch->direction, 0).mirrored;
 }
 
 /* The share of even light that comes back from under the gloss. */

@@ -132,8 +132,13 @@ static bool charge(struct budget *budget, size_t size, size_t *margin)
     const struct budget *full = try_charge(budget, size, margin);
     /* A user's quota may refuse first, and then the budget of all. */
     for (int round = 0; round < 2 && full && (full->content || full->shelf) && size <= full->limit; round++) {
+        const struct budget *cleared = full;
         shelf_clear(budget_shelf(full), full);
         full = try_charge(budget, size, margin);
+        if (full == cleared) {
+            shelf_evict(budget_shelf(full), full);
+            full = try_charge(budget, size, margin);
+        }
     }
     return !full;
 }
@@ -173,8 +178,8 @@ static char *take_from_heap(const struct budget *root, char *block, size_t had, 
     struct ram *ram = used_of(root) > root->limit / 8 ? root->ram : NULL;
     margin *= root->limit / MARGIN_PARTS;
     char *taken = ram_grow(ram, block, had, size, margin);
-    if (!taken && ram) {
-        shelf_clear(root->shelf, root);
+    for (int round = 0; round < 2 && !taken && ram; round++) {
+        (round ? shelf_evict : shelf_clear)(root->shelf, root);
         if (root->spares)
             ram_note_freed(ram, spares_limit(root->spares, 0));
         taken = ram_grow(ram, block, had, size, margin);

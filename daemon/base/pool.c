@@ -75,6 +75,10 @@ static void give_token(struct pool *pool, struct work *work, int busy_core)
 /* Hands out the free tokens. A caller that goes on working names its core. */
 static void dispatch(struct pool *pool, int busy_core)
 {
+    struct work *work;
+    list_each_safe (work, &pool->parked, link)
+        if (order_is_leaving(work->job))
+            give_token(pool, work, NO_CORE);
     int openings;
     struct choice next = order_choose(pool, &openings);
     while (next.job && pool->tokens_out < pool->tokens) {
@@ -90,12 +94,14 @@ static void dispatch(struct pool *pool, int busy_core)
         give_token(pool, parked, busy_core);
         next = order_choose(pool, &openings);
     }
-    atomic_store(&pool->urgent_waiting, next.job && !next.job->account && pool->tokens_out >= pool->tokens &&
-                                            (next.parked || pool->waking < openings));
+    bool waiting = next.job && pool->tokens_out >= pool->tokens && (next.parked || pool->waking < openings);
+    atomic_store(&pool->urgent_waiting, waiting && !next.job->account);
+    atomic_store_explicit(&pool->busy_waiting, waiting && !order_is_meek(next.job), memory_order_relaxed);
 }
 
 static void begin_slice(struct work *work)
 {
+    work->meek = order_is_meek(work->job);
     work->slice_start = now_ns();
     work->cpu_mark = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
@@ -111,12 +117,7 @@ static void end_slice(struct work *work)
     job->turn = ++pool->turns;
     if (job->cpu_limit && job->spent > job->cpu_limit)
         atomic_compare_exchange_strong(&job->stopped, &(int){0}, -ETIME);
-    if (job->account) {
-        if (job->account->spent > pool->spent_floor)
-            pool->spent_floor = job->account->spent;
-        order_settle(pool, job->account);
-        job->account->spent += spent;
-    }
+    order_charge(pool, job, spent);
 }
 
 /* Once the last job has ended no stage can follow, and the loop's thread needs a core. */
@@ -153,7 +154,10 @@ int work_yield(struct work *work)
 {
     struct pool *pool = work->pool;
     struct job *job = work->job;
+    if (order_is_leaving(job))
+        return atomic_load(&job->stopped);
     if (now_ns() - work->slice_start >= SLICE_NS ||
+        (work->meek && atomic_load_explicit(&pool->busy_waiting, memory_order_relaxed)) ||
         (job->account && atomic_load_explicit(&pool->urgent_waiting, memory_order_relaxed))) {
         end_slice(work);
         int openings;
@@ -266,8 +270,11 @@ static void help_group(struct work *work, struct group *group)
 {
     struct pool *pool = work->pool;
     struct account *account = group->job->account;
-    if (account)
-        account->helpers++;
+    bool idle = group->job->class == JOB_IDLE;
+    int *helpers = !account ? NULL : idle ? &account->idle_helpers : &account->helpers;
+    if (helpers)
+        ++*helpers;
+    pool->idle_threads += idle;
     int slot = __builtin_ctzll(group->free_slots);
     group->free_slots &= group->free_slots - 1;
     atomic_fetch_add(&group->helpers, 1);
@@ -277,8 +284,9 @@ static void help_group(struct work *work, struct group *group)
     begin_slice(work);
     run_steps(group, slot, work);
     end_slice(work);
-    if (account)
-        account->helpers--;
+    if (helpers)
+        --*helpers;
+    pool->idle_threads -= idle;
 
     /* The group may be gone as soon as its last helper is. */
     struct work *sleeper = group->sleeper;
@@ -298,6 +306,7 @@ static void run_job(struct work *work, struct job *job)
     struct pool *pool = work->pool;
     struct lane *lane = order_leave_lane(job);
     lane->begun++;
+    pool->idle_threads += job->class == JOB_IDLE;
     dispatch(pool, sched_getcpu());
     pthread_mutex_unlock(&pool->lock);
 
@@ -307,6 +316,7 @@ static void run_job(struct work *work, struct job *job)
     atomic_fetch_sub_explicit(&pool->jobs_begun, 1, memory_order_relaxed);
     end_slice(work);
     lane->begun--;
+    pool->idle_threads -= job->class == JOB_IDLE;
     if (!job->account)
         order_count_urgent(pool, -1);
 
@@ -397,9 +407,22 @@ void job_cancel(struct job *job)
     if (job->lane) {
         order_leave_lane(job);
         order_join_lane(pool, job, JOB_CANCELLED);
-        dispatch(pool, NO_CORE);
     }
+    if (job->lane || job->class == JOB_IDLE)
+        dispatch(pool, NO_CORE);
     pthread_mutex_unlock(&pool->lock);
+}
+
+const struct job *pool_job_here(struct pool *pool)
+{
+    const struct job *job = NULL;
+    struct work *work;
+    pthread_mutex_lock(&pool->lock);
+    list_each (work, &pool->threads, member)
+        if (pthread_equal(work->thread, pthread_self()))
+            job = work->job;
+    pthread_mutex_unlock(&pool->lock);
+    return job;
 }
 
 struct awaited_job {

@@ -43,6 +43,8 @@ struct lane {
 struct account {
     int64_t spent;
     struct lane lanes[JOB_CLASSES];
+    int64_t idle_spent; /* by JOB_IDLE, which is shared out by itself */
+    int idle_helpers;
     int helpers;        /* threads that have joined its calls of work_parallel */
     struct share share; /* the loop's. Time that is spent there counts here too. */
 };
@@ -54,6 +56,7 @@ struct job {
     struct account *account;                        /* NULL makes the job urgent */
     int64_t cpu_limit;                              /* nanoseconds, or 0 for none */
     enum job_class class;
+    atomic_bool awaited; /* at any time: this JOB_IDLE gets a little time even while others want it all */
 
     /* The pool's own. */
     struct pool *pool;
@@ -72,8 +75,13 @@ struct pool *pool_create(struct loop *loop, int width);
 void pool_destroy(struct pool *pool);
 
 void pool_submit(struct pool *pool, struct job *job);
-/* Makes the job's work_yield calls fail with -ECANCELED. Its `done` is still called. */
+/*
+ * Makes the job's work_yield calls fail with -ECANCELED. Its `done` is still called. A JOB_IDLE that has
+ * begun then waits for no other job, so one may wait for it.
+ */
 void job_cancel(struct job *job);
+/* The job that the calling thread is running, or NULL. */
+const struct job *pool_job_here(struct pool *pool);
 
 /* Runs a function as an urgent job and waits for its result. For tests and benchmarks. */
 int pool_run(struct pool *pool, int (*run)(void *data, struct work *work), void *data);

@@ -5,20 +5,49 @@
 /* Urgent work that has taken this long may be sharing a core, so all other work stops until it is done. */
 #define OVERDUE_NS (2 * NS_PER_MS)
 
+/* Idle work that somebody waits for gets one slice after so long without any, which is an eighth of a core.
+ */
+#define STARVED_NS (7 * SLICE_NS)
+
 /* A job runs only while none of a lower tier wants to. */
-static int tier_of(const struct job *job)
+enum tier { TIER_URGENT, TIER_STARVED, TIER_USERS, TIER_IDLE };
+
+static bool is_idle(const struct job *job)
 {
-    return !job->account ? 0 : job->class == JOB_IDLE ? 2 : 1;
+    return job->class == JOB_IDLE && !atomic_load_explicit(&job->stopped, memory_order_relaxed);
+}
+
+static enum tier tier_of(const struct job *job)
+{
+    if (!is_idle(job))
+        return job->account ? TIER_USERS : TIER_URGENT;
+    return job->awaited && job->pool->idle_starved ? TIER_STARVED : TIER_IDLE;
+}
+
+bool order_is_meek(const struct job *job)
+{
+    return tier_of(job) == TIER_IDLE;
+}
+
+bool order_is_leaving(const struct job *job)
+{
+    return job->class == JOB_IDLE && !is_idle(job);
+}
+
+static int64_t spent_by(const struct job *job)
+{
+    return is_idle(job) ? job->account->idle_spent : job->account->spent;
 }
 
 bool order_outranks(const struct job *a, const struct job *b)
 {
     if (!b)
         return true;
-    if (tier_of(a) != tier_of(b))
-        return tier_of(a) < tier_of(b);
-    if (a->account != b->account && a->account->spent != b->account->spent)
-        return a->account->spent < b->account->spent;
+    enum tier first = tier_of(a), second = tier_of(b);
+    if (first != second)
+        return first < second;
+    if (a->account != b->account && spent_by(a) != spent_by(b))
+        return spent_by(a) < spent_by(b);
     return a->turn < b->turn;
 }
 
@@ -44,11 +73,18 @@ struct lane *order_leave_lane(struct job *job)
     return lane;
 }
 
+static bool idle_has_threads(const struct pool *pool)
+{
+    return pool->idle_threads < max_int(1, pool->most_threads / 4);
+}
+
 /* Parked helpers hold threads too. */
 static int group_vacancies(const struct pool *pool, const struct group *group)
 {
     const struct account *account = group->job->account;
-    if (account && account->helpers >= min_int(4 * pool->width, pool->most_threads / 4))
+    if (group->job->class == JOB_IDLE
+            ? account->idle_helpers >= pool->width - 1 || !idle_has_threads(pool)
+            : account && account->helpers >= min_int(4 * pool->width, pool->most_threads / 4))
         return 0;
     return clamp_int(group->count - atomic_load(&group->next), 0, __builtin_popcountll(group->free_slots));
 }
@@ -85,7 +121,8 @@ struct choice order_choose(struct pool *pool, int *openings)
     struct lane *lane;
     list_each (lane, &pool->lanes, link) {
         struct job *job = container_of(lane->jobs.next, struct job, link);
-        if (job->account && lane->begun == pool->jobs_per_class)
+        if ((job->account && lane->begun == pool->jobs_per_class) ||
+            (is_idle(job) && !idle_has_threads(pool)))
             continue;
         /* The thread that takes the first sees to the next. */
         ++*openings;
@@ -107,8 +144,28 @@ void order_settle(const struct pool *pool, struct account *account)
 {
     if (account->spent < pool->spent_floor - SLICE_NS)
         account->spent = pool->spent_floor - SLICE_NS;
+    if (account->idle_spent < pool->idle_floor - SLICE_NS)
+        account->idle_spent = pool->idle_floor - SLICE_NS;
     int64_t bill = atomic_exchange_explicit(&account->share.unbilled, 0, memory_order_relaxed);
     int64_t room = pool->spent_floor + MOST_BILLED_NS - account->spent;
     if (room > 0)
         account->spent += bill < room ? bill : room;
+}
+
+void order_charge(struct pool *pool, struct job *job, int64_t spent)
+{
+    struct account *account = job->account;
+    bool idle = job->class == JOB_IDLE;
+    int64_t now = now_ns();
+    if (idle)
+        pool->idle_ran = now;
+    atomic_store_explicit(&pool->idle_starved, now - pool->idle_ran > STARVED_NS, memory_order_relaxed);
+    if (!account)
+        return;
+    int64_t *total = idle ? &account->idle_spent : &account->spent;
+    int64_t *floor = idle ? &pool->idle_floor : &pool->spent_floor;
+    if (*total > *floor)
+        *floor = *total;
+    order_settle(pool, account);
+    *total += spent;
 }

@@ -20,6 +20,7 @@ struct work {
     atomic_int spinning_on; /* a core, or NO_CORE */
     struct job *job;
     int64_t slice_start, cpu_mark;
+    bool meek; /* this slice ends as soon as any other work waits */
 };
 
 /* One call of work_parallel, on its caller's stack. */
@@ -37,7 +38,8 @@ struct group {
 struct pool {
     struct loop *loop;
     int width, most_threads, jobs_per_class;
-    atomic_bool urgent_waiting;
+    atomic_bool urgent_waiting, busy_waiting; /* the latter: any work that is not idle */
+    atomic_bool idle_starved;
     atomic_int jobs_begun; /* and not ended */
 
     pthread_mutex_t lock; /* guards the rest */
@@ -48,7 +50,9 @@ struct pool {
     struct list idle, threads;
     int thread_count, tokens, tokens_out, waking;
     int64_t recount_at;
-    int64_t spent_floor;
+    int64_t spent_floor, idle_floor;
+    int64_t idle_ran; /* when a JOB_IDLE last did */
+    int idle_threads; /* that those hold */
     uint64_t turns;
     bool quit;
 };
@@ -67,6 +71,15 @@ struct lane *order_leave_lane(struct job *job);
 void order_count_urgent(struct pool *pool, int change);
 /* Brings an account up to date with the others, and with what the loop has done for it. */
 void order_settle(const struct pool *pool, struct account *account);
+
+/* Charges a slice of CPU time. */
+void order_charge(struct pool *pool, struct job *job, int64_t spent);
+
+/* These two need no lock. The first: whether all other work goes before it. */
+bool order_is_meek(const struct job *job);
+/* A cancelled JOB_IDLE. It has only its memory left to free, for which the holder of a token may be waiting.
+ */
+bool order_is_leaving(const struct job *job);
 
 /* `b` may be NULL. */
 bool order_outranks(const struct job *a, const struct job *b);

@@ -19,14 +19,24 @@ void shelf_finish(struct shelf *shelf)
     pthread_mutex_destroy(&shelf->lock);
 }
 
-void shelf_begin_loan(struct shelf *shelf, struct loan *loan)
+static void begin_loan(struct shelf *shelf, struct loan *loan, const struct budget *within)
 {
     if (!shelf)
         return;
     pthread_mutex_lock(&shelf->lock);
-    loan->start = ++shelf->clock;
+    *loan = (struct loan){.start = ++shelf->clock, .within = within};
     list_insert_before(&shelf->loans, &loan->link);
     pthread_mutex_unlock(&shelf->lock);
+}
+
+void shelf_begin_loan(struct shelf *shelf, struct loan *loan)
+{
+    begin_loan(shelf, loan, NULL);
+}
+
+void shelf_begin_loan_within(const struct budget *budget, struct loan *loan)
+{
+    begin_loan(budget_shelf(budget), loan, budget);
 }
 
 void shelf_end_loan(struct shelf *shelf, struct loan *loan)
@@ -35,9 +45,6 @@ void shelf_end_loan(struct shelf *shelf, struct loan *loan)
         return;
     pthread_mutex_lock(&shelf->lock);
     list_remove(&loan->link);
-    shelf->oldest_loan = list_empty(&shelf->loans)
-                             ? shelf->clock + 1
-                             : container_of(shelf->loans.next, struct loan, link)->start;
     pthread_mutex_unlock(&shelf->lock);
 }
 
@@ -76,6 +83,15 @@ static bool lies_within(const struct budget *budget, const struct budget *top)
     return budget;
 }
 
+static bool is_lent(const struct shelf *shelf, const struct shelved *thing)
+{
+    const struct loan *loan;
+    list_each (loan, &shelf->loans, link)
+        if (thing->used >= loan->start && (!loan->within || lies_within(thing->budget, loan->within)))
+            return true;
+    return false;
+}
+
 void shelf_clear(struct shelf *shelf, const struct budget *budget)
 {
     if (!shelf)
@@ -93,10 +109,18 @@ void shelf_clear(struct shelf *shelf, const struct budget *budget)
     while (!list_empty(&chosen)) {
         thing = container_of(chosen.next, struct shelved, link);
         list_remove(&thing->link);
-        bool lent = thing->used >= shelf->oldest_loan;
+        bool lent = is_lent(shelf, thing);
         if (lent)
             list_insert_before(&shelf->things, &thing->link);
         thing->give_up(thing, lent);
     }
     pthread_mutex_unlock(&shelf->lock);
+}
+
+void shelf_evict(struct shelf *shelf, const struct budget *budget)
+{
+    if (!shelf || !shelf->evict)
+        return;
+    shelf->evict(shelf, budget);
+    shelf_clear(shelf, budget);
 }

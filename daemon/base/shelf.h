@@ -18,7 +18,12 @@ struct shelf {
     pthread_mutex_t lock; /* recursive: giving up one thing may destroy another */
     struct list things, loans;
     atomic_uint_least64_t clock; /* counts loans */
-    uint64_t oldest_loan;        /* what was last used before this is in nobody's hands */
+
+    /*
+     * May be NULL, and is called without the lock. Ends the work within a budget that can be done again, and
+     * returns when that has freed its memory.
+     */
+    void (*evict)(struct shelf *shelf, const struct budget *budget);
 };
 
 struct shelved {
@@ -34,12 +39,15 @@ struct shelved {
 struct loan {
     struct list link;
     uint64_t start;
+    const struct budget *within; /* or NULL for all */
 };
 
 void shelf_init(struct shelf *shelf);
 void shelf_finish(struct shelf *shelf);
 
 void shelf_begin_loan(struct shelf *shelf, struct loan *loan);
+/* For a long one, on the budget's shelf: it holds only what is charged to that budget or under it. */
+void shelf_begin_loan_within(const struct budget *budget, struct loan *loan);
 void shelf_end_loan(struct shelf *shelf, struct loan *loan);
 
 /* The thing may be there already. Its `budget` and `give_up` are set, and the rest began as zeros. */
@@ -51,3 +59,5 @@ void shelf_remove(struct shelf *shelf, struct shelved *thing);
 
 /* Gives up what is charged to this budget or one under it. */
 void shelf_clear(struct shelf *shelf, const struct budget *budget);
+/* For when that was not enough: evicts, and then gives up what that has returned. */
+void shelf_evict(struct shelf *shelf, const struct budget *budget);

@@ -1,7 +1,14 @@
 ray_sources = []
 
 # What rays meet.
-ray_sources += ['world.c']
+ray_sources += ['hierarchy.c', 'pairs.c', 'tree.c', 'world.c']
+ray_kernels = []
+foreach name, flags : simd_variants
+  ray_kernels += static_library('ray_' + name, 'kernels/single.c',
+    c_args: flags,
+    include_directories: daemon_includes,
+  )
+endforeach
 
 # What light does there.
 ray_sources += ['site.c', 'site_branches.c', 'site_light.c', 'site_look.c', 'tone.c']
@@ -11,6 +18,6 @@ ray_sources += ['site.c', 'site_branches.c', 'site_light.c', 'site_look.c', 'ton
 # The picture.
 
 ray_dep = declare_dependency(
-  link_with: static_library('ray', ray_sources, dependencies: mesh_dep),
+  link_with: static_library('ray', ray_sources, link_whole: ray_kernels, dependencies: mesh_dep),
   dependencies: mesh_dep,
 )

@@ -42,15 +42,20 @@ struct hit {
 };
 
 /*
- * Builds the trees of meshes that have none yet. The frame must outlive the world. Lines, points and faces
- * that are not drawn are left out. 0, -ENOMEM or the error of work_yield.
+ * Builds the trees of meshes that have none yet. They are borrowed from the shelf, so a loan must outlive the
+ * world, as must the frame. Lines, points and faces that are not drawn are left out. 0, -ENOMEM or the error
+ * of work_yield.
  */
 int world_create(const struct frame *frame, enum isa isa, struct budget *budget, struct work *work,
                  struct world **world);
 /* Accepts NULL. */
 void world_destroy(struct world *world);
 
-/* No ray slips between triangles that share an edge. Of two at one distance, the earlier instance's is hit.
+/*
+ * No ray slips between triangles that share an edge. Of two at one distance, a solid one is hit before a
+ * sheer one, and else the earlier instance's. The same ray with `near` at a hit's distance finds what is
+ * behind it. Within a mesh, positions are as precise as floats of the size of the triangle's coordinates and
+ * the ray's.
  */
 bool world_nearest(struct caster *caster, const struct ray *ray, struct hit *hit);
 

@@ -1,4 +1,9 @@
 # What rays meet.
+gallery_dep = declare_dependency(
+  link_with: static_library('gallery', 'gallery.c', dependencies: [staging_dep, ray_dep]),
+  dependencies: [staging_dep, ray_dep],
+)
+test('sets-rays', executable('test_sets_rays', '../sets/test_rays.c', dependencies: gallery_dep), timeout: 120)
 
 # What light does there.
 

@@ -27,6 +27,8 @@ static const float environment_beside_rig = 0.7F, rig_beside_environment = 0.55F
 
 /* The softness of shadows on the ground, as a part of the map. */
 static const float studio_blur = 1.0F / 128;
+/* The size of the key light, in degrees, that makes a traced shadow there about as soft. */
+static const double studio_radius = 5;
 
 /* What a node hands down to its children. */
 struct placement {
@@ -228,6 +230,8 @@ static void add_studio_rig(struct scene_flat *flat, const struct scene_axes *axe
         const double *from = studio_rig[i].from;
         struct light *light = &flat->lights[flat->view.light_count++];
         *light = studio_rig[i];
+        if (light->casts_shadows && scene_settings(flat->scene)->ground && flat->view.shadows == SHADOWS_MAP)
+            light->radius = studio_radius;
         for (int j = 0; j < 3; j++) {
             light->from[j] = from[0] * axes->right[j] + from[1] * axes->up[j] + from[2] * axes->back[j];
             light->color[j] *= strength;

@@ -53,7 +53,7 @@ static double length_of(const double vector[3])
 
 /* Grows `area` to where the shadow of each corner of the contents lands, or to `farthest` from the corner. */
 static void add_shadow(struct bounds *area, const struct bounds *contents, const struct light *light, int up,
-                       double level, double farthest)
+                       double level, double farthest, double radius)
 {
     for (int corner = 0; corner < 8; corner++) {
         double point[3], ray[3];
@@ -66,9 +66,13 @@ static void add_shadow(struct bounds *area, const struct bounds *contents, const
             continue;
         if (ray[up] < 0)
             distance = fmin(distance, fmax(point[up] - level, 0) * length / -ray[up]);
+        /* A low light's penumbra is drawn out along the ground. */
+        double spread = light->type == LIGHT_DIRECTIONAL ? tan(radius * M_PI / 180) : radius / length;
+        double slope = -ray[up] / length - spread;
+        double blur = radius == 0 ? 0 : slope > 0 ? fmin(distance * spread / slope, farthest) : farthest;
         for (int i = 0; i < 3; i++) {
-            area->low[i] = fmin(area->low[i], point[i] + ray[i] / length * distance);
-            area->high[i] = fmax(area->high[i], point[i] + ray[i] / length * distance);
+            area->low[i] = fmin(area->low[i], point[i] + ray[i] / length * distance - blur);
+            area->high[i] = fmax(area->high[i], point[i] + ray[i] / length * distance + blur);
         }
     }
 }
@@ -105,9 +109,11 @@ int scene_ground_add(struct scene_flat *flat, double level)
 
     int up = vertical_axis(flat);
     struct bounds area = contents;
+    bool traced = flat->view.tracing.method != METHOD_RASTER;
     for (size_t i = 0; i < flat->view.light_count; i++) {
-        if (view_shades(&flat->view, &flat->lights[i]))
-            add_shadow(&area, &contents, &flat->lights[i], up, level, longest_shadow * size);
+        const struct light *light = &flat->lights[i];
+        if (traced ? light->casts_shadows : view_shades(&flat->view, light))
+            add_shadow(&area, &contents, light, up, level, longest_shadow * size, traced ? light->radius : 0);
     }
 
     flat->origins[flat->view.instance_count] = (struct scene_origin){0};

@@ -100,6 +100,17 @@ static void mips_stay_while_they_are_lent(void **state)
     assert_true(budget_charge(&budget, budget.limit - bare));
     assert_null(image->mips);
     shelf_end_loan(&shelf, &second);
+    budget_refund(&budget, budget.limit - bare);
+
+    struct budget stranger;
+    budget_init(&stranger, &budget, MIB);
+    shelf_begin_loan_within(&stranger, &first);
+    shelf_begin_loan_within(&budget, &second);
+    assert_int_equal(pool_run(pool, use_copies, image), 0);
+    assert_false(budget_charge(&budget, budget.limit - bare));
+    shelf_end_loan(&shelf, &second);
+    assert_true(budget_charge(&budget, budget.limit - bare));
+    shelf_end_loan(&shelf, &first);
 
     image_unref(image);
     pool_destroy(pool);

@@ -111,6 +111,69 @@ static void many_jobs_buy_no_more_than_one(void **state)
     rig_finish(&rig);
 }
 
+static void await_begun(struct rig *rig, int count)
+{
+    while (rig->begun < count)
+        sched_yield();
+}
+
+/* The idle job would need far less time to reach its limit. */
+static void idle_work_waits_for_all_other_and_is_not_held_against_it(void **state)
+{
+    struct rig rig;
+    rig_init(&rig);
+    struct account dreamer = {0}, other = {0};
+    struct task idle, busy;
+    submit(&rig, &busy, (struct job){.account = &other, .cpu_limit = 40 * NS_PER_MS}, true);
+    submit(&rig, &idle, (struct job){.account = &dreamer, .cpu_limit = 1, .class = JOB_IDLE}, true);
+    assert_int_equal(await(&idle), -ETIME);
+    assert_int_equal(idle.place, 2);
+
+    int64_t before = dreamer.spent;
+    submit(&rig, &idle, (struct job){.account = &dreamer, .cpu_limit = 30 * NS_PER_MS, .class = JOB_IDLE},
+           true);
+    assert_int_equal(await(&idle), -ETIME);
+    assert_true(dreamer.spent <= (before > other.spent ? before : other.spent));
+    rig_finish(&rig);
+}
+
+static void idle_work_that_is_awaited_or_cancelled_ends_on_a_busy_machine(void **state)
+{
+    struct rig rig;
+    rig_init(&rig);
+    struct account dreamer = {0}, hog = {0};
+    struct task parked, awaited, busy;
+    submit(&rig, &parked, (struct job){.account = &dreamer, .class = JOB_IDLE}, true);
+    await_begun(&rig, 1);
+    submit(&rig, &busy, (struct job){.account = &hog}, true);
+    await_begun(&rig, 2);
+    submit(&rig, &awaited, (struct job){.account = &dreamer, .cpu_limit = 3 * NS_PER_MS, .class = JOB_IDLE},
+           true);
+    awaited.job.awaited = true;
+    assert_int_equal(await(&awaited), -ETIME);
+    job_cancel(&parked.job);
+    assert_int_equal(await(&parked), -ECANCELED);
+    job_cancel(&busy.job);
+    await(&busy);
+    rig_finish(&rig);
+}
+
+/* The hog has had more of the other time, and less of this. */
+static void users_share_idle_time_by_itself(void **state)
+{
+    struct rig rig;
+    rig_init(&rig);
+    struct account hog = {.spent = 100 * NS_PER_S}, other = {0};
+    struct task endless, brief;
+    submit(&rig, &endless, (struct job){.account = &other, .class = JOB_IDLE}, true);
+    await_begun(&rig, 1);
+    submit(&rig, &brief, (struct job){.account = &hog, .cpu_limit = 10 * NS_PER_MS, .class = JOB_IDLE}, true);
+    assert_int_equal(await(&brief), -ETIME);
+    job_cancel(&endless.job);
+    await(&endless);
+    rig_finish(&rig);
+}
+
 struct errand {
     struct chore chore;
     struct loop *loop;
@@ -257,6 +320,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_class_holds_up_only_itself),
         cmocka_unit_test(many_jobs_buy_no_more_than_one),
+        cmocka_unit_test(idle_work_waits_for_all_other_and_is_not_held_against_it),
+        cmocka_unit_test(idle_work_that_is_awaited_or_cancelled_ends_on_a_busy_machine),
+        cmocka_unit_test(users_share_idle_time_by_itself),
         cmocka_unit_test(chores_take_turns_by_user_with_a_round_between),
         cmocka_unit_test(a_chore_within_another_is_paid_for_once),
         cmocka_unit_test(a_frame_is_painted_when_no_more_threads_can_be_had),

@@ -1,12 +1,24 @@
 #include "clients/rasterctl/execute.h"
 
+#include <unistd.h>
+
+#include "clients/rasterctl/final_bar.h"
 #include "protocol/validate.h"
 
 static enum status execute_sync(struct session *session, const struct command *command)
 {
     const struct rasterd_message *done;
-    enum status status = session_send(session, command);
-    if (status || (status = session_await(session, MESSAGE_DONE, &done)))
+    bool shows_bar =
+        command->sync.final == RASTERD_ON && !session->transaction_depth && isatty(STDERR_FILENO);
+    /* Replies to earlier lines would be printed into the bar. */
+    enum status status = shows_bar ? session_settle(session) : STATUS_OK;
+    struct final_bar bar = {0};
+    if (!status && shows_bar)
+        final_bar_start(&bar, session->options->socket);
+    if (!status && !(status = session_send(session, command)))
+        status = session_await(session, MESSAGE_DONE, &done);
+    final_bar_stop(&bar);
+    if (status)
         return status;
     session_mark_settled(session);
     return session->options->json ? session_print(session, done) : STATUS_OK;

@@ -8,6 +8,7 @@ libexec_from_bin = run_command(
 rasterctl = executable('rasterctl',
   'calibrate.c', 'calibrate_fit.c',
   'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'follow.c', 'follow_numbers.c',
+  'final_bar.c',
   'help.c', 'input.c',
   'image.c', 'loader.c', 'main.c', 'options.c', 'progress.c', 'screenshot.c', 'script.c', 'session.c',
   'tracker.c', 'uploads.c',

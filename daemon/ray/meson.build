@@ -14,6 +14,7 @@ endforeach
 ray_sources += ['site.c', 'site_branches.c', 'site_light.c', 'site_look.c', 'tone.c']
 
 # Photons.
+ray_sources += ['emitters.c', 'photon_map.c', 'photons.c', 'photons_gather.c', 'photons_ways.c', 'targets.c']
 
 # The picture.
 

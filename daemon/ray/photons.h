@@ -18,7 +18,8 @@ int photons_emit(struct photons *photons, int pass, struct work *work);
 
 /*
  * The caustics and indirect light at a site, for site_shade. It includes light that came through glass, so
- * shadow rays must stop at glass. The mean over the passes tends to the exact value.
+ * shadow rays must stop at glass. It is negative where neighbours hide more ambient and studio light than
+ * they give back. One pass is noisy, but the mean over the passes of one `pixel` tends to the exact value.
  */
 struct vector photons_gather(const struct photons *photons, struct caster *caster, const struct site *site,
-                             struct dice *dice);
+                             uint32_t pixel, struct dice *dice);

@@ -17,6 +17,7 @@ ray_sources += ['site.c', 'site_branches.c', 'site_light.c', 'site_look.c', 'ton
 ray_sources += ['emitters.c', 'photon_map.c', 'photons.c', 'photons_gather.c', 'photons_ways.c', 'targets.c']
 
 # The picture.
+ray_sources += ['film.c', 'overlay.c', 'refinement.c', 'tracer.c', 'tracer_reach.c']
 
 ray_dep = declare_dependency(
   link_with: static_library('ray', ray_sources, link_whole: ray_kernels, dependencies: mesh_dep),

@@ -10,3 +10,11 @@ test('sets-rays', executable('test_sets_rays', '../sets/test_rays.c', dependenci
 # Photons.
 
 # The picture.
+test('ray-picture',
+  executable('test_ray_picture', 'test_picture.c',
+    dependencies: [staging_dep, ray_dep],
+    link_args: ['-Wl,--wrap=malloc,--wrap=work_yield,--wrap=world_nearest,--wrap=world_nearest_bundle'],
+  ),
+  suite: 'threads',
+  timeout: 120,
+)

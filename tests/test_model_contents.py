@@ -199,6 +199,23 @@ def test_keys_override_textures(daemon, show):
     assert quarters(show(model, "texture=")) == [(255, 255, 255)] * 4
 
 
+def test_glass_and_the_keys_for_tracing_reach_the_daemon(daemon, tmp_path):
+    def sent(extensions, *keys):
+        model = Gltf()
+        model.material["extensions"] = {f"KHR_materials_{name}": value for name, value in extensions.items()}
+        (tmp_path / "m.gltf").write_text(json.dumps(model))
+        lines = daemon.ctl("--print", "model", tmp_path / "m.gltf", *keys).stdout.splitlines()
+        return {word for line in lines if line.startswith(("material", "scene")) for word in line.split()}
+
+    glass = {"transmission": {"transmissionFactor": 0.75}, "ior": {"ior": 1.25}}
+    assert sent(glass) >= {"transmit=0.75", "ior=1.25", "alpha=opaque", "metallic=1"}
+    assert "ior=10" in sent({"ior": {"ior": 0}}) and "ior=1" in sent({"ior": {"ior": 0.5}})
+    patchy = {"transmission": {"transmissionFactor": 1, "transmissionTexture": {"index": 0}}}
+    assert "transmit=1" not in sent(patchy)
+    keys = {"reflect=0.25", "transmit=1", "ior=2", "render=photon", "passes=3", "shadows=volume"}
+    assert sent(glass, *keys) >= keys | {"metallic=0", "roughness=0"}
+
+
 def test_a_texture_is_sent_once_reduced_and_not_left_behind(daemon, show, tmp_path):
     model = Gltf()
     model.paint({"uri": uri(png(side=2400))})

@@ -4,8 +4,8 @@
 
 enum { NEAREST = 9728, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
 
-/* Clear glass keeps this much alpha, or it could not be seen. */
-static const double glass_alpha = 0.25;
+/* Of the key `ior`. It also stands for glTF's 0, which means infinity. */
+static const double highest_ior = 10;
 
 static struct model_image *read_image(struct gltf *gltf, const json_t *reference)
 {
@@ -108,13 +108,19 @@ static void read_alpha(const json_t *source, struct rasterd_material *keys)
     keys->cutoff = read_factor(source, "alphaCutoff", 0.5);
     if (keys->alpha == RASTERD_ALPHA_OPAQUE)
         keys->color.a = 1;
+}
 
+/* There is no map for transmission, and a factor that was meant for one would make the whole surface glass.
+ */
+static void read_glass(const json_t *source, struct rasterd_material *keys)
+{
     const json_t *glass = extension(source, "KHR_materials_transmission");
-    double transmission = read_factor(glass, "transmissionFactor", 0).value;
-    if (transmission > 0 && !member(glass, "transmissionTexture") && keys->alpha != RASTERD_ALPHA_MASK) {
-        keys->alpha = RASTERD_ALPHA_BLEND;
-        keys->color.a *= (float)(1 - (1 - glass_alpha) * transmission);
-    }
+    if (glass && !member(glass, "transmissionTexture"))
+        keys->transmit = read_factor(glass, "transmissionFactor", 0);
+    const json_t *index = member(extension(source, "KHR_materials_ior"), "ior");
+    const double ior = number_or(index, 1.5);
+    if (index)
+        keys->ior = RASTERD_NUMBER(ior == 0 ? highest_ior : fmin(fmax(ior, 1), highest_ior));
 }
 
 static void read_material(struct gltf *gltf, const json_t *source, struct model_material *material)
@@ -147,6 +153,7 @@ static void read_material(struct gltf *gltf, const json_t *source, struct model_
                                              ? 0.5
                                              : 1 - read_factor(glossy, "glossinessFactor", 1).value;
     read_alpha(source, &material->keys);
+    read_glass(source, &material->keys);
 }
 
 void gltf_read_materials(struct gltf *gltf)

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "clients/loader/emit.h"
 #include "clients/loader/model_send.h"
 
@@ -22,7 +24,9 @@ static struct rasterd_material file_keys(const struct model_mesh *mesh, const st
         keys.color = RASTERD_RGB(1, 1, 1);
         keys.alpha = RASTERD_ALPHA_OPAQUE;
     } else if (!user->shading && !user->specular.given && !user->shininess.given && !user->texture) {
-        keys.color = RASTERD_RGB(bare_grey, bare_grey, bare_grey);
+        const float whiteness = (float)fmax(user->reflect.value, user->transmit.value);
+        const float grey = whiteness + (1 - whiteness) * bare_grey;
+        keys.color = RASTERD_RGB(grey, grey, grey);
     }
     if (mesh->corners < 3)
         keys.shading = RASTERD_SHADING_UNLIT;
@@ -38,6 +42,8 @@ static void make_room(struct rasterd_material *keys, const struct rasterd_model 
         keys->shading = RASTERD_SHADING_PHONG;
     if (user->metallic.given || user->roughness.given || user->emissive.given)
         keys->shading = RASTERD_SHADING_PBR;
+    if (user->transmit.value > 0)
+        keys->metallic = keys->roughness = RASTERD_NUMBER(0);
     if ((user->color.given && user->color.a < 1) || (user->texture && *user->texture))
         keys->alpha = RASTERD_ALPHA_AUTO;
 }
@@ -48,7 +54,7 @@ static bool wants_map(const struct rasterd_material *keys, const struct rasterd_
         return false;
     if (map == MAP_COLOR)
         return !user->color.given;
-    if (map == MAP_METAL_ROUGH && (user->metallic.given || user->roughness.given))
+    if (map == MAP_METAL_ROUGH && (user->metallic.given || user->roughness.given || user->transmit.value > 0))
         return false;
     return keys->shading == RASTERD_SHADING_PBR;
 }

@@ -25,7 +25,7 @@ model_dep = declare_dependency(
     'scene_ground.c',
     'scene_map.c',
     'scene_material.c',
-    'scene_reach.c',
+    'scene_preview.c', 'scene_reach.c',
     'scene_render.c',
     'scene_shapes.c',
     'spot.c',

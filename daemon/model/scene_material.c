@@ -1,5 +1,6 @@
 #include "model/scene_material.h"
 
+#include <math.h>
 #include <string.h>
 
 const struct scene_material scene_default_material = {
@@ -24,13 +25,14 @@ void scene_material_resolve(struct scene_material *material)
     const struct image *texture = look->maps[MAP_COLOR].image;
     bool mapped_metal = look->maps[MAP_METAL_ROUGH].image != NULL;
 
-    /* A map is multiplied by a key, which is not to change it unasked. */
-    if (!(material->given & SCENE_GIVEN_COLOR))
-        memcpy(look->color, texture ? white : plain->color, sizeof(look->color));
+    /* A map is multiplied by a key, which is not to change it unasked. Nor is it to tint or frost glass. */
+    const float whiteness = texture ? 1 : fmaxf(look->reflect, look->transmit);
+    for (int k = 0; k < 4 && !(material->given & SCENE_GIVEN_COLOR); k++)
+        look->color[k] = whiteness + (1 - whiteness) * plain->color[k];
     if (!(material->given & SCENE_GIVEN_METALLIC))
         look->metallic = mapped_metal ? 1 : plain->metallic;
     if (!(material->given & SCENE_GIVEN_ROUGHNESS))
-        look->roughness = mapped_metal ? 1 : plain->roughness;
+        look->roughness = mapped_metal ? 1 : look->transmit > 0 ? 0 : plain->roughness * (1 - look->reflect);
     if (!(material->given & SCENE_GIVEN_EMISSIVE))
         memcpy(look->emissive, look->maps[MAP_EMISSIVE].image ? white : black, sizeof(look->emissive));
 

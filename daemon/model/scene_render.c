@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "model/scene_flat.h"
+#include "model/scene_preview.h"
 
 int scene_render(struct scene *scene, int width, int height, struct scene_moment *moment, enum isa isa,
                  struct work *work, struct sheet **sheet)
@@ -8,7 +8,7 @@ int scene_render(struct scene *scene, int width, int height, struct scene_moment
     struct scene_flat flat;
     int error = scene_flatten(&flat, scene, width, height, *moment, work);
     if (!error)
-        error = view_render(&flat.view, isa, scene_budget(scene), work, sheet);
+        error = scene_preview_render(&flat, isa, sheet);
     if (!error)
         *moment = flat.moment;
     scene_flat_finish(&flat);

@@ -1,0 +1,96 @@
+#include "model/scene_preview.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "mesh/cluster.h"
+
+/* What shows through colourless glass. The rest stands for its reflections, or it could not be seen. */
+static const float clearest = 0.85F;
+/* With less studio than this to reflect, metal would be black. */
+static const float dim_studio = 0.1F;
+
+/* Polished metal where there is a studio. Otherwise it mirrors surroundings half as bright as itself. */
+static void imitate_mirror(const struct view *view, struct material *look)
+{
+    const float rest = 1 - look->reflect;
+    if (look->reflect < 0.5F || view->environment * view->exposure < dim_studio) {
+        for (int k = 0; k < 3; k++)
+            look->color[k] *= (1 + rest) / 2;
+        return;
+    }
+    const bool was_pbr = look->shading == SHADING_PBR;
+    for (int kind = MAP_COLOR + 1; kind < MAP_COUNT; kind++)
+        if (!was_pbr || kind == MAP_METAL_ROUGH)
+            look->maps[kind].image = NULL;
+    for (int k = 0; k < 3; k++)
+        look->emissive[k] *= was_pbr ? rest : 0;
+    look->shading = SHADING_PBR;
+    look->metallic = look->reflect + rest * look->metallic;
+    look->roughness = was_pbr ? look->roughness * rest : 0;
+}
+
+/* Blending cannot tint what is behind, so the deeper the colour, the more of it covers that. */
+static void imitate_glass(struct material *look)
+{
+    const bool metal = look->shading == SHADING_PBR && !look->maps[MAP_METAL_ROUGH].image;
+    const float glass = (1 - look->reflect) * look->transmit * (metal ? 1 - look->metallic : 1);
+    if (glass == 0)
+        return;
+    const float *color = look->color;
+    const float lightness =
+        (fminf(fminf(color[0], color[1]), color[2]) + fmaxf(fmaxf(color[0], color[1]), color[2])) / 2;
+    const float cover = 1 - glass * clearest * fminf(lightness, 1);
+    look->color[3] = (look->alpha == ALPHA_OPAQUE ? 1 : look->color[3]) * cover;
+    look->alpha = ALPHA_BLEND;
+    look->specular = fminf(look->specular, 1e30F) / cover;
+}
+
+static bool needs_stand_in(const struct instance *instance)
+{
+    return (instance->material->reflect > 0 || instance->material->transmit > 0) &&
+           instance->mesh->topology == TOPOLOGY_TRIANGLES;
+}
+
+/* Counts the stand-ins, and puts them in place unless there is no array. A run of instances shares one. */
+static int walk(struct scene_flat *flat, struct material *stand_ins, size_t *count)
+{
+    const struct material *last = NULL;
+    int error = 0;
+    *count = 0;
+    for (size_t i = 0; i < flat->view.instance_count && !error; i++) {
+        struct instance *instance = &flat->instances[i];
+        error = scene_flat_step(flat);
+        if (!needs_stand_in(instance))
+            continue;
+        const bool fresh = instance->material != last;
+        last = instance->material;
+        *count += fresh;
+        if (!stand_ins)
+            continue;
+        struct material *look = &stand_ins[*count - 1];
+        instance->material = look;
+        if (!fresh)
+            continue;
+        *look = *last;
+        imitate_glass(look);
+        imitate_mirror(&flat->view, look);
+    }
+    return error;
+}
+
+int scene_preview_render(struct scene_flat *flat, enum isa isa, struct sheet **sheet)
+{
+    struct budget *budget = scene_budget(flat->scene);
+    struct material *stand_ins = NULL;
+    size_t count;
+    int error = walk(flat, NULL, &count);
+    if (!error && count > 0) {
+        stand_ins = budget_alloc_array(budget, count, sizeof *stand_ins);
+        error = stand_ins ? walk(flat, stand_ins, &count) : -ENOMEM;
+    }
+    if (!error)
+        error = view_render(&flat->view, isa, budget, flat->work, sheet);
+    budget_free(stand_ins);
+    return error;
+}

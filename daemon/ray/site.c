@@ -2,8 +2,11 @@
 #include "ray/site_parts.h"
 
 /* Bounds on rounding, as shares of a coordinate: in the mesh, where rays are floats, and in view space. */
-#define MESH_ROUNDING 0x1p-20
+#define MESH_ROUNDING 0x1p-19
 #define VIEW_ROUNDING 0x1p-44
+/* As shares of an instance's size: one this thin is flat, and the world gives it a thickness below that. */
+#define FLAT 0x1p-30
+#define FLAT_GAP 0x1p-25
 /* A site keeps this many gaps from its triangle's edges, or in a corner it might lie behind the next wall. */
 #define EDGE_GAPS 4
 /* The sine of the angle between a face and its normals past which it stands for no smooth surface. */
@@ -87,8 +90,15 @@ static void find_place(struct site *site, const struct ray *ray)
     /* Only what the transform turns across the face counts, so a wall that is scaled thin keeps two sides. */
     const double rounding = MESH_ROUNDING * largest_coordinate(stored);
     site->gap = VIEW_ROUNDING * (largest_coordinate(site->corners) + vector_span(placement->offset));
-    for (int k = 0; k < 3; k++)
+    const float *half = site->hit.instance->mesh->bounds.half;
+    double size = 0;
+    for (int k = 0; k < 3; k++) {
         site->gap += rounding * fabs(vector_dot(placement->columns[k], site->face));
+        size += vector_span(placement->columns[k]) * half[k];
+    }
+    site->flattened = fabs(placement->volume) * vector_span(vector_of_floats(half)) < FLAT * size;
+    if (site->flattened)
+        site->gap += FLAT_GAP * size;
 
     find_weights(site, ray, edges, area);
     keep_from_edges(site->weights, stored, EDGE_GAPS * rounding);

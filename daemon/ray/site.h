@@ -33,6 +33,7 @@ struct site {
     struct vector corners[3];
     struct vector normals[3]; /* at the corners, on the ray's side */
     bool sighted;             /* the ray lies on a straight line from the camera */
+    bool flattened;           /* its transform leaves the mesh no thickness */
     struct vector paint;      /* the colour without the vertex colours */
     struct vector gloss;      /* the share of its surroundings that a PBR surface mirrors */
     double glass, plain;      /* the shares of it that are glass, and that are shaded as usual */

@@ -34,7 +34,7 @@ static bool is_pane(const struct site *site)
 {
     const struct mesh *mesh = site->hit.instance->mesh;
     const struct vector half = vector_of_floats(mesh->bounds.half);
-    return lesser(lesser(half.x, half.y), half.z) <= 1e-6 * vector_span(half) ||
+    return site->flattened || lesser(lesser(half.x, half.y), half.z) <= 1e-6 * vector_span(half) ||
            (mesh->cluster_count == 1 && mesh->clusters[0].spread < FLAT_SPREAD);
 }
 

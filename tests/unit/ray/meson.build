@@ -6,6 +6,17 @@ gallery_dep = declare_dependency(
 test('sets-rays', executable('test_sets_rays', '../sets/test_rays.c', dependencies: gallery_dep), timeout: 120)
 
 # What light does there.
+site_rig = static_library('site_rig', 'site_rig.c', dependencies: [staging_dep, ray_dep])
+foreach name : ['looks', 'optics']
+  test('ray-site-' + name,
+    executable('test_ray_site_' + name, 'test_site_@0@.c'.format(name),
+      dependencies: [staging_dep, ray_dep],
+      link_with: site_rig,
+      link_args: '-Wl,--wrap=work_yield',
+    ),
+    timeout: 120,
+  )
+endforeach
 
 # Photons.
 

@@ -1,5 +1,6 @@
 #!/usr/bin/python3
-"""Measures a spinner, `info` and taps on one core, beside a long render and a client that floods.
+"""Measures a spinner, `info` and taps on one core, beside a long render and a client that floods; and a
+ticker and a drag while a scene is refined.
 
 It prints each figure as a JSON object, for bench/run.py.
 """
@@ -22,7 +23,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from kiosk import Kiosk, Row, start  # noqa: E402
+from kiosk import Kiosk, Row, keys_of, start  # noqa: E402
 
 # Who has the spinner and the button, who renders and who floods. None is whoever runs this.
 USERS: dict[str, tuple[int | None, ...]] = {
@@ -34,6 +35,9 @@ FLOOD_LINE = "circle {:4} {:4} 8 fill=#{:06x}c0"
 REFRESH_HZ = 60
 QUESTIONS_PER_TAP = 5
 TAP_PATIENCE_SECONDS = 10
+REFINING = "refining"
+# Long enough for refinement to be under way again.
+DRAG_PAUSE_SECONDS = 0.5
 
 
 def connect(admin: Kiosk, uid: int | None, stack: ExitStack) -> Kiosk:
@@ -145,6 +149,48 @@ def measure(admin: Kiosk, users: tuple[int | None, ...], seconds: float, stack: 
     yield {"name": "Daemon's share of the core", "ours": used.percent, "unit": "%"}
 
 
+def ticker_rate(kiosk: Kiosk, seconds: float) -> tuple[float, float]:
+    """Frames a second, and the daemon's share of the core."""
+    before = kiosk.usage()
+    time.sleep(seconds)
+    used = kiosk.usage().since(before)
+    return used.frames / used.seconds, used.percent
+
+
+def time_drags(kiosk: Kiosk, seconds: float) -> list[float]:
+    """From a finger's motion, after a rest, until the display shows the scene turned."""
+    chance = random.Random(1)
+    delays = []
+    kiosk.ask("inject press x=50% y=40%")
+    for step in range(math.ceil(seconds / DRAG_PAUSE_SECONDS)):
+        time.sleep(DRAG_PAUSE_SECONDS + chance.uniform(0, 1 / REFRESH_HZ))
+        moved = time.monotonic()
+        kiosk.ask(f"inject motion x={55 - step % 2 * 5}% y=40%", sync="sync shown=on")
+        delays.append(1000 * (time.monotonic() - moved))
+    kiosk.ask("inject release")
+    return delays
+
+
+def measure_refining(kiosk: Kiosk, seconds: float) -> Iterator[Row]:
+    kiosk.ask(f'text 0 90% "{"The news of the day. " * 20}" w=100% overflow=scroll layer=news',
+              "scene shot x=25% y=10% w=50% h=60% background=#223 orbit=on passes=65536",
+              "material mirror reflect=0.7", "node ball mesh=sphere material=mirror",
+              "node floor mesh=box position=0,-1,0 scale=3,0.1,3")
+    for render, what in ("raster", "Without refinement"), ("raytrace", "Refining"):
+        kiosk.ask(f"scene shot render={render}")
+        time.sleep(1)
+        rate, share = ticker_rate(kiosk, seconds / 2)
+        memory = keys_of(next(reply for reply in kiosk.ask("stats") if reply.startswith("memory")))
+        delays = time_drags(kiosk, seconds / 2)
+        yield {"name": f"{what}: ticker's frames a second", "ours": rate, "unit": "",
+               "at_least": 0.99 * REFRESH_HZ - 4 / seconds}
+        yield {"name": f"{what}: drag, median", "ours": statistics.median(delays), "unit": "ms"}
+        yield {"name": f"{what}: drag, worst", "ours": max(delays), "unit": "ms"}
+        yield {"name": f"{what}: memory", "ours": int(memory["user_used"]) / 2**20, "unit": "MiB",
+               "at_most": int(memory["user_limit"]) >> 20}
+        yield {"name": f"{what}: daemon's share of the core", "ours": share, "unit": "%"}
+
+
 def run_case(options: argparse.Namespace, users: str, threads: str, cores: list[int]) -> None:
     os.sched_setaffinity(0, cores[-1:])
     settings = [*THREADS[threads], "--simd", options.simd]
@@ -152,19 +198,21 @@ def run_case(options: argparse.Namespace, users: str, threads: str, cores: list[
         os.sched_setaffinity(0, cores[:-1] or cores)
         # It would finish the render before it stopped.
         stack.callback(os.kill, admin.pid, signal.SIGKILL)
-        for figure in measure(admin, USERS[users], options.seconds, stack):
-            column = f"{users.replace('-', ' ').capitalize()}, {threads}"
+        refining = users == REFINING
+        for figure in (measure_refining(admin, options.seconds) if refining
+                       else measure(admin, USERS[users], options.seconds, stack)):
+            column = f"{'One user' if refining else users.replace('-', ' ').capitalize()}, {threads}"
             print(json.dumps({"part": "fairness", "column": column, **figure}), flush=True)
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="|".join(USERS), help="only these")
+    parser.add_argument("rows", nargs="*", metavar="|".join([*USERS, REFINING]), help="only these")
     parser.add_argument("--build", type=Path, required=True, help="the build folder")
     parser.add_argument("--seconds", type=float, default=10, help="of the render and the measurement (10)")
     parser.add_argument("--simd", default="auto", help="the daemon's instruction set (the best)")
     options = parser.parse_args()
-    if unknown := [row for row in options.rows if row not in USERS]:
+    if unknown := [row for row in options.rows if row not in [*USERS, REFINING]]:
         parser.error(f"there is no row '{unknown[0]}'")
     if not 0 < options.seconds <= 20:
         parser.error("--seconds takes a number above 0, up to 20")
@@ -174,8 +222,8 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     cores = sorted(os.sched_getaffinity(0))
-    for users in options.rows or USERS:
-        if any(USERS[users]) and os.geteuid() != 0:
+    for users in options.rows or [*USERS, REFINING]:
+        if any(USERS.get(users, ())) and os.geteuid() != 0:
             print(f"fairness: {users} is left out: only root can connect as others", file=sys.stderr)
             continue
         for threads in THREADS:

@@ -26,6 +26,15 @@ int64_t glides_next_change(const struct glide glides[GLIDE_COUNT], int64_t time)
     return next;
 }
 
+int64_t glides_end(const struct glide glides[GLIDE_COUNT])
+{
+    int64_t end = 0;
+    for (int i = 0; i < GLIDE_COUNT; i++)
+        if (glides[i].active)
+            end = time_max(end, tween_end(&glides[i].tween));
+    return end;
+}
+
 bool glide_is_valid(const struct glide *glide)
 {
     for (int i = 0; i < 3; i++)

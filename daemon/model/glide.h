@@ -20,6 +20,8 @@ enum { GLIDE_COUNT = 3 };
 void glide_apply(const struct glide *glide, int64_t time, double value[3]);
 /* As tween_next_change, for the soonest of them. */
 int64_t glides_next_change(const struct glide glides[GLIDE_COUNT], int64_t time);
+/* As tween_end, for the last of them; 0 if none is active. */
+int64_t glides_end(const struct glide glides[GLIDE_COUNT]);
 /* For one that was read from a checkpoint. */
 bool glide_is_valid(const struct glide *glide);
 

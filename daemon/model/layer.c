@@ -108,6 +108,7 @@ void layer_state_drop_content(struct layer_state *state)
     sheet_unref(state->pixels);
     state->reels = NULL;
     state->scene = NULL;
+    state->scene_passes = 0;
     state->scene_endings = (struct scene_endings){0};
     turning_reset(&state->turning);
     state->scene_pixels = state->pixels = NULL;

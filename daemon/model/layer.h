@@ -82,6 +82,7 @@ struct layer_state {
     struct scene *scene;
     struct sheet *scene_pixels;
     struct scene_moment scene_moment; /* that they show */
+    int scene_passes;                 /* that were traced for them; 0 if they are the rasterizer's */
     struct scene_endings scene_endings;
     struct turning turning; /* of the scene's view; server/orbit.c changes it without a draft */
     struct reels *reels;    /* between the scene and the pixels */
@@ -89,6 +90,17 @@ struct layer_state {
     int64_t expires;        /* when its ttl runs out, or 0 */
     struct tracks tracks;
     struct fade *fades[FADE_SCOPES];
+};
+
+/* The notes of server/refiner.c on a layer's scene. */
+struct refining {
+    uint64_t ticket;    /* of the refinement that suits the present picture, or 0 */
+    int64_t not_before; /* on the clock of now_ns */
+    int setbacks;       /* for want of memory, since the picture last got better */
+    int error;          /* why it was given up, or 0 */
+    size_t crowd;       /* the least of the owner's content with which it has failed, or 0 */
+    unsigned changes;   /* by commands */
+    uint64_t marks[2];  /* the tree's serial at two recent ones of those, the older first */
 };
 
 /* A layer that doesn't exist stays in the tree while a draft needs it. */
@@ -103,6 +115,7 @@ struct layer {
     struct layer_state now;
     uint64_t placed;       /* the tree's serial when its keys last changed */
     struct change *change; /* of the one draft that may be changing it */
+    struct refining refining;
     int pins;
     uint32_t exposed; /* scratch for model/exposure.c */
     bool relic;       /* a copy for a fade, in no tree; `placed` tells it from all others */

@@ -86,6 +86,7 @@ static void note_glides(struct pose *pose, const struct posed *node, bool skinne
     pose->has_glides |=
         glides[GLIDE_POSITION].active || glides[GLIDE_ROTATION].active || glides[GLIDE_SCALE].active;
     pose->until = time_min(pose->until, glides_next_change(glides, pose->time));
+    pose->rest = time_max(pose->rest, glides_end(glides));
 }
 
 /* Sets the flags, and finds when there is reason for another frame. */
@@ -109,8 +110,10 @@ static int note_changes(struct pose *pose, struct work *work)
         }
         error = node->geometry && node->skin ? work_yield(work) : pose_yield(work, i);
     }
-    if (pose->shown & POSED_PLAYING)
+    if (pose->shown & POSED_PLAYING) {
         pose->until = pose->time;
+        pose->rest = NEVER;
+    }
     return error;
 }
 
@@ -239,7 +242,7 @@ void pose_destroy(struct pose *pose, struct work *work)
 {
     if (!pose)
         return;
-    bool slow = pose->count > LARGE_NODES || pose->moves > LARGE_MOVES;
+    bool slow = work && (pose->count > LARGE_NODES || pose->moves > LARGE_MOVES);
     if (slow)
         work_stand_aside(work);
     for (size_t i = 0; i < pose->count; i++)
@@ -254,6 +257,11 @@ void pose_destroy(struct pose *pose, struct work *work)
 int64_t pose_until(const struct pose *pose)
 {
     return pose ? pose->until : NEVER;
+}
+
+int64_t pose_rest(const struct pose *pose)
+{
+    return pose ? pose->rest : 0;
 }
 
 int pose_glide(struct pose *pose, struct work *work)

@@ -10,11 +10,13 @@ struct pose;
  * pose_reach. 0, -ENOMEM or the error of work_yield.
  */
 int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose);
-/* Accepts NULL. */
+/* Both may be NULL. */
 void pose_destroy(struct pose *pose, struct work *work);
 
 /* The last time at which all that shows is still as it is, or NEVER. Accepts NULL. */
 int64_t pose_until(const struct pose *pose);
+/* As `rest` in struct scene_moment. Accepts NULL. */
+int64_t pose_rest(const struct pose *pose);
 
 /*
  * A new pose has its nodes where they were set, which is what the camera frames. This takes them to where

@@ -39,7 +39,7 @@ struct pose {
     size_t slot_count;
     const struct discs *envelope;
     unsigned shown; /* the POSED_ flags of all that shows */
-    int64_t time, until;
+    int64_t time, until, rest;
     uint64_t moves;          /* as counted against LIMIT_POSE_VERTICES */
     bool has_glides, glided; /* whether there are any, and whether they are applied */
 };

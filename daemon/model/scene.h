@@ -18,6 +18,7 @@ struct scene_moment {
 
     /* Rendering finds these out. */
     int64_t until;    /* the last time at which the scene still looks like this, or NEVER */
+    int64_t rest;     /* when the last of its motion ends: 0 without any, or NEVER */
     double elevation; /* radians of the unturned eye above the target */
 };
 

@@ -306,6 +306,7 @@ int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int h
     int error = pose_create(scene, moment.time, measured, work, &flat->pose);
     flat->moment.until =
         time_min(pose_until(flat->pose), glides_next_change(settings->glides.keys, moment.time));
+    flat->moment.rest = time_max(pose_rest(flat->pose), glides_end(settings->glides.keys));
     return error ? error : fill_view(flat);
 }
 

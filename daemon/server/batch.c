@@ -164,6 +164,7 @@ static void commit(struct batch *batch)
 {
     struct server *server = batch->connection->server;
     player_notice(server, &batch->draft);
+    refiner_notice(server, &batch->draft);
     if (video_only_plays(batch))
         checkpoint_overlook_commit(server);
     if (draft_commit(&batch->draft))

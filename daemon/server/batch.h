@@ -39,6 +39,9 @@ enum batch_stage {
     BATCH_ASKING,  /* the requests are done, and the query waits */
 };
 
+/* How far a `sync final=on` has come. */
+enum final_stage { FINAL_UNASKED, FINAL_WAITING, FINAL_REACHED };
+
 struct batch {
     struct list link;    /* in the server's queue */
     struct list sibling; /* among its connection's */
@@ -75,8 +78,10 @@ struct batch {
     bool query_waits_for_all;
     uint64_t ticket; /* of the compositor, for `sync shown=on` */
     uint64_t player_ticket;
-    int64_t asked;        /* see reel_player_has_faces */
-    int64_t patience_end; /* see queue_is_patient */
+    enum final_stage final;
+    uint64_t final_serial; /* the tree's, when it began to wait */
+    int64_t asked;         /* see reel_player_has_faces */
+    int64_t patience_end;  /* see queue_is_patient */
     struct stack *stack;
     struct parcel *picture;
 };

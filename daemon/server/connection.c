@@ -243,21 +243,32 @@ static int read_socket(struct connection *connection)
     return size < 0 ? (int)size : 0;
 }
 
+static const struct command *last_query(const struct connection *connection)
+{
+    return list_empty(&connection->batches)
+               ? NULL
+               : container_of(connection->batches.prev, struct batch, sibling)->query.command;
+}
+
 /* A screenshot waits for its client to read. Commands queued behind it would keep their layers meanwhile. */
 static bool awaits_screenshot(const struct connection *connection)
 {
-    if (list_empty(&connection->batches))
-        return false;
-    const struct command *query =
-        container_of(connection->batches.prev, struct batch, sibling)->query.command;
+    const struct command *query = last_query(connection);
     return query && query->verb->kind == VERB_SCREENSHOT;
+}
+
+/* So would those behind a `sync final=on`, which may take hours. */
+static bool awaits_final(const struct connection *connection)
+{
+    const struct command *query = last_query(connection);
+    return query && query->verb->kind == VERB_SYNC && query->sync.final == RASTERD_ON && !connection->deaf;
 }
 
 /* Takes commands for one turn. Returns whether it stopped only for want of input. */
 static bool take_commands(struct connection *connection, int64_t until)
 {
     for (unsigned count = 1; !connection->taken_all; count++) {
-        if (connection_congested(connection) || awaits_screenshot(connection))
+        if (connection_congested(connection) || awaits_screenshot(connection) || awaits_final(connection))
             return false;
         enum intake_result result = intake_next(connection);
         if (result == INTAKE_PAUSED)
@@ -283,13 +294,14 @@ static bool take_commands(struct connection *connection, int64_t until)
 
 /*
  * What a client sent before it hung up goes ahead of all that its user sends after, even if it is unread.
- * But nobody waits for a client that is still there and is not reading its replies.
+ * But nobody waits for a client that is still there and is not reading its replies, or waits itself.
  */
 static void keep_place(struct connection *connection)
 {
     struct batch *last = &connection->last;
     bool holding = !list_empty(&last->link) && last->stage == BATCH_HELD;
-    bool deserved = connection->hung_up && !connection->taken_all && !connection_congested(connection);
+    bool deserved = connection->hung_up && !connection->taken_all && !connection_congested(connection) &&
+                    !awaits_final(connection);
     if (deserved && !holding)
         queue_hold_place(last);
     else if (holding && !deserved)

@@ -180,6 +180,8 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
         return error;
 
     change->drawn = true;
+    if (scene_verbs_spare_tracing(change->state.scene, command))
+        return 0;
     struct scene *scene = draft_scene(change);
     if (!scene)
         return -ENOMEM;

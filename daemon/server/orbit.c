@@ -49,6 +49,7 @@ static void set_turning(struct server *server, struct layer *layer, struct turni
     struct layer_state *drafted = layer->change ? &layer->change->state : NULL;
     if (drafted && drafted->age == layer->now.age && drafted->turning.resets == turning.resets)
         drafted->turning = turning;
+    refiner_disturb(server, layer);
     player_follow(server, layer);
 }
 

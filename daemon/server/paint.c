@@ -86,6 +86,7 @@ static int paint_scene(struct change *change, enum isa isa, struct work *work)
         return error;
     sheet_unref(change->state.scene_pixels);
     change->state.scene_pixels = sheet;
+    change->state.scene_passes = 0;
     return sheet_share_equal(sheet, change->layer->now.scene_pixels, work);
 }
 

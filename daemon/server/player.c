@@ -53,13 +53,12 @@ static struct play *play_of(const struct server *server, const struct layer *lay
     return table_get(&server->player.by_key, key);
 }
 
-static struct scene_moment moment_of(const struct layer_state *state, int64_t time)
+struct scene_moment player_moment(const struct layer_state *state, int64_t time)
 {
     return (struct scene_moment){.time = time, .turn = turning_at(&state->turning, time), .until = NEVER};
 }
 
-/* Whether its picture is not that of this time. */
-static bool is_due(const struct layer_state *state, int64_t time)
+bool player_is_due(const struct layer_state *state, int64_t time)
 {
     const struct scene_moment *shown = &state->scene_moment;
     return time > shown->until || (time < shown->time && shown->until != NEVER) ||
@@ -78,7 +77,7 @@ static int64_t next_due(const struct layer_state *state, int64_t time)
  */
 static bool needs_play(const struct layer_state *state)
 {
-    return state->scene && (scene_orbits(state->scene) || is_due(state, NEVER));
+    return state->scene && (scene_orbits(state->scene) || player_is_due(state, NEVER));
 }
 
 /* Not from the owner's budget: a commit can't be refused any more, and layers have a limit of their own. */
@@ -135,6 +134,7 @@ static void replace_picture(struct layer_state *state, const struct play *play)
     sheet_unref(state->scene_pixels);
     state->scene_pixels = sheet_ref(play->picture);
     state->scene_moment = play->moment;
+    state->scene_passes = 0;
 }
 
 static void rendered(struct job *job, int error)
@@ -143,6 +143,8 @@ static void rendered(struct job *job, int error)
     struct server *server = play->server;
     struct layer *layer = layer_of(play);
     if (!error && layer && !play->held_job) {
+        if (layer->now.scene == play->scene)
+            refiner_disturb(server, layer);
         replace_picture(&layer->now, play);
         /* A draft that only draws over the scene would bring the older frame back. */
         if (layer->change)
@@ -172,7 +174,7 @@ static void begin_frame(struct play *play, const struct layer *layer, int64_t be
 {
     struct box place = layer_place(layer);
     play->beat = beat;
-    play->moment = moment_of(&layer->now, timeline_at(&play->server->tree.timeline, beat));
+    play->moment = player_moment(&layer->now, timeline_at(&play->server->tree.timeline, beat));
     play->paying = play->owed;
     play->owed = 0;
     play->awaited = false;
@@ -198,7 +200,7 @@ static int64_t advance(struct play *play, const struct layer *layer, struct expo
     struct server *server = play->server;
     const struct timeline *timeline = &server->tree.timeline;
     int64_t time = timeline_at(timeline, now);
-    bool due = is_due(&layer->now, time);
+    bool due = player_is_due(&layer->now, time);
     int64_t again = due ? now : timeline_when(timeline, next_due(&layer->now, time));
     if (again == NEVER || !beat.period || !can_render(layer) ||
         !compositor_has_shown(server->compositor, play->tickets[0]) || !scene_is_exposed(exposure, layer))
@@ -248,6 +250,7 @@ static void on_timer(struct timer *timer)
 
 void player_look(struct server *server)
 {
+    refiner_look(server);
     if (server->player.timer.loop && !list_empty(&server->player.plays))
         timer_start(&server->player.timer, 0);
 }
@@ -269,7 +272,7 @@ static bool hurry(struct play *play, uint64_t last)
     int64_t now = now_ns();
     if (play->scene)
         play->awaited = true;
-    else if (is_due(&layer->now, timeline_at(&play->server->tree.timeline, now)))
+    else if (player_is_due(&layer->now, timeline_at(&play->server->tree.timeline, now)))
         begin_frame(play, layer, now);
     else
         play->owed = 0;
@@ -312,7 +315,7 @@ void player_notice(struct server *server, const struct draft *draft)
         if (!change->scene_changed || !needs_play(&change->state))
             continue;
         struct play *play = provide_play(server, change->layer);
-        if (timeline->held && is_due(&change->state, timeline->held_at))
+        if (timeline->held && player_is_due(&change->state, timeline->held_at))
             note_jump(play);
     }
 }
@@ -322,6 +325,8 @@ void player_submit(struct server *server, struct draft *draft, struct job *job)
     struct play *last = NULL;
     for (size_t i = 0; i < draft->change_count; i++) {
         const struct change *change = draft->changes[i];
+        if (change->scene_changed)
+            refiner_disturb(server, change->layer);
         struct play *play =
             change->scene_changed ? play_of(server, change->layer, (char[KEY_SIZE]){0}) : NULL;
         if (play && play->scene) {
@@ -338,7 +343,7 @@ void player_submit(struct server *server, struct draft *draft, struct job *job)
     for (size_t i = 0; i < draft->change_count; i++) {
         struct layer_state *state = &draft->changes[i]->state;
         if (draft->changes[i]->scene_changed)
-            state->scene_moment = moment_of(state, time);
+            state->scene_moment = player_moment(state, time);
     }
     pool_submit(server->pool, job);
 }

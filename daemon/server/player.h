@@ -21,6 +21,10 @@ struct player {
     struct list namings; /* of tapped nodes, under way */
 };
 
+/* What a picture of a layer's scene would show at a time, and whether the one that it has is another. */
+struct scene_moment player_moment(const struct layer_state *state, int64_t time);
+bool player_is_due(const struct layer_state *state, int64_t time);
+
 /* After the checkpoint is restored. */
 void player_start(struct server *server);
 /* Starts no more frames. Ask until it is true, when none is being rendered. */

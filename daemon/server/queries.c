@@ -34,6 +34,17 @@ bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 static bool answer_sync(struct batch *batch)
 {
     struct compositor *compositor = batch->connection->server->compositor;
+    if (batch->query.command->sync.final == RASTERD_ON) {
+        struct refusal refusal;
+        int error = refiner_await(batch, &refusal);
+        if (error == -EAGAIN)
+            return false;
+        if (error) {
+            events_flush(batch->connection);
+            queries_refuse(batch, -EINVAL, &refusal);
+            return true;
+        }
+    }
     if (batch->query.command->sync.shown == RASTERD_ON) {
         if (!player_caught_up(batch->connection->server, batch->owner, &batch->player_ticket))
             return false;

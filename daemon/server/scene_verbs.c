@@ -103,9 +103,8 @@ static uint32_t premultiplied(struct rasterd_color color)
     return pixel;
 }
 
-static int apply_scene(struct scene *scene, const struct rasterd_scene *keys)
+static int apply_scene(struct scene_settings *settings, const struct rasterd_scene *keys)
 {
-    struct scene_settings *settings = scene_edit_settings(scene);
     if (keys->background.given)
         settings->background = premultiplied(keys->background);
     set_rgb(settings->ambient, keys->ambient);
@@ -146,6 +145,16 @@ int scene_check_camera(const struct scene *scene, const char *label, struct refu
         return refuse(refusal, "%s: eye= and target= must differ, but both are %g,%g,%g", label,
                       camera->eye[0], camera->eye[1], camera->eye[2]);
     return 0;
+}
+
+bool scene_verbs_spare_tracing(const struct scene *scene, const struct command *command)
+{
+    if (!scene || command->verb->kind != VERB_SCENE || scene_settings(scene)->method == METHOD_RASTER)
+        return false;
+    struct scene_settings settings;
+    memcpy(&settings, scene_settings(scene), sizeof settings);
+    apply_scene(&settings, &command->scene);
+    return memcmp((const char *)&settings, (const char *)scene_settings(scene), sizeof settings) == 0;
 }
 
 static void stop_camera_glides(struct camera_glides *glides, const struct rasterd_camera *keys)
@@ -337,7 +346,7 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
         scene_motion_forget(scene_motion(scene));
     switch (command->verb->kind) {
     case VERB_SCENE:
-        return apply_scene(scene, &command->scene);
+        return apply_scene(scene_edit_settings(scene), &command->scene);
     case VERB_CAMERA:
         if (inputs->turning)
             turning_reset(inputs->turning);

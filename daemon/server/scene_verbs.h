@@ -33,6 +33,10 @@ struct scene_inputs {
 int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal);
 
+/* Whether the command leaves a traced scene as it is, so that it needn't begin again. Accepts a NULL scene.
+ */
+bool scene_verbs_spare_tracing(const struct scene *scene, const struct command *command);
+
 /* Refuses a camera whose eye is at its target. */
 int scene_check_camera(const struct scene *scene, const char *label, struct refusal *refusal);
 

@@ -132,6 +132,7 @@ static void go_on_stopping(struct timer *timer)
     if (list_empty(&server->connections)) {
         compositor_stop(server->compositor);
         bool idle = player_stop(server);
+        idle &= refiner_stop(server);
         idle &= reel_player_stop(server);
         idle &= sweeper_stop(&server->sweeper);
         if (checkpoint_settle(server) && idle && !compositor_painting(server->compositor)) {
@@ -211,6 +212,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     idle_start(server);
     pacer_start(server);
     player_start(server);
+    refiner_start(server);
     reel_player_start(server);
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
@@ -232,6 +234,7 @@ void server_destroy(struct server *server)
     timer_stop(&server->stop_timer);
     rations_finish(&server->rations);
     player_finish(server);
+    refiner_finish(server);
     reel_player_finish(server);
     pacer_finish(server);
     checkpoint_close(server);

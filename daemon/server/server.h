@@ -16,6 +16,7 @@
 #include "server/player.h"
 #include "server/rations.h"
 #include "server/reel_player.h"
+#include "server/refiner.h"
 #include "server/routing.h"
 
 struct server {
@@ -38,6 +39,7 @@ struct server {
     struct idle idle;
     struct checkpoint checkpoint;
     struct player player;
+    struct refiner refiner;
     struct capture capture;
     struct reel_player reel_player;
     struct pacer pacer;

@@ -19,8 +19,18 @@ struct saved_glide {
 /* The value of TAG_VIEW. Nor has this. */
 struct saved_view {
     struct turning turning;
-    struct scene_moment moment;
+    struct {
+        int64_t time;
+        struct turn turn;
+        int64_t until;
+        double elevation;
+    } moment;
     int64_t first_untold, next_telling; /* of the ends of its animations */
+};
+
+/* The value of TAG_TRACED. */
+struct saved_tracing {
+    int64_t passes, rest;
 };
 
 void glides_save(struct writer *writer, const struct glide glides[GLIDE_COUNT])
@@ -57,11 +67,27 @@ void view_save(struct writer *writer, const struct layer_state *state)
     /* Serials are not kept, so an end that a new glide may have is told again rather than never. */
     const struct scene_endings *endings = &state->scene_endings;
     bool untold = endings->due && endings->begun > endings->told;
-    const struct saved_view saved = {state->turning, state->scene_moment,
+    const struct scene_moment *moment = &state->scene_moment;
+    const struct saved_view saved = {state->turning,
+                                     {moment->time, moment->turn, moment->until, moment->elevation},
                                      untold ? time_min(endings->first, endings->due) : endings->first,
                                      endings->due};
     if (state->scene)
         writer_add(writer, TAG_VIEW, &saved, sizeof saved);
+    const struct saved_tracing tracing = {state->scene_passes, moment->rest};
+    if (state->scene && scene_settings(state->scene)->method != METHOD_RASTER)
+        writer_add(writer, TAG_TRACED, &tracing, sizeof tracing);
+}
+
+static void tracing_load(const struct buffer *records, struct layer_state *state)
+{
+    struct record record;
+    struct saved_tracing saved;
+    if (!record_find(records, TAG_TRACED, &record) || record_value(&record, &saved, sizeof saved) < 0 ||
+        saved.passes < 0 || saved.passes > LIMIT_PASSES || saved.rest < 0)
+        return;
+    state->scene_passes = (int)saved.passes;
+    state->scene_moment.rest = saved.rest;
 }
 
 void view_load(const struct buffer *records, struct layer_state *state)
@@ -74,7 +100,9 @@ void view_load(const struct buffer *records, struct layer_state *state)
         saved.first_untold < 0 || saved.first_untold == NEVER)
         saved = (struct saved_view){.moment.until = scene_motion(state->scene)->any ? 0 : NEVER};
     state->turning = saved.turning;
-    state->scene_moment = saved.moment;
+    state->scene_moment = (struct scene_moment){saved.moment.time, saved.moment.turn, saved.moment.until,
+                                                .elevation = saved.moment.elevation};
+    tracing_load(records, state);
     state->scene_endings = (struct scene_endings){.first = saved.first_untold, .due = saved.next_telling};
 }
 

@@ -37,6 +37,7 @@ enum tag {
     TAG_SIZE = TAG('s', 'i', 'z', 'e'),
     TAG_TILE = TAG('t', 'i', 'l', 'e'),
     TAG_TIMELINE = TAG('t', 'i', 'm', 'e'),
+    TAG_TRACED = TAG('t', 'r', 'c', 'd'),
     TAG_UNSAVED = TAG('l', 'o', 's', 't'),
     TAG_VIEW = TAG('v', 'i', 'e', 'w'),
 };

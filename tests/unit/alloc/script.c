@@ -118,6 +118,10 @@ const struct step script[] = {
     {"dashed wires", BOXES "material m\nnode a material=m\n", {"material m wireframe=dashed scene=s\n"}},
     {"skins", SCENE CAMERA "material m wireframe=over\n", {TOGETHER("scene s\n" SKIN "node n material=m\n")}},
     {"changing a skin", SCENE CAMERA SKIN, {TOGETHER("scene s\nmorph n weights=1\nnode bone spin=9\n")}},
+    {"tracing",
+     ASSET BOXES
+     "material m texture=dots reflect=0.5\nnode a material=m\nscene s w=8 h=8 render=raytrace passes=1\n",
+     {"sync final=on\n"}},
     {"moving scene",
      BOXES,
      {TOGETHER(

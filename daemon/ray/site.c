@@ -1,4 +1,5 @@
 /* Where a site is, and how rays leave it. */
+#include "ray/lanes.h"
 #include "ray/site_parts.h"
 
 /* Bounds on rounding, as shares of a coordinate: in the mesh, where rays are floats, and in view space. */
@@ -11,6 +12,8 @@
 #define EDGE_GAPS 4
 /* The sine of the angle between a face and its normals past which it stands for no smooth surface. */
 #define MOST_LEAN 0.5
+/* And below which it is only rounding. */
+#define LEAST_LEAN 0.002
 
 struct beam site_eye_beam(const struct world *world, const struct ray *ray)
 {
@@ -48,7 +51,11 @@ static void keep_from_edges(double weights[3], const struct vector stored[3], do
 {
     const struct vector edges[3] = {vector_sub(stored[2], stored[1]), vector_sub(stored[0], stored[2]),
                                     vector_sub(stored[1], stored[0])};
-    const double per_length = margin / vector_span(vector_cross(edges[1], edges[2]));
+    const double area = vector_span(vector_cross(edges[1], edges[2]));
+    const double least = lesser(lesser(weights[0], weights[1]), weights[2]);
+    if (least * area > (vector_span(edges[1]) + vector_span(edges[2])) * margin)
+        return;
+    const double per_length = margin / area;
     double sum = 0;
     for (int k = 0; k < 3; k++) {
         weights[k] = greater(weights[k], lesser(vector_span(edges[k]) * per_length, 0.25));
@@ -58,9 +65,10 @@ static void keep_from_edges(double weights[3], const struct vector stored[3], do
         weights[k] *= 1 / sum;
 }
 
-static double largest_coordinate(const struct vector corners[3])
+static inline double largest_coordinate(const struct vector corners[3])
 {
     double largest = 0;
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
         largest =
             greater(greater(fabs(corners[k].x), fabs(corners[k].y)), greater(fabs(corners[k].z), largest));
@@ -68,7 +76,7 @@ static double largest_coordinate(const struct vector corners[3])
 }
 
 /* `otherwise` if it has no direction, or a length out of range. */
-static struct vector unit_or(struct vector v, struct vector otherwise)
+static inline struct vector unit_or(struct vector v, struct vector otherwise)
 {
     const double square = vector_dot(v, v);
     return isnormal(square) ? vector_scale(v, 1 / sqrt(square)) : otherwise;
@@ -79,6 +87,7 @@ static void find_place(struct site *site, const struct ray *ray)
     const struct placement *placement = site->placement;
     struct vector stored[3];
     cluster_triangle(site->hit.cluster, site->hit.triangle, stored);
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
         site->corners[k] = placement_apply(placement, stored[k]);
     const struct vector edges[2] = {vector_sub(site->corners[1], site->corners[0]),
@@ -92,6 +101,7 @@ static void find_place(struct site *site, const struct ray *ray)
     site->gap = VIEW_ROUNDING * (largest_coordinate(site->corners) + vector_span(placement->offset));
     const float *half = site->hit.instance->mesh->bounds.half;
     double size = 0;
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         site->gap += rounding * fabs(vector_dot(placement->columns[k], site->face));
         size += vector_span(placement->columns[k]) * half[k];
@@ -105,20 +115,25 @@ static void find_place(struct site *site, const struct ray *ray)
     site->position = site_blend(site, site->corners);
 }
 
+/* With a corner in each lane. */
 static void find_normals(struct site *site)
 {
     if (site->material->shading == SHADING_FLAT) {
         site->normal = site->normals[0] = site->normals[1] = site->normals[2] = site->face;
         return;
     }
-    const struct vector *rows = site->placement->normal_rows;
-    for (int k = 0; k < 3; k++) {
-        const struct vector own =
-            vector_scale(site_corner_vector(site, STREAM_NORMAL, k), site->hit.back ? -1 : 1);
-        const struct vector turned =
-            vector_step(vector_step(vector_scale(rows[0], own.x), rows[1], own.y), rows[2], own.z);
-        site->normals[k] = unit_or(turned, site->face);
+    struct triple turned = {0};
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        const int stream = STREAM_NORMAL + axis;
+        const vf32 own = {site_corner_value(site, stream, 0), site_corner_value(site, stream, 1),
+                          site_corner_value(site, stream, 2)};
+        turned = triple_madd(lanes_spread(site->placement->normal_rows[axis]), own, turned);
     }
+    turned = triple_scale(turned, triple_inverse_length(turned) * (site->hit.back ? -1.0F : 1.0F));
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++)
+        site->normals[k] = (struct vector){turned.x[k], turned.y[k], turned.z[k]};
     site->normal = unit_or(site_blend(site, site->normals), site->face);
 }
 
@@ -151,12 +166,14 @@ struct ray site_shadow_ray(const struct site *site, struct vector direction)
 {
     struct ray ray = {vector_step(site->position, site->face, site->gap), direction, 0, INFINITY, RAY_LIGHT};
     double upright = 1;
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
         upright = lesser(vector_dot(site->normals[k], site->face), upright);
     const double rise = greater(vector_dot(direction, site->face), 0), lean2 = 1 - upright * upright;
-    if (rise * rise >= lean2 || upright < 0 || lean2 > MOST_LEAN * MOST_LEAN)
+    if (rise * rise >= lean2 - LEAST_LEAN * LEAST_LEAN || upright < 0 || lean2 > MOST_LEAN * MOST_LEAN)
         return ray;
     const double share = lesser(2 - 2 * rise / sqrt(lean2), 1);
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         const double depth = vector_dot(vector_sub(site->corners[k], site->position), site->normals[k]);
         ray.origin = vector_step(ray.origin, site->normals[k], greater(depth, 0) * site->weights[k] * share);

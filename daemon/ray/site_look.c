@@ -35,6 +35,7 @@ static void find_steps(const struct site *site, struct vector steps[2])
     } else {
         find_across(site->arrival, steps);
     }
+#pragma GCC unroll 2
     for (int i = 0; i < 2; i++)
         steps[i] = vector_scale(steps[i], width);
 }
@@ -43,6 +44,7 @@ static void aim(struct sampler *sampler, const struct site *site)
 {
     const int stream = site->hit.instance->mesh->stream_count - 2;
     struct vector uvs[3], steps[2], changes[2];
+#pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
         uvs[k] = (struct vector){site_corner_value(site, stream, k), site_corner_value(site, stream + 1, k)};
     const struct vector at = site_blend(site, uvs);
@@ -55,6 +57,7 @@ static void aim(struct sampler *sampler, const struct site *site)
                         grow2 = vector_cross(edge1, site->arrival);
     const double per_area = 1 / vector_dot(edge1, grow1);
     find_steps(site, steps);
+#pragma GCC unroll 2
     for (int i = 0; i < 2; i++)
         changes[i] = vector_step(vector_scale(to1, vector_dot(steps[i], grow1) * per_area), to2,
                                  vector_dot(steps[i], grow2) * per_area);
@@ -100,6 +103,7 @@ static void find_color(struct site *site, struct sampler *sampler)
     if (site->hit.instance->mesh->colored) {
         struct vector tints[3];
         double opacity = 0;
+#pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
             tints[k] = site_corner_vector(site, STREAM_COLOR, k);
             opacity += site->weights[k] * site_corner_value(site, STREAM_COLOR + 3, k);

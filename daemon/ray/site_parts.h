@@ -50,7 +50,7 @@ static inline struct vector site_blend(const struct site *site, const struct vec
     return vector_step(vector_step(sum, at_corners[1], site->weights[1]), at_corners[2], site->weights[2]);
 }
 
-static inline double site_corner_value(const struct site *site, int stream, int corner)
+static inline float site_corner_value(const struct site *site, int stream, int corner)
 {
     const struct cluster *cluster = site->hit.cluster;
     return cluster_stream(cluster, stream)[cluster_corners(cluster, corner)[site->hit.triangle]];

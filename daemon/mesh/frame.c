@@ -141,7 +141,9 @@ void frame_place(const struct frame *frame, const struct instance *instance, str
     placement->volume = vector_dot(rows[0], columns[0]);
 }
 
-bool frame_sees(const struct frame *frame, const struct instance *instance, double margin)
+/* With a lamp, a side counts only if the box's shadow leads away from it. */
+static bool sees(const struct frame *frame, const struct instance *instance, double margin,
+                 const struct lamp *lamp)
 {
     const struct bounds *bounds = &instance->mesh->bounds;
     struct placement placement;
@@ -162,8 +164,20 @@ bool frame_sees(const struct frame *frame, const struct instance *instance, doub
         for (int k = 0; k < 3; k++)
             reach += fabs(vector_dot(sides[i].normal, placement.columns[k])) *
                      (bounds->half[k] + 1e-6 * fabsf(bounds->centre[k]));
-        if (middle + sides[i].offset + reach < -1e-3 * (reach + fabs(middle)))
+        bool returns = lamp && vector_dot(sides[i].normal, vector_of_floats(lamp->from)) <
+                                   (lamp->point ? middle + reach : 0);
+        if (!returns && middle + sides[i].offset + reach < -1e-3 * (reach + fabs(middle)))
             return false;
     }
     return true;
+}
+
+bool frame_sees(const struct frame *frame, const struct instance *instance, double margin)
+{
+    return sees(frame, instance, margin, NULL);
+}
+
+bool frame_sees_shadow(const struct frame *frame, const struct instance *instance, const struct lamp *lamp)
+{
+    return sees(frame, instance, 0, lamp);
 }

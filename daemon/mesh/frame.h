@@ -19,15 +19,16 @@ struct lamp {
     float color[3];
     float linear[3]; /* the colour's hue decoded from sRGB, at the same intensity */
     bool point, spot;
-    float axis[3], cone_offset; /* a spot's strength is the square of axis . toward + cone_offset, up to 1 */
-    struct shadow *shadow;      /* or NULL */
-    float radius;               /* in view space, or the tangent of the angle */
+    float axis[3], cone_offset;  /* a spot's strength is the square of axis . toward + cone_offset, up to 1 */
+    struct shadow *shadow;       /* or NULL */
+    const struct volume *volume; /* or NULL */
+    float radius;                /* in view space, or the tangent of the angle */
 };
 
 /* What it costs to light something by it, where a plain lamp costs 1. */
 static inline size_t lamp_effort(const struct lamp *lamp)
 {
-    return lamp->shadow ? 12 : 1;
+    return lamp->shadow ? 12 : lamp->volume ? 3 : 1;
 }
 
 /* Read by all threads of one view_render. */
@@ -64,6 +65,8 @@ void frame_place(const struct frame *frame, const struct instance *instance, str
 
 /* False only if the instance's box lies wholly out of view, by more than `margin` pixels. */
 bool frame_sees(const struct frame *frame, const struct instance *instance, double margin);
+/* False only if its box's shadow does too. */
+bool frame_sees_shadow(const struct frame *frame, const struct instance *instance, const struct lamp *lamp);
 
 static inline double frame_depth(const struct frame *frame, double z)
 {

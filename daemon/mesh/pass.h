@@ -10,10 +10,17 @@ enum pass {
     PASS_MASKED,  /* they take samples only in pixels whose alpha reaches the cutoff */
     PASS_BLENDED, /* after all the others, and without taking samples */
     PASS_DEPTH,   /* into a depth map */
+    PASS_COUNTED, /* into the stencil, as the near end of a shadow volume */
 };
 
 /* In a depth map a blended surface counts where it has this much alpha. */
 #define BLENDED_CUTOFF 0.5F
+
+/* The least alpha that takes a sample in PASS_MASKED. Interpolation may round one such as 1 to just below. */
+static inline float material_cutoff(const struct material *material)
+{
+    return (material->alpha == ALPHA_MASK ? material->alpha_cutoff : BLENDED_CUTOFF) - 1e-4F;
+}
 
 /* In a drawing no shading tells a face's back from its front, so either hides what is behind it. */
 static inline bool material_has_backs(const struct material *material)

@@ -4,10 +4,11 @@
 #include "mesh/bins.h"
 #include "mesh/depth.h"
 
-/* One thread's memory, from the bins' budget. The caller frees both parts. */
+/* One thread's memory, from the bins' budget. The caller frees all parts. */
 struct scratch {
-    void *canvas; /* of canvas_size; it needs no initialization */
-    void *layers; /* NULL until draw_bin needs it */
+    void *canvas;  /* of canvas_size; it needs no initialization */
+    void *layers;  /* NULL until draw_bin needs it */
+    void *stencil; /* likewise */
 };
 
 /* Both functions give 0, -ENOMEM or the error of work_yield. */

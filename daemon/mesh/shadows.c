@@ -6,6 +6,7 @@
 #include "mesh/pass.h"
 #include "mesh/slices.h"
 #include "mesh/toll.h"
+#include "mesh/volumes.h"
 
 #define BOX_TRIANGLES 12
 
@@ -19,9 +20,19 @@ struct casting {
     uint64_t *toll; /* unless it is NULL, triangles are only counted */
 };
 
-static bool casts(const struct instance *instance)
+static bool casts(const struct view *view, const struct instance *instance, const struct light *light)
 {
-    return instance->mesh->cluster_count && material_pass(instance->material, true) != PASS_NONE;
+    return instance->mesh->cluster_count && material_pass(instance->material, true) != PASS_NONE &&
+           (view->shadows == SHADOWS_MAP || volumes_leave_to_map(instance, light));
+}
+
+static bool needs_maps(const struct view *view)
+{
+    const struct light sun = {LIGHT_DIRECTIONAL};
+    for (size_t i = 0; view->shadows && i < view->instance_count; i++)
+        if (casts(view, &view->instances[i], &sun))
+            return true;
+    return false;
 }
 
 static bool is_plain(const struct mesh *mesh)
@@ -146,13 +157,14 @@ static int draw_cascade(const struct casting *job, const struct shadow_window *w
     return error ? error : depth_map_init(&cascade->depths, &from_light, job->isa, job->budget, work);
 }
 
-static int choose_casters(struct casting *job, const struct lamp *lamp, struct work *work)
+static int choose_casters(struct casting *job, size_t light, const struct lamp *lamp, struct work *work)
 {
-    const struct instance *instances = job->scenery.frame->view->instances;
+    const struct view *view = job->scenery.frame->view;
+    const struct instance *instances = view->instances;
     struct crate *crates = job->scenery.crates;
     int error = 0;
     for (size_t i = 0; i < job->scenery.count && !error; i++) {
-        crates[i].casts = casts(&instances[i]);
+        crates[i].casts = casts(view, &instances[i], &view->lights[light]);
         error = slice_yield(work, i);
     }
     if (!error)
@@ -168,7 +180,7 @@ static int choose_casters(struct casting *job, const struct lamp *lamp, struct w
 
 static int draw_shadow(struct casting *job, size_t light, struct lamp *lamp, struct work *work)
 {
-    int error = choose_casters(job, lamp, work);
+    int error = choose_casters(job, light, lamp, work);
     if (error)
         return error;
     struct shadow_window windows[CASCADE_LIMIT];
@@ -193,12 +205,12 @@ static int draw_shadow(struct casting *job, size_t light, struct lamp *lamp, str
 static int cast_all(struct frame *frame, struct casting job, struct work *work)
 {
     const struct view *view = frame->view;
-    if (!view->shadows || !view->instance_count)
+    if (!needs_maps(view))
         return 0;
     job.scenery.frame = frame;
     int error = pack_crates(&job, work);
     for (size_t i = 0; i < view->light_count && !error; i++) {
-        if (view->shadows == SHADOWS_MAP && view_shades(view, &view->lights[i]))
+        if (view->lights[i].type != LIGHT_POINT && view_shades(view, &view->lights[i]))
             error = draw_shadow(&job, i, &frame->lamps[i], work);
         if (!error)
             error = work_yield(work);

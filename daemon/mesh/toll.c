@@ -13,7 +13,7 @@ bool toll_is_due(const struct view *view, size_t view_count)
     return clusters * CLUSTER_TRIANGLES * view_count > LIMIT_VIEW_TRIANGLES;
 }
 
-static uint64_t triangle_count(const struct mesh *mesh)
+uint64_t toll_of_mesh(const struct mesh *mesh)
 {
     size_t count = mesh->cluster_count;
     return count ? (count - 1) * CLUSTER_TRIANGLES + mesh->clusters[count - 1].triangle_count : 0;
@@ -26,7 +26,7 @@ int toll_triangles(const struct frame *frame, uint64_t *total, struct work *work
         const struct instance *instance = &frame->view->instances[i];
         if (material_pass(instance->material, frame->depth_only) != PASS_NONE &&
             frame_sees(frame, instance, 0))
-            *total += triangle_count(instance->mesh);
+            *total += toll_of_mesh(instance->mesh);
         error = *total > LIMIT_VIEW_TRIANGLES ? -EXCESS_TRIANGLES : slice_yield(work, i);
     }
     return error;

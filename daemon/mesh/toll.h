@@ -7,6 +7,9 @@
  */
 bool toll_is_due(const struct view *view, size_t view_count);
 
+/* How many triangles it has. */
+uint64_t toll_of_mesh(const struct mesh *mesh);
+
 /* These return 0, an excess or the error of work_yield. The first adds to `total`. */
 int toll_triangles(const struct frame *frame, uint64_t *total, struct work *work);
 /* The instances that have strokes must have their wires. */

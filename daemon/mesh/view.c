@@ -9,6 +9,7 @@
 #include "mesh/shadows.h"
 #include "mesh/slices.h"
 #include "mesh/toll.h"
+#include "mesh/volumes.h"
 
 /* Shared by the threads of one view_render; each has its own canvas and writes only its bins' cells. */
 struct rendering {
@@ -61,14 +62,13 @@ static int draw_bins(struct rendering *job, const struct frame *frame, struct bu
     return error ? error : work_in_regions(work, busy_count, draw_bin, job);
 }
 
-static int pay_toll(struct frame *frame, struct budget *budget, struct work *work)
+static int pay_toll(struct frame *frame, uint64_t *triangles, struct budget *budget, struct work *work)
 {
     const struct view *view = frame->view;
     if (!toll_is_due(view, 1 + (frame->shadowed ? view->light_count * CASCADE_LIMIT : 0)))
         return 0;
-    uint64_t triangles = 0;
-    int error = toll_triangles(frame, &triangles, work);
-    return error ? error : shadows_toll(frame, &triangles, budget, work);
+    int error = toll_triangles(frame, triangles, work);
+    return error ? error : shadows_toll(frame, triangles, budget, work);
 }
 
 static int render(const struct view *view, enum isa isa, struct budget *budget, struct work *work,
@@ -81,7 +81,10 @@ static int render(const struct view *view, enum isa isa, struct budget *budget, 
     if (error)
         return error;
     struct rendering job = {.kernels = ISA_SELECT(isa, raster_kernels)};
-    error = pay_toll(&frame, budget, work);
+    uint64_t triangles = 0;
+    error = pay_toll(&frame, &triangles, budget, work);
+    if (!error)
+        error = volumes_init(&frame, triangles, budget, work);
     if (!error)
         error = shadows_init(&frame, isa, budget, work);
     if (!error)
@@ -94,11 +97,13 @@ static int render(const struct view *view, enum isa isa, struct budget *budget, 
     for (int slot = 0; slot < POOL_MAX_WIDTH; slot++) {
         budget_free(job.scratches[slot].canvas);
         budget_free(job.scratches[slot].layers);
+        budget_free(job.scratches[slot].stencil);
     }
     budget_free(job.busy);
     lines_finish(&job.lines, work);
     bins_finish(&job.bins);
     shadows_finish(&frame);
+    volumes_finish(&frame);
     frame_finish(&frame);
     if (error)
         sheet_unref(job.sheet);

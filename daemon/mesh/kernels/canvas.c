@@ -4,6 +4,7 @@
 #include "mesh/clip.h"
 #include "mesh/kernels/facets.h"
 #include "mesh/kernels/hidden.h"
+#include "mesh/kernels/stencil.h"
 #include "mesh/kernels/strokes.h"
 
 /* The most facets that one cluster can make, and one that is written but not used. */
@@ -25,6 +26,7 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     facets_reset(canvas);
     canvas->blending = canvas->has_blended = false;
     canvas->layers = NULL;
+    canvas->crowded = false;
     canvas->work = work;
     canvas->effort = 0;
     canvas->error = 0;
@@ -46,6 +48,12 @@ static struct box visit_box(const struct canvas *canvas, const struct visit *vis
     return (struct box){box.x0 - bin.x0, box.y0 - bin.y0, box.x1 - bin.x0, box.y1 - bin.y0};
 }
 
+static void free_facets(struct canvas *canvas)
+{
+    canvas->crowded |= canvas->scouting;
+    (canvas->scouting ? facets_reset : pixels_shade)(canvas);
+}
+
 static void draw_cluster(struct canvas *canvas, const struct visit *visit)
 {
     const struct instance *instance = &canvas->frame->view->instances[visit->instance];
@@ -58,7 +66,7 @@ static void draw_cluster(struct canvas *canvas, const struct visit *visit)
     }
     canvas->two_sided = depth_only || material_has_backs(instance->material);
     if (canvas->facet_count + CLUSTER_FACETS > FACET_LIMIT)
-        pixels_shade(canvas);
+        free_facets(canvas);
     if (canvas->error)
         return;
     canvas->overtaken = visit->instance < canvas->last_instance;
@@ -137,22 +145,48 @@ static bool draw_front_to_back(struct canvas *canvas, const struct bins *bins, i
     return true;
 }
 
-static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, struct sheet *sheet,
-                    struct work *work)
+static void draw_opaque(struct canvas *canvas, const struct bins *bins, int bin, struct work *work)
 {
-    struct canvas *canvas = scratch->canvas;
     begin(canvas, bins->frame, bin, work);
-    canvas->scratch = scratch;
-    canvas->budget = bins->budget;
     if (!draw_front_to_back(canvas, bins, bin) && !canvas->error) {
         begin(canvas, bins->frame, bin, work);
         draw_in_scene_order(canvas, bins, bin);
     }
+}
+
+/* Translucent fragments are shaded as they come, so with volumes a first round finds their depths. */
+static void draw_blended(struct canvas *canvas, const struct bins *bins, int bin)
+{
+    canvas->blending = true;
+    if (bins->frame->volumes) {
+        stencil_clear(canvas);
+        canvas->scouting = true;
+        draw_in_scene_order(canvas, bins, bin);
+        canvas->scouting = false;
+        stencil_count_peeled(canvas, bin);
+    }
+    draw_in_scene_order(canvas, bins, bin);
+}
+
+static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, struct sheet *sheet,
+                    struct work *work)
+{
+    struct canvas *canvas = scratch->canvas;
+    canvas->scratch = scratch;
+    canvas->budget = bins->budget;
+    canvas->scouting = bins->frame->volumes;
+    draw_opaque(canvas, bins, bin, work);
+    if (canvas->scouting)
+        stencil_count_opaque(canvas, bin);
+    canvas->scouting = false;
+    if (canvas->crowded && !canvas->error)
+        draw_opaque(canvas, bins, bin, work);
+    if (canvas->error)
+        return canvas->error;
     pixels_shade(canvas);
     strokes_draw(canvas, bins->lines, bin);
-    canvas->blending = true;
     if (canvas->has_blended)
-        draw_in_scene_order(canvas, bins, bin);
+        draw_blended(canvas, bins, bin);
     if (canvas->error)
         return canvas->error;
     return canvas->drawn ? resolve_bin(canvas, sheet) : 0;
@@ -162,6 +196,7 @@ static int draw_depths(void *memory, const struct bins *bins, int bin, const str
                        struct work *work)
 {
     struct canvas *canvas = memory;
+    canvas->scouting = false;
     begin(canvas, bins->frame, bin, work);
     draw_front_to_back(canvas, bins, bin);
     resolve_depths(canvas, map);

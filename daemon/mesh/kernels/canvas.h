@@ -111,6 +111,14 @@ struct canvas {
     uint32_t last_instance;     /* of those drawn so far, in the scene's order */
     bool overtaken;             /* the subject comes before that one, so it should win ties, but won't */
     bool tied;                  /* it then met its own depth in some sample; otherwise this means nothing */
+
+    /* Only with shadow volumes. */
+    struct stencil *stencil;
+    bool scouting;                    /* nothing can be shaded yet, since the stencil waits for all depths */
+    bool crowded;                     /* facets ran out meanwhile, and were dropped */
+    const struct spray *sprays;       /* that are being shaded */
+    const struct fragment *fragments; /* the same, while blending */
+
     struct scratch *scratch;
     struct budget *budget;
 

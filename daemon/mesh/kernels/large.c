@@ -3,6 +3,7 @@
 #include "mesh/kernels/facets.h"
 #include "mesh/kernels/hidden.h"
 #include "mesh/kernels/sheer.h"
+#include "mesh/kernels/stencil.h"
 
 #define SQUARE 16
 /* An edge function changes by under 2^28 within a square, so a value clamped to this keeps its sign there. */
@@ -183,6 +184,17 @@ static void scan_sheer(struct canvas *canvas, const struct shape *shape, int fac
     canvas_spend(canvas, 4 + box_width(box) * box_height(box) * samples / (16 * SIMD_LANES));
 }
 
+static void count_piece(struct canvas *canvas, int triangle, const struct point p[3])
+{
+    const int facing = facing_of(canvas->stencil->facings, triangle);
+    struct peg pegs[3];
+    for (int k = 0; k < 3; k++)
+        pegs[k] = (struct peg){p[k].x, p[k].y, p[k].depth};
+    struct wall wall;
+    if (wall_init(&wall, pegs[0], pegs[1], pegs[2], canvas->subject.placement.mirrored ? -facing : facing))
+        stencil_wall(canvas, &wall, 0, 0);
+}
+
 /* Draws the whole of one of the patch's triangles, or a piece of it. */
 static void draw_piece(struct canvas *canvas, int triangle, const struct point p[3])
 {
@@ -195,6 +207,10 @@ static void draw_piece(struct canvas *canvas, int triangle, const struct point p
     shape.pixels = find_pixels(canvas, p);
     if (box_empty(shape.pixels))
         return;
+    if (canvas->pass == PASS_COUNTED) {
+        count_piece(canvas, triangle, p);
+        return;
+    }
     set_up(&shape, p, area);
     shape.slopes.back = vi32_splat(-back);
     const float *const blends[] = {p[0].blend, p[1].blend, p[2].blend};

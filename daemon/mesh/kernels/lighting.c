@@ -1,13 +1,23 @@
 #include "mesh/kernels/lighting.h"
 
 #include "mesh/kernels/shadow.h"
+#include "mesh/kernels/stencil.h"
 
-static void find_reaches(const struct lamp *lamp, bool shadowed, struct surface *surfaces, int count)
+void lighting_dim(const struct canvas *canvas, const struct lamp *lamp, struct surface *surfaces, int count)
+{
+    if (lamp->volume)
+        stencil_dim(canvas, lamp->volume, surfaces, count);
+    if (lamp->shadow)
+        shadow_dim(lamp->shadow, surfaces, count);
+}
+
+static void find_reaches(const struct canvas *canvas, const struct lamp *lamp, bool shadowed,
+                         struct surface *surfaces, int count)
 {
     for (struct surface *s = surfaces; s < surfaces + count; s++)
         s->reach = lamp->spot ? lighting_cone(lamp, lighting_toward_lamp(lamp, s)) : vf32_splat(1);
-    if (shadowed && lamp->shadow)
-        shadow_dim(lamp->shadow, surfaces, count);
+    if (shadowed)
+        lighting_dim(canvas, lamp, surfaces, count);
 }
 
 /* Adds a lamp's diffuse light, to the ambient if it is the first. */
@@ -45,9 +55,9 @@ SIMD_INLINE void add_lamp(const struct canvas *canvas, const struct lamp *lamp, 
 {
     const struct frame *frame = canvas->frame;
     struct surface *shining[2 * RUN_LENGTH];
-    const bool dimmed = lamp->spot || (shadowed && lamp->shadow);
+    const bool dimmed = lamp->spot || (shadowed && (lamp->shadow || lamp->volume));
     if (dimmed)
-        find_reaches(lamp, shadowed, surfaces, count);
+        find_reaches(canvas, lamp, shadowed, surfaces, count);
     if (dimmed)
         add_diffuse(frame, lamp, lamp->point, true, first, surfaces, count);
     else if (lamp->point)
@@ -88,8 +98,7 @@ void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int
         const struct triple color = triple_splat(lamp->color);
         for (struct surface *s = surfaces; s < surfaces + count; s++)
             s->reach = vf32_splat(1);
-        if (lamp->shadow)
-            shadow_dim(lamp->shadow, surfaces, count);
+        lighting_dim(canvas, lamp, surfaces, count);
         for (struct surface *s = surfaces; s < surfaces + count; s++) {
             /* Never quite 0, since light interpolated from vertices reaches further than a pixel's own. */
             struct triple toward = lighting_toward_lamp(lamp, s);

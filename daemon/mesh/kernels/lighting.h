@@ -26,6 +26,7 @@ struct surface {
 };
 
 #define lighting_run SIMD_NAME(lighting_run)
+#define lighting_dim SIMD_NAME(lighting_dim)
 #define lighting_weigh_shadows SIMD_NAME(lighting_weigh_shadows)
 
 /* Lights up to twice RUN_LENGTH surfaces. Only pixels are `shadowed`. */
@@ -33,6 +34,8 @@ void lighting_run(struct canvas *canvas, struct surface *surfaces, int count, bo
 /* Sets `diffuse` to the lamps' light if nothing were in its way, and `gloss` to the part that shadows take.
  */
 void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int count);
+/* Multiplies the `reach` of the pixels that are being shaded by what the lamp's shadows let through. */
+void lighting_dim(const struct canvas *canvas, const struct lamp *lamp, struct surface *surfaces, int count);
 
 SIMD_INLINE struct triple triple_splat(const float values[3])
 {

@@ -2,7 +2,6 @@
 
 #include "mesh/kernels/brdf.h"
 #include "mesh/kernels/environment.h"
-#include "mesh/kernels/shadow.h"
 #include "mesh/kernels/tone.h"
 
 /* False if the material has no such map, or the mesh no coordinates. */
@@ -134,7 +133,8 @@ static void light_by_surroundings(const struct view *view, const struct pbr_inpu
     }
 }
 
-static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input, struct matter *matters)
+static void light_by_lamp(const struct canvas *canvas, const struct lamp *lamp, const struct pbr_input *input,
+                          struct matter *matters)
 {
     struct incidence lit[RUN_LENGTH];
     int lit_count = 0;
@@ -145,8 +145,8 @@ static void light_by_lamp(const struct lamp *lamp, const struct pbr_input *input
         surface->reach = at->strength;
         lit_count += vi32_signs(at->strength > 0) != 0;
     }
-    if (lamp->shadow) {
-        shadow_dim(lamp->shadow, input->surfaces, input->count);
+    if (lamp->shadow || lamp->volume) {
+        lighting_dim(canvas, lamp, input->surfaces, input->count);
         for (int i = 0; i < lit_count; i++)
             lit[i].strength = input->surfaces[lit[i].matter - matters].reach;
     }
@@ -164,7 +164,7 @@ void pbr_shade(struct canvas *canvas, const struct pbr_input *input, struct trip
     find_normals(frame, input, matters);
     light_by_surroundings(frame->view, input, matters);
     for (size_t i = 0; i < frame->view->light_count && !canvas->error; i++) {
-        light_by_lamp(&frame->lamps[i], input, matters);
+        light_by_lamp(canvas, &frame->lamps[i], input, matters);
         canvas_spend(canvas, (1 + lamp_effort(&frame->lamps[i])) * (size_t)input->count);
     }
     const struct triple emissive = tone_decode_bright(input->material->emissive);

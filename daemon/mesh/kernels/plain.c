@@ -158,6 +158,7 @@ static int find_only_facet(const struct spray *sprays, int count)
 void plain_run(struct canvas *canvas, const struct spray *sprays, int count, vi32 *colors)
 {
     vf32 main[2 * RUN_LENGTH][4];
+    canvas->sprays = sprays;
     const int only = find_only_facet(sprays, count);
     if (only)
         spread_main(canvas->mains[only], sprays, count, main);

@@ -67,6 +67,7 @@ enum scan_mode {
     SCAN_WATCH, /* the same, and notes ties in the canvas */
     SCAN_TRY,   /* writes nothing, and counts a tie as won */
     SCAN_SOUND, /* for a depth map; it wins nothing */
+    SCAN_COUNT, /* for a stencil: adds what stands for the facet's number where the triangle is behind */
 };
 
 /* Negative in the lanes where that has happened to some sample. */
@@ -86,6 +87,11 @@ SIMD_INLINE void scan_block(struct block *block, ptrdiff_t plane, struct scan fi
             continue;
         }
         const vf32 old = block->depth;
+        if (mode == SCAN_COUNT) {
+            block->word =
+                (vi32)((vu32)block->word + (vu32)(facet & scan_inside(at) >> 31 & (at.depth < old)));
+            continue;
+        }
         /* Selecting by what loses lets the old word stay a memory operand. */
         const vi32 loses =
             ~scan_inside(at) | (mode == SCAN_TRY ? ~(at.depth >= old) : vf32_not_above(at.depth, old));

@@ -333,6 +333,7 @@ void shading_run(struct canvas *canvas, const struct style *style, const struct 
 {
     const struct material *material = style->material;
     struct run run;
+    canvas->sprays = sprays;
     const struct image *image = start(&run, canvas, style, sprays, count);
     canvas_spend(canvas, 4 * (size_t)count);
     const bool interpolated = style->shading != SHADING_PHONG && style->shading != SHADING_PBR;

@@ -2,17 +2,11 @@
 
 #include "mesh/kernels/layers.h"
 #include "mesh/kernels/shading.h"
+#include "mesh/kernels/stencil.h"
 
-/* A block in which the triangle is nearer than what has taken some sample. */
-struct hit {
-    vi32 wins[SAMPLE_LIMIT];
-    vf32 depths[SAMPLE_LIMIT];
-    struct block *block;
-};
-
-/* Hits wait here to be shaded together, once for each pixel. */
+/* Fragments wait here to be shaded together, once for each pixel. */
 struct hits {
-    struct hit items[RUN_LENGTH];
+    struct fragment items[RUN_LENGTH];
     struct site sites[RUN_LENGTH];
     int count, facet;
 };
@@ -21,9 +15,10 @@ static void blend(struct canvas *canvas, const struct hits *hits)
 {
     const ptrdiff_t plane = canvas->plane_blocks;
     vi32 colors[RUN_LENGTH];
+    canvas->fragments = hits->items;
     shading_colors(canvas, hits->facet, hits->sites, hits->count, colors);
     for (int i = 0; i < hits->count; i++) {
-        const struct hit *hit = &hits->items[i];
+        const struct fragment *hit = &hits->items[i];
         for (int sample = 0; sample < canvas->samples; sample++)
             layers_add(canvas, &hit->block[sample * plane], hit->wins[sample], hit->depths[sample],
                        colors[i]);
@@ -32,13 +27,11 @@ static void blend(struct canvas *canvas, const struct hits *hits)
 
 static void mask(struct canvas *canvas, const struct hits *hits)
 {
-    const struct material *material = canvas->subject.instance->material;
-    const float cutoff = material->alpha == ALPHA_MASK ? material->alpha_cutoff : BLENDED_CUTOFF;
+    const float cutoff = material_cutoff(canvas->subject.instance->material);
     const ptrdiff_t plane = canvas->plane_blocks;
     for (int i = 0; i < hits->count; i++) {
-        const struct hit *hit = &hits->items[i];
-        /* Interpolation may round an alpha that equals the cutoff, such as 1, to just below it. */
-        vi32 solid = shading_alpha(canvas, hits->facet, hits->sites[i]) >= cutoff - 1e-4F;
+        const struct fragment *hit = &hits->items[i];
+        vi32 solid = shading_alpha(canvas, hits->facet, hits->sites[i]) >= cutoff;
         if (canvas->frame->depth_only) {
             block_sound(hit->block, hit->wins[0] & solid, hit->depths[0]);
             continue;
@@ -51,15 +44,21 @@ static void mask(struct canvas *canvas, const struct hits *hits)
     }
 }
 
+static void peel(struct canvas *canvas, const struct hits *hits)
+{
+    if (canvas->subject.style.shading != SHADING_UNLIT)
+        stencil_peel(canvas, hits->items, hits->count);
+}
+
 static void flush(struct canvas *canvas, struct hits *hits)
 {
     if (hits->count && !canvas->error)
-        (canvas->pass == PASS_BLENDED ? blend : mask)(canvas, hits);
+        (canvas->pass != PASS_BLENDED ? mask : canvas->scouting ? peel : blend)(canvas, hits);
     canvas_spend(canvas, (size_t)hits->count * canvas->samples);
     hits->count = 0;
 }
 
-SIMD_INLINE bool find_hit(struct canvas *canvas, struct hit *hit, struct block *block,
+SIMD_INLINE bool find_hit(struct canvas *canvas, struct fragment *hit, struct block *block,
                           const struct scan *walkers, const struct scan *offsets, int samples)
 {
     vi32 any = {0}, tied = {0};

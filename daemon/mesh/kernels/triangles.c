@@ -5,6 +5,7 @@
 #include "mesh/kernels/facets.h"
 #include "mesh/kernels/sheer.h"
 #include "mesh/kernels/specks.h"
+#include "mesh/kernels/stencil.h"
 #include "mesh/kernels/survey.h"
 
 #define CACHE_LINE 64
@@ -315,6 +316,28 @@ static __attribute__((noinline)) void scan_hiding(struct canvas *canvas, const s
     }
 }
 
+SIMD_INLINE void count_lanes(struct canvas *canvas, const struct batch *batch, int first, unsigned lanes,
+                             int samples)
+{
+    struct stencil *stencil = canvas->stencil;
+    for (; lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes), facing = facing_of(stencil->facings, first + lane);
+        struct sweep sweep = sweep_of(canvas, batch, lane, samples);
+        sweep.first = &stencil->blocks[batch->first_block[lane]];
+        scan_blocks(canvas, &sweep, samples, SCAN_COUNT,
+                    vi32_splat(batch->slopes.back[lane] ? facing : -facing));
+    }
+}
+
+static __attribute__((noinline)) void count_batch(struct canvas *canvas, const struct batch *batch, int first,
+                                                  unsigned lanes)
+{
+    if (canvas->samples == 1)
+        count_lanes(canvas, batch, first, lanes, 1);
+    else
+        count_lanes(canvas, batch, first, lanes, SAMPLE_LIMIT);
+}
+
 /* Facets are made only of triangles that could show. A depth map also wants those just behind the nearest. */
 SIMD_INLINE void draw_sheer_lanes(struct canvas *canvas, const struct batch *batch, int first, unsigned lanes,
                                   int samples)
@@ -355,6 +378,8 @@ SIMD_INLINE void draw_batch(struct canvas *canvas, const struct batch *batch, in
         unsigned winners = lanes ? scan_opaque(canvas, batch, lanes) : 0;
         if (winners)
             facets_add(canvas, first, &batch->slopes, winners);
+    } else if (canvas->pass == PASS_COUNTED) {
+        count_batch(canvas, batch, first, lanes);
     } else {
         draw_sheer(canvas, batch, first, lanes);
     }

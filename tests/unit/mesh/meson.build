@@ -12,6 +12,11 @@ test('mesh-shadows',
   timeout: 120,
 )
 
+test('mesh-volumes',
+  executable('test_mesh_volumes', 'test_volumes.c', 'shadow_rays.c', dependencies: staging_dep),
+  timeout: 120,
+)
+
 test('mesh-agreement',
   executable('test_mesh_agreement', 'test_agreement.c', dependencies: staging_dep),
   suite: 'threads',

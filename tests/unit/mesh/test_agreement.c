@@ -1,5 +1,6 @@
 /* Instruction sets agree closely, and thread counts exactly. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "staging.h"
 
@@ -39,6 +40,23 @@ static void thread_counts_change_no_bit(void **state)
     crowd_destroy(crowd);
 }
 
+static void nor_do_they_with_shadow_volumes(void **state)
+{
+    struct crowd *crowd = crowd_create();
+    struct stage stage = stage_of(crowd->props, 60, 4);
+    struct light lights[] = {stage.view.lights[0], stage.view.lights[1]};
+    lights[0].casts_shadows = lights[1].casts_shadows = true;
+    stage.view.lights = lights;
+    stage.view.shadows = SHADOWS_VOLUME;
+    stage.view.width = WIDTH / 2;
+    uint32_t *one = picture_by(local_create(&stage, 1, isa_best()), &stage);
+    uint32_t *many = picture_by(local_create(&stage, 5, isa_best()), &stage);
+    assert_memory_equal(one, many, sizeof *one * stage.view.width * HEIGHT);
+    free(one);
+    free(many);
+    crowd_destroy(crowd);
+}
+
 static void the_earlier_instance_wins_a_tie(void **state)
 {
     struct shape knot = shape_knot(500, 30);
@@ -55,6 +73,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(instruction_sets_agree),
         cmocka_unit_test(thread_counts_change_no_bit),
+        cmocka_unit_test(nor_do_they_with_shadow_volumes),
         cmocka_unit_test(the_earlier_instance_wins_a_tie),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

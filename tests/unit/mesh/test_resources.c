@@ -66,7 +66,7 @@ static int trial_run(struct trial *trial)
 }
 
 /* Fails each allocation or yield in turn, until there is none left to fail. Returns how many there were. */
-static int fail_each(const struct shape *shape, enum alpha_mode alpha, bool shadows, int expected)
+static int fail_each(const struct shape *shape, enum alpha_mode alpha, enum shadows shadows, int expected)
 {
     for (int count = 0;; count++) {
         struct trial trial;
@@ -75,12 +75,14 @@ static int fail_each(const struct shape *shape, enum alpha_mode alpha, bool shad
         trial.material.alpha = alpha;
         const struct light sun = {LIGHT_DIRECTIONAL, {1, 2, 3}, {1, 1, 1}, .casts_shadows = true};
         if (shadows) {
-            trial.view.shadows = SHADOWS_MAP;
+            trial.view.shadows = shadows;
             trial.view.shadow_size = 128;
             trial.view.shadow_cascades = 2;
             trial.view.lights = &sun;
             trial.view.light_count = 1;
         }
+        if (shadows == SHADOWS_VOLUME)
+            trial.view.width = trial.view.height = TILE_SIZE;
         int *left = expected == -ENOMEM ? &trial.allocations_left : &trial.yields_left;
         *left = count;
         int error = trial_run(&trial);
@@ -96,19 +98,21 @@ static int fail_each(const struct shape *shape, enum alpha_mode alpha, bool shad
 static void each_refused_allocation_leaks_nothing(void **state)
 {
     struct shape knot = shape_knot(80, 8);
-    int opaque = fail_each(&knot, ALPHA_OPAQUE, false, -ENOMEM);
+    int opaque = fail_each(&knot, ALPHA_OPAQUE, SHADOWS_OFF, -ENOMEM);
     assert_true(opaque > 30);
-    assert_int_equal(fail_each(&knot, ALPHA_BLEND, false, -ENOMEM), opaque + 1);
-    assert_true(fail_each(&knot, ALPHA_OPAQUE, true, -ENOMEM) > opaque + 10);
+    assert_int_equal(fail_each(&knot, ALPHA_BLEND, SHADOWS_OFF, -ENOMEM), opaque + 1);
+    assert_true(fail_each(&knot, ALPHA_OPAQUE, SHADOWS_MAP, -ENOMEM) > opaque + 10);
+    assert_true(fail_each(&knot, ALPHA_BLEND, SHADOWS_VOLUME, -ENOMEM) > 30);
     shape_finish(&knot);
 }
 
 static void each_cancellation_leaks_nothing(void **state)
 {
     struct shape knot = shape_knot(210, 10);
-    assert_true(fail_each(&knot, ALPHA_OPAQUE, false, -ECANCELED) > 5);
-    assert_true(fail_each(&knot, ALPHA_BLEND, false, -ECANCELED) > 5);
-    assert_true(fail_each(&knot, ALPHA_OPAQUE, true, -ECANCELED) > 5);
+    assert_true(fail_each(&knot, ALPHA_OPAQUE, SHADOWS_OFF, -ECANCELED) > 5);
+    assert_true(fail_each(&knot, ALPHA_BLEND, SHADOWS_OFF, -ECANCELED) > 5);
+    assert_true(fail_each(&knot, ALPHA_OPAQUE, SHADOWS_MAP, -ECANCELED) > 5);
+    assert_true(fail_each(&knot, ALPHA_BLEND, SHADOWS_VOLUME, -ECANCELED) > 5);
     shape_finish(&knot);
 }
 

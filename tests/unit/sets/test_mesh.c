@@ -185,6 +185,24 @@ static void shadows(void **state)
     assert_sets_agree(scene, material_of(SHADING_PHONG));
 }
 
+static void shadow_volumes(void **state)
+{
+    struct scene *scene = *state;
+    struct view *view = &scene->stage.view;
+    view->shadows = SHADOWS_VOLUME;
+    scene->lights[0].casts_shadows = scene->lights[1].casts_shadows = true;
+    struct material material = material_of(SHADING_PHONG);
+    assert_sets_agree(scene, material);
+    view->samples = 4;
+    assert_sets_agree(scene, material);
+    /* Without its vertex colours, the cube casts a volume when it is blended too. */
+    scene->props[CUBE].shape = &scene->shapes[KNOT];
+    material.alpha = ALPHA_BLEND;
+    material.color[3] = 0.6F;
+    view->light_count = 1;
+    assert_sets_agree(scene, material);
+}
+
 static void wireframes(void **state)
 {
     struct material material = material_of(SHADING_FLAT);
@@ -206,6 +224,7 @@ int main(void)
         TEST(pbr_maps),
         TEST(transparency),
         TEST(shadows),
+        TEST(shadow_volumes),
         TEST(wireframes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,5 +34,5 @@ struct forest {
     struct member *members; /* for each of the view's instances */
     uint32_t count;         /* of those that rays can meet */
     uint32_t only;          /* the number of that one, if the count is 1 */
-    struct fork *forks;     /* if it is more; a leaf's number is an instance's */
+    struct fork *forks;     /* a leaf's number is an instance's */
 };

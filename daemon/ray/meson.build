@@ -4,7 +4,7 @@ ray_sources = []
 ray_sources += ['hierarchy.c', 'pairs.c', 'tree.c', 'world.c']
 ray_kernels = []
 foreach name, flags : simd_variants
-  ray_kernels += static_library('ray_' + name, 'kernels/single.c',
+  ray_kernels += static_library('ray_' + name, 'kernels/bundle.c', 'kernels/single.c',
     c_args: flags,
     include_directories: daemon_includes,
   )

@@ -220,6 +220,8 @@ bool world_nearest(struct caster *caster, const struct ray *ray, struct hit *hit
 void world_nearest_bundle(struct caster *caster, const struct ray rays[BUNDLE_SIZE],
                           struct hit hits[BUNDLE_SIZE])
 {
+    if (caster->world->forest->kernels->bundle(caster, rays, hits))
+        return;
     for (int i = 0; i < BUNDLE_SIZE; i++)
         world_nearest(caster, &rays[i], &hits[i]);
 }
@@ -227,17 +229,4 @@ void world_nearest_bundle(struct caster *caster, const struct ray rays[BUNDLE_SI
 enum obstacle world_obstacle(struct caster *caster, const struct ray *ray)
 {
     return caster->world->forest->kernels->obstacle(caster, ray);
-}
-
-struct ray world_eye_ray(const struct world *world, double x, double y)
-{
-    const struct frame *frame = world->frame;
-    struct vector across = {(x - frame->view->width / 2.0) / frame->focal,
-                            (y - frame->view->height / 2.0) / frame->focal, 0};
-    if (!frame->perspective)
-        return (struct ray){across, {0, 0, 1}, frame->near, frame->far, RAY_SIGHT};
-    across.z = 1;
-    double length = vector_length(across);
-    return (struct ray){
-        {0}, vector_scale(across, 1 / length), frame->near * length, frame->far * length, RAY_SIGHT};
 }

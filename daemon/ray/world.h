@@ -75,4 +75,15 @@ enum obstacle {
 enum obstacle world_obstacle(struct caster *caster, const struct ray *ray);
 
 /* The ray of sight between the near and far planes at a place on the screen, in pixels from the top left. */
-struct ray world_eye_ray(const struct world *world, double x, double y);
+static inline struct ray world_eye_ray(const struct world *world, double x, double y)
+{
+    const struct frame *frame = world->frame;
+    struct vector across = {x - frame->view->width / 2.0, y - frame->view->height / 2.0, 0};
+    const double pixel = 1 / frame->focal;
+    if (!frame->perspective)
+        return (struct ray){vector_scale(across, pixel), {0, 0, 1}, frame->near, frame->far, RAY_SIGHT};
+    across.z = frame->focal;
+    const double length = vector_length(across), stretch = length * pixel;
+    return (struct ray){
+        {0}, vector_scale(across, 1 / length), frame->near * stretch, frame->far * stretch, RAY_SIGHT};
+}

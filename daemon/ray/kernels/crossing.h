@@ -8,6 +8,7 @@
 #include "ray/kernels/walk.h"
 #include "ray/pairs.h"
 
+#define LEAF_PARTS (LEAF_TRIANGLES / SIMD_LANES)
 /* So that a ray which goes on from a hit's distance can't meet it again through rounding. */
 #define JUST_BEYOND (1 + 0x1p-50)
 /* A ray starts at most so many of a tree's radii before its centre, so a float holds its origin well. */
@@ -31,6 +32,11 @@ struct corner {
     vf32 x, y, depth;
 };
 
+/* Replaces the hit if that instance is nearer. */
+void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, uint32_t number, struct hit *hit);
+bool SIMD_NAME(cast_bundle)(struct caster *caster, const struct ray rays[BUNDLE_SIZE],
+                            struct hit hits[BUNDLE_SIZE]);
+
 SIMD_INLINE int depth_axis(double x, double y, double z)
 {
     x = fabs(x);
@@ -52,6 +58,28 @@ SIMD_INLINE struct corner shear_corner(const struct shear *shear, vf32 x, vf32 y
                            x - shear->origin[0] - shear->slopes[0] * depth,
                            y - shear->origin[1] - shear->slopes[1] * depth,
                            depth};
+}
+
+SIMD_INLINE struct corner load_corner(const struct shear *shear, const int axes[3],
+                                      const float values[3][LEAF_TRIANGLES], int part)
+{
+    const int first = part * SIMD_LANES;
+    return shear_corner(shear, vf32_load(&values[axes[0]][first]), vf32_load(&values[axes[1]][first]),
+                        vf32_load(&values[axes[2]][first]));
+}
+
+/* The rims of the other triangle of each pair. */
+SIMD_INLINE struct corner other_rims(const struct corner rims[LEAF_PARTS], int part)
+{
+#if SIMD_LANES == LEAF_TRIANGLES
+#define ACROSS(v) __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3)
+    return (struct corner){{ACROSS(rims->at[0]), ACROSS(rims->at[1]), ACROSS(rims->at[2])},
+                           ACROSS(rims->x),
+                           ACROSS(rims->y),
+                           ACROSS(rims->depth)};
+#else
+    return rims[1 - part];
+#endif
 }
 
 SIMD_INLINE vf32 edge_function(const struct corner *from, const struct corner *to)

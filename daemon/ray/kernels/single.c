@@ -1,8 +1,6 @@
 /* One ray at a time, against a vector of boxes or triangles. */
 #include "ray/kernels/crossing.h"
 
-#define LEAF_PARTS (LEAF_TRIANGLES / SIMD_LANES)
-
 /* A ray in a tree. A distance t there is (lead + t) * unit in view space. */
 struct course {
     struct slabs slabs;
@@ -17,16 +15,9 @@ struct find {
     float weights[3];
 };
 
-SIMD_INLINE float reach_of(quad point)
-{
-    point = quad_abs(point);
-    const float most = point[0] > point[1] ? point[0] : point[1];
-    return most > point[2] ? most : point[2];
-}
-
 SIMD_INLINE void aim_slabs(struct slabs *slabs, quad origin, quad direction)
 {
-    slabs_init(slabs, (const quad[]){origin, origin}, (const quad[]){direction, direction}, reach_of(origin));
+    slabs_init(slabs, (const quad[]){origin, origin}, (const quad[]){direction, direction});
 }
 
 /* False if the ray can't meet the member. */
@@ -69,39 +60,18 @@ SIMD_INLINE bool course_init(struct course *course, const struct member *member,
     return true;
 }
 
-SIMD_INLINE struct corner load_corner(const struct course *course, const float values[3][LEAF_TRIANGLES],
-                                      int part)
-{
-    const int *axes = course->heading.axes, first = part * SIMD_LANES;
-    return shear_corner(&course->shear, vf32_load(&values[axes[0]][first]),
-                        vf32_load(&values[axes[1]][first]), vf32_load(&values[axes[2]][first]));
-}
-
-/* The rims of the other triangle of each pair. */
-SIMD_INLINE struct corner other_rims(const struct corner rims[LEAF_PARTS], int part)
-{
-#if SIMD_LANES == LEAF_TRIANGLES
-#define ACROSS(v) __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3)
-    return (struct corner){{ACROSS(rims->at[0]), ACROSS(rims->at[1]), ACROSS(rims->at[2])},
-                           ACROSS(rims->x),
-                           ACROSS(rims->y),
-                           ACROSS(rims->depth)};
-#else
-    return rims[1 - part];
-#endif
-}
-
 /* With a `find`, it gives the nearest hit there and shortens the course to it. */
 SIMD_INLINE bool cross_leaf(struct course *course, const struct leaf *leaf, vi32 backs, struct find *find)
 {
     struct corner rims[LEAF_PARTS];
 #pragma GCC unroll 2
     for (int part = 0; part < LEAF_PARTS; part++)
-        rims[part] = load_corner(course, leaf->rims, part);
+        rims[part] = load_corner(&course->shear, course->heading.axes, leaf->rims, part);
     bool found = false;
 #pragma GCC unroll 2
     for (int part = 0; part < LEAF_PARTS; part++) {
-        const struct corner tips = load_corner(course, leaf->tips, part), others = other_rims(rims, part);
+        const struct corner tips = load_corner(&course->shear, course->heading.axes, leaf->tips, part),
+                            others = other_rims(rims, part);
         vf32 weights[3];
         unsigned lanes = vi32_signs(crossing_test(&tips, &rims[part], &others, backs, weights));
         if (!lanes)
@@ -121,8 +91,7 @@ SIMD_INLINE bool cross_leaf(struct course *course, const struct leaf *leaf, vi32
     return found;
 }
 
-/* Replaces the hit if the instance is nearer. */
-static void meet(struct caster *caster, const struct ray *ray, uint32_t number, struct hit *hit)
+void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, uint32_t number, struct hit *hit)
 {
     const struct member *member = &caster->world->forest->members[number];
     const struct instance *instance = &caster->world->frame->view->instances[number];
@@ -174,7 +143,7 @@ static __attribute__((noinline)) void meet_all(struct caster *caster, const stru
     struct walk walk = walk_begin(caster, caster->world->forest->forks, &trail);
     float near = walk_distance(ray->near), far = walk_distance(ray->far);
     for (uint32_t number; walk_next(&walk, &slabs, near, far, true, &number);) {
-        meet(caster, ray, number, hit);
+        SIMD_NAME(cast_meet)(caster, ray, number, hit);
         far = walk_distance(horizon_of(caster->world, hit, ray->far));
     }
 }
@@ -186,7 +155,7 @@ static bool nearest(struct caster *caster, const struct ray *ray, struct hit *hi
     if (!caster_step(caster))
         return false;
     if (forest->count == 1)
-        meet(caster, ray, forest->only, hit);
+        SIMD_NAME(cast_meet)(caster, ray, forest->only, hit);
     else if (forest->count)
         meet_all(caster, ray, hit);
     return hit->instance;
@@ -219,4 +188,4 @@ static enum obstacle obstacle(struct caster *caster, const struct ray *ray)
     return found;
 }
 
-const struct cast_kernels SIMD_NAME(cast_kernels) = {nearest, obstacle};
+const struct cast_kernels SIMD_NAME(cast_kernels) = {nearest, obstacle, SIMD_NAME(cast_bundle)};

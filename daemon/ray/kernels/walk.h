@@ -52,6 +52,13 @@ SIMD_INLINE quad quad_flip(quad value, quad sign)
     return (quad)((whole_quad)value ^ ((whole_quad)sign & INT32_MIN));
 }
 
+SIMD_INLINE float reach_of(quad point)
+{
+    point = quad_abs(point);
+    const float most = point[0] > point[1] ? point[0] : point[1];
+    return most > point[2] ? most : point[2];
+}
+
 /* Brings a distance into the range of a walk. */
 SIMD_INLINE float walk_distance(double distance)
 {
@@ -63,8 +70,10 @@ SIMD_INLINE float walk_distance(double distance)
  * For rays that all head the same way along each axis. Index 0 has the origin that is furthest ahead and the
  * steepest direction, and index 1 the opposites.
  */
-SIMD_INLINE void slabs_init(struct slabs *slabs, const quad origins[2], const quad directions[2], float reach)
+SIMD_INLINE void slabs_init(struct slabs *slabs, const quad origins[2], const quad directions[2])
 {
+    const float ahead = reach_of(origins[0]), behind = reach_of(origins[1]);
+    const float reach = ahead > behind ? ahead : behind;
     const quad slack = quad_flip(reach * HIERARCHY_SLACK - (quad){0}, directions[0]);
 #pragma GCC unroll 2
     for (int side = 0; side < 2; side++) {

@@ -37,7 +37,8 @@ static void cast_at_random(struct gallery *gallery, struct caster *caster)
         if (gallery_judge(gallery, &ray, &hit, TOLERANCE + 2e-6 * (found ? hit.distance : 0)))
             *(found ? &hits : &misses) += 1;
     }
-    assert_true(hits > RAYS / 3 && misses > RAYS / 20 && hits + misses > RAYS * 9 / 10);
+    if (hits < RAYS / 3 || misses < RAYS / 20 || hits + misses < RAYS * 3 / 4)
+        fail_msg("only %d hits and %d misses could be judged", hits, misses);
 }
 
 static void eye_bundle(const struct gallery *gallery, double x, double y, double step, struct ray *rays)

@@ -1,4 +1,4 @@
-/* Times rasterd beside cairo and llvmpipe. docs/performance.md describes the method. */
+/* Times rasterd beside cairo, llvmpipe and Embree. docs/performance.md describes the method. */
 #include <err.h>
 #include <malloc.h>
 #include <pango/pangocairo.h>
@@ -6,22 +6,24 @@
 #include <string.h>
 
 #include "base/pool.h"
+#include "embree.h"
 #include "parts.h"
 #include "renderer.h"
 
 static const char usage[] =
     "usage: rasterd-bench [OPTION]... [WORD]...\n"
-    "Times rasterd beside cairo and llvmpipe: everything, or what is named.\n"
+    "Times rasterd beside cairo, llvmpipe and Embree: everything, or what is named.\n"
     "  2d       opaque rect circle rounded line polygon gradient image enlarged rotated text hidden\n"
     "  3d       1 2 3 4 5 6\n"
     "  content  tiger page bunny bunny-pbr suzanne\n"
     "  scaling  threads triangles\n"
+    "  rays     primary scattered growth\n"
     "  versions only names the peers\n\n";
 
 static const struct {
     unsigned (*named)(const char *word);
     int (*run)(const struct options *options, unsigned chosen);
-} parts[] = {{rows_named, rows_run}, {scenes_named, scenes_run}, {scaling_named, scaling_run}};
+} parts[] = {{rows_named, rows_run}, {scenes_named, scenes_run}, {scaling_named, scaling_run}, {rays_named, rays_run}};
 
 static void choose(unsigned *chosen, const char *word)
 {
@@ -39,6 +41,7 @@ static void print_versions(const struct options *options)
 {
     printf("rasterd " RASTERD_VERSION " with %s, built by GCC " __VERSION__ "; cairo %s; Pango %s; ",
            isa_name(options->isa), cairo_version_string(), pango_version_string());
+    printf("Embree %s; ", embree_version());
     llvmpipe_print_version();
 }
 

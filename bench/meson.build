@@ -24,10 +24,12 @@ measure_dep = declare_dependency(
   dependencies: measure_needs,
 )
 
+embree = cc.find_library('embree3', has_headers: 'embree3/rtcore.h', required: false)
 executable('rasterd-bench',
-  'main.c', 'model.c', 'remote.c', 'scaling.c', 'scenes.c', 'set.c',
+  'embree.c', 'main.c', 'model.c', 'rays.c', 'remote.c', 'scaling.c', 'scenes.c', 'set.c',
   '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/content.c', '2d/rows.c', '2d/workload.c',
-  dependencies: [llvmpipe_dep, measure_dep, server_dep, dependency('pangocairo', include_type: 'system')],
+  c_args: '-DHAVE_EMBREE=@0@'.format(embree.found().to_int()),
+  dependencies: [embree, llvmpipe_dep, measure_dep, ray_dep, server_dep, dependency('pangocairo', include_type: 'system')],
 )
 
 subdir('system')

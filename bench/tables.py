@@ -134,6 +134,8 @@ SECTIONS = {
     "content": ("Real content", listing),
     "system": ("The system", listing),
     "scaling": ("Scaling", listing),
+    "rays": ("Rays", listing),
+    "trees": ("Primary rays as a knot grows", by_case),
     "kiosk": ("A kiosk", listing),
     "fairness": ("On one core, beside a long render and a flood", by_case),
 }

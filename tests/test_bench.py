@@ -53,6 +53,16 @@ def test_real_content_matches_the_peers(corpus):
     assert [figure["psnr"] >= figure["least_psnr"] > 30 for figure in figures] == [True] * 3
 
 
+def test_rays_hit_what_embree_hits(tmp_path):
+    lines = subprocess.check_output([BUILD / "bench/rasterd-bench", "--json", "--rounds=1", "primary"],
+                                    text=True)
+    figures = [json.loads(line) for line in lines.splitlines()]
+    if not any("peer" in figure for figure in figures):
+        pytest.skip("built without Embree")
+    assert [figure["psnr"] >= figure["least_psnr"] >= 50 for figure in figures] == [True] * 3
+    assert "### Rays" in judge(tmp_path, *figures).stdout
+
+
 def test_the_fairness_bench_gives_every_figure(tmp_path):
     lines = subprocess.check_output([RUN.parent / "kiosk/fairness.py", "--build", BUILD, "--seconds", "0.1",
                                      "one-user"], text=True)

@@ -34,7 +34,7 @@ static void open_context(struct llvmpipe *peer, int threads)
     setenv("LP_NUM_THREADS", count, 1);
     setenv("LIBGL_ALWAYS_SOFTWARE", "1", 1);
     setenv("GALLIUM_DRIVER", "llvmpipe", 1);
-    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+    setenv("MESA_SHADER_CACHE_DISABLE", "true", 0); /* the tests, which time nothing, turn it on */
     peer->display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
     if (!eglInitialize(peer->display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API))
         errx(1, "no surfaceless EGL; Debian has it in libegl-mesa0 and libgl1-mesa-dri");

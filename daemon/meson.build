@@ -8,6 +8,13 @@ if host_machine.cpu_family() in ['x86_64', 'x86']
 elif host_machine.cpu_family() == 'aarch64'
   simd_variants += {'neon': ['-DSIMD_NEON']}
 endif
+# This one check nearly doubles the time that a kernel takes to compile. The sets share their pointer
+# arithmetic, so it is left on in the set that nearly every test runs.
+if get_option('b_sanitize').contains('undefined') and 'avx2' in simd_variants
+  foreach name : ['none', 'sse2']
+    simd_variants += {name: simd_variants[name] + ['-fno-sanitize=pointer-overflow']}
+  endforeach
+endif
 
 # Each folder declares NAME_dep.
 subdir('base')

@@ -42,15 +42,18 @@ class Build:
 # Line tables are all that a sanitizer's report needs, and they compile much faster than full debug data.
 SANITIZER_FLAGS = "-g1 -fno-omit-frame-pointer -fno-sanitize-recover=all"
 # These save a fifth of clang's time. The second stops it tracking variables that line tables don't show.
-QUICK_CLANG_FLAGS = "-mllvm -fast-isel -mllvm -experimental-debug-variable-locations=false"
+# With the third, <immintrin.h> leaves out the instruction sets that are off.
+QUICK_CLANG_FLAGS = "-mllvm -fast-isel -mllvm -experimental-debug-variable-locations=false -D__SCE__"
+# Clang leaves a sanitizer's runtime out of shared libraries.
+SANITIZED = ["-Db_lundef=false", "-Doptimization=1", f"-Dc_args={SANITIZER_FLAGS} {QUICK_CLANG_FLAGS}"]
 PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "-Dsystemd=enabled"], "not long")
 QUICK = Build(PLAIN.name, PLAIN.options, "not vm and not long")
-# With clang, so that the fuzzers link from the same objects. It leaves its runtime out of shared libraries.
-ASAN = Build("asan", ["-Db_sanitize=address,undefined", "-Db_lundef=false", "-Dfuzz=true", "-Doptimization=1",
-                      f"-Dc_args={SANITIZER_FLAGS} {QUICK_CLANG_FLAGS}"],
+# With clang, so that the fuzzers link from the same objects.
+ASAN = Build("asan", ["-Db_sanitize=address,undefined", "-Dfuzz=true", *SANITIZED],
              "not vm and not plain", compiler="clang")
-TSAN = Build("tsan", ["-Db_sanitize=thread", "-Doptimization=1", f"-Dc_args={SANITIZER_FLAGS}"],
-             "threads and not vm", suite="threads")
+# With clang, whose runtime takes a third less time than GCC 12's.
+TSAN = Build("tsan", ["-Db_sanitize=thread", *SANITIZED],
+             "threads and not vm", suite="threads", compiler="clang")
 
 
 @dataclass
@@ -191,7 +194,8 @@ def compile_build(tally: Tally, build: Build) -> bool:
 def run_suite(tally: Tally, name: str, argv: Sequence[str], build: Build, report: Path) -> None:
     """Runs a test runner, and counts the cases in the JUnit report that it writes."""
     report.unlink(missing_ok=True)
-    environment = os.environ | SANITIZER_OPTIONS | {"RASTERD_BUILD": str(build.folder)}
+    environment = os.environ | SANITIZER_OPTIONS | {"RASTERD_BUILD": str(build.folder),
+                                                    "MESA_SHADER_CACHE_DIR": str(BUILDS / "shaders")}
     with stage(name):
         status = subprocess.run(argv, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL).returncode
     failures = len(tally.failures)

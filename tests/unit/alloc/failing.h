@@ -8,6 +8,16 @@ struct failure {
     bool lasting; /* all after it fail too */
 };
 
+/* ASan makes a trial seven times as long, so it gets every single failure but a sample of the lasting. */
+static inline bool failing_tries_lasting(long nth)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return nth % 4 == 1;
+#else
+    return true;
+#endif
+}
+
 void failing_begin(struct failure failure);
 /* Gives how many allocations were asked for since failing_begin. */
 long failing_end(void);

@@ -17,4 +17,5 @@ test('allocations',
     link_args: wraps,
   ),
   timeout: 600,
+  priority: 1, # the longest starts first
 )

@@ -150,7 +150,7 @@ static void sweep(const struct folder *saved)
 
     long nth = 1;
     while (run_trial(saved, (struct failure){nth, false}, &wanted) &&
-           run_trial(saved, (struct failure){nth, true}, &wanted))
+           (!failing_tries_lasting(nth) || run_trial(saved, (struct failure){nth, true}, &wanted)))
         nth++;
     require(nth > 1, "nothing was allocated");
     printf("%ld allocations\n", nth - 1);

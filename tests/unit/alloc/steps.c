@@ -206,7 +206,8 @@ void test_step(void **state)
         learn_outcome(&sweep, parts);
 
     long nth = 1;
-    while (run_trial(&sweep, (struct failure){nth, false}) && run_trial(&sweep, (struct failure){nth, true}))
+    while (run_trial(&sweep, (struct failure){nth, false}) &&
+           (!failing_tries_lasting(nth) || run_trial(&sweep, (struct failure){nth, true})))
         nth++;
     require(nth > 1, "nothing was allocated");
     printf("%ld allocations\n", nth - 1);

@@ -44,19 +44,21 @@ test('mesh-pbr',
 )
 
 # Mesa keeps memory until exit. The pipeline's own leaks show in its budget.
+# Compiling shaders is most of its time, so it may keep them.
+mesa_environment = {'LSAN_OPTIONS': 'detect_leaks=0', 'MESA_SHADER_CACHE_DISABLE': 'false'}
 test('mesh-transparency',
   executable('test_mesh_transparency', 'test_transparency.c', dependencies: [staging_dep, llvmpipe_dep]),
-  env: {'LSAN_OPTIONS': 'detect_leaks=0'},
+  env: mesa_environment,
   timeout: 120,
 )
 
 test('mesh-textures',
   executable('test_mesh_textures', 'test_textures.c', dependencies: [staging_dep, llvmpipe_dep]),
-  env: {'LSAN_OPTIONS': 'detect_leaks=0'},
+  env: mesa_environment,
   timeout: 120,
 )
 test('mesh-peer',
   executable('test_mesh_peer', 'test_peer.c', dependencies: [staging_dep, llvmpipe_dep]),
-  env: {'LSAN_OPTIONS': 'detect_leaks=0'},
+  env: mesa_environment,
   timeout: 120,
 )

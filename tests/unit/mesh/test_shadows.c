@@ -166,12 +166,26 @@ static double trace(const struct solid *solid, double swell, struct vector from,
     return enter <= leave && leave >= 0 ? enter : INFINITY;
 }
 
+/* Whether the ray's line misses a ball that holds the whole group, which spares most of the tracing. */
+static bool misses_group(const struct solid *group, double swell, struct vector from, struct vector way)
+{
+    /* The group stands round its card, and no corner is further off than 6.5 of the card's half widths. */
+    const double *centre = group[1].centre, radius = 6.5 * group[1].half[0] + 2 * fabs(swell);
+    double x = centre[0] - from.x, y = centre[1] - from.y, z = centre[2] - from.z;
+    double along = x * way.x + y * way.y + z * way.z;
+    return x * x + y * y + z * z - along * along > radius * radius;
+}
+
 /* The first solid but `own` that the ray meets, or SOLIDS. */
 static int find_solid(const struct yard *yard, int own, double swell, struct vector from, struct vector way)
 {
     int found = SOLIDS;
     double nearest = INFINITY;
     for (int i = 0; i < SOLIDS; i++) {
+        if (i % GROUP == 0 && misses_group(&yard->solids[i], swell, from, way)) {
+            i += GROUP - 1;
+            continue;
+        }
         struct vector normal;
         double distance = i == own ? INFINITY : trace(&yard->solids[i], swell, from, way, &normal);
         if (distance < nearest) {

@@ -61,6 +61,11 @@ def boot(payload, tmp_path_factory):
     return lambda devices, **options: Machine(tmp_path_factory.mktemp("machine"), payload, devices, **options)
 
 
+def pytest_collection_modifyitems(items):
+    """The machines take longest, so they start first, and no worker is left alone with one at the end."""
+    items.sort(key=lambda item: not item.get_closest_marker("vm"))
+
+
 def forbid_skip_in_ci(report):
     if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
         report.outcome = "failed"

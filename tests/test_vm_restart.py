@@ -14,7 +14,6 @@ pytestmark = pytest.mark.vm
 DEVICES = ["VGA,id=bochs,addr=10,xres=640,yres=480", "virtio-gpu-pci,id=virtio,addr=11,xres=640,yres=480"]
 MONITORS = "bochs", "virtio"
 PICTURE = ["clear fill=navy", "rect 0 0 50% 50% fill=red", "circle 75% 75% 15% fill=lime id=dot"]
-ROUNDS = 20
 
 SHOW = "systemctl show rasterd.service --value --property"
 # Starting a unit that is on its way up only waits for it.
@@ -66,7 +65,8 @@ def holdings(guest):
     return numbers | {"framebuffers": text.count("allocated by = rasterd")}
 
 
-def test_the_picture_never_changes_and_nothing_accumulates(guest):
+@pytest.mark.parametrize("rounds", [6, pytest.param(20, marks=pytest.mark.long)])
+def test_the_picture_never_changes_and_nothing_accumulates(guest, rounds):
     picture = guest.screenshot()
     assert [pixel(picture, *place) for place in [(9, 9), (480, 360)]] == [(255, 0, 0), (0, 255, 0)]
     before = holdings(guest)
@@ -74,8 +74,8 @@ def test_the_picture_never_changes_and_nothing_accumulates(guest):
     buffer_kib = 640 * 480 * 4 // 1024
     assert before["Unevictable"] >= 2 * buffer_kib
 
-    dumps = sum(watch(guest, CRASH if turn % 2 else RESTART, picture) for turn in range(ROUNDS))
-    assert dumps > 5 * ROUNDS
+    dumps = sum(watch(guest, CRASH if turn % 2 else RESTART, picture) for turn in range(rounds))
+    assert dumps > 5 * rounds
 
     after = holdings(guest)
     assert after.pop("Unevictable") - before.pop("Unevictable") < buffer_kib / 2

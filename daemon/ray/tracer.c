@@ -172,15 +172,26 @@ static void follow_branches(struct tracer *tracer, const struct path *path, cons
 static __attribute__((noinline)) struct vector shade(struct tracer *tracer, const struct site *site,
                                                      double weight)
 {
+    const struct world *world = tracer->caster.world;
+    const struct view *view = view_of(tracer);
     struct vector reach[LIMIT_SCENE_LIGHTS], indirect = {0};
     if (site->material->shading == SHADING_UNLIT)
-        return site_shade(tracer->caster.world, site, NULL, indirect);
+        return site_shade(world, site, NULL, indirect);
+    const double matte = color_peak(site_albedo(site)) * weight;
+    /* Most of a mirror or of glass is far from a highlight, and so needs no shadow rays. */
+    if (matte == 0 && view->tracing.shadows) {
+        for (size_t i = 0; i < view->light_count; i++)
+            reach[i] = color_grey(!view->lights[i].casts_shadows);
+        const struct vector dark = site_shade(world, site, reach, indirect);
+        if (color_peak(vector_sub(site_shade(world, site, NULL, indirect), dark)) * weight < LEAST_WEIGHT / 2)
+            return dark;
+    }
     tracer_reach(tracer, site, weight, reach);
-    if (tracer->photons && color_peak(site_albedo(site)) * weight > LEAST_WEIGHT) {
+    if (tracer->photons && matte > LEAST_WEIGHT) {
         indirect = photons_gather(tracer->photons, &tracer->caster, site, tracer->pixel, &tracer->dice);
         tracer->gathered = true;
     }
-    return site_shade(tracer->caster.world, site, reach, indirect);
+    return site_shade(world, site, reach, indirect);
 }
 
 /* A catcher is black, and as opaque as the share of all its light that shadows take. */

@@ -227,7 +227,8 @@ def test_the_ground_shows_only_shadows(daemon):
 @pytest.mark.parametrize("wireframe", ["on", "over", "hidden", "dashed"])
 def test_lines_points_and_wireframes_keep_their_place_and_depth(daemon, wireframe):
     daemon.draw("clear fill=#405060")
-    drawn = shot(daemon, *PAINTS, FRONT, "scene . shadows=off passes=4", "material pen color=white linewidth=3",
+    drawn = shot(daemon, *PAINTS, FRONT, "scene . shadows=off passes=4",
+                 "material pen color=white linewidth=3",
                  asset("holes", [[(0, 0, 0, 255), (0, 0, 0, 0)]]),
                  "material comb texture=holes alpha=mask filter=nearest",
                  f"material ink wireframe={wireframe} edgeangle=30 edgecolor=yellow linewidth=2",

@@ -10,7 +10,8 @@
 struct grain {
     uint16_t channels[4];
 };
-#define FILM_STEPS (256 / (SAMPLE_CEILING - SAMPLE_FLOOR))
+#define FILM_STEPS 32
+_Static_assert((SAMPLE_CEILING - SAMPLE_FLOOR) * 255 * FILM_STEPS <= UINT16_MAX, "a grain holds any sample");
 
 /* One thread at a time may change a patch. Masks have a bit for each bundle, row by row. */
 struct patch {

@@ -20,7 +20,7 @@ PARTS = ["2d", "3d", "content", "scaling", "rays", "system", "kiosk", "fairness"
 SYSTEM_ROWS = ["rasterctl", "sync", "compose", "fade", "label", "rest"]
 GROWTH_ROWS = ["layers", "commands"]
 KIOSK_ROWS = ["board", "press", "video"]
-FAIRNESS_ROWS = ["one-user", "three-users"]
+FAIRNESS_ROWS = ["one-user", "three-users", "refining"]
 SMALL_ROUNDS = "2"
 
 WORDS = f"""Without words everything runs. Each part, and the rows that may be named instead:

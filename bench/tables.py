@@ -138,6 +138,7 @@ SECTIONS = {
     "trees": ("Primary rays as a knot grows", by_case),
     "kiosk": ("A kiosk", listing),
     "fairness": ("On one core, beside a long render and a flood", by_case),
+    "refining": ("On one core, while a scene is refined", by_case),
 }
 
 

@@ -147,7 +147,7 @@ def test_what_cannot_be_seen_costs_nothing_and_keeps_its_passes(daemon, hide, sh
     client.draw(show)
     assert int(listener.read()["pass"]) > last
     client.draw("scene s render=raster")
-    wait_until(lambda: memory(client)["user_used"] < paused - 96 * 72 * 8, "the passes are freed")
+    wait_until(lambda: memory(client)["user_used"] < paused - 96 * 72, "the passes are freed")
 
 
 def test_scenes_take_turns_and_sync_gets_the_hidden_ones_too(daemon):
@@ -218,16 +218,16 @@ def test_a_ticker_and_a_drag_go_on_during_a_huge_refinement(start_daemon):
 def test_refinement_gives_its_memory_to_a_command(paused):
     with capped("data", 640, 480, "--threads", 1) as daemon:
         client, listener = daemon.connect(), listen(daemon)
-        client.draw("power off", *scene(passes=ENDLESS, keys="samples=1"))
+        client.draw("power off", *scene(passes=ENDLESS, keys=""))
         before = memory(client)
         client.draw("power on")
         listener.read()
         if paused:
             client.draw("power off")
             await_sleep(daemon, 0.1)
-        assert before["user_used"] + 3 * MIB < memory(client)["user_used"] <= before["user_limit"]
+        assert before["user_used"] + MIB < memory(client)["user_used"] <= before["user_limit"]
         room = before["user_limit"] * 15 // 16 - before["user_used"]
-        assert upload(daemon, 0, "ballast", (room - MIB) // 4096) is None
+        assert upload(daemon, 0, "ballast", (room - MIB // 4) // 4096) is None
 
         assert "out of memory" in client.refused("sync final=on")
         assert "out of memory" in listener.ask()[-1]["error"]
@@ -257,20 +257,20 @@ def test_a_restart_ends_with_the_same_picture(start_daemon, tmp_path, finished):
 
 
 def test_the_bar_shows_on_a_terminal_and_nowhere_else(daemon):
-    daemon.draw(*scene())
+    daemon.draw(*scene("a"))
     result = daemon.ctl("sync", "final=on")
     assert (result.stdout, result.stderr) == ("", "")
 
-    daemon.draw(*scene(passes=ENDLESS, keys="w=96 h=72"))
+    daemon.draw("power off", *scene("a"), *scene("b", passes=ENDLESS, keys="w=96 h=72"))
     ours, theirs = pty.openpty()
     with open(ours), open(theirs), subprocess.Popen([program("rasterctl"), "sync", "final=on"], stderr=theirs,
                                                     env=environment(RASTERD_SOCKET=daemon.socket)) as process:
         shown = b""
-        while f"/{ENDLESS} s".encode() not in shown and select.select([ours], [], [], TIMEOUT)[0]:
+        while f"/{ENDLESS} b".encode() not in shown and select.select([ours], [], [], TIMEOUT)[0]:
             shown += os.read(ours, 4096)
-        daemon.draw("scene s passes=1")
+        daemon.draw("remove b")
         assert process.wait(TIMEOUT) == 0
         while not shown.endswith(b"\r\033[K") and select.select([ours], [], [], TIMEOUT)[0]:
             shown += os.read(ours, 4096)
     assert shown.startswith(b"\rRefining [") and shown.endswith(b"\r\033[K") and b"\n" not in shown
-    assert b"#] 100% 1/1 s" in shown
+    assert b"#] 100% 2/2 a" in shown

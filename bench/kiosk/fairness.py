@@ -202,7 +202,8 @@ def run_case(options: argparse.Namespace, users: str, threads: str, cores: list[
         for figure in (measure_refining(admin, options.seconds) if refining
                        else measure(admin, USERS[users], options.seconds, stack)):
             column = f"{'One user' if refining else users.replace('-', ' ').capitalize()}, {threads}"
-            print(json.dumps({"part": "fairness", "column": column, **figure}), flush=True)
+            part = REFINING if refining else "fairness"
+            print(json.dumps({"part": part, "column": column, **figure}), flush=True)
 
 
 def parse_options() -> argparse.Namespace:

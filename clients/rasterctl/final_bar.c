@@ -10,8 +10,7 @@
 #include "clients/rasterctl/failure.h"
 #include "lib/internal.h"
 
-/* Without news for so long, an empty bar shows that it is waiting. */
-enum { QUIET_MS = 300, CELLS = 24 };
+enum { CELLS = 24 };
 
 static void draw(const char *layer, double pass, double passes)
 {
@@ -32,36 +31,29 @@ static void draw(const char *layer, double pass, double passes)
     dprintf(STDERR_FILENO, "\r%s\033[K", line);
 }
 
-/* Gives whether it drew anything. An administrator hears of other users' scenes too. */
-static bool draw_news(struct rasterd *connection)
+/* An administrator hears of other users' scenes too. */
+static void draw_news(struct rasterd *connection)
 {
-    bool drawn = false;
     for (const struct rasterd_message *received; (received = rasterd_next_message(connection));) {
         const struct message *event = received_message(received);
         if (event->kind != MESSAGE_REFINED || message_text(event, "user"))
             continue;
         draw(event->subject, message_number(event, "pass", 0), message_number(event, "passes", 0));
-        drawn = true;
     }
-    return drawn;
 }
 
 static void *follow(void *data)
 {
     struct final_bar *bar = data;
     struct pollfd fds[] = {{bar->stop, POLLIN, 0}, {rasterd_fd(bar->connection), POLLIN, 0}};
-    bool shown = false;
+    draw(NULL, 0, 0);
     while (!fds[0].revents) {
-        if (poll(fds, 2, shown ? -1 : QUIET_MS) == 0) {
-            draw(NULL, 0, 0);
-            shown = true;
-        }
+        poll(fds, 2, -1);
         if (rasterd_dispatch(bar->connection) < 0)
             fds[1].fd = -1;
-        shown |= draw_news(bar->connection);
+        draw_news(bar->connection);
     }
-    if (shown)
-        dprintf(STDERR_FILENO, "\r\033[K");
+    dprintf(STDERR_FILENO, "\r\033[K");
     return NULL;
 }
 

@@ -87,10 +87,12 @@ static struct vector roll_normal(const struct site *site, struct vector normal, 
     const struct vector eye = vector_unit((struct vector){-alpha * vector_dot(site->arrival, across[0]),
                                                           -alpha * vector_dot(site->arrival, across[1]),
                                                           -vector_dot(site->arrival, normal)});
-    const double height = (1 - dice_roll(dice)) * (1 + eye.z) - eye.z;
+    double rolls[2];
+    dice_roll_pair(dice, rolls);
+    const double height = (1 - rolls[0]) * (1 + eye.z) - eye.z;
     const double radius = sqrt(greater(1 - height * height, 0));
     float sine, cosine;
-    sincosf((float)(2 * M_PI * dice_roll(dice)), &sine, &cosine);
+    sincosf((float)(2 * M_PI * rolls[1]), &sine, &cosine);
     struct vector bump = vector_scale(normal, greater(height + eye.z, 1e-9));
     bump = vector_step(bump, across[0], alpha * (radius * cosine + eye.x));
     return vector_unit(vector_step(bump, across[1], alpha * (radius * sine + eye.y)));

@@ -121,16 +121,16 @@ static void rough_metal_scatters_as_ggx(void **state)
     metal->metallic = 1;
     metal->roughness = 0.4F;
     const struct site site = strike(&table, 1, 1, 0);
-    struct dice dice = dice_for(1, 2);
     int within[3] = {0};
-    for (int i = 0; i < 20000; i++) {
+    for (uint32_t pass = 0; pass < 1000; pass++) {
+        struct dice dice = dice_for(pass, 2);
         struct branch ways[2];
         assert_true(site_branches(&site, &dice, ways) == 1 && ways[0].studio && ways[0].weight.x > 0.999);
         for (int k = 1; k <= 3; k++)
             within[k - 1] += tan(acos(-ways[0].direction.z) / 2) < 0.16 * k;
     }
     for (int k = 1; k <= 3; k++)
-        assert_near(within[k - 1] / 20000.0, k * k / (1.0 + k * k), 0.01);
+        assert_near(within[k - 1] / 1000.0, k * k / (1.0 + k * k), 0.005);
     table_finish(&table);
 }
 

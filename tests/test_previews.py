@@ -17,10 +17,9 @@ def middle(daemon, *lines):
 
 def test_glass_is_see_through_and_keeps_its_keys(daemon):
     assert middle(daemon, *STAGE) == (211, 211, 211)
-    assert middle(daemon, "material m transmit=1") == pytest.approx((38, 38, 255), abs=2)
-    assert middle(daemon, "material m alpha=opaque color=white") == pytest.approx((38, 38, 255), abs=2)
-    red, green, blue = middle(daemon, "material m color=red")
-    assert red > 100 and green == 0 and blue > 100
+    assert middle(daemon, "material m transmit=1") == pytest.approx((64, 64, 255), abs=2)
+    assert middle(daemon, "material m alpha=opaque color=white") == pytest.approx((64, 64, 255), abs=2)
+    assert middle(daemon, "material m color=red") == pytest.approx((159, 0, 96), abs=2)
     assert middle(daemon, "material m transmit=0") == (255, 0, 0)
 
 

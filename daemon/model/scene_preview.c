@@ -6,7 +6,7 @@
 #include "mesh/cluster.h"
 
 /* What shows through colourless glass. The rest stands for its reflections, or it could not be seen. */
-static const float clearest = 0.85F;
+static const float clearest = 0.75F;
 /* With less studio than this to reflect, metal would be black. */
 static const float dim_studio = 0.1F;
 
@@ -30,11 +30,13 @@ static void imitate_mirror(const struct view *view, struct material *look)
     look->roughness = was_pbr ? look->roughness * rest : 0;
 }
 
-/* Blending cannot tint what is behind, so the deeper the colour, the more of it covers that. */
+/* Blending cannot tint or blur what is behind, so the deeper or rougher the glass, the more of that it
+ * covers. */
 static void imitate_glass(struct material *look)
 {
-    const bool metal = look->shading == SHADING_PBR && !look->maps[MAP_METAL_ROUGH].image;
-    const float glass = (1 - look->reflect) * look->transmit * (metal ? 1 - look->metallic : 1);
+    const bool uniform = look->shading == SHADING_PBR && !look->maps[MAP_METAL_ROUGH].image;
+    const float glass =
+        (1 - look->reflect) * look->transmit * (uniform ? (1 - look->metallic) * (1 - look->roughness) : 1);
     if (glass == 0)
         return;
     const float *color = look->color;

@@ -204,7 +204,7 @@ def test_a_ticker_and_a_drag_go_on_during_a_huge_refinement(start_daemon):
     waiter.send("sync final=on")
     listener.read()
     await_frames(client, 10)
-    client.draw("inject press x=80 y=40", "inject motion x=110 y=40")
+    client.send("inject press x=80 y=40", "inject motion x=110 y=40")
     dragged = client.screenshot()[:96]
     assert is_waiting(waiter)
     client.draw("scene s render=raster")

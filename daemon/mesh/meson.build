@@ -7,7 +7,7 @@ foreach name, flags : simd_variants
     'kernels/pbr.c', 'kernels/shading.c', 'kernels/texture.c',
     'kernels/layers.c', 'kernels/sheer.c',
     'kernels/shadow.c', 'kernels/sounding.c',
-    'kernels/stencil.c', 'kernels/stencil_wall.c',
+    'kernels/stencil.c', 'kernels/stencil_read.c', 'kernels/stencil_wall.c',
     c_args: flags,
     include_directories: daemon_includes,
   )

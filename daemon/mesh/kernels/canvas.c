@@ -185,7 +185,7 @@ static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, s
         return canvas->error;
     pixels_shade(canvas);
     strokes_draw(canvas, bins->lines, bin);
-    if (canvas->has_blended)
+    if (canvas->has_blended && !canvas->error)
         draw_blended(canvas, bins, bin);
     if (canvas->error)
         return canvas->error;

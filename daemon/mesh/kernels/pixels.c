@@ -2,6 +2,7 @@
 #include "mesh/kernels/pixels.h"
 #include "mesh/kernels/facets.h"
 #include "mesh/kernels/packing.h"
+#include "mesh/kernels/stencil.h"
 
 /* One facet to shade in each pixel of a block, or 0. A block takes as many rounds as a pixel has facets. */
 struct round {
@@ -340,10 +341,8 @@ static void shade_all_samples(struct canvas *canvas, int style)
     shade_listings(canvas, style, listings, count, pixels, total);
 }
 
-void pixels_shade(struct canvas *canvas)
+static void shade_waiting(struct canvas *canvas)
 {
-    if (canvas->facet_count == 1)
-        return;
     const bool mixed = canvas->has_styled && canvas->finish_count > 2;
     if (!mixed)
         (canvas->samples == 1 ? shade_one_sample : shade_all_samples)(canvas, canvas->has_styled ? 1 : 0);
@@ -351,6 +350,18 @@ void pixels_shade(struct canvas *canvas)
         shade_bin(canvas, 1);
     else
         shade_bin(canvas, SAMPLE_LIMIT);
+}
+
+void pixels_shade(struct canvas *canvas)
+{
+    if (canvas->facet_count == 1)
+        return;
+    const int turns = canvas->frame->volumes && stencil_hold_back(canvas) ? SAMPLE_LIMIT : 1;
+    for (int sample = 0; sample < turns; sample++) {
+        if (sample)
+            stencil_release(canvas, sample);
+        shade_waiting(canvas);
+    }
     facets_reset(canvas);
     canvas->drawn = true;
 }

@@ -11,11 +11,31 @@ struct hits {
     int count, facet;
 };
 
+/* For the edge of a shadow volume. */
+static void blend_each_sample(struct canvas *canvas, const struct hits *hits)
+{
+    for (int sample = 0; sample < SAMPLE_LIMIT; sample++) {
+        vi32 colors[RUN_LENGTH];
+        canvas->stencil->sample = sample;
+        shading_colors(canvas, hits->facet, hits->sites, hits->count, colors);
+        for (int i = 0; i < hits->count; i++) {
+            const struct fragment *hit = &hits->items[i];
+            layers_add(canvas, &hit->block[(ptrdiff_t)sample * canvas->plane_blocks], hit->wins[sample],
+                       hit->depths[sample], colors[i]);
+        }
+    }
+    canvas->stencil->sample = ALL_SAMPLES;
+}
+
 static void blend(struct canvas *canvas, const struct hits *hits)
 {
     const ptrdiff_t plane = canvas->plane_blocks;
     vi32 colors[RUN_LENGTH];
     canvas->fragments = hits->items;
+    if (canvas->frame->volumes && stencil_divides(canvas, hits->items, hits->count)) {
+        blend_each_sample(canvas, hits);
+        return;
+    }
     shading_colors(canvas, hits->facet, hits->sites, hits->count, colors);
     for (int i = 0; i < hits->count; i++) {
         const struct fragment *hit = &hits->items[i];

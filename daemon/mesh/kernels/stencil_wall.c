@@ -8,8 +8,9 @@
 /* The rows of a bin, and room to write a whole vector from the last. */
 #define ROW_ROOM (2 * TILE_SIZE + SIMD_LANES)
 
-typedef double pair __attribute__((vector_size(SIMD_BYTES)));
-typedef int32_t half __attribute__((vector_size(SIMD_BYTES / 2)));
+/* Half as many lanes as a vi32. */
+typedef double doubles __attribute__((vector_size(SIMD_BYTES)));
+typedef int32_t integers __attribute__((vector_size(SIMD_BYTES / 2)));
 
 /* In pixels from the first corner. */
 struct slope {
@@ -27,7 +28,7 @@ static struct slope slope_of(const struct peg p[3], int32_t x, int32_t y)
 
 /*
  * For each of the rows, finds the first pixel of the box that is not left of an edge. The crossing is a
- * fraction of integers under 2^31 below the line, so doubles are exact once it is moved by half of one part.
+ * multiple of `part`, which is above 2^-31, so once it is moved by half of that, doubles round it exactly.
  */
 SIMD_INLINE void trace_edge(int32_t *ends, struct peg from, struct peg to, int32_t x, int32_t y, int top,
                             int bottom, struct box box)
@@ -38,12 +39,13 @@ SIMD_INLINE void trace_edge(int32_t *ends, struct peg from, struct peg to, int32
     const double first = ((from.x + x) * down + (top * SUBPIXELS - from.y - y) * across - 0.5) * part + 1;
     /* An edge of one row may be so flat that later lanes would overflow. */
     const double step = bottom - top > 1 ? across * SUBPIXELS * part : 0;
-    pair at;
+    doubles at;
     for (int lane = 0; lane < SIMD_LANES / 2; lane++)
         at[lane] = first + lane * step;
     for (int row = top; row < bottom; row += SIMD_LANES) {
-        const half low = __builtin_convertvector(at + (row - top) * step, half);
-        const half high = __builtin_convertvector(at + (row - top + SIMD_LANES / 2) * step, half);
+        const int done = row - top, later = done + SIMD_LANES / 2;
+        const integers low = __builtin_convertvector(at + done * step, integers);
+        const integers high = __builtin_convertvector(at + later * step, integers);
 #if SIMD_LANES == 8
         const vi32 both = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
 #else
@@ -63,7 +65,7 @@ SIMD_INLINE vi32 spread_ends(const int32_t *ends)
 #endif
 }
 
-/* Returns how many blocks there were. */
+/* Returns about how many blocks and rows there were. */
 SIMD_INLINE int count_spans(struct block *blocks, ptrdiff_t row_blocks, const int32_t *lefts,
                             const int32_t *rights, int top, int bottom, struct slope slope, int weight)
 {

@@ -112,6 +112,7 @@ const struct step script[] = {
                "material m shading=pbr texture=dots normalmap=dots\nnode n mesh=t material=m\n")}},
     {"shadows", BOXES, {"scene s shadows=map shadowsize=64 ground=on\n"}},
     {"stand-ins", BOXES, {TOGETHER("scene s\nmaterial g transmit=1 reflect=0.5\nnode a material=g\n")}},
+    {"volumes", BOXES, {"scene s shadows=volume ground=on\n"}},
     {"wires",
      BOXES,
      {TOGETHER("scene s\nmaterial m wireframe=hidden\nnode a material=m\n" TRIANGLE

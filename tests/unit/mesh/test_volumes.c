@@ -8,6 +8,7 @@
 #define COLUMNS 134
 #define ROWS 67
 #define AREA ((size_t)COLUMNS * ROWS)
+#define TOLERANCE 3
 /* In pixels. A wrong sample further than this from every edge is a crack, a streak or acne. */
 #define DOUBT 0.125
 
@@ -19,7 +20,6 @@ struct scene {
     struct light lights[3];
     struct stage stage;
     struct view *view;
-    int tolerance;   /* of 255 */
     size_t shadowed; /* pixels, in the last picture that was judged */
 };
 
@@ -76,7 +76,6 @@ static int set_up(void **state)
     scene->lights[0] = (struct light){LIGHT_DIRECTIONAL, {0.4, 0.8, 0.6}, {1, 0, 0}, .casts_shadows = true};
     scene->lights[1] = (struct light){LIGHT_POINT, {-7, 30, 9}, {0, 1, 0}, .casts_shadows = true};
     scene->lights[2] = (struct light){LIGHT_SPOT, {9, 25, -6}, {0, 0, 1}, {-1, -4, 1}, 80, 80, true};
-    scene->tolerance = 3;
     scene->stage = stage_of(scene->props, PROPS, 1);
     struct view *view = scene->view = &scene->stage.view;
     *view = (struct view){COLUMNS,
@@ -144,7 +143,7 @@ static bool pixel_agrees(struct scene *scene, const struct shadow_rays *rays, si
     }
     scene->shadowed += !doubt && lost > 0.05;
     for (int k = 0; k < 3; k++)
-        if (channel(pixel, k) < least[k] - scene->tolerance || channel(pixel, k) > most[k] + scene->tolerance)
+        if (channel(pixel, k) < least[k] - TOLERANCE || channel(pixel, k) > most[k] + TOLERANCE)
             return false;
     return true;
 }
@@ -312,8 +311,6 @@ static void translucent_receivers(void **state)
         pane->material.color[3] = i < 2 ? 0.4F : 0.6F;
     }
     assert_as_traced(scene);
-    /* A triangle has one colour in a pixel, even if a pane lies over only some of its samples. */
-    scene->tolerance = 9;
     scene->view->samples = 4;
     scene->view->light_count = 1;
     assert_as_traced(scene);

@@ -14,7 +14,8 @@ endforeach
 ray_sources += ['site.c', 'site_branches.c', 'site_light.c', 'site_look.c', 'tone.c']
 
 # Photons.
-ray_sources += ['emitters.c', 'photon_map.c', 'photons.c', 'photons_gather.c', 'photons_ways.c', 'targets.c']
+ray_sources += ['photons.c', 'photons_gather.c', 'photons_ways.c']
+ray_sources += ['emitters.c', 'photon_cache.c', 'photon_map.c', 'targets.c']
 
 # The picture.
 ray_sources += ['film.c', 'overlay.c', 'refinement.c', 'tracer.c', 'tracer_reach.c']

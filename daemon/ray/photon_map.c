@@ -109,6 +109,8 @@ static int size_by_neighbours(struct photon_map *map, struct photon *landed, siz
         } else {
             /* A plane's cut through a cube has two thirds of the area of a side, on average. */
             double factor = sqrt(OVERLAP / M_PI * 2 / 3 / *neighbours) / (per_unit * photon->radius);
+            /* A thin caustic is dim, and its noise with it, so half of the way is enough. */
+            factor = factor > 1 ? sqrt(factor) : factor;
             resize(photon, photon->radius * fmin(fmax(factor, sizing.least), sizing.most) * sizing.shrink);
         }
         error = slice_yield(work, i);
@@ -173,23 +175,26 @@ static inline void read_bucket(const struct photon_map *map, uint32_t bucket, in
         i += query->luck % stride;
     }
     const float *at = query->position, *normal = query->normal;
+    float sum[3] = {0};
     for (; i < end; i += stride) {
         const struct photon *photon = &map->photons[i];
         float x = photon->position[0] - at[0], y = photon->position[1] - at[1],
               z = photon->position[2] - at[2];
         float distance2 = x * x + y * y + z * z, radius2 = photon->radius * photon->radius;
-        if (distance2 >= radius2 || photon->level != level)
-            continue;
         /* Only what has landed on this surface: not round a corner, behind it or on a shelf above it. */
         float height = x * normal[0] + y * normal[1] + z * normal[2];
         float facing = (float)photon->normal[0] * normal[0] + (float)photon->normal[1] * normal[1] +
                        (float)photon->normal[2] * normal[2];
-        if (facing < 64 || height * height > radius2 / 9)
-            continue;
-        float weight = (1 - distance2 / radius2) * (float)stride;
-        for (int k = 0; k < 3; k++)
-            query->sum[k] += weight * photon->light[k];
+        /* No branch could be predicted. */
+        uint32_t counts = (distance2 < radius2) & (photon->level == level) & (facing > 64) &
+                          (9 * height * height < radius2);
+        float weight = (float)(int)(counts * stride) * (radius2 - distance2) / radius2;
+        sum[0] += weight * photon->light[0];
+        sum[1] += weight * photon->light[1];
+        sum[2] += weight * photon->light[2];
     }
+    for (int k = 0; k < 3; k++)
+        query->sum[k] += sum[k];
 }
 
 struct vector photon_map_light(const struct photon_map *map, struct vector position, struct vector normal,
@@ -214,5 +219,5 @@ struct vector photon_map_light(const struct photon_map *map, struct vector posit
             read_bucket(map, bucket_of(map, cell, level), level, &query);
         }
     }
-    return vector_scale(vector_of_floats(query.sum), 2 / M_PI); /* Epanechnikov's kernel */
+    return vector_scale(vector_of_floats(query.sum), PHOTON_PEAK);
 }

@@ -10,6 +10,8 @@
 #include "ray/dice.h"
 
 #define PHOTON_LEVELS 64
+/* A disc has its `light` times this at its centre, falling off as a parabola: Epanechnikov's kernel. */
+#define PHOTON_PEAK (2 / M_PI)
 
 struct photon {
     float position[3];

@@ -39,7 +39,9 @@ static int make_room(struct photons *photons, struct budget *budget)
             return -ENOMEM;
     }
     photons->landed = budget_alloc_array(budget, most, sizeof *photons->landed);
-    return photons->landed ? photon_map_init(&photons->global, photons->global_count, budget) : -ENOMEM;
+    if (!photons->landed || photon_map_init(&photons->global, photons->global_count, budget) < 0)
+        return -ENOMEM;
+    return photon_cache_init(&photons->cache, &photons->global, budget);
 }
 
 int photons_create(const struct world *world, struct budget *budget, struct work *work,
@@ -67,6 +69,7 @@ void photons_destroy(struct photons *photons)
         return;
     photon_map_finish(&photons->caustic);
     photon_map_finish(&photons->global);
+    photon_cache_finish(&photons->cache);
     emitters_finish(&photons->emitters);
     budget_free(photons->landed);
     budget_free(photons);
@@ -108,9 +111,8 @@ static void leave_point(const struct volley *volley, const double rolls[3], stru
 {
     const struct lamp *lamp = flight->lamp;
     struct ray *ray = &flight->ray;
-    ray->origin = vector_of_floats(lamp->from);
-    if (lamp->radius > 0)
-        ray->origin = vector_step(ray->origin, within_ball(&flight->dice), lamp->radius);
+    struct vector start = lamp->radius > 0 ? within_ball(&flight->dice) : (struct vector){0};
+    ray->origin = vector_step(vector_of_floats(lamp->from), start, lamp->radius);
     struct cone spot = all_round;
     if (lamp->spot) {
         struct vector axis = vector_of_floats(lamp->axis);
@@ -119,6 +121,9 @@ static void leave_point(const struct volley *volley, const double rolls[3], stru
     }
     flight->section = targets_aim_from(volley->targets, ray->origin, spot, rolls, &ray->direction);
     flight->spreads = true;
+    /* As for shadow rays, a bulb within the ball is no obstacle. */
+    double along = vector_dot(start, ray->direction);
+    ray->near = lamp->radius * (sqrt(along * along + greater(1 - vector_dot(start, start), 0)) - along);
 }
 
 static void leave_sky(const struct volley *volley, const double rolls[3], struct flight *flight)
@@ -203,11 +208,24 @@ static struct vector power_at(const struct flight *flight, const struct site *si
     return vector_scale(vector_times(flight->tint, color), area_of(flight));
 }
 
+/* The finest that is worth having: as if they were all spread over what the camera sees. */
+static double global_spacing(const struct photons *photons)
+{
+    return 2.5 * photons->survey.focus.radius / sqrt((double)photons->global_count);
+}
+
 /* One of a path's landings stands for them all, so that memory doesn't depend on how often it bounces. */
 struct landing {
     struct vector position, normal, power;
     double spacing, total;
 };
+
+/* A site keeps clear of its triangle's edges. On a huge floor that would heap photons up beside them. */
+static struct vector point_of_impact(const struct ray *ray, const struct site *site)
+{
+    double height = vector_dot(vector_sub(site->position, ray->origin), site->face);
+    return vector_step(ray->origin, ray->direction, height / vector_dot(ray->direction, site->face));
+}
 
 static void land(const struct volley *volley, struct flight *flight, const struct site *site,
                  struct landing *landing)
@@ -218,12 +236,13 @@ static void land(const struct volley *volley, struct flight *flight, const struc
         return;
     double spacing = sqrt(area_of(flight));
     if (!volley->caustic) {
-        spacing = fmax(spacing, 2 * volley->photons->survey.focus.radius / sqrt((double)volley->count));
+        spacing = fmax(spacing, global_spacing(volley->photons));
         /* The odd gathering ray that met a sharp focus would leave a speck. */
         if (flight->refracted && !flight->scattered)
             spacing *= 3;
     }
-    *landing = (struct landing){site->position, site->face, power, spacing, landing->total};
+    *landing =
+        (struct landing){point_of_impact(&flight->ray, site), site->face, power, spacing, landing->total};
 }
 
 static void scatter(struct flight *flight, const struct site *site)
@@ -305,12 +324,20 @@ static int fire(struct volley volley, struct photon_map *map, struct photon_sizi
 int photons_emit(struct photons *photons, int pass, struct work *work)
 {
     photons->pass = (uint32_t)pass;
-    /* Knaus and Zwicker's rate for an alpha of 2/3, at which both blur and noise vanish from the mean. */
+    if (!photons->global_count)
+        return 0;
+    /*
+     * At Knaus and Zwicker's rate for an alpha of 2/3, both blur and noise vanish from the mean. The global
+     * map's blur matters less, so it shrinks half as fast.
+     */
     double shrink = pow(pass + 1, -1.0 / 6);
+    struct dice dice = dice_for(photons->pass, UINT32_MAX - 1);
     int error = fire((struct volley){photons, &photons->survey.redirectors, photons->caustic_count, true},
-                     &photons->caustic, (struct photon_sizing){0.5, 6, shrink}, work);
-    if (error)
-        return error;
-    return fire((struct volley){photons, &photons->survey.everything, photons->global_count, false},
-                &photons->global, (struct photon_sizing){1, 1, shrink}, work);
+                     &photons->caustic, (struct photon_sizing){0.5, 4, shrink}, work);
+    if (!error)
+        error = fire((struct volley){photons, &photons->survey.everything, photons->global_count, false},
+                     &photons->global, (struct photon_sizing){1, 1, sqrt(shrink)}, work);
+    if (!error)
+        error = photon_cache_fill(&photons->cache, 2.5 * global_spacing(photons) * sqrt(shrink), &dice, work);
+    return error;
 }

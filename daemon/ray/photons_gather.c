@@ -11,17 +11,54 @@ struct gatherer {
     struct vector surroundings;
 };
 
-/* Sobol's first two dimensions, scrambled by a key. Each aligned run of 2^n passes is evenly spread. */
-static void stratify(uint32_t pass, uint64_t key, double rolls[2])
+static uint32_t reverse_bits(uint32_t bits)
 {
-    key = dice_mix(key);
-    uint32_t x = (uint32_t)key, y = (uint32_t)(key >> 32), index = pass ^ (uint32_t)(key & 63);
-    for (uint32_t first = 1U << 31, second = first; index; index >>= 1, first >>= 1, second ^= second >> 1) {
-        x ^= first & -(index & 1);
-        y ^= second & -(index & 1);
-    }
-    rolls[0] = x * 0x1p-32;
-    rolls[1] = y * 0x1p-32;
+    bits = __builtin_bswap32(bits);
+    bits = (bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f);
+    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+    return (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+}
+
+/* Owen's scrambling of a number that is given backward: each bit depends only on those below it. */
+static uint32_t scramble(uint32_t bits, uint32_t key)
+{
+    bits += key;
+    bits ^= bits * 0x6c50b47c;
+    bits ^= bits * 0xb82f1e52;
+    bits ^= bits * 0xc7afe638;
+    bits ^= bits * 0x8d22f6e6;
+    return reverse_bits(bits);
+}
+
+/* Puts a zero before each of 16 bits. */
+static uint32_t space_bits(uint32_t bits)
+{
+    bits = (bits | bits << 8) & 0x00ff00ff;
+    bits = (bits | bits << 4) & 0x0f0f0f0f;
+    bits = (bits | bits << 2) & 0x33333333;
+    return (bits | bits << 1) & 0x55555555;
+}
+
+/*
+ * Sobol's first two dimensions. A pixel's passes are evenly spread, and so are those of a square of
+ * pixels together, as by Ahmed and Wonka. Their errors thus cancel, and the grain is fine.
+ */
+static void stratify(const struct photons *photons, uint32_t pixel, uint32_t purpose, double rolls[2])
+{
+    const struct view *view = photons->world->frame->view;
+    uint32_t width = (uint32_t)view->width;
+    uint32_t place = space_bits(pixel % width) | space_bits(pixel / width) << 1;
+    int pass_bits = 31 - __builtin_clz((unsigned)view->tracing.passes * 2 - 1);
+    uint64_t key = dice_mix(purpose + 1);
+    uint32_t index = scramble(reverse_bits(place << pass_bits | photons->pass), (uint32_t)dice_mix(key));
+    rolls[0] = scramble(index, (uint32_t)key) * 0x1p-32;
+    /* Pascal's triangle, modulo 2. */
+    index ^= index >> 1 & 0x55555555;
+    index ^= index >> 2 & 0x33333333;
+    index ^= index >> 4 & 0x0f0f0f0f;
+    index ^= index >> 8 & 0x00ff00ff;
+    index ^= index >> 16;
+    rolls[1] = scramble(index, (uint32_t)(key >> 32)) * 0x1p-32;
 }
 
 /* The share of light that gets along a ray through masked and blended faces. Glass stops it. */
@@ -117,7 +154,8 @@ static struct vector matte_light(const struct gatherer *gatherer, const struct s
     if (!(brightest(matte) > 0))
         return grey(0);
     struct vector light = vector_add(site_surroundings(photons->world, site), from_lamps(gatherer, site));
-    light = vector_add(light, photon_map_light(&photons->global, site->position, site->face, gatherer->dice));
+    light =
+        vector_add(light, photon_cache_light(&photons->cache, site->position, site->face, gatherer->dice));
     return vector_times(matte, light);
 }
 
@@ -168,12 +206,12 @@ struct vector photons_gather(const struct photons *photons, struct caster *caste
         return grey(0);
     const struct gatherer gatherer = {photons, caster, dice, site, site_surroundings(photons->world, site)};
     double rolls[2];
-    stratify(photons->pass, (uint64_t)pixel * 2 + 1, rolls);
+    stratify(photons, pixel, 0, rolls);
     struct ray ray = site_leave(site, ways_scatter(site, site->normal, rolls[0], rolls[1]), RAY_LIGHT);
     struct vector light = vector_sub(light_along(&gatherer, ray), gatherer.surroundings);
     light = vector_add(light, photon_map_light(&photons->caustic, site->position, site->face, dice));
     if (photons->emitters.count) {
-        stratify(photons->pass, (uint64_t)pixel * 2 + 2, rolls);
+        stratify(photons, pixel, 1, rolls);
         light = vector_add(light, from_emitters(&gatherer, rolls));
     }
     return vector_span(light) < 1e30 ? light : grey(0);

@@ -11,7 +11,7 @@
 
 #include "protocol/limits.h"
 #include "ray/emitters.h"
-#include "ray/photon_map.h"
+#include "ray/photon_cache.h"
 #include "ray/photons.h"
 #include "ray/targets.h"
 
@@ -27,6 +27,7 @@ struct photons {
     size_t caustic_count, global_count; /* emitted in a pass; each lands at most once */
     struct photon *landed;
     struct photon_map caustic, global;
+    struct photon_cache cache; /* of the latter */
 };
 
 /* The ways in which light leaves a site. */

@@ -44,6 +44,9 @@ int ways_choose(const struct ways *ways, struct vector matte, struct dice *dice,
 
 struct vector ways_scatter(const struct site *site, struct vector normal, double first, double second)
 {
-    struct vector direction = vector_step(across_axis(normal, sqrt(first), second), normal, sqrt(1 - first));
+    /* Shirley and Chiu's map from the square to the disc keeps evenly spread rolls so. */
+    double a = 2 * first - 1, b = 2 * second - 1, out = fabs(a) > fabs(b) ? a : b;
+    double turn = fabs(a) > fabs(b) ? b / a / 8 : b != 0 ? 0.25 - a / b / 8 : 0;
+    struct vector direction = vector_step(across_axis(normal, out, turn), normal, sqrt(1 - out * out));
     return vector_unit(vector_step(direction, site->face, -2 * fmin(vector_dot(direction, site->face), 0)));
 }

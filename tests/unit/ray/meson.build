@@ -19,6 +19,19 @@ foreach name : ['looks', 'optics']
 endforeach
 
 # Photons.
+lab_dep = declare_dependency(
+  link_with: static_library('lab', 'lab.c', dependencies: [staging_dep, ray_dep]),
+  dependencies: [staging_dep, ray_dep],
+)
+test('ray-photons', executable('test_ray_photons', 'test_photons.c', dependencies: lab_dep), timeout: 120)
+test('ray-photon-resources',
+  executable('test_ray_photon_resources', 'test_photon_resources.c',
+    dependencies: lab_dep,
+    link_args: ['-Wl,--wrap=malloc', '-Wl,--wrap=work_yield'],
+  ),
+  suite: 'threads',
+  timeout: 120,
+)
 
 # The picture.
 test('ray-picture',

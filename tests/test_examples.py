@@ -52,7 +52,7 @@ def later(daemon, time="2s"):
 def test_the_page_shows_each_file_as_it_is_with_a_picture():
     page = (ROOT / "docs/examples.md").read_text()
     listings = re.findall(r"!\[.*?\]\((\S+)\).*?^\[([\w.]+)\]\S+\n\n```\w+\n(.*?)^```$", page, re.S | re.M)
-    assert len(listings) == 7
+    assert len(listings) == 8
     for picture, name, listing in listings:
         assert listing == (EXAMPLES / name).read_text(), "run tools/pictures"
         assert read_png(ROOT / "docs" / picture).std() > 10

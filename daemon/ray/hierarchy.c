@@ -1,3 +1,7 @@
+/*
+ * The items are split in two again and again, by binning. The splits are then gathered into forks in the way
+ * that has the least area, by the dynamic program of Ylitie, Karras and Laine.
+ */
 #include "ray/hierarchy.h"
 
 #include <errno.h>
@@ -8,8 +12,8 @@
 #include "mesh/slices.h"
 
 #define BINS 16
-/* From here down ranges are simply halved, which takes HIERARCHY_ITEMS to single ones in 8 levels. */
-#define JUDGED_DEPTH (HIERARCHY_DEPTH - 9)
+/* From here down ranges are simply halved, which takes HIERARCHY_ITEMS to single ones in 24 levels. */
+#define JUDGED_DEPTH (HIERARCHY_DEPTH - 24)
 
 /* x, y, z and 0. */
 typedef float point __attribute__((vector_size(16)));
@@ -24,20 +28,33 @@ struct range {
     uint32_t start, end;
 };
 
-/* Shared by the threads of one build. Each has its own ranges of the items, and the forks that it took. */
-struct building {
-    struct item *items;
-    uint32_t leaf_size;
-    struct fork *drafts; /* in any order; a leaf is known by its first item */
-    atomic_uint fork_count, leaf_count;
+/* A range that has been split. It is known by where its second half starts. */
+struct split {
+    float low[3], high[3];
+    uint32_t halves[2]; /* their splits, or 0 for a leaf */
+    /* Of i + 1 places in a fork, how many the first half gets. With 0 it is better off as a fork itself. */
+    uint8_t shares[FORK_WIDTH];
 };
 
-/* The children of one fork. */
-struct family {
-    struct building *building;
-    struct fork *fork;
-    int depth, count;
-    struct range ranges[FORK_WIDTH];
+/* Shared by the threads of one build. Each has its own ranges of both arrays. */
+struct building {
+    struct item *items;
+    struct split *splits;
+    uint32_t leaf_size;
+};
+
+/* A range, and the best that can be made of it with i + 1 places in a fork. */
+struct task {
+    const struct building *building;
+    struct range range;
+    int depth;
+    uint32_t split, leaves, forks[FORK_WIDTH];
+    double areas[FORK_WIDTH]; /* of those forks */
+};
+
+/* A child of a fork. */
+struct branch {
+    uint32_t start, end, split;
 };
 
 /* Items go to the front if their bin along the axis is below `bin`. */
@@ -133,8 +150,8 @@ static void choose_cut(struct bin bins[3][BINS], int count, uint32_t leaf_size, 
 }
 
 /* Leaves the cut's bin at 0 if the centres can't be told apart. */
-static int find_cut(const struct building *building, const struct range *range, struct work *work,
-                    struct cut *cut)
+static __attribute__((noinline)) int find_cut(const struct building *building, const struct range *range,
+                                              struct work *work, struct cut *cut)
 {
     const int count = min_int(BINS, 4 + (int)(range->end - range->start) / 4);
     const point size = range->centres.high - range->centres.low;
@@ -182,39 +199,72 @@ static int partition(struct item *items, const struct range *range, const struct
     return error;
 }
 
-/* Makes two neighbouring children of one. */
-static int split(struct family *family, int child, struct work *work)
+static int halve(const struct task *task, struct work *work, struct task halves[2])
 {
-    const struct building *building = family->building;
-    struct range *ranges = &family->ranges[child];
-    const struct range whole = *ranges;
+    const struct building *building = task->building;
+    const struct range *whole = &task->range;
     struct cut cut = {0};
-    int error = family->depth < JUDGED_DEPTH ? find_cut(building, &whole, work, &cut) : 0;
-    uint32_t leaves = (whole.end - whole.start + building->leaf_size - 1) / building->leaf_size;
-    uint32_t middle = whole.start + leaves / 2 * building->leaf_size;
+    int error = task->depth < JUDGED_DEPTH ? find_cut(building, whole, work, &cut) : 0;
+    uint32_t leaves = (whole->end - whole->start + building->leaf_size - 1) / building->leaf_size;
+    uint32_t ends[] = {whole->start, whole->start + leaves / 2 * building->leaf_size, whole->end};
     if (!error && cut.bin)
-        error = partition(building->items, &whole, &cut, work, &middle);
-    memmove(ranges + 1, ranges, (family->count++ - child) * sizeof *ranges);
-    if (!error)
-        error = measure(building->items, whole.start, middle, work, &ranges[0]);
-    return error ? error : measure(building->items, middle, whole.end, work, &ranges[1]);
+        error = partition(building->items, whole, &cut, work, &ends[1]);
+    for (int i = 0; i < 2 && !error; i++) {
+        halves[i] = (struct task){building, .depth = task->depth + 1, .leaves = 1};
+        error = measure(building->items, ends[i], ends[i + 1], work, &halves[i].range);
+    }
+    return error;
 }
 
-/* The child that is most worth splitting, or -1 if all are leaves. */
-static int largest_child(const struct family *family)
+static void weigh(struct task *task, const struct task halves[2])
 {
-    int largest = -1;
-    double most = -1;
-    for (int i = 0; i < family->count; i++) {
-        const struct range *range = &family->ranges[i];
-        uint32_t count = range->end - range->start;
-        double size = family->depth < JUDGED_DEPTH ? area_of(range->boxes) : count;
-        if (count > family->building->leaf_size && size > most) {
-            largest = i;
-            most = size;
+    task->split = halves[1].range.start;
+    task->leaves = halves[0].leaves + halves[1].leaves;
+    struct split *split = &task->building->splits[task->split];
+    *split = (struct split){.halves = {halves[0].split, halves[1].split}};
+    memcpy(split->low, &task->range.boxes.low, sizeof split->low);
+    memcpy(split->high, &task->range.boxes.high, sizeof split->high);
+    for (int i = 1; i < FORK_WIDTH; i++) {
+        int best = 0;
+        double least = INFINITY;
+        for (int k = 0; k < i; k++) {
+            double area = halves[0].areas[k] + halves[1].areas[i - 1 - k];
+            best = area < least ? k : best;
+            least = area < least ? area : least;
         }
+        task->areas[i] = least;
+        task->forks[i] = halves[0].forks[best] + halves[1].forks[i - 1 - best];
+        split->shares[i] = (uint8_t)(best + 1);
     }
-    return largest;
+    /* Even a fork without area costs memory. */
+    task->areas[0] = task->areas[FORK_WIDTH - 1] + area_of(task->range.boxes) + DBL_MIN;
+    task->forks[0] = task->forks[FORK_WIDTH - 1] + 1;
+    for (int i = 1; i < FORK_WIDTH - 1; i++) {
+        if (task->areas[i] < task->areas[0])
+            continue;
+        task->areas[i] = task->areas[0];
+        task->forks[i] = task->forks[0];
+        split->shares[i] = 0;
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most HIERARCHY_DEPTH deep
+static int divide(void *data, int index, int slot, struct work *work)
+{
+    struct task *task = (struct task *)data + index, halves[2];
+    const uint32_t count = task->range.end - task->range.start;
+    if (count <= task->building->leaf_size)
+        return 0;
+    int error = count > SLICE_LENGTH / 64 ? work_yield(work) : 0;
+    if (error || (error = halve(task, work, halves)))
+        return error;
+    if (count > SLICE_LENGTH)
+        error = work_parallel(work, 2, divide, halves);
+    else if (!(error = divide(halves, 0, slot, work)))
+        error = divide(halves, 1, slot, work);
+    if (!error)
+        weigh(task, halves);
+    return error;
 }
 
 static struct extent with_slack(struct extent box)
@@ -228,66 +278,57 @@ static struct extent with_slack(struct extent box)
     return (struct extent){box.low - slack, box.high + slack};
 }
 
-static work_step build_child;
-
-// NOLINTNEXTLINE(misc-no-recursion): at most HIERARCHY_DEPTH deep
-static int build_fork(struct building *building, const struct range *range, int depth, struct fork *fork,
-                      struct work *work)
+/* Lists what takes up to so many places in a fork, and gives how many that is. */
+// NOLINTNEXTLINE(misc-no-recursion): each level has fewer places
+static int spread(const struct split *splits, struct branch branch, int places, struct branch *branches)
 {
-    struct family family = {building, fork, depth, 1, {*range}};
-    int error = 0;
-    for (int child; !error && family.count < FORK_WIDTH && (child = largest_child(&family)) >= 0;)
-        error = split(&family, child, work);
-    if (error)
-        return error;
-    uint32_t leaves = 0;
-    for (int i = 0; i < FORK_WIDTH; i++) {
-        const struct range *child = &family.ranges[i];
-        struct extent box = i < family.count ? with_slack(child->boxes) : nothing;
+    const struct split *split = &splits[branch.split];
+    const int share = branch.split ? split->shares[places - 1] : 0;
+    if (!share) {
+        *branches = branch;
+        return 1;
+    }
+    int count =
+        spread(splits, (struct branch){branch.start, branch.split, split->halves[0]}, share, branches);
+    return count + spread(splits, (struct branch){branch.split, branch.end, split->halves[1]}, places - share,
+                          branches + count);
+}
+
+static struct extent box_of(const struct building *building, struct branch branch)
+{
+    struct extent box = nothing;
+    if (branch.split) {
+        memcpy(&box.low, building->splits[branch.split].low, sizeof(float[3]));
+        memcpy(&box.high, building->splits[branch.split].high, sizeof(float[3]));
+    }
+    for (uint32_t i = branch.start; !branch.split && i < branch.end; i++)
+        box = join(box, extent_of(&building->items[i]));
+    return with_slack(box);
+}
+
+/* Appends a fork and all below it, depth first, which meets the leaves in the order of their items. */
+// NOLINTNEXTLINE(misc-no-recursion): at most HIERARCHY_DEPTH deep
+static int pack(const struct building *building, struct branch whole, struct hierarchy *hierarchy,
+                struct work *work)
+{
+    struct fork *fork = &hierarchy->forks[hierarchy->fork_count++];
+    struct branch branches[FORK_WIDTH];
+    const int count = spread(building->splits, whole, FORK_WIDTH, branches);
+    int error = hierarchy->fork_count % 128 ? 0 : work_yield(work);
+    for (int i = 0; i < FORK_WIDTH && !error; i++) {
+        struct extent box = i < count ? box_of(building, branches[i]) : nothing;
         for (int k = 0; k < 3; k++) {
             fork->planes[k][0][i] = box.low[k];
             fork->planes[k][1][i] = box.high[k];
         }
-        fork->children[i] = i < family.count ? FORK_LEAF | child->start : 0;
-        leaves += i < family.count && child->end - child->start <= building->leaf_size;
-    }
-    atomic_fetch_add_explicit(&building->leaf_count, leaves, memory_order_relaxed);
-    if (range->end - range->start > SLICE_LENGTH)
-        return work_parallel(work, family.count, build_child, &family);
-    for (int i = 0; i < family.count && !error; i++)
-        error = build_child(&family, i, 0, work);
-    return error;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): at most HIERARCHY_DEPTH deep
-static int build_child(void *data, int child, int slot, struct work *work)
-{
-    struct family *family = data;
-    struct building *building = family->building;
-    const struct range *range = &family->ranges[child];
-    if (range->end - range->start <= building->leaf_size)
-        return 0;
-    uint32_t number = atomic_fetch_add_explicit(&building->fork_count, 1, memory_order_relaxed);
-    family->fork->children[child] = number;
-    int error = range->end - range->start > SLICE_LENGTH / 64 ? work_yield(work) : 0;
-    return error ? error : build_fork(building, range, family->depth + 1, &building->drafts[number], work);
-}
-
-/* Appends a draft and all below it, depth first, which meets the leaves in the order of their items. */
-// NOLINTNEXTLINE(misc-no-recursion): at most HIERARCHY_DEPTH deep
-static int pack(const struct fork *drafts, uint32_t draft, struct hierarchy *hierarchy, struct work *work)
-{
-    struct fork *fork = &hierarchy->forks[hierarchy->fork_count++];
-    *fork = drafts[draft];
-    int error = hierarchy->fork_count % 256 ? 0 : work_yield(work);
-    for (int i = 0; i < FORK_WIDTH && fork->children[i] && !error; i++) {
-        uint32_t child = fork->children[i];
-        if (child & FORK_LEAF) {
-            hierarchy->starts[hierarchy->leaf_count] = child - FORK_LEAF;
-            fork->children[i] = FORK_LEAF | hierarchy->leaf_count++;
+        if (i >= count) {
+            fork->children[i] = 0;
+        } else if (branches[i].split) {
+            fork->children[i] = hierarchy->fork_count * (uint32_t)sizeof *fork;
+            error = pack(building, branches[i], hierarchy, work);
         } else {
-            fork->children[i] = hierarchy->fork_count;
-            error = pack(drafts, child, hierarchy, work);
+            hierarchy->starts[hierarchy->leaf_count] = branches[i].start;
+            fork->children[i] = FORK_LEAF | hierarchy->leaf_count++;
         }
     }
     return error;
@@ -296,27 +337,26 @@ static int pack(const struct fork *drafts, uint32_t draft, struct hierarchy *hie
 int hierarchy_build(struct item *items, uint32_t count, uint32_t leaf_size, struct budget *lasting,
                     struct budget *budget, struct work *work, struct hierarchy *hierarchy)
 {
-    /* A fork is full unless it has only leaves, and then it has more items than one leaf holds. */
-    size_t most = (size_t)count * FORK_WIDTH / (FORK_WIDTH - 1) / (leaf_size + 1) + 1;
-    struct building building = {items, leaf_size, budget_alloc_array(budget, most, sizeof(struct fork)), 1};
-    struct range all;
-    int error = building.drafts ? measure(items, 0, count, work, &all) : -ENOMEM;
+    struct building building = {items, budget_alloc_array(budget, count, sizeof(struct split)), leaf_size};
+    struct task all = {&building, .leaves = 1, .forks = {1}};
+    int error = building.splits ? measure(items, 0, count, work, &all.range) : -ENOMEM;
     if (!error)
-        error = build_fork(&building, &all, 0, building.drafts, work);
+        error = divide(&all, 0, 0, work);
     struct hierarchy made = {0};
     if (!error) {
-        made.forks = budget_alloc_array(lasting, building.fork_count, sizeof *made.forks);
-        made.starts = budget_alloc_array(budget, building.leaf_count + 1, sizeof *made.starts);
-        error = made.forks && made.starts ? pack(building.drafts, 0, &made, work) : -ENOMEM;
+        made.forks = budget_alloc_array(lasting, all.forks[0], sizeof *made.forks);
+        made.starts = budget_alloc_array(budget, all.leaves + 1, sizeof *made.starts);
+        error = made.forks && made.starts ? pack(&building, (struct branch){0, count, all.split}, &made, work)
+                                          : -ENOMEM;
     }
-    budget_free(building.drafts);
+    budget_free(building.splits);
     if (error) {
         budget_free(made.forks);
         budget_free(made.starts);
         return error;
     }
     made.starts[made.leaf_count] = count;
-    struct extent box = with_slack(all.boxes);
+    struct extent box = with_slack(all.range.boxes);
     memcpy(made.low, &box.low, sizeof made.low);
     memcpy(made.high, &box.high, sizeof made.high);
     *hierarchy = made;

@@ -7,7 +7,7 @@
 #define FORK_WIDTH 8
 #define FORK_LEAF 0x80000000U
 /* No leaf has more forks above it, whatever the boxes. */
-#define HIERARCHY_DEPTH 26
+#define HIERARCHY_DEPTH 64
 #define HIERARCHY_ITEMS (1 << 24)
 #define HIERARCHY_REACH 0x1p62 /* of a coordinate */
 /*
@@ -16,7 +16,7 @@
  */
 #define HIERARCHY_SLACK 0x1p-20F
 
-/* A child is the number of a fork, or FORK_LEAF plus that of a leaf. Unused ones have inverted boxes. */
+/* A child is a fork's offset in bytes, or FORK_LEAF plus a leaf's number. Unused ones have inverted boxes. */
 struct fork {
     float planes[3][2][FORK_WIDTH]; /* by axis, low and high */
     uint32_t children[FORK_WIDTH];

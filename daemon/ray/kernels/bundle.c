@@ -22,14 +22,14 @@ struct sheaf {
 
 /* The least and the greatest of each row of a spread. */
 struct hull {
-    quad origins[2], directions[2];
+    vf32 origins[2], directions[2]; /* triples */
 };
 
 /* A bundle in a tree. A distance t there is (lead + t) * unit in view space. */
 struct flight {
     struct spread spread;
     double leads[BUNDLE_SIZE], units[BUNDLE_SIZE];
-    struct heading heading;
+    const struct heading *heading;
     vi32 backs;
     struct shear shears[PARTS];
     struct shear middle;       /* a ray from which no other strays further along x and y than */
@@ -44,7 +44,7 @@ SIMD_INLINE vf32 extreme(vf32 a, vf32 b, bool greatest)
     return greatest ? vf32_max(a, b) : vf32_min(a, b);
 }
 
-SIMD_INLINE quad extremes(const float values[4][BUNDLE_SIZE], bool greatest)
+SIMD_INLINE vf32 extremes(const float values[4][BUNDLE_SIZE], bool greatest)
 {
     vf32 rows[4];
 #pragma GCC unroll 4
@@ -59,7 +59,7 @@ SIMD_INLINE quad extremes(const float values[4][BUNDLE_SIZE], bool greatest)
 #if SIMD_LANES == 8
     all = extreme(all, __builtin_shufflevector(all, all, 4, 5, 6, 7, 0, 1, 2, 3), greatest);
 #endif
-    return vf32_quad(all, 0);
+    return all;
 }
 
 SIMD_INLINE struct hull hull_of(const struct spread *spread)
@@ -68,29 +68,23 @@ SIMD_INLINE struct hull hull_of(const struct spread *spread)
                          {extremes(spread->directions, false), extremes(spread->directions, true)}};
 }
 
-SIMD_INLINE quad quad_select(whole_quad mask, quad a, quad b)
-{
-    return (quad)(((whole_quad)a & mask) | ((whole_quad)b & ~mask));
-}
-
-SIMD_INLINE bool all_three(whole_quad mask)
-{
-    return mask[0] & mask[1] & mask[2];
-}
-
-/* False unless the rays all head the same way along each axis. */
+/* False unless the rays all head the same way along each axis, from within a hierarchy's reach. */
 SIMD_INLINE bool aim_slabs(struct slabs *slabs, const struct hull *hull)
 {
-    const quad *origins = hull->origins, *directions = hull->directions;
-    const whole_quad back = directions[0] < 0;
-    if (!all_three(~back | (directions[1] <= 0)))
+    const vf32 *origins = hull->origins, *directions = hull->directions;
+    const vi32 back = directions[0] < 0;
+    const vf32 sizes = vf32_abs(origins[0]) + vf32_abs(origins[1]) + (directions[1] - directions[0]);
+    if (!triple_all((~back | (directions[1] <= 0)) & (sizes < (float)HIERARCHY_REACH)))
         return false;
-    const quad signs = (quad)back;
-    slabs_init(
-        slabs,
-        (const quad[]){quad_select(back, origins[0], origins[1]), quad_select(back, origins[1], origins[0])},
-        (const quad[]){quad_flip(quad_abs(quad_select(back, directions[0], directions[1])), signs),
-                       quad_flip(quad_abs(quad_select(back, directions[1], directions[0])), signs)});
+    vf32 starts[2], rates[2];
+#pragma GCC unroll 2
+    for (int side = 0; side < 2; side++) {
+        const vf32 steepness = vf32_abs(vf32_select(back, directions[side], directions[1 - side]));
+        rates[side] = rates_of(vf32_flip(steepness, (vf32)back), vf32_splat(1));
+        starts[side] = vf32_select(back, origins[side], origins[1 - side]);
+    }
+    slabs_init(slabs, starts, rates, (vf32)back,
+               vf32_max(triple_reach(origins[0]), triple_reach(origins[1])));
     return true;
 }
 
@@ -159,15 +153,14 @@ SIMD_INLINE int enter(struct flight *restrict flight, const struct member *membe
 }
 
 /* Whether all the rays are near the tree, and have the same depth axis. NaN is neither. */
-SIMD_INLINE bool is_tight(const struct spread *spread, const struct tree *tree, int depth)
+SIMD_INLINE bool is_tight(const struct spread *spread, int depth)
 {
     vi32 tight = vi32_splat(-1);
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
 #pragma GCC unroll 4
         for (int i = 0; i < BUNDLE_SIZE; i += SIMD_LANES) {
-            tight &= vf32_abs(vf32_load(&spread->origins[k][i]) - (float)tree->centre[k]) <=
-                     (float)(WIDEST_MISS * tree->radius);
+            tight &= vf32_abs(vf32_load(&spread->origins[k][i])) < WIDEST_MISS;
             tight &= vf32_abs(vf32_load(&spread->directions[k][i])) < (k == depth ? 2.0F : 1.0F);
         }
     }
@@ -178,12 +171,12 @@ SIMD_INLINE void aim_shears(struct flight *flight, const struct hull *hull, int 
 {
     const float sign = hull->directions[0][depth];
     flight->heading = heading_of(depth, sign < 0);
-    const int *axes = flight->heading.axes;
-    const quad origin = (hull->origins[0] + hull->origins[1]) / 2;
-    const quad direction = (hull->directions[0] + hull->directions[1]) / 2;
-    const quad width = (hull->origins[1] - hull->origins[0]) / 2;
-    const quad flare = (hull->directions[1] - hull->directions[0]) / 2;
-    const float slack = (reach_of(origin) + reach_of(width)) * HIERARCHY_SLACK;
+    const int *axes = flight->heading->axes;
+    const vf32 origin = (hull->origins[0] + hull->origins[1]) / 2;
+    const vf32 direction = (hull->directions[0] + hull->directions[1]) / 2;
+    const vf32 width = (hull->origins[1] - hull->origins[0]) / 2;
+    const vf32 flare = (hull->directions[1] - hull->directions[0]) / 2;
+    const float slack = (triple_reach(origin) + triple_reach(width))[0] * HIERARCHY_SLACK;
     flight->middle.sign = vf32_splat(sign);
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
@@ -218,11 +211,11 @@ SIMD_INLINE unsigned sift(const struct flight *flight, const struct leaf *leaf)
     struct corner rims[LEAF_PARTS];
 #pragma GCC unroll 2
     for (int part = 0; part < LEAF_PARTS; part++)
-        rims[part] = load_corner(&flight->middle, flight->heading.axes, leaf->rims, part);
+        rims[part] = load_corner(&flight->middle, flight->heading->axes, leaf->rims, part);
     unsigned near = 0;
 #pragma GCC unroll 2
     for (int part = 0; part < LEAF_PARTS; part++) {
-        const struct corner a = load_corner(&flight->middle, flight->heading.axes, leaf->tips, part);
+        const struct corner a = load_corner(&flight->middle, flight->heading->axes, leaf->tips, part);
         const struct corner b = rims[part], c = other_rims(rims, part);
         const vf32 depth = vf32_max(vf32_max(vf32_abs(a.depth), vf32_abs(b.depth)), vf32_abs(c.depth));
         const vi32 used = (a.at[0] != b.at[0]) | (a.at[1] != b.at[1]) | (a.at[2] != b.at[2]);
@@ -237,7 +230,7 @@ SIMD_INLINE unsigned sift(const struct flight *flight, const struct leaf *leaf)
 SIMD_INLINE struct corner splat_corner(const struct flight *flight, int part,
                                        const float values[3][LEAF_TRIANGLES], int triangle)
 {
-    const int *axes = flight->heading.axes;
+    const int *axes = flight->heading->axes;
     return shear_corner(&flight->shears[part], vf32_splat(values[axes[0]][triangle]),
                         vf32_splat(values[axes[1]][triangle]), vf32_splat(values[axes[2]][triangle]));
 }
@@ -290,23 +283,24 @@ static bool meet(struct caster *caster, const struct sheaf *sheaf, const double 
     const int depth = enter(&flight, member, sheaf, far);
     const struct hull hull = hull_of(&flight.spread);
     struct slabs slabs;
-    if (!is_tight(&flight.spread, member->tree, depth) || !aim_slabs(&slabs, &hull))
+    if (!is_tight(&flight.spread, depth) || !aim_slabs(&slabs, &hull))
         return false;
     struct trail trail;
     struct walk walk = walk_begin(caster, member->tree->forks, &trail);
     float furthest = hull.directions[1][3];
     int leaves = 0;
     flight.found = 0;
-    for (uint32_t index; walk_next(&walk, &slabs, hull.origins[0][3], furthest, true, &index); leaves++) {
+    for (uint32_t place = WALK_ROOT; walk_next(&walk, &slabs, hull.origins[0][3], furthest, true, &place);
+         leaves++) {
         if (leaves == MOST_LEAVES)
             return false;
         if (!leaves) {
             aim_shears(&flight, &hull, depth);
-            flight.backs = vi32_splat(member->faces[RAY_SIGHT] == FACES_BOTH ? -1 : 0);
+            flight.backs = backs_of(member->faces[RAY_SIGHT]);
             memset(flight.apexes, 0, sizeof flight.apexes);
             memset(flight.weights, 0, sizeof flight.weights);
         }
-        const struct leaf *leaf = &member->tree->leaves[index];
+        const struct leaf *leaf = &member->tree->leaves[place - FORK_LEAF];
         for (unsigned near = sift(&flight, leaf); near; near &= near - 1)
             cross_triangle(&flight, leaf, __builtin_ctz(near));
         furthest = greatest_of(flight.spread.directions[3]);
@@ -353,8 +347,7 @@ bool SIMD_NAME(cast_bundle)(struct caster *caster, const struct ray rays[BUNDLE_
     gather(&sheaf, &spread, rays);
     const struct hull hull = hull_of(&spread);
     struct slabs slabs;
-    if (!world->forest->count || !aim_slabs(&slabs, &hull) ||
-        !all_three(quad_abs(hull.origins[0]) + quad_abs(hull.origins[1]) < (float)HIERARCHY_REACH))
+    if (!caster_step(caster) || !world->forest->count || !aim_slabs(&slabs, &hull))
         return false;
     for (int i = 0; i < BUNDLE_SIZE; i++)
         hits[i] = (struct hit){.distance = INFINITY};
@@ -362,9 +355,10 @@ bool SIMD_NAME(cast_bundle)(struct caster *caster, const struct ray rays[BUNDLE_
     struct walk walk = walk_begin(caster, world->forest->forks, &trail);
     float near = walk_distance(hull.origins[0][3]), furthest = walk_distance(hull.directions[1][3]);
     int members = 0;
-    for (uint32_t number; walk_next(&walk, &slabs, near, furthest, true, &number); members++) {
+    for (uint32_t place = WALK_ROOT; walk_next(&walk, &slabs, near, furthest, true, &place); members++) {
         if (members == MOST_MEMBERS)
             return false;
+        const uint32_t number = place - FORK_LEAF;
         double far[BUNDLE_SIZE], horizon = 0;
         for (int i = 0; members && i < BUNDLE_SIZE; i++)
             far[i] = limit_for(world, &world->forest->members[number], &hits[i], sheaf.far[i]);

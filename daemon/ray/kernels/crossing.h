@@ -13,8 +13,10 @@
 #define JUST_BEYOND (1 + 0x1p-50)
 /* A ray starts at most so many of a tree's radii before its centre, so a float holds its origin well. */
 #define RUN_UP 2
-/* From there, one that is further aside than this can't reach the tree. */
-#define WIDEST_MISS (RUN_UP + 3)
+/* Limits within which no float overflows, of an origin in a tree and of a direction's largest component. */
+#define WIDEST_MISS 0x1p40F
+#define SLOWEST_PACE 0x1p-80
+#define FASTEST_PACE 0x1p120
 
 /* In the order of `struct heading`. Distances in a tree are measured along the depth axis. */
 struct shear {
@@ -44,11 +46,11 @@ SIMD_INLINE int depth_axis(double x, double y, double z)
     return fabs(z) > (x > y ? x : y) ? 2 : y > x;
 }
 
-SIMD_INLINE struct heading heading_of(int depth, bool backward)
+SIMD_INLINE const struct heading *heading_of(int depth, bool backward)
 {
     static const struct heading all[3][2] = {
         {{{2, 1, 0}}, {{1, 2, 0}}}, {{{0, 2, 1}}, {{2, 0, 1}}}, {{{1, 0, 2}}, {{0, 1, 2}}}};
-    return all[depth][backward];
+    return &all[depth][backward];
 }
 
 SIMD_INLINE struct corner shear_corner(const struct shear *shear, vf32 x, vf32 y, vf32 z)
@@ -80,6 +82,11 @@ SIMD_INLINE struct corner other_rims(const struct corner rims[LEAF_PARTS], int p
 #else
     return rims[1 - part];
 #endif
+}
+
+SIMD_INLINE vi32 backs_of(enum faces faces)
+{
+    return vi32_splat(FACES_FRONT - (int)faces);
 }
 
 SIMD_INLINE vf32 edge_function(const struct corner *from, const struct corner *to)

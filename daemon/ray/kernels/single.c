@@ -3,11 +3,10 @@
 
 /* A ray in a tree. A distance t there is (lead + t) * unit in view space. */
 struct course {
-    struct slabs slabs;
-    struct shear shear;
-    struct heading heading;
+    float origin[4], slopes[4]; /* by the tree's axes */
+    const struct heading *heading;
     double lead, unit;
-    float near, far;
+    float sign, near, far;
 };
 
 struct find {
@@ -15,68 +14,75 @@ struct find {
     float weights[3];
 };
 
-SIMD_INLINE void aim_slabs(struct slabs *slabs, quad origin, quad direction)
+SIMD_INLINE void aim_slabs(struct slabs *slabs, vf32 origin, vf32 direction, vf32 pace)
 {
-    slabs_init(slabs, (const quad[]){origin, origin}, (const quad[]){direction, direction});
+    const vf32 rates = rates_of(direction, pace);
+    slabs_init(slabs, (const vf32[]){origin, origin}, (const vf32[]){rates, rates}, direction,
+               triple_reach(origin));
 }
 
 /* False if the ray can't meet the member. */
-SIMD_INLINE bool course_init(struct course *course, const struct member *member, const struct ray *ray,
-                             double far)
+SIMD_INLINE bool course_init(struct course *course, struct slabs *slabs, const struct member *member,
+                             const struct ray *ray, double far)
 {
     const struct tree *tree = member->tree;
-    wide_quad m[4], centre;
+    wide_quad m[4];
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         memcpy(&m[k], member->to_tree[k], sizeof *m);
-    memcpy(&centre, tree->centre, sizeof centre);
     wide_quad origin = (m[0] * ray->origin.x + m[1] * ray->origin.y) + (m[2] * ray->origin.z + m[3]);
-    wide_quad direction = m[0] * ray->direction.x + m[1] * ray->direction.y + m[2] * ray->direction.z;
+    const wide_quad direction = m[0] * ray->direction.x + m[1] * ray->direction.y + m[2] * ray->direction.z;
     const int depth = depth_axis(direction[0], direction[1], direction[2]);
     const double pace = fabs(direction[depth]), sign = copysign(1, direction[depth]);
-    const double lead = (tree->centre[depth] - origin[depth]) * sign - RUN_UP * tree->radius;
-    course->unit = 1 / pace;
-    course->lead = 0;
-    direction *= course->unit;
+    double lead = (tree->centre[depth] - origin[depth]) * sign - RUN_UP * tree->radius;
+    const double unit = 1 / pace;
+    const wide_quad along = direction * unit;
     if (lead > 0) {
-        course->lead = lead;
-        origin += direction * lead;
+        origin += along * lead;
         origin[depth] = tree->centre[depth] - sign * RUN_UP * tree->radius;
+    } else {
+        lead = 0;
     }
-    const quad from = __builtin_convertvector(origin, quad), along = __builtin_convertvector(direction, quad);
-    const whole_quad close = quad_abs(__builtin_convertvector(origin - centre, quad)) + quad_abs(along) <=
-                             (float)(WIDEST_MISS * tree->radius + 2);
-    if (!(close[0] & close[1] & close[2]))
+    const quad from = __builtin_convertvector(origin, quad),
+               slopes = __builtin_convertvector(along * sign, quad);
+    const vf32 rough = triple_of(__builtin_convertvector(direction, quad));
+    if (!triple_all(vf32_abs(triple_of(from)) < WIDEST_MISS) || !(pace > SLOWEST_PACE && pace < FASTEST_PACE))
         return false;
-    course->near = walk_distance(ray->near * JUST_BEYOND * pace - course->lead);
-    course->far = walk_distance(far * pace - course->lead);
-    aim_slabs(&course->slabs, from, along);
+    aim_slabs(slabs, triple_of(from), rough, triple_reach(rough));
+    memcpy(course->origin, &from, sizeof from);
+    memcpy(course->slopes, &slopes, sizeof slopes);
     course->heading = heading_of(depth, sign < 0);
-    const int *axes = course->heading.axes;
-    course->shear =
-        (struct shear){{vf32_splat(from[axes[0]]), vf32_splat(from[axes[1]]), vf32_splat(from[axes[2]])},
-                       {vf32_splat(along[axes[0]] * (float)sign), vf32_splat(along[axes[1]] * (float)sign)},
-                       vf32_splat((float)sign)};
+    course->lead = lead;
+    course->unit = unit;
+    course->sign = (float)sign;
+    course->near = walk_distance(ray->near * JUST_BEYOND * pace - lead);
+    course->far = walk_distance(far * pace - lead);
     return true;
 }
 
 /* With a `find`, it gives the nearest hit there and shortens the course to it. */
-SIMD_INLINE bool cross_leaf(struct course *course, const struct leaf *leaf, vi32 backs, struct find *find)
+SIMD_INLINE bool cross_leaf(struct course *course, const struct leaf *leaf, enum faces faces,
+                            struct find *find)
 {
+    const int *axes = course->heading->axes;
+    const struct shear shear = {{vf32_splat(course->origin[axes[0]]), vf32_splat(course->origin[axes[1]]),
+                                 vf32_splat(course->origin[axes[2]])},
+                                {vf32_splat(course->slopes[axes[0]]), vf32_splat(course->slopes[axes[1]])},
+                                vf32_splat(course->sign)};
     struct corner rims[LEAF_PARTS];
 #pragma GCC unroll 2
     for (int part = 0; part < LEAF_PARTS; part++)
-        rims[part] = load_corner(&course->shear, course->heading.axes, leaf->rims, part);
+        rims[part] = load_corner(&shear, axes, leaf->rims, part);
     bool found = false;
 #pragma GCC unroll 2
     for (int part = 0; part < LEAF_PARTS; part++) {
-        const struct corner tips = load_corner(&course->shear, course->heading.axes, leaf->tips, part),
+        const struct corner tips = load_corner(&shear, axes, leaf->tips, part),
                             others = other_rims(rims, part);
         vf32 weights[3];
-        unsigned lanes = vi32_signs(crossing_test(&tips, &rims[part], &others, backs, weights));
+        unsigned lanes = vi32_signs(crossing_test(&tips, &rims[part], &others, backs_of(faces), weights));
         if (!lanes)
             continue;
-        const vf32 distances = crossing_distance(&tips, &rims[part], &others, &course->shear);
+        const vf32 distances = crossing_distance(&tips, &rims[part], &others, &shear);
         lanes &= vi32_signs((distances > course->near) & (distances < course->far));
         found |= lanes != 0;
         for (; find && lanes; lanes &= lanes - 1) {
@@ -91,35 +97,46 @@ SIMD_INLINE bool cross_leaf(struct course *course, const struct leaf *leaf, vi32
     return found;
 }
 
-void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, uint32_t number, struct hit *hit)
+SIMD_INLINE bool meet(struct caster *caster, const struct ray *ray, uint32_t number, double far,
+                      struct hit *hit)
 {
     const struct member *member = &caster->world->forest->members[number];
-    const struct instance *instance = &caster->world->frame->view->instances[number];
+    const enum faces faces = member->faces[ray->kind];
+    const struct tree *tree = member->tree;
     struct course course;
-    if (!member->faces[ray->kind] ||
-        !course_init(&course, member, ray, limit_for(caster->world, member, hit, ray->far)))
-        return;
-    const vi32 backs = vi32_splat(member->faces[ray->kind] == FACES_BOTH ? -1 : 0);
+    struct slabs slabs;
+    if (!faces || !course_init(&course, &slabs, member, ray, far))
+        return false;
     struct trail trail;
-    struct walk walk = walk_begin(caster, member->tree->forks, &trail);
+    struct walk walk = walk_begin(caster, tree->forks, &trail);
     struct find find = {0};
     bool found = false;
-    for (uint32_t leaf; walk_next(&walk, &course.slabs, course.near, course.far, true, &leaf);)
-        found |= cross_leaf(&course, &member->tree->leaves[leaf], backs, &find);
+    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, course.near, course.far, true, &leaf);)
+        found |= cross_leaf(&course, &tree->leaves[leaf - FORK_LEAF], faces, &find);
     if (found)
-        *hit = hit_of(instance, find.apex, (course.lead + course.far) * course.unit, find.weights);
+        *hit = hit_of(&caster->world->frame->view->instances[number], find.apex,
+                      (course.lead + course.far) * course.unit, find.weights);
+    return found;
+}
+
+void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, uint32_t number, struct hit *hit)
+{
+    const struct world *world = caster->world;
+    meet(caster, ray, number, limit_for(world, &world->forest->members[number], hit, ray->far), hit);
 }
 
 static bool blocks(struct caster *caster, const struct ray *ray, const struct member *member)
 {
+    const enum faces faces = member->faces[ray->kind];
+    const struct tree *tree = member->tree;
     struct course course;
-    if (!member->faces[ray->kind] || !course_init(&course, member, ray, ray->far))
+    struct slabs slabs;
+    if (!faces || !course_init(&course, &slabs, member, ray, ray->far))
         return false;
-    const vi32 backs = vi32_splat(member->faces[ray->kind] == FACES_BOTH ? -1 : 0);
     struct trail trail;
-    struct walk walk = walk_begin(caster, member->tree->forks, &trail);
-    for (uint32_t leaf; walk_next(&walk, &course.slabs, course.near, course.far, false, &leaf);)
-        if (cross_leaf(&course, &member->tree->leaves[leaf], backs, NULL))
+    struct walk walk = walk_begin(caster, tree->forks, &trail);
+    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, course.near, course.far, false, &leaf);)
+        if (cross_leaf(&course, &tree->leaves[leaf - FORK_LEAF], faces, NULL))
             return true;
     return false;
 }
@@ -129,8 +146,9 @@ SIMD_INLINE bool aim_at_forest(struct slabs *slabs, const struct ray *ray)
 {
     if (!(vector_span(ray->origin) + vector_span(ray->direction) < 4 * HIERARCHY_REACH))
         return false;
-    aim_slabs(slabs, (quad){(float)ray->origin.x, (float)ray->origin.y, (float)ray->origin.z},
-              (quad){(float)ray->direction.x, (float)ray->direction.y, (float)ray->direction.z});
+    aim_slabs(slabs, triple_of((quad){(float)ray->origin.x, (float)ray->origin.y, (float)ray->origin.z}),
+              triple_of((quad){(float)ray->direction.x, (float)ray->direction.y, (float)ray->direction.z}),
+              vf32_splat(1));
     return true;
 }
 
@@ -142,8 +160,8 @@ static __attribute__((noinline)) void meet_all(struct caster *caster, const stru
     struct trail trail;
     struct walk walk = walk_begin(caster, caster->world->forest->forks, &trail);
     float near = walk_distance(ray->near), far = walk_distance(ray->far);
-    for (uint32_t number; walk_next(&walk, &slabs, near, far, true, &number);) {
-        SIMD_NAME(cast_meet)(caster, ray, number, hit);
+    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, near, far, true, &leaf);) {
+        SIMD_NAME(cast_meet)(caster, ray, leaf - FORK_LEAF, hit);
         far = walk_distance(horizon_of(caster->world, hit, ray->far));
     }
 }
@@ -155,8 +173,8 @@ static bool nearest(struct caster *caster, const struct ray *ray, struct hit *hi
     if (!caster_step(caster))
         return false;
     if (forest->count == 1)
-        SIMD_NAME(cast_meet)(caster, ray, forest->only, hit);
-    else if (forest->count)
+        return meet(caster, ray, forest->only, ray->far, hit);
+    if (forest->count)
         meet_all(caster, ray, hit);
     return hit->instance;
 }
@@ -177,8 +195,8 @@ static enum obstacle obstacle(struct caster *caster, const struct ray *ray)
     struct walk walk = walk_begin(caster, forest->forks, &trail);
     const float near = walk_distance(ray->near), far = walk_distance(ray->far);
     enum obstacle found = OBSTACLE_NONE;
-    for (uint32_t number; walk_next(&walk, &slabs, near, far, false, &number);) {
-        const struct member *member = &forest->members[number];
+    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, near, far, false, &leaf);) {
+        const struct member *member = &forest->members[leaf - FORK_LEAF];
         if ((member->sheer && found) || !blocks(caster, ray, member))
             continue;
         if (!member->sheer)

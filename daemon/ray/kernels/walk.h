@@ -11,13 +11,12 @@
 /* Further than any two points of a hierarchy are apart. */
 #define FURTHEST 0x1p66
 
-typedef int32_t whole_quad __attribute__((vector_size(16)));
 typedef double wide_quad __attribute__((vector_size(32)));
 
 /* Along each axis, no ray is within a box before plane * rate + shift of side 0, or after that of side 1. */
 struct slabs {
     vf32 rates[3][2], shifts[3][2];
-    size_t entries[3]; /* where in a fork the planes of side 0 are, in bytes */
+    size_t entries[3]; /* where the planes of side 0 are among those of the axis, in bytes */
 };
 
 /* Each entry is the bits of a distance, which sort as it does, above a child. */
@@ -42,21 +41,35 @@ SIMD_INLINE bool caster_step(struct caster *caster)
     return !caster->error;
 }
 
-SIMD_INLINE quad quad_abs(quad value)
+/* A triple has x, y, z and anything in each of its quads, so that a splat stays within one. */
+#if SIMD_LANES == 8
+#define SHUFFLE(v, a, b, c, d) __builtin_shufflevector(v, v, a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4)
+#else
+#define SHUFFLE(v, a, b, c, d) __builtin_shufflevector(v, v, a, b, c, d)
+#endif
+
+SIMD_INLINE vf32 triple_of(quad values)
 {
-    return (quad)((whole_quad)value & INT32_MAX);
+    return vf32_join((const quad *[]){&values, &values});
 }
 
-SIMD_INLINE quad quad_flip(quad value, quad sign)
+SIMD_INLINE vf32 triple_splat(vf32 triple, int k)
 {
-    return (quad)((whole_quad)value ^ ((whole_quad)sign & INT32_MIN));
+    return k == 0   ? SHUFFLE(triple, 0, 0, 0, 0)
+           : k == 1 ? SHUFFLE(triple, 1, 1, 1, 1)
+                    : SHUFFLE(triple, 2, 2, 2, 2);
 }
 
-SIMD_INLINE float reach_of(quad point)
+/* The greatest size of the three, in every lane. */
+SIMD_INLINE vf32 triple_reach(vf32 triple)
 {
-    point = quad_abs(point);
-    const float most = point[0] > point[1] ? point[0] : point[1];
-    return most > point[2] ? most : point[2];
+    triple = vf32_abs(triple);
+    return vf32_max(vf32_max(triple_splat(triple, 0), triple_splat(triple, 1)), triple_splat(triple, 2));
+}
+
+SIMD_INLINE bool triple_all(vi32 mask)
+{
+    return (vi32_signs(mask) & 7) == 7;
 }
 
 /* Brings a distance into the range of a walk. */
@@ -66,28 +79,31 @@ SIMD_INLINE float walk_distance(double distance)
     return (float)(distance < FURTHEST ? distance : FURTHEST);
 }
 
-/*
- * For rays that all head the same way along each axis. Index 0 has the origin that is furthest ahead and the
- * steepest direction, and index 1 the opposites.
- */
-SIMD_INLINE void slabs_init(struct slabs *slabs, const quad origins[2], const quad directions[2])
+/* Of a direction whose largest component is about `pace`: the distance over which each changes by that. */
+SIMD_INLINE vf32 rates_of(vf32 direction, vf32 pace)
 {
-    const float ahead = reach_of(origins[0]), behind = reach_of(origins[1]);
-    const float reach = ahead > behind ? ahead : behind;
-    const quad slack = quad_flip(reach * HIERARCHY_SLACK - (quad){0}, directions[0]);
+    return vf32_flip(pace, direction) / vf32_madd(pace, vf32_splat(LEAST_SLOPE), vf32_abs(direction));
+}
+
+/*
+ * From finite triples, for rays that all head the way of `signs`. Index 0 has the origin that is furthest
+ * ahead and the steepest direction, and index 1 the opposites. `reach` is that of the origins.
+ */
+SIMD_INLINE void slabs_init(struct slabs *slabs, const vf32 origins[2], const vf32 rates[2], vf32 signs,
+                            vf32 reach)
+{
+    const vf32 slack = vf32_flip(reach * HIERARCHY_SLACK, signs);
+    const vf32 shifts[] = {(-slack - origins[0]) * rates[0], (slack - origins[1]) * rates[1]};
+    const size_t backward = vi32_signs((vi32)signs);
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++) {
 #pragma GCC unroll 2
-    for (int side = 0; side < 2; side++) {
-        const quad rates = quad_flip(1 / (quad_abs(directions[side]) + LEAST_SLOPE), directions[side]);
-        const quad shifts = (side ? slack - origins[1] : -slack - origins[0]) * rates;
-#pragma GCC unroll 3
-        for (int k = 0; k < 3; k++) {
-            slabs->rates[k][side] = vf32_splat(rates[k]);
-            slabs->shifts[k][side] = vf32_splat(shifts[k]);
+        for (int side = 0; side < 2; side++) {
+            slabs->rates[k][side] = triple_splat(rates[side], k);
+            slabs->shifts[k][side] = triple_splat(shifts[side], k);
         }
+        slabs->entries[k] = (backward >> k & 1) * sizeof(float[FORK_WIDTH]);
     }
-#pragma GCC unroll 3
-    for (int k = 0; k < 3; k++)
-        slabs->entries[k] = (2 * k + (((whole_quad)directions[0])[k] < 0)) * sizeof(float[FORK_WIDTH]);
 }
 
 /* Gives a bit for each child that is met between the two distances, and where each is entered. */
@@ -97,10 +113,10 @@ SIMD_INLINE unsigned slabs_test(const struct slabs *slabs, const struct fork *fo
     unsigned met = 0;
 #pragma GCC unroll 2
     for (int part = 0; part < FORK_PARTS; part++) {
-        const char *planes = (const char *)fork->planes + (size_t)part * SIMD_BYTES;
         vf32 in[3], out[3];
 #pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
+            const char *planes = (const char *)&fork->planes[k][0][part * SIMD_LANES];
             const size_t entry = slabs->entries[k], exit = entry ^ sizeof(float[FORK_WIDTH]);
             in[k] = vf32_madd((vf32)vu32_load(planes + entry), slabs->rates[k][0], slabs->shifts[k][0]);
             out[k] = vf32_madd((vf32)vu32_load(planes + exit), slabs->rates[k][1], slabs->shifts[k][1]);
@@ -113,10 +129,12 @@ SIMD_INLINE unsigned slabs_test(const struct slabs *slabs, const struct fork *fo
     return met;
 }
 
+/* A walk starts at this child. */
+#define WALK_ROOT 0
+
 SIMD_INLINE struct walk walk_begin(struct caster *caster, const struct fork *forks, struct trail *trail)
 {
-    trail->entries[0] = 0;
-    return (struct walk){caster, forks, trail->entries, trail->entries + 1};
+    return (struct walk){caster, forks, trail->entries, trail->entries};
 }
 
 /* Gives the nearest of two or more children, and leaves the others on the trail with the next on top. */
@@ -125,8 +143,22 @@ SIMD_INLINE uint32_t walk_branch(struct walk *walk, const struct fork *fork, uns
 {
     uint64_t *const base = walk->top;
     int child = __builtin_ctz(met);
-    uint64_t nearest = (uint64_t)distances[child] << 32 | fork->children[child];
+    const uint32_t first = fork->children[child];
+    uint64_t nearest = (uint64_t)distances[child] << 32 | first;
     met &= met - 1;
+    if (!(met & (met - 1))) {
+        /* Neighbouring rays choose alike, so a branch lets the processor go on before the distances are in.
+         */
+        child = __builtin_ctz(met);
+        const uint64_t entry = (uint64_t)distances[child] << 32 | fork->children[child];
+        if (entry < nearest) {
+            *walk->top++ = nearest;
+            __asm__ volatile("");
+            return fork->children[child];
+        }
+        *walk->top++ = entry;
+        return first;
+    }
     do {
         child = __builtin_ctz(met);
         const uint64_t entry = (uint64_t)distances[child] << 32 | fork->children[child];
@@ -142,31 +174,43 @@ SIMD_INLINE uint32_t walk_branch(struct walk *walk, const struct fork *fork, uns
     return (uint32_t)nearest;
 }
 
-/* Finds another leaf between two distances from 0 up, with `in_order` roughly from front to back. */
-SIMD_INLINE bool walk_next(struct walk *walk, const struct slabs *slabs, float near, float far, bool in_order,
-                           uint32_t *leaf)
+/* Takes the latest child from the trail that begins before `far`. */
+SIMD_INLINE bool walk_back(struct walk *walk, float far, uint32_t *child)
 {
     uint32_t limit;
     memcpy(&limit, &far, sizeof limit);
-    while (walk->top > walk->bottom) {
+    while (walk->top != walk->bottom) {
         const uint64_t entry = *--walk->top;
-        if (entry >> 32 > limit)
-            continue;
-        if (!caster_step(walk->caster))
-            return false;
-        for (uint32_t child = (uint32_t)entry;;) {
-            if (child & FORK_LEAF) {
-                *leaf = child - FORK_LEAF;
-                return true;
-            }
-            const struct fork *fork = &walk->forks[child];
-            uint32_t distances[FORK_WIDTH];
-            const unsigned met = slabs_test(slabs, fork, vf32_splat(near), vf32_splat(far), distances);
-            if (!met)
-                break;
-            child = met & (met - 1) ? walk_branch(walk, fork, met, distances, in_order)
-                                    : fork->children[__builtin_ctz(met)];
-        }
+        *child = (uint32_t)entry;
+        if (entry >> 32 <= limit)
+            return caster_step(walk->caster);
     }
     return false;
+}
+
+/*
+ * Goes on from `place`, which is WALK_ROOT at first, to the next leaf between two distances from 0 up. With
+ * `in_order` they come roughly from front to back.
+ */
+SIMD_INLINE bool walk_next(struct walk *walk, const struct slabs *slabs, float near, float far, bool in_order,
+                           uint32_t *place)
+{
+    uint32_t child = *place;
+    if (child != WALK_ROOT && !walk_back(walk, far, &child))
+        return false;
+    while (!(child & FORK_LEAF)) {
+        const struct fork *fork = (const struct fork *)((const char *)walk->forks + child);
+        uint32_t distances[FORK_WIDTH];
+        const unsigned met = slabs_test(slabs, fork, vf32_splat(near), vf32_splat(far), distances);
+        if (__builtin_expect(!met, 0)) {
+            if (!walk_back(walk, far, &child))
+                return false;
+        } else if (__builtin_expect(!(met & (met - 1)), 1)) {
+            child = fork->children[__builtin_ctz(met)];
+        } else {
+            child = walk_branch(walk, fork, met, distances, in_order);
+        }
+    }
+    *place = child;
+    return true;
 }

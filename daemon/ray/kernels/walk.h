@@ -143,22 +143,8 @@ SIMD_INLINE uint32_t walk_branch(struct walk *walk, const struct fork *fork, uns
 {
     uint64_t *const base = walk->top;
     int child = __builtin_ctz(met);
-    const uint32_t first = fork->children[child];
-    uint64_t nearest = (uint64_t)distances[child] << 32 | first;
+    uint64_t nearest = (uint64_t)distances[child] << 32 | fork->children[child];
     met &= met - 1;
-    if (!(met & (met - 1))) {
-        /* Neighbouring rays choose alike, so a branch lets the processor go on before the distances are in.
-         */
-        child = __builtin_ctz(met);
-        const uint64_t entry = (uint64_t)distances[child] << 32 | fork->children[child];
-        if (entry < nearest) {
-            *walk->top++ = nearest;
-            __asm__ volatile("");
-            return fork->children[child];
-        }
-        *walk->top++ = entry;
-        return first;
-    }
     do {
         child = __builtin_ctz(met);
         const uint64_t entry = (uint64_t)distances[child] << 32 | fork->children[child];

@@ -14,6 +14,7 @@ enum faces { FACES_NONE, FACES_FRONT, FACES_BOTH };
 /* An instance as rays see it. */
 struct member {
     double to_tree[4][4]; /* from view space: three columns and an offset, each padded with 0 */
+    const struct instance *instance;
     const struct tree *tree;
     double lag;       /* if it is sheer, SHEER_TIE of its least width, for rays that start within it */
     uint8_t faces[2]; /* that each kind of ray meets */
@@ -29,10 +30,17 @@ struct cast_kernels {
 
 ISA_DECLARE(struct cast_kernels, cast_kernels);
 
+/* A world is the first member of its forest, which spares each ray a chain of loads. So does `sole`. */
 struct forest {
+    struct world world;
     const struct cast_kernels *kernels;
     struct member *members; /* for each of the view's instances */
-    uint32_t count;         /* of those that rays can meet */
-    uint32_t only;          /* the number of that one, if the count is 1 */
     struct fork *forks;     /* a leaf's number is an instance's */
+    uint32_t count;         /* of the members that rays can meet */
+    struct member sole;     /* a copy of that one, if the count is 1 */
 };
+
+static inline const struct forest *forest_of(const struct world *world)
+{
+    return (const struct forest *)world;
+}

@@ -14,13 +14,15 @@
 
 /* Shared by the threads of one world_create; each writes only its own instances' entries. */
 struct placing {
-    struct world *world;
+    struct forest *forest;
     struct item *items;
 };
 
-static struct member member_of(const struct material *material)
+static struct member member_of(const struct instance *instance)
 {
-    struct member member = {.sheer = material->alpha != ALPHA_OPAQUE || material->transmit > 0};
+    const struct material *material = instance->material;
+    struct member member = {.instance = instance,
+                            .sheer = material->alpha != ALPHA_OPAQUE || material->transmit > 0};
     if (material_pass(material, false) != PASS_NONE)
         member.faces[RAY_SIGHT] =
             material_has_backs(material) || material->transmit > 0 ? FACES_BOTH : FACES_FRONT;
@@ -107,12 +109,12 @@ static bool enclose(const struct placement *placement, const struct tree *tree, 
 static int place_step(void *data, int step, int slot, struct work *work)
 {
     const struct placing *job = data;
-    const struct view *view = job->world->frame->view;
+    const struct view *view = job->forest->world.frame->view;
     int end = min_int((step + 1) * INSTANCES_PER_STEP, (int)view->instance_count);
     for (int i = step * INSTANCES_PER_STEP; i < end; i++) {
-        struct placement *placement = &job->world->placements[i];
-        struct member *member = &job->world->forest->members[i];
-        frame_place(job->world->frame, &view->instances[i], placement);
+        struct placement *placement = &job->forest->world.placements[i];
+        struct member *member = &job->forest->members[i];
+        frame_place(job->forest->world.frame, &view->instances[i], placement);
         job->items[i] = (struct item){.name = i};
         if (member->tree && !(member->tree->forks && invert(placement, member) &&
                               enclose(placement, member->tree, &job->items[i])))
@@ -126,7 +128,7 @@ static int enlist(const struct view *view, struct member *members, struct budget
     int error = 0;
     for (size_t i = 0; i < view->instance_count && !error; i++) {
         const struct instance *instance = &view->instances[i];
-        members[i] = member_of(instance->material);
+        members[i] = member_of(instance);
         error = i % INSTANCES_PER_STEP ? 0 : work_yield(work);
         if (!error && members[i].faces[RAY_SIGHT] && instance->mesh->cluster_count)
             error = tree_obtain(instance->mesh, budget, work, &members[i].tree);
@@ -134,9 +136,9 @@ static int enlist(const struct view *view, struct member *members, struct budget
     return error;
 }
 
-static int arrange(struct world *world, struct item *items, struct budget *budget, struct work *work)
+static int arrange(struct forest *forest, struct item *items, struct budget *budget, struct work *work)
 {
-    struct forest *forest = world->forest;
+    struct world *world = &forest->world;
     int error = 0;
     for (size_t i = 0; i < world->frame->view->instance_count && !error; i++) {
         if (forest->members[i].tree)
@@ -151,7 +153,7 @@ static int arrange(struct world *world, struct item *items, struct budget *budge
         return error;
     budget_free(hierarchy.starts);
     forest->forks = hierarchy.forks;
-    forest->only = items[0].name;
+    forest->sole = forest->members[items[0].name];
     world->low = vector_of_floats(hierarchy.low);
     world->high = vector_of_floats(hierarchy.high);
     for (uint32_t i = 0; i < hierarchy.fork_count && !error; i++) {
@@ -164,13 +166,13 @@ static int arrange(struct world *world, struct item *items, struct budget *budge
     return error;
 }
 
-static int populate(struct world *world, struct budget *budget, struct work *work)
+static int populate(struct forest *forest, struct budget *budget, struct work *work)
 {
+    struct world *world = &forest->world;
     const struct view *view = world->frame->view;
-    struct forest *forest = world->forest;
     world->placements = budget_alloc_array(budget, view->instance_count, sizeof *world->placements);
     forest->members = budget_alloc_array(budget, view->instance_count, sizeof *forest->members);
-    struct placing job = {world, budget_alloc_array(budget, view->instance_count, sizeof *job.items)};
+    struct placing job = {forest, budget_alloc_array(budget, view->instance_count, sizeof *job.items)};
     int steps = (int)((view->instance_count + INSTANCES_PER_STEP - 1) / INSTANCES_PER_STEP);
     int error = world->placements && forest->members && job.items
                     ? enlist(view, forest->members, budget, work)
@@ -178,7 +180,7 @@ static int populate(struct world *world, struct budget *budget, struct work *wor
     if (!error)
         error = work_parallel(work, steps, place_step, &job);
     if (!error)
-        error = arrange(world, job.items, budget, work);
+        error = arrange(forest, job.items, budget, work);
     budget_free(job.items);
     return error;
 }
@@ -186,15 +188,12 @@ static int populate(struct world *world, struct budget *budget, struct work *wor
 int world_create(const struct frame *frame, enum isa isa, struct budget *budget, struct work *work,
                  struct world **world)
 {
-    struct {
-        struct world world;
-        struct forest forest;
-    } *made = budget_alloc(budget, sizeof *made);
+    struct forest *made = budget_alloc(budget, sizeof *made);
     if (!made)
         return -ENOMEM;
-    made->world = (struct world){frame, isa, .low = {1, 1, 1}, .high = {-1, -1, -1}, .forest = &made->forest};
-    made->forest = (struct forest){.kernels = ISA_SELECT(isa, cast_kernels)};
-    int error = frame->view->instance_count ? populate(&made->world, budget, work) : 0;
+    *made =
+        (struct forest){{frame, isa, .low = {1, 1, 1}, .high = {-1, -1, -1}}, ISA_SELECT(isa, cast_kernels)};
+    int error = frame->view->instance_count ? populate(made, budget, work) : 0;
     if (error)
         world_destroy(&made->world);
     else
@@ -206,21 +205,21 @@ void world_destroy(struct world *world)
 {
     if (!world)
         return;
-    budget_free(world->forest->forks);
-    budget_free(world->forest->members);
+    budget_free(forest_of(world)->forks);
+    budget_free(forest_of(world)->members);
     budget_free(world->placements);
     budget_free(world);
 }
 
 bool world_nearest(struct caster *caster, const struct ray *ray, struct hit *hit)
 {
-    return caster->world->forest->kernels->nearest(caster, ray, hit);
+    return forest_of(caster->world)->kernels->nearest(caster, ray, hit);
 }
 
 void world_nearest_bundle(struct caster *caster, const struct ray rays[BUNDLE_SIZE],
                           struct hit hits[BUNDLE_SIZE])
 {
-    if (caster->world->forest->kernels->bundle(caster, rays, hits))
+    if (forest_of(caster->world)->kernels->bundle(caster, rays, hits))
         return;
     for (int i = 0; i < BUNDLE_SIZE; i++)
         world_nearest(caster, &rays[i], &hits[i]);
@@ -228,5 +227,34 @@ void world_nearest_bundle(struct caster *caster, const struct ray rays[BUNDLE_SI
 
 enum obstacle world_obstacle(struct caster *caster, const struct ray *ray)
 {
-    return caster->world->forest->kernels->obstacle(caster, ray);
+    return forest_of(caster->world)->kernels->obstacle(caster, ray);
+}
+
+void world_eye_bundle(const struct world *world, double x, double y, struct ray rays[BUNDLE_SIZE])
+{
+    const struct frame frame = *world->frame;
+    for (int row = 0; row < BUNDLE_SIDE && !frame.perspective; row++)
+        for (int column = 0; column < BUNDLE_SIDE; column++)
+            *rays++ = world_eye_ray(world, x + column, y + row);
+    const double pixel = 1 / frame.focal, left = x - frame.view->width / 2.0,
+                 top = y - frame.view->height / 2.0;
+    for (int row = 0; row < BUNDLE_SIDE && frame.perspective; row++) {
+        /* A loop of its own, which the compiler turns into vectors. */
+        double lengths[BUNDLE_SIDE], scales[BUNDLE_SIDE];
+        const double down = top + row, rest = down * down + frame.focal * frame.focal;
+        for (int column = 0; column < BUNDLE_SIDE; column++) {
+            lengths[column] = sqrt((left + column) * (left + column) + rest);
+            scales[column] = 1 / lengths[column];
+        }
+#pragma GCC unroll 4
+        for (int column = 0; column < BUNDLE_SIDE; column++) {
+            const double stretch = lengths[column] * pixel;
+            *rays++ =
+                (struct ray){{0},
+                             vector_scale((struct vector){left + column, down, frame.focal}, scales[column]),
+                             frame.near * stretch,
+                             frame.far * stretch,
+                             RAY_SIGHT};
+        }
+    }
 }

@@ -10,7 +10,6 @@ struct world {
     enum isa isa;
     struct placement *placements; /* of each of the view's instances */
     struct vector low, high;      /* around all that rays can meet; low.x > high.x if that is nothing */
-    struct forest *forest;
 };
 
 /* One thread's handle for casting rays, which yields for it. Initialize the first two members. */
@@ -87,3 +86,6 @@ static inline struct ray world_eye_ray(const struct world *world, double x, doub
     return (struct ray){
         {0}, vector_scale(across, 1 / length), frame->near * stretch, frame->far * stretch, RAY_SIGHT};
 }
+
+/* The same for a square of places that are a pixel apart, from the top left one. */
+void world_eye_bundle(const struct world *world, double x, double y, struct ray rays[BUNDLE_SIZE]);

@@ -276,9 +276,8 @@ SIMD_INLINE float greatest_of(const float distances[BUNDLE_SIZE])
 
 /* False, with the hits as they were, if the rays are better taken one by one. */
 static bool meet(struct caster *caster, const struct sheaf *sheaf, const double far[BUNDLE_SIZE],
-                 uint32_t number, struct hit hits[BUNDLE_SIZE])
+                 const struct member *member, struct hit hits[BUNDLE_SIZE])
 {
-    const struct member *member = &caster->world->forest->members[number];
     struct flight flight;
     const int depth = enter(&flight, member, sheaf, far);
     const struct hull hull = hull_of(&flight.spread);
@@ -290,7 +289,7 @@ static bool meet(struct caster *caster, const struct sheaf *sheaf, const double 
     float furthest = hull.directions[1][3];
     int leaves = 0;
     flight.found = 0;
-    for (uint32_t place = WALK_ROOT; walk_next(&walk, &slabs, hull.origins[0][3], furthest, true, &place);
+    for (uint32_t place = WALK_ROOT; walk_next(&walk, &slabs, hull.origins[0][3], furthest, &place);
          leaves++) {
         if (leaves == MOST_LEAVES)
             return false;
@@ -306,10 +305,9 @@ static bool meet(struct caster *caster, const struct sheaf *sheaf, const double 
         furthest = greatest_of(flight.spread.directions[3]);
     }
     caster->effort += 4 * leaves;
-    const struct instance *instance = &caster->world->frame->view->instances[number];
     for (unsigned found = flight.found; found; found &= found - 1) {
         const int i = __builtin_ctz(found);
-        hits[i] = hit_of(instance, flight.apexes[i],
+        hits[i] = hit_of(member->instance, flight.apexes[i],
                          (flight.leads[i] + flight.spread.directions[3][i]) * flight.units[i],
                          (const float[]){flight.weights[0][i], flight.weights[1][i], flight.weights[2][i]});
     }
@@ -347,24 +345,24 @@ bool SIMD_NAME(cast_bundle)(struct caster *caster, const struct ray rays[BUNDLE_
     gather(&sheaf, &spread, rays);
     const struct hull hull = hull_of(&spread);
     struct slabs slabs;
-    if (!caster_step(caster) || !world->forest->count || !aim_slabs(&slabs, &hull))
+    if (!caster_step(caster) || !forest_of(world)->count || !aim_slabs(&slabs, &hull))
         return false;
     for (int i = 0; i < BUNDLE_SIZE; i++)
         hits[i] = (struct hit){.distance = INFINITY};
     struct trail trail;
-    struct walk walk = walk_begin(caster, world->forest->forks, &trail);
+    struct walk walk = walk_begin(caster, forest_of(world)->forks, &trail);
     float near = walk_distance(hull.origins[0][3]), furthest = walk_distance(hull.directions[1][3]);
     int members = 0;
-    for (uint32_t place = WALK_ROOT; walk_next(&walk, &slabs, near, furthest, true, &place); members++) {
+    for (uint32_t place = WALK_ROOT; walk_next(&walk, &slabs, near, furthest, &place); members++) {
         if (members == MOST_MEMBERS)
             return false;
-        const uint32_t number = place - FORK_LEAF;
+        const struct member *member = &forest_of(world)->members[place - FORK_LEAF];
         double far[BUNDLE_SIZE], horizon = 0;
         for (int i = 0; members && i < BUNDLE_SIZE; i++)
-            far[i] = limit_for(world, &world->forest->members[number], &hits[i], sheaf.far[i]);
-        if (!meet(caster, &sheaf, members ? far : sheaf.far, number, hits))
+            far[i] = limit_for(world, member, &hits[i], sheaf.far[i]);
+        if (!meet(caster, &sheaf, members ? far : sheaf.far, member, hits))
             for (int i = 0; i < BUNDLE_SIZE; i++)
-                SIMD_NAME(cast_meet)(caster, &rays[i], number, &hits[i]);
+                SIMD_NAME(cast_meet)(caster, &rays[i], member, &hits[i]);
         if (walk.top == walk.bottom)
             break;
         for (int i = 0; i < BUNDLE_SIZE; i++) {

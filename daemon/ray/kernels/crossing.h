@@ -35,7 +35,8 @@ struct corner {
 };
 
 /* Replaces the hit if that instance is nearer. */
-void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, uint32_t number, struct hit *hit);
+void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, const struct member *member,
+                          struct hit *hit);
 bool SIMD_NAME(cast_bundle)(struct caster *caster, const struct ray rays[BUNDLE_SIZE],
                             struct hit hits[BUNDLE_SIZE]);
 
@@ -127,7 +128,7 @@ SIMD_INLINE vf32 crossing_distance(const struct corner *a, const struct corner *
 
 SIMD_INLINE const struct member *member_hit(const struct world *world, const struct hit *hit)
 {
-    return &world->forest->members[hit->instance - world->frame->view->instances];
+    return &forest_of(world)->members[hit->instance - world->frame->view->instances];
 }
 
 /* Nothing further away can replace the hit. */

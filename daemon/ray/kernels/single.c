@@ -1,6 +1,9 @@
 /* One ray at a time, against a vector of boxes or triangles. */
 #include "ray/kernels/crossing.h"
 
+typedef double wide_pair __attribute__((vector_size(16)));
+typedef double wide_quad __attribute__((vector_size(32)));
+
 /* A ray in a tree. A distance t there is (lead + t) * unit in view space. */
 struct course {
     float origin[4], slopes[4]; /* by the tree's axes */
@@ -55,8 +58,10 @@ SIMD_INLINE bool course_init(struct course *course, struct slabs *slabs, const s
     course->lead = lead;
     course->unit = unit;
     course->sign = (float)sign;
-    course->near = walk_distance(ray->near * JUST_BEYOND * pace - lead);
-    course->far = walk_distance(far * pace - lead);
+    const wide_pair span = (wide_pair){ray->near * JUST_BEYOND, far} * pace - lead;
+    const vf32 limits = vf32_clamp((vf32){(float)span[0], (float)span[1]}, 0, (float)FURTHEST);
+    course->near = limits[0];
+    course->far = limits[1];
     return true;
 }
 
@@ -97,10 +102,9 @@ SIMD_INLINE bool cross_leaf(struct course *course, const struct leaf *leaf, enum
     return found;
 }
 
-SIMD_INLINE bool meet(struct caster *caster, const struct ray *ray, uint32_t number, double far,
+SIMD_INLINE bool meet(struct caster *caster, const struct ray *ray, const struct member *member, double far,
                       struct hit *hit)
 {
-    const struct member *member = &caster->world->forest->members[number];
     const enum faces faces = member->faces[ray->kind];
     const struct tree *tree = member->tree;
     struct course course;
@@ -111,18 +115,17 @@ SIMD_INLINE bool meet(struct caster *caster, const struct ray *ray, uint32_t num
     struct walk walk = walk_begin(caster, tree->forks, &trail);
     struct find find = {0};
     bool found = false;
-    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, course.near, course.far, true, &leaf);)
+    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, course.near, course.far, &leaf);)
         found |= cross_leaf(&course, &tree->leaves[leaf - FORK_LEAF], faces, &find);
     if (found)
-        *hit = hit_of(&caster->world->frame->view->instances[number], find.apex,
-                      (course.lead + course.far) * course.unit, find.weights);
+        *hit = hit_of(member->instance, find.apex, (course.lead + course.far) * course.unit, find.weights);
     return found;
 }
 
-void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, uint32_t number, struct hit *hit)
+void SIMD_NAME(cast_meet)(struct caster *caster, const struct ray *ray, const struct member *member,
+                          struct hit *hit)
 {
-    const struct world *world = caster->world;
-    meet(caster, ray, number, limit_for(world, &world->forest->members[number], hit, ray->far), hit);
+    meet(caster, ray, member, limit_for(caster->world, member, hit, ray->far), hit);
 }
 
 static bool blocks(struct caster *caster, const struct ray *ray, const struct member *member)
@@ -135,7 +138,7 @@ static bool blocks(struct caster *caster, const struct ray *ray, const struct me
         return false;
     struct trail trail;
     struct walk walk = walk_begin(caster, tree->forks, &trail);
-    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, course.near, course.far, false, &leaf);)
+    for (uint32_t leaf = WALK_ROOT; walk_any(&walk, &slabs, course.near, course.far, &leaf);)
         if (cross_leaf(&course, &tree->leaves[leaf - FORK_LEAF], faces, NULL))
             return true;
     return false;
@@ -158,22 +161,22 @@ static __attribute__((noinline)) void meet_all(struct caster *caster, const stru
     if (!aim_at_forest(&slabs, ray))
         return;
     struct trail trail;
-    struct walk walk = walk_begin(caster, caster->world->forest->forks, &trail);
+    struct walk walk = walk_begin(caster, forest_of(caster->world)->forks, &trail);
     float near = walk_distance(ray->near), far = walk_distance(ray->far);
-    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, near, far, true, &leaf);) {
-        SIMD_NAME(cast_meet)(caster, ray, leaf - FORK_LEAF, hit);
+    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, near, far, &leaf);) {
+        SIMD_NAME(cast_meet)(caster, ray, &forest_of(caster->world)->members[leaf - FORK_LEAF], hit);
         far = walk_distance(horizon_of(caster->world, hit, ray->far));
     }
 }
 
 static bool nearest(struct caster *caster, const struct ray *ray, struct hit *hit)
 {
-    const struct forest *forest = caster->world->forest;
+    const struct forest *forest = forest_of(caster->world);
     *hit = (struct hit){.distance = INFINITY};
     if (!caster_step(caster))
         return false;
     if (forest->count == 1)
-        return meet(caster, ray, forest->only, ray->far, hit);
+        return meet(caster, ray, &forest->sole, ray->far, hit);
     if (forest->count)
         meet_all(caster, ray, hit);
     return hit->instance;
@@ -181,11 +184,11 @@ static bool nearest(struct caster *caster, const struct ray *ray, struct hit *hi
 
 static enum obstacle obstacle(struct caster *caster, const struct ray *ray)
 {
-    const struct forest *forest = caster->world->forest;
+    const struct forest *forest = forest_of(caster->world);
     if (!caster_step(caster) || !forest->count)
         return OBSTACLE_NONE;
     if (forest->count == 1) {
-        const struct member *member = &forest->members[forest->only];
+        const struct member *member = &forest->sole;
         return !blocks(caster, ray, member) ? OBSTACLE_NONE : member->sheer ? OBSTACLE_SHEER : OBSTACLE_SOLID;
     }
     struct slabs slabs;
@@ -195,7 +198,7 @@ static enum obstacle obstacle(struct caster *caster, const struct ray *ray)
     struct walk walk = walk_begin(caster, forest->forks, &trail);
     const float near = walk_distance(ray->near), far = walk_distance(ray->far);
     enum obstacle found = OBSTACLE_NONE;
-    for (uint32_t leaf = WALK_ROOT; walk_next(&walk, &slabs, near, far, false, &leaf);) {
+    for (uint32_t leaf = WALK_ROOT; walk_any(&walk, &slabs, near, far, &leaf);) {
         const struct member *member = &forest->members[leaf - FORK_LEAF];
         if ((member->sheer && found) || !blocks(caster, ray, member))
             continue;

@@ -11,15 +11,16 @@
 /* Further than any two points of a hierarchy are apart. */
 #define FURTHEST 0x1p66
 
-typedef double wide_quad __attribute__((vector_size(32)));
-
 /* Along each axis, no ray is within a box before plane * rate + shift of side 0, or after that of side 1. */
 struct slabs {
     vf32 rates[3][2], shifts[3][2];
     size_t entries[3]; /* where the planes of side 0 are among those of the axis, in bytes */
 };
 
-/* Each entry is the bits of a distance, which sort as it does, above a child. */
+/*
+ * For walk_next, an entry is the bits of a distance, which sort as it does, above a child. For walk_any it is
+ * a bit for each child that is left, above their fork.
+ */
 struct trail {
     uint64_t entries[(FORK_WIDTH - 1) * HIERARCHY_DEPTH + 1];
 };
@@ -82,7 +83,7 @@ SIMD_INLINE float walk_distance(double distance)
 /* Of a direction whose largest component is about `pace`: the distance over which each changes by that. */
 SIMD_INLINE vf32 rates_of(vf32 direction, vf32 pace)
 {
-    return vf32_flip(pace, direction) / vf32_madd(pace, vf32_splat(LEAST_SLOPE), vf32_abs(direction));
+    return vf32_clamp(pace / direction, -1 / LEAST_SLOPE, 1 / LEAST_SLOPE);
 }
 
 /*
@@ -137,26 +138,42 @@ SIMD_INLINE struct walk walk_begin(struct caster *caster, const struct fork *for
     return (struct walk){caster, forks, trail->entries, trail->entries};
 }
 
+SIMD_INLINE const struct fork *walk_fork(const struct walk *walk, uint32_t offset)
+{
+    return (const struct fork *)((const char *)walk->forks + offset);
+}
+
+SIMD_INLINE uint64_t entry_of(const struct fork *fork, unsigned met, const uint32_t distances[FORK_WIDTH])
+{
+    const unsigned child = __builtin_ctz(met);
+    return (uint64_t)distances[child] << 32 | fork->children[child];
+}
+
+SIMD_INLINE void order(uint64_t *greater, uint64_t *less)
+{
+    const uint64_t a = *greater, b = *less;
+    *greater = a > b ? a : b;
+    *less = a < b ? a : b;
+}
+
 /* Gives the nearest of two or more children, and leaves the others on the trail with the next on top. */
 SIMD_INLINE uint32_t walk_branch(struct walk *walk, const struct fork *fork, unsigned met,
-                                 const uint32_t distances[FORK_WIDTH], bool in_order)
+                                 const uint32_t distances[FORK_WIDTH])
 {
     uint64_t *const base = walk->top;
-    int child = __builtin_ctz(met);
-    uint64_t nearest = (uint64_t)distances[child] << 32 | fork->children[child];
+    uint64_t nearest = entry_of(fork, met, distances);
     met &= met - 1;
-    do {
-        child = __builtin_ctz(met);
-        const uint64_t entry = (uint64_t)distances[child] << 32 | fork->children[child];
-        uint64_t other = entry > nearest ? entry : nearest;
-        nearest = entry < nearest ? entry : nearest;
-        for (uint64_t *place = base; in_order && place < walk->top; place++) {
-            const uint64_t held = *place;
-            *place = held > other ? held : other;
-            other = held < other ? held : other;
-        }
-        *walk->top++ = other;
-    } while (met &= met - 1);
+    *base = entry_of(fork, met, distances);
+    order(base, &nearest);
+    for (walk->top++; met &= met - 1; walk->top++) {
+        uint64_t entry = entry_of(fork, met, distances);
+        order(&entry, &nearest);
+        uint64_t *place = base;
+        do
+            order(place, &entry);
+        while (++place < walk->top);
+        *place = entry;
+    }
     return (uint32_t)nearest;
 }
 
@@ -175,17 +192,17 @@ SIMD_INLINE bool walk_back(struct walk *walk, float far, uint32_t *child)
 }
 
 /*
- * Goes on from `place`, which is WALK_ROOT at first, to the next leaf between two distances from 0 up. With
- * `in_order` they come roughly from front to back.
+ * Goes on from `place`, which is WALK_ROOT at first, to the next leaf between two distances from 0 up.
+ * They come roughly from front to back.
  */
-SIMD_INLINE bool walk_next(struct walk *walk, const struct slabs *slabs, float near, float far, bool in_order,
+SIMD_INLINE bool walk_next(struct walk *walk, const struct slabs *slabs, float near, float far,
                            uint32_t *place)
 {
     uint32_t child = *place;
     if (child != WALK_ROOT && !walk_back(walk, far, &child))
         return false;
     while (!(child & FORK_LEAF)) {
-        const struct fork *fork = (const struct fork *)((const char *)walk->forks + child);
+        const struct fork *fork = walk_fork(walk, child);
         uint32_t distances[FORK_WIDTH];
         const unsigned met = slabs_test(slabs, fork, vf32_splat(near), vf32_splat(far), distances);
         if (__builtin_expect(!met, 0)) {
@@ -194,9 +211,34 @@ SIMD_INLINE bool walk_next(struct walk *walk, const struct slabs *slabs, float n
         } else if (__builtin_expect(!(met & (met - 1)), 1)) {
             child = fork->children[__builtin_ctz(met)];
         } else {
-            child = walk_branch(walk, fork, met, distances, in_order);
+            child = walk_branch(walk, fork, met, distances);
         }
     }
+    *place = child;
+    return true;
+}
+
+/* The same in any order, which saves the sorting. */
+SIMD_INLINE bool walk_any(struct walk *walk, const struct slabs *slabs, float near, float far,
+                          uint32_t *place)
+{
+    uint32_t child = *place;
+    do {
+        uint32_t distances[FORK_WIDTH];
+        unsigned met = child & FORK_LEAF ? 0
+                                         : slabs_test(slabs, walk_fork(walk, child), vf32_splat(near),
+                                                      vf32_splat(far), distances);
+        if (!met) {
+            if (walk->top == walk->bottom || !caster_step(walk->caster))
+                return false;
+            met = (unsigned)(*--walk->top >> 32);
+            child = (uint32_t)*walk->top;
+        }
+        const unsigned left = met & (met - 1);
+        *walk->top = (uint64_t)left << 32 | child;
+        walk->top += left != 0;
+        child = walk_fork(walk, child)->children[__builtin_ctz(met)];
+    } while (!(child & FORK_LEAF));
     *place = child;
     return true;
 }

@@ -14,6 +14,7 @@
 struct embree {
     RTCDevice device;
     RTCScene scene;
+    float axes[3][3]; /* of view space, as unit vectors */
     float left, top, pixel, near, far;
 };
 
@@ -25,6 +26,14 @@ const char *embree_version(void)
 static void fail(void *data, enum RTCError code, const char *message)
 {
     errx(1, "Embree: %s", message);
+}
+
+/* Embree gets the world's own axes, as our tree does, and view space's origin and scale. */
+static inline void turn(const struct embree *embree, float x, float y, float z, float to[3])
+{
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++)
+        to[k] = embree->axes[0][k] * x + embree->axes[1][k] * y + embree->axes[2][k] * z;
 }
 
 static void add_triangles(const struct embree *embree, const struct world *world)
@@ -48,7 +57,8 @@ static void add_triangles(const struct embree *embree, const struct world *world
         for (int i = 0; i < cluster->vertex_count; i++) {
             struct vector at = {cluster_stream(cluster, 0)[i], cluster_stream(cluster, 1)[i],
                                 cluster_stream(cluster, 2)[i]};
-            vector_to_floats(placement_apply(world->placements, at), positions[first++]);
+            at = placement_apply(world->placements, at);
+            turn(embree, (float)at.x, (float)at.y, (float)at.z, positions[first++]);
         }
     }
     rtcCommitGeometry(geometry);
@@ -68,6 +78,8 @@ struct embree *embree_create(const struct world *world, int threads)
                               .pixel = (float)(1 / frame->focal),
                               .near = (float)frame->near,
                               .far = (float)frame->far};
+    for (int k = 0; k < 3; k++)
+        vector_to_floats(vector_unit(frame->axes[k]), embree->axes[k]);
     if (!embree->device)
         errx(1, "Embree does not start");
     rtcSetDeviceErrorFunction(embree->device, fail, NULL);
@@ -103,9 +115,11 @@ static inline struct RTCRay eye_ray(const struct embree *embree, int x, int y, i
     float across = embree->left + (float)column * embree->pixel,
           down = embree->top + (float)row * embree->pixel;
     float length = sqrtf(across * across + down * down + 1), scale = 1 / length;
-    return (struct RTCRay){.dir_x = across * scale,
-                           .dir_y = down * scale,
-                           .dir_z = scale,
+    float to[3];
+    turn(embree, across * scale, down * scale, scale, to);
+    return (struct RTCRay){.dir_x = to[0],
+                           .dir_y = to[1],
+                           .dir_z = to[2],
                            .tnear = embree->near * length,
                            .tfar = embree->far * length,
                            .mask = ~0U};
@@ -146,23 +160,26 @@ void embree_square_in_packets(const struct embree *embree, int x, int y, float d
     }
 }
 
-static inline struct RTCRay convert(const struct ray *ray)
+static inline struct RTCRay convert(const struct embree *embree, const struct ray *ray)
 {
-    return (struct RTCRay){(float)ray->origin.x,    (float)ray->origin.y,    (float)ray->origin.z,
-                           (float)ray->near,        (float)ray->direction.x, (float)ray->direction.y,
-                           (float)ray->direction.z, .tfar = (float)ray->far, .mask = ~0U};
+    float from[3], to[3];
+    turn(embree, (float)ray->origin.x, (float)ray->origin.y, (float)ray->origin.z, from);
+    turn(embree, (float)ray->direction.x, (float)ray->direction.y, (float)ray->direction.z, to);
+    return (struct RTCRay){from[0],    from[1], from[2], (float)ray->near,
+                           to[0],      to[1],   to[2],   .tfar = (float)ray->far,
+                           .mask = ~0U};
 }
 
 float embree_nearest(const struct embree *embree, const struct ray *ray)
 {
-    return intersect(embree, convert(ray));
+    return intersect(embree, convert(embree, ray));
 }
 
 bool embree_blocked(const struct embree *embree, const struct ray *ray)
 {
     struct RTCIntersectContext context;
     rtcInitIntersectContext(&context);
-    struct RTCRay own = convert(ray);
+    struct RTCRay own = convert(embree, ray);
     rtcOccluded1(embree->scene, &context, &own);
     return own.tfar < 0;
 }

@@ -8,7 +8,7 @@ struct embree;
 /* "absent" without it. */
 const char *embree_version(void);
 
-/* Of a world's first instance, in view space, with Embree's default settings. NULL without Embree. */
+/* Of a world's first instance, with Embree's default settings. NULL without Embree. */
 struct embree *embree_create(const struct world *world, int threads);
 /* Accepts NULL. */
 void embree_destroy(struct embree *embree);

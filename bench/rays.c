@@ -145,10 +145,7 @@ static void cast_square(struct caster *caster, int x, int y, bool bundled, float
 {
     struct ray rays[BUNDLE_SIZE];
     struct hit hits[BUNDLE_SIZE];
-    for (int i = 0; i < BUNDLE_SIZE; i++) {
-        const int column = x + i % BUNDLE_SIDE, row = y + i / BUNDLE_SIDE;
-        rays[i] = world_eye_ray(caster->world, column + 0.5, row + 0.5);
-    }
+    world_eye_bundle(caster->world, x + 0.5, y + 0.5, rays);
     if (bundled)
         world_nearest_bundle(caster, rays, hits);
     for (int i = 0; i < BUNDLE_SIZE && !bundled; i++)

@@ -21,6 +21,7 @@ TARGET = "aarch64-linux-gnu"
 # Each test program, with the cases to run if not all. Emulation is too slow for every test of the kernels.
 TESTS: dict[str, list[str]] = {
     "tests/unit/sets/test_mesh.c": [],
+    "tests/unit/sets/test_rays.c": [],
     "tests/unit/sets/test_compose.c": [],
     "tests/unit/sets/test_images.c": [],
     "tests/unit/draw/test_kernels.c": [],
@@ -33,6 +34,7 @@ TESTS: dict[str, list[str]] = {
 # What they need besides the kernels.
 SUPPORT = re.compile(r"daemon/(base|pixel|draw|mesh)/|daemon/(model/spot|render/warp)\.c"
                      r"|daemon/output/(scanout|format)"
+                     r"|daemon/ray/(hierarchy|pairs|tree|world)\.c|tests/unit/ray/gallery\.c"
                      r"|bench/(local|pictures|shapes)\.c|tests/unit/(mesh/staging|mesh/panes|draw/easel)\.c")
 
 

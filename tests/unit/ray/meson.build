@@ -3,6 +3,13 @@ gallery_dep = declare_dependency(
   link_with: static_library('gallery', 'gallery.c', dependencies: [staging_dep, ray_dep]),
   dependencies: [staging_dep, ray_dep],
 )
+test('ray-world',
+  executable('test_ray_world', 'test_world.c', dependencies: gallery_dep,
+    link_args: ['-Wl,--wrap=malloc', '-Wl,--wrap=work_yield'],
+  ),
+  suite: 'threads',
+  timeout: 120,
+)
 test('sets-rays', executable('test_sets_rays', '../sets/test_rays.c', dependencies: gallery_dep), timeout: 120)
 
 # What light does there.

@@ -9,7 +9,7 @@ struct photons;
 
 /* The world must outlive it. Its memory is bounded, whatever the passes. 0, -ENOMEM or work_yield's error. */
 int photons_create(const struct world *world, struct budget *budget, struct work *work,
-                   struct photons **photons);
+                   struct photons **result);
 /* Accepts NULL. */
 void photons_destroy(struct photons *photons);
 

@@ -4,8 +4,9 @@
  *   from a lamp, straight                      the caller's shadow rays
  *   from an emitter, straight                  a ray to it and the gathering ray, weighed together
  *   from either, by mirrors and glass alone    the caustic map
- *   last from another matte surface            the gathering ray. There a shadow ray gives the lamps'
- * straight light, and the global map all the rest.
+ *   last from another matte surface            the gathering ray
+ *
+ * Where that ray lands, a shadow ray gives the lamps' straight light, and the global map all the rest.
  */
 #pragma once
 

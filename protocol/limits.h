@@ -66,11 +66,11 @@
 #define LIMIT_MESH_TRIANGLES 16000000
 /* Vertices in a mesh */
 #define LIMIT_MESH_VERTICES 48000000
-/* Triangles of the nodes in a scene's view, and again in each shadow map */
+/* Triangles of the nodes in a scene's view, and again in each shadow map or light's volumes */
 #define LIMIT_VIEW_TRIANGLES 2000000000
 /* Lines, points and wireframe edges of the nodes in a scene's view */
 #define LIMIT_VIEW_LINES 200000000
-/* Pixels in the boxes around each 128 triangles of a view or shadow map, added up */
+/* Pixels in the boxes around each 128 triangles of a view, a shadow map or a light's volumes, added up */
 #define LIMIT_VIEW_PIXELS 100000000000
 /* Vertices that a scene's nodes move, once for a skin and once for each morph target; a joint counts as 32 */
 #define LIMIT_POSE_VERTICES 1000000000

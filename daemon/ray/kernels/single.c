@@ -88,16 +88,19 @@ SIMD_INLINE bool cross_leaf(struct course *course, const struct leaf *leaf, enum
         if (!lanes)
             continue;
         const vf32 distances = crossing_distance(&tips, &rims[part], &others, &shear);
-        lanes &= vi32_signs((distances > course->near) & (distances < course->far));
-        found |= lanes != 0;
-        for (; find && lanes; lanes &= lanes - 1) {
-            const int lane = __builtin_ctz(lanes);
-            if (distances[lane] < course->far) {
-                course->far = distances[lane];
-                *find = (struct find){leaf->apexes[part * SIMD_LANES + lane],
-                                      {weights[0][lane], weights[1][lane], weights[2][lane]}};
-            }
-        }
+        const vi32 within = (distances > course->near) & (distances < course->far);
+        lanes &= vi32_signs(within);
+        if (!lanes)
+            continue;
+        found = true;
+        if (!find)
+            break;
+        int lane = __builtin_ctz(lanes);
+        while (__builtin_expect(lanes &= lanes - 1, 0))
+            lane = distances[__builtin_ctz(lanes)] < distances[lane] ? __builtin_ctz(lanes) : lane;
+        course->far = distances[lane];
+        *find = (struct find){leaf->apexes[part * SIMD_LANES + lane],
+                              {weights[0][lane], weights[1][lane], weights[2][lane]}};
     }
     return found;
 }

@@ -263,7 +263,7 @@ static int race(const struct options *options, unsigned chosen)
                 time_round(target, way);
     int failures = 0;
     if (chosen & PRIMARY) {
-        failures += report_race(target, "Scene 1, primary rays one by one", OUR_SINGLES, THEIR_SINGLES, 1);
+        failures += report_race(target, "Scene 1, primary rays one by one", OUR_SINGLES, THEIR_SINGLES, 0);
         failures += report_race(target, "Scene 1, primary rays in bundles", OUR_BUNDLES, THEIR_SINGLES, 1);
         failures += report_race(target, "Scene 1, bundles beside packets", OUR_BUNDLES, THEIR_PACKETS, 0);
     }

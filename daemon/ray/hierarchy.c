@@ -118,11 +118,15 @@ static int measure(const struct item *items, uint32_t start, uint32_t end, struc
     return error;
 }
 
+static inline int leaves_for(uint32_t count, uint32_t leaf_size)
+{
+    return (int)((count + leaf_size - 1) >> __builtin_ctz(leaf_size));
+}
+
 /* A leaf costs the same however full it is. */
 static inline double cost_of(const struct bin *bin, uint32_t leaf_size)
 {
-    int leaves = (int)(bin->count + leaf_size - 1) >> __builtin_ctz(leaf_size);
-    return area_of(bin->boxes) * leaves;
+    return area_of(bin->boxes) * leaves_for(bin->count, leaf_size);
 }
 
 static void choose_cut(struct bin bins[3][BINS], int count, uint32_t leaf_size, struct cut *cut)
@@ -205,7 +209,7 @@ static int halve(const struct task *task, struct work *work, struct task halves[
     const struct range *whole = &task->range;
     struct cut cut = {0};
     int error = task->depth < JUDGED_DEPTH ? find_cut(building, whole, work, &cut) : 0;
-    uint32_t leaves = (whole->end - whole->start + building->leaf_size - 1) / building->leaf_size;
+    uint32_t leaves = leaves_for(whole->end - whole->start, building->leaf_size);
     uint32_t ends[] = {whole->start, whole->start + leaves / 2 * building->leaf_size, whole->end};
     if (!error && cut.bin)
         error = partition(building->items, whole, &cut, work, &ends[1]);

@@ -112,11 +112,8 @@ static int trace_bundle(const struct refinement *refinement, struct tracer *trac
     const struct film *film = &refinement->film;
     struct ray rays[BUNDLE_SIZE];
     struct hit hits[BUNDLE_SIZE];
-    for (int i = 0; i < BUNDLE_SIZE; i++) {
-        int x = left + i % BUNDLE_SIDE, y = top + i / BUNDLE_SIDE;
-        rays[i] = world_eye_ray(refinement->world, x + 0.5 + refinement->offset[0],
-                                y + 0.5 + refinement->offset[1]);
-    }
+    world_eye_bundle(refinement->world, left + 0.5 + refinement->offset[0], top + 0.5 + refinement->offset[1],
+                     rays);
     world_nearest_bundle(&tracer->caster, rays, hits);
     bool restless = false;
     for (int i = 0; i < BUNDLE_SIZE && !tracer->caster.error; i++) {

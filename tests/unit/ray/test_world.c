@@ -42,7 +42,7 @@ static unsigned pierce(struct gallery *gallery, struct caster *caster, enum ray_
 {
     struct ray ray = middle_ray(gallery, kind);
     unsigned met = 0;
-    for (struct hit hit; world_nearest(caster, &ray, &hit); ray.near = hit.distance) {
+    for (struct hit hit; world_nearest(caster, &ray, &hit);) {
         unsigned bit = 1U << (hit.instance - gallery->instances);
         assert_true(bit > met);
         met |= bit;
@@ -50,6 +50,7 @@ static unsigned pierce(struct gallery *gallery, struct caster *caster, enum ray_
         stub.far = hit.distance * 1.001;
         bool sheer = bit & (1 << GLASS_BACK | 1 << MASKED);
         assert_int_equal(world_obstacle(caster, &stub), sheer ? OBSTACLE_SHEER : OBSTACLE_SOLID);
+        ray.near = hit.distance;
     }
     return met;
 }

@@ -4,7 +4,7 @@
 
 #include "../ray/gallery.h"
 
-#define RAYS 150
+#define RAYS 100
 
 /* A unit of the usual scene, in view space. */
 #define UNIT 0.1

@@ -150,6 +150,21 @@ def test_what_cannot_be_seen_costs_nothing_and_keeps_its_passes(daemon, hide, sh
     wait_until(lambda: memory(client)["user_used"] < paused - 96 * 72, "the passes are freed")
 
 
+def test_a_scene_loses_its_passes_to_another_only_once(daemon):
+    """Or scenes that are shown in turns, each for less time than it needs, would be traced for ever."""
+    client, listener = daemon.connect(), listen(daemon)
+    client.draw(*scene("a", passes=ENDLESS, keys="w=96 h=72"), *scene("b", keys="w=8 h=8 visible=off"))
+    assert listener.read().args == ["a"]
+    client.draw("layer a visible=off", "layer b visible=on")
+    while listener.read().args != ["b"]:
+        pass
+    client.draw("layer a visible=on")
+    assert listener.read().args == ["a"]
+    client.draw("layer a visible=off", "scene b bounces=3")
+    progress(listener)
+    assert [listener.read().args for _ in range(3)] == [["a"]] * 3
+
+
 def test_scenes_take_turns_and_sync_gets_the_hidden_ones_too(daemon):
     client, listener = daemon.connect(), listen(daemon)
     client.draw("power off", *scene("a"), *scene("b", keys="w=48 h=36 x=50 visible=off"))

@@ -98,6 +98,7 @@ struct refining {
     int64_t not_before; /* on the clock of now_ns */
     int setbacks;       /* for want of memory, since the picture last got better */
     int error;          /* why it was given up, or 0 */
+    bool displaced;     /* it has lost its passes to another scene */
     size_t crowd;       /* the least of the owner's content with which it has failed, or 0 */
     unsigned changes;   /* by commands */
     uint64_t marks[2];  /* the tree's serial at two recent ones of those, the older first */

@@ -182,7 +182,10 @@ static struct darkroom *begin(struct round *round, struct layer *layer)
     return room;
 }
 
-/* A scene that nobody wants keeps its passes, until another needs the room. */
+/*
+ * A scene that nobody wants keeps its passes until another needs the room. The second time it is finished
+ * instead, or scenes that are shown in turns might undo each other's work for ever.
+ */
 static void attend(struct round *round, struct owner *owner)
 {
     struct darkroom *room = darkroom_of(round->server, owner);
@@ -194,6 +197,12 @@ static void attend(struct round *round, struct owner *owner)
     }
     bool wanted = layer && urge_of(round, layer) != URGE_NONE;
     struct layer *next = wanted ? NULL : choose(round, owner);
+    if (layer && next && layer->refining.displaced) {
+        wanted = true;
+        next = NULL;
+    } else if (layer && next) {
+        layer->refining.displaced = true;
+    }
     if (room && (!layer || next)) {
         if (!darkroom_close(room))
             return;
@@ -252,6 +261,7 @@ static void interrupt(struct server *server, struct layer *layer, bool traced)
         darkroom_close(room);
     notes->ticket = notes->crowd = 0;
     notes->error = notes->setbacks = 0;
+    notes->displaced = false;
     if (traced) {
         notes->not_before = now_ns() + REST_NS;
         server->refiner.pending = true;

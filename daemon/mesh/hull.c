@@ -1,9 +1,8 @@
 #include "mesh/hull.h"
 
 #include "base/zeroing.h"
+#include "mesh/slices.h"
 #include "mesh/weld.h"
-
-#define CLUSTERS_PER_YIELD 16
 
 /* One thread's state in hull_make. Corners are numbered like the edges that start at them. */
 struct joining {
@@ -15,35 +14,11 @@ struct joining {
     uint64_t seed;
 };
 
-static int cluster_yield(struct work *work, size_t cluster)
-{
-    return cluster % CLUSTERS_PER_YIELD == CLUSTERS_PER_YIELD - 1 ? work_yield(work) : 0;
-}
-
-static int list_positions(const struct mesh *mesh, float *positions, struct work *work)
-{
-    int error = 0;
-    for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
-        const struct cluster *cluster = &mesh->clusters[i];
-        for (int vertex = 0; vertex < cluster->vertex_count; vertex++)
-            for (int k = 0; k < 3; k++)
-                *positions++ = cluster_stream(cluster, STREAM_POSITION + k)[vertex];
-        error = cluster_yield(work, i);
-    }
-    return error;
-}
-
 static int weld_corners(const struct joining *job, struct work *work)
 {
     const struct mesh *mesh = job->mesh;
-    size_t count = 0;
-    for (size_t i = 0; i < mesh->cluster_count; i++)
-        count += mesh->clusters[i].vertex_count;
-    float *positions = budget_alloc_array(mesh->budget, count, 3 * sizeof *positions);
-    uint32_t *welded = budget_alloc_array(mesh->budget, count, sizeof *welded);
-    int error = positions && welded ? list_positions(mesh, positions, work) : -ENOMEM;
-    if (!error)
-        error = weld_positions(positions, count, welded, mesh->budget, work);
+    uint32_t *welded;
+    int error = weld_mesh(mesh, 0, &welded, work);
     for (size_t i = 0, first = 0; i < mesh->cluster_count && !error; i++) {
         const struct cluster *cluster = &mesh->clusters[i];
         uint32_t *vertices = &job->vertices[i * CLUSTER_VERTICES];
@@ -53,7 +28,6 @@ static int weld_corners(const struct joining *job, struct work *work)
         first += cluster->vertex_count;
         error = cluster_yield(work, i);
     }
-    budget_free(positions);
     budget_free(welded);
     return error;
 }

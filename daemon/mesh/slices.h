@@ -6,6 +6,7 @@
 #include "base/pool.h"
 
 #define SLICE_LENGTH 4096
+#define SLICE_CLUSTERS 16
 
 static inline int slice_count(size_t length)
 {
@@ -26,4 +27,10 @@ static inline size_t slice_end(int slice, size_t length)
 static inline int slice_yield(struct work *work, size_t index)
 {
     return index % SLICE_LENGTH == SLICE_LENGTH - 1 ? work_yield(work) : 0;
+}
+
+/* The same for a loop over clusters. */
+static inline int cluster_yield(struct work *work, size_t cluster)
+{
+    return cluster % SLICE_CLUSTERS == SLICE_CLUSTERS - 1 ? work_yield(work) : 0;
 }

@@ -1,9 +1,11 @@
 #include "mesh/weld.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/zeroing.h"
+#include "mesh/cluster.h"
 #include "mesh/slices.h"
 
 static uint64_t hash_position(const float position[3], uint64_t hash)
@@ -42,5 +44,34 @@ int weld_positions(const float *positions, size_t count, uint32_t *welded, struc
         error = slice_yield(work, i);
     }
     budget_free(slots);
+    return error;
+}
+
+static int list_positions(const struct mesh *mesh, double scale, float *positions, struct work *work)
+{
+    int error = 0;
+    for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
+        const struct cluster *cluster = &mesh->clusters[i];
+        for (int vertex = 0; vertex < cluster->vertex_count; vertex++)
+            for (int k = 0; k < 3; k++) {
+                const float value = cluster_stream(cluster, STREAM_POSITION + k)[vertex];
+                *positions++ = scale > 0 ? (float)rint(value * scale) : value;
+            }
+        error = cluster_yield(work, i);
+    }
+    return error;
+}
+
+int weld_mesh(const struct mesh *mesh, double scale, uint32_t **welded, struct work *work)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < mesh->cluster_count; i++)
+        count += mesh->clusters[i].vertex_count;
+    float *positions = budget_alloc_array(mesh->budget, count, 3 * sizeof *positions);
+    *welded = budget_alloc_array(mesh->budget, count, sizeof **welded);
+    int error = positions && *welded ? list_positions(mesh, scale, positions, work) : -ENOMEM;
+    if (!error)
+        error = weld_positions(positions, count, *welded, mesh->budget, work);
+    budget_free(positions);
     return error;
 }

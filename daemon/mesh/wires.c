@@ -76,28 +76,6 @@ int wires_copy(struct mesh *mesh, const struct mesh_arrays *arrays, struct work 
     return error;
 }
 
-static int cluster_yield(struct work *work, size_t cluster)
-{
-    return cluster % 16 == 15 ? work_yield(work) : 0;
-}
-
-static int snap_vertices(const struct mesh *mesh, float *snapped, struct work *work)
-{
-    /* A power of two, so that round coordinates are not halfway between two steps. */
-    int exponent = 0;
-    frexp(vector_span(vector_of_floats(mesh->bounds.half)), &exponent);
-    double scale = ldexp(WELD_STEPS, -exponent);
-    int error = 0;
-    for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
-        const struct cluster *cluster = &mesh->clusters[i];
-        for (int vertex = 0; vertex < cluster->vertex_count; vertex++)
-            for (int k = 0; k < 3; k++)
-                *snapped++ = (float)rint(cluster_stream(cluster, STREAM_POSITION + k)[vertex] * scale);
-        error = cluster_yield(work, i);
-    }
-    return error;
-}
-
 /* Gives the wires one vertex for each position, and turns `welded` into their numbers. */
 static int number_vertices(struct search *search, struct work *work)
 {
@@ -126,16 +104,10 @@ static int number_vertices(struct search *search, struct work *work)
 
 static int weld_clusters(struct search *search, struct work *work)
 {
-    const struct mesh *mesh = search->mesh;
-    size_t count = 0;
-    for (size_t i = 0; i < mesh->cluster_count; i++)
-        count += mesh->clusters[i].vertex_count;
-    float *snapped = budget_alloc_array(mesh->budget, count, 3 * sizeof(float));
-    search->welded = budget_alloc_array(mesh->budget, count, sizeof *search->welded);
-    int error = snapped && search->welded ? snap_vertices(mesh, snapped, work) : -ENOMEM;
-    if (!error)
-        error = weld_positions(snapped, count, search->welded, mesh->budget, work);
-    budget_free(snapped);
+    /* A power of two, so that round coordinates are not halfway between two steps. */
+    int exponent = 0;
+    frexp(vector_span(vector_of_floats(search->mesh->bounds.half)), &exponent);
+    int error = weld_mesh(search->mesh, ldexp(WELD_STEPS, -exponent), &search->welded, work);
     return error ? error : number_vertices(search, work);
 }
 

@@ -15,6 +15,14 @@ static inline uint64_t dice_mix(uint64_t bits)
     return bits ^ bits >> 31;
 }
 
+static inline uint32_t reverse_bits(uint32_t bits)
+{
+    bits = __builtin_bswap32(bits);
+    bits = (bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f);
+    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+    return (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+}
+
 /* For one pixel or photon of one pass. */
 static inline struct dice dice_for(uint32_t pass, uint32_t subject)
 {

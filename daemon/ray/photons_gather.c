@@ -11,14 +11,6 @@ struct gatherer {
     struct vector surroundings;
 };
 
-static uint32_t reverse_bits(uint32_t bits)
-{
-    bits = __builtin_bswap32(bits);
-    bits = (bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f);
-    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
-    return (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
-}
-
 /* Owen's scrambling of a number that is given backward: each bit depends only on those below it. */
 static uint32_t scramble(uint32_t bits, uint32_t key)
 {
@@ -64,20 +56,7 @@ static void stratify(const struct photons *photons, uint32_t pixel, uint32_t pur
 /* The share of light that gets along a ray through masked and blended faces. Glass stops it. */
 static double openness(struct caster *caster, struct ray ray)
 {
-    enum obstacle obstacle = world_obstacle(caster, &ray);
-    if (obstacle != OBSTACLE_SHEER)
-        return obstacle == OBSTACLE_NONE;
-    double share = 1;
-    for (int veil = 0; veil < MOST_VEILS && share > 1e-3; veil++) {
-        struct hit hit;
-        if (!world_nearest(caster, &ray, &hit))
-            return share;
-        struct site site;
-        site_at(caster->world, &ray, &hit, (struct beam){0}, &site);
-        share *= 1 - site.alpha;
-        ray.near = hit.distance * (1 + 0x1p-21);
-    }
-    return 0;
+    return site_transmittance(caster, ray, false).x;
 }
 
 /* Of the lamps that cast shadows, one is chosen by its brightness to stand for all. */

@@ -47,21 +47,3 @@ int ways_choose(const struct ways *ways, struct vector matte, struct dice *dice,
 
 /* A direction off a matte site, with the density of its cosine to a normal. The rolls are from 0 up to 1. */
 struct vector ways_scatter(const struct site *site, struct vector normal, double first, double second);
-
-static inline double brightest(struct vector color)
-{
-    return greater(greater(color.x, color.y), color.z);
-}
-
-static inline bool lamp_casts(const struct view *view, size_t lamp)
-{
-    return view->tracing.shadows && view->lights[lamp].casts_shadows;
-}
-
-static inline double lamp_cone(const struct lamp *lamp, struct vector toward)
-{
-    if (!lamp->spot)
-        return 1;
-    double ramp = lesser(greater(vector_dot(vector_of_floats(lamp->axis), toward) + lamp->cone_offset, 0), 1);
-    return ramp * ramp;
-}

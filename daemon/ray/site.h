@@ -88,3 +88,6 @@ struct vector site_studio(const struct world *world, const struct site *site, co
 /* Between linear light, with exposure and tone mapping, and the sRGB values of the picture. */
 struct vector tone_to_picture(const struct view *view, struct vector light);
 struct vector tone_from_picture(const struct view *view, struct vector color);
+
+/* The share of light that gets along a ray, by the clearness of all that it meets. */
+struct vector site_transmittance(struct caster *caster, struct ray ray, bool glass);

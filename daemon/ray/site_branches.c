@@ -10,6 +10,9 @@
 #define LEAST_RISE 0.01
 /* Faces whose cone of normals is narrower than this lie in one plane. */
 #define FLAT_SPREAD 0.02F
+/* Behind more sheer faces than this it is dark. */
+#define LAYER_LIMIT 64
+#define LEAST_LIGHT (1.0 / 512)
 
 /* The share of unpolarized light that is reflected. `ratio` is the index before the surface over that after.
  */
@@ -162,4 +165,22 @@ struct vector site_clearness(const struct site *site, bool glass)
     const double once = fresnel(fabs(vector_dot(site->arrival, site->normal)), 1 / index_of(site), &after);
     return vector_step(open, glass_tint(site, pane),
                        site->alpha * site->glass * (1 - (pane ? pane_reflectance(once) : once)));
+}
+
+struct vector site_transmittance(struct caster *caster, struct ray ray, bool glass)
+{
+    enum obstacle obstacle = world_obstacle(caster, &ray);
+    if (obstacle != OBSTACLE_SHEER)
+        return grey(obstacle == OBSTACLE_NONE);
+    struct vector share = grey(1);
+    for (int layer = 0; layer < LAYER_LIMIT && brightest(share) > LEAST_LIGHT; layer++) {
+        struct hit hit;
+        if (!world_nearest(caster, &ray, &hit))
+            return share;
+        struct site site;
+        site_at(caster->world, &ray, &hit, (struct beam){0}, &site);
+        share = vector_times(share, site_clearness(&site, glass));
+        ray_pass(&ray, &hit);
+    }
+    return grey(0);
 }

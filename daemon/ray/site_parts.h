@@ -1,4 +1,4 @@
-/* What the sources of site.h share. */
+/* What the sources of site.h share, with each other and with the tracers. */
 #pragma once
 
 #include "ray/site.h"
@@ -23,6 +23,11 @@ static inline double greater(double a, double b)
 static inline struct vector grey(double value)
 {
     return (struct vector){value, value, value};
+}
+
+static inline double brightest(struct vector color)
+{
+    return greater(greater(color.x, color.y), color.z);
 }
 
 /* As a share of light, which cannot grow. */
@@ -68,4 +73,17 @@ static inline struct vector site_corner_vector(const struct site *site, int stre
 static inline double site_body(const struct site *site)
 {
     return (1.0 - site->material->reflect) * (1.0 - site->material->transmit) * (1 - site->metallic);
+}
+
+static inline bool lamp_casts(const struct view *view, size_t lamp)
+{
+    return view->tracing.shadows && view->lights[lamp].casts_shadows;
+}
+
+static inline double lamp_cone(const struct lamp *lamp, struct vector toward)
+{
+    if (!lamp->spot)
+        return 1;
+    double ramp = lesser(greater(vector_dot(vector_of_floats(lamp->axis), toward) + lamp->cone_offset, 0), 1);
+    return ramp * ramp;
 }

@@ -2,6 +2,7 @@
 
 #include "mesh/pass.h"
 #include "protocol/limits.h"
+#include "ray/site_parts.h"
 
 /* A path that counts for less in its pixel is not followed. */
 #define LEAST_WEIGHT (1.0 / 512)
@@ -54,13 +55,13 @@ static struct vector color_limit(struct vector color, double most)
 
 static struct vector color_between(struct vector color, double least, double most)
 {
-    return vector_add(color_limit(vector_sub(color, color_grey(least)), most - least), color_grey(least));
+    return vector_add(color_limit(vector_sub(color, grey(least)), most - least), grey(least));
 }
 
 /* The weight is for sRGB values, so its hue is about squared for light. */
 static void add_glow(struct glow *sum, struct glow glow, struct vector weight)
 {
-    double peak = color_peak(weight);
+    double peak = brightest(weight);
     if (!(glow.cover > 0 && peak > 0))
         return;
     sum->light = vector_step(sum->light, vector_times(glow.light, vector_times(weight, weight)), 1 / peak);
@@ -116,7 +117,7 @@ static void follow(struct tracer *tracer, const struct path *path, const struct 
                         .bounces = path->bounces - 1,
                         .sky = path->sky,
                         .linear = site->linear};
-    if (!(color_peak(next.weight) > LEAST_WEIGHT))
+    if (!(brightest(next.weight) > LEAST_WEIGHT))
         return;
     if (!branch->refracted)
         next.sky = site->linear && view->environment > 0 ? SKY_STUDIO : SKY_MIRRORED;
@@ -141,11 +142,11 @@ static void follow(struct tracer *tracer, const struct path *path, const struct 
     sum->color = vector_add(sum->color, vector_times(branch->weight, seen.color));
     add_glow(&sum->glow, seen.glow, branch->weight);
     if (seen.clear > 0) {
-        double grey = -color_peak(vector_scale(branch->weight, -1));
-        struct vector backdrop = convert(view, color_grey(ASSUMED_BACKDROP), false, site->linear);
-        struct vector tint = vector_times(vector_sub(branch->weight, color_grey(grey)), backdrop);
+        double neutral = -brightest(vector_scale(branch->weight, -1));
+        struct vector backdrop = convert(view, grey(ASSUMED_BACKDROP), false, site->linear);
+        struct vector tint = vector_times(vector_sub(branch->weight, grey(neutral)), backdrop);
         sum->color = vector_step(sum->color, tint, seen.clear);
-        sum->clear += grey * seen.clear;
+        sum->clear += neutral * seen.clear;
     }
 }
 
@@ -156,7 +157,7 @@ static void follow_branches(struct tracer *tracer, const struct path *path, cons
     struct branch branches[2];
     int count = site_branches(site, &tracer->dice, branches), strong = 0;
     if (count == 2) {
-        const double weights[2] = {color_peak(branches[0].weight), color_peak(branches[1].weight)};
+        const double weights[2] = {brightest(branches[0].weight), brightest(branches[1].weight)};
         strong = weights[1] > weights[0];
         double share = limit(weights[!strong] / (weights[0] + weights[1]), 0.5);
         int given = min_int((int)(*rays * share) + 2, *rays / 2);
@@ -177,13 +178,13 @@ static __attribute__((noinline)) struct vector shade(struct tracer *tracer, cons
     struct vector reach[LIMIT_SCENE_LIGHTS], indirect = {0};
     if (site->material->shading == SHADING_UNLIT)
         return site_shade(world, site, NULL, indirect);
-    const double matte = color_peak(site_albedo(site)) * weight;
+    const double matte = brightest(site_albedo(site)) * weight;
     /* Most of a mirror or of glass is far from a highlight, and so needs no shadow rays. */
     if (matte == 0 && view->tracing.shadows) {
         for (size_t i = 0; i < view->light_count; i++)
-            reach[i] = color_grey(!view->lights[i].casts_shadows);
+            reach[i] = grey(!view->lights[i].casts_shadows);
         const struct vector dark = site_shade(world, site, reach, indirect);
-        if (color_peak(vector_sub(site_shade(world, site, NULL, indirect), dark)) * weight < LEAST_WEIGHT / 2)
+        if (brightest(vector_sub(site_shade(world, site, NULL, indirect), dark)) * weight < LEAST_WEIGHT / 2)
             return dark;
     }
     tracer_reach(tracer, site, weight, reach);
@@ -207,12 +208,11 @@ static __attribute__((noinline)) double catch_shadows(struct tracer *tracer, con
         struct vector toward = vector_of_floats(lamp->from);
         if (lamp->point)
             toward = vector_unit(vector_sub(toward, site->position));
-        double cone =
-            lamp->spot ? limit(vector_dot(vector_of_floats(lamp->axis), toward) + lamp->cone_offset, 1) : 1;
-        struct vector light = vector_scale(vector_of_floats(lamp->color),
-                                           limit(vector_dot(site->normal, toward), 1) * cone * cone);
+        struct vector light =
+            vector_scale(vector_of_floats(lamp->color),
+                         limit(vector_dot(site->normal, toward), 1) * lamp_cone(lamp, toward));
         all += brightness(light);
-        lost += brightness(vector_times(light, vector_sub(color_grey(1), reach[i])));
+        lost += brightness(vector_times(light, vector_sub(grey(1), reach[i])));
     }
     return lost > 0 ? limit(lost / all, 1) * site->material->color[3] : 0;
 }
@@ -220,7 +220,7 @@ static __attribute__((noinline)) double catch_shadows(struct tracer *tracer, con
 static struct sight look_at_site(struct tracer *tracer, const struct path *path, const struct site *site,
                                  int *rays)
 {
-    struct sight sight = {shade(tracer, site, color_peak(path->weight))};
+    struct sight sight = {shade(tracer, site, brightest(path->weight))};
     follow_branches(tracer, path, site, rays, &sight);
     if (site->linear && !path->linear && tracer->gathered)
         return (struct sight){.clear = sight.clear, .glow = {color_between(sight.color, -1e6, 1e6), 1}};
@@ -242,18 +242,18 @@ static struct sight look(struct tracer *tracer, const struct path *path, struct 
         site_at(tracer->caster.world, &rest.ray, &hit, path->beam, &site);
         double alpha = limit(site.alpha, 1);
         if (site.material->shadow_catcher) {
-            alpha = catch_shadows(tracer, &site, color_peak(rest.weight));
+            alpha = catch_shadows(tracer, &site, brightest(rest.weight));
         } else if (alpha > 0) {
             double share = sum.escaped * alpha;
             rest.weight = vector_scale(path->weight, share);
             struct sight seen = look_at_site(tracer, &rest, &site, rays);
             sum.color = vector_step(sum.color, seen.color, share);
             sum.clear += seen.clear * share;
-            add_glow(&sum.glow, seen.glow, color_grey(share));
+            add_glow(&sum.glow, seen.glow, grey(share));
         }
         sum.escaped *= 1 - alpha;
         rest.weight = vector_scale(path->weight, sum.escaped);
-        if (alpha > 0 && !(color_peak(rest.weight) > LEAST_WEIGHT / 2)) {
+        if (alpha > 0 && !(brightest(rest.weight) > LEAST_WEIGHT / 2)) {
             sum.escaped = 0;
             break;
         }
@@ -281,7 +281,7 @@ struct sample tracer_sample(struct tracer *tracer, int x, int y, const struct ra
 
     const struct path path = {.ray = *ray,
                               .beam = site_eye_beam(tracer->caster.world, ray),
-                              .weight = color_grey(1),
+                              .weight = grey(1),
                               .bounces = view->tracing.bounces,
                               .sky = SKY_BEHIND};
     int rays = PIXEL_RAYS + path.bounces;

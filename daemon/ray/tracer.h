@@ -42,20 +42,3 @@ struct sample tracer_sample(struct tracer *tracer, int x, int y, const struct ra
 
 /* The share of each of the frame's lamps that gets to a site, which has this weight in its pixel. */
 void tracer_reach(struct tracer *tracer, const struct site *site, double weight, struct vector *reach);
-
-static inline double color_peak(struct vector color)
-{
-    double most = color.x > color.y ? color.x : color.y;
-    return most > color.z ? most : color.z;
-}
-
-static inline struct vector color_grey(double level)
-{
-    return (struct vector){level, level, level};
-}
-
-/* Goes on past a hit, and past the neighbouring triangle's if the hit is on their edge. */
-static inline void ray_pass(struct ray *ray, const struct hit *hit)
-{
-    ray->near = hit->distance * (1 + 0x1p-21);
-}

@@ -1,27 +1,7 @@
 /* Shadow rays. */
 #include "ray/tracer.h"
 
-/* Behind more sheer faces than this it is dark. */
-#define LAYER_LIMIT 64
-#define LEAST_LIGHT (1.0 / 512)
-
-static struct vector transmittance(struct tracer *tracer, struct ray ray, bool glass)
-{
-    enum obstacle obstacle = world_obstacle(&tracer->caster, &ray);
-    if (obstacle != OBSTACLE_SHEER)
-        return color_grey(obstacle == OBSTACLE_NONE);
-    struct vector share = color_grey(1);
-    for (int layer = 0; layer < LAYER_LIMIT && color_peak(share) > LEAST_LIGHT; layer++) {
-        struct hit hit;
-        if (!world_nearest(&tracer->caster, &ray, &hit))
-            return share;
-        struct site site;
-        site_at(tracer->caster.world, &ray, &hit, (struct beam){0}, &site);
-        share = vector_times(share, site_clearness(&site, glass));
-        ray_pass(&ray, &hit);
-    }
-    return color_grey(0);
-}
+#include "ray/site_parts.h"
 
 /* A lamp as a site sees it. */
 struct sighting {
@@ -33,9 +13,7 @@ struct sighting {
 /* A lattice in which the first 2^n points, and each later run of as many, are evenly spread. */
 static void lattice_point(uint32_t index, const double shift[2], double point[2])
 {
-    uint32_t reversed = 0;
-    for (uint32_t bit = 1U << 31; index; index >>= 1, bit >>= 1)
-        reversed |= index & 1 ? bit : 0;
+    const uint32_t reversed = reverse_bits(index);
     point[0] = reversed * 0x1p-32 + shift[0];
     point[0] -= point[0] >= 1;
     point[1] = (uint32_t)(reversed * 667) * 0x1p-32 + shift[1];
@@ -65,10 +43,11 @@ static struct vector soft_reach(struct tracer *tracer, const struct site *site, 
             double miss = ray.far * out * ahead, inside = lamp->radius * lamp->radius - miss * miss;
             ray.far = ray.far * ahead - (inside > 0 ? sqrt(inside) : 0);
         }
-        sum = vector_add(sum, transmittance(tracer, ray, lamp->glass));
+        sum = vector_add(sum, site_transmittance(&tracer->caster, ray, lamp->glass));
         risen++;
     }
-    return risen ? vector_scale(sum, 1.0 / risen) : transmittance(tracer, lamp->ray, lamp->glass);
+    return risen ? vector_scale(sum, 1.0 / risen)
+                 : site_transmittance(&tracer->caster, lamp->ray, lamp->glass);
 }
 
 static void aim(struct ray *ray, const struct lamp *lamp)
@@ -93,17 +72,17 @@ static struct vector lamp_reach(struct tracer *tracer, const struct site *site, 
                             .glass = !tracer->photons || material->shadow_catcher};
     aim(&seen.ray, lamp);
     if (!(vector_dot(seen.ray.direction, site->normal) > 0))
-        return color_grey(0);
+        return grey(0);
     bool per_pixel = material->shading >= SHADING_PHONG;
     if (lamp->spot && per_pixel &&
         vector_dot(vector_of_floats(lamp->axis), seen.ray.direction) + lamp->cone_offset < -1e-3)
-        return color_grey(0);
+        return grey(0);
     seen.ray = site_shadow_ray(site, seen.ray.direction);
     aim(&seen.ray, lamp);
     if (!(seen.ray.far > seen.radius))
-        return color_grey(1);
+        return grey(1);
     if (!(lamp->radius > 0))
-        return transmittance(tracer, seen.ray, seen.glass);
+        return site_transmittance(&tracer->caster, seen.ray, seen.glass);
     if (lamp->point)
         seen.tangent /= sqrt((seen.ray.far - seen.radius) * (seen.ray.far + seen.radius));
     return soft_reach(tracer, site, &seen, soft_rays);
@@ -114,7 +93,7 @@ void tracer_reach(struct tracer *tracer, const struct site *site, double weight,
     const struct frame *frame = tracer->caster.world->frame;
     const struct view *view = frame->view;
     for (size_t i = 0; i < view->light_count; i++)
-        reach[i] = view->lights[i].casts_shadows && view->tracing.shadows
+        reach[i] = lamp_casts(view, i)
                        ? lamp_reach(tracer, site, &frame->lamps[i], weight > 0.25 ? SOFT_RAYS : 1)
-                       : color_grey(1);
+                       : grey(1);
 }

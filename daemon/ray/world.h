@@ -89,3 +89,9 @@ static inline struct ray world_eye_ray(const struct world *world, double x, doub
 
 /* The same for a square of places that are a pixel apart, from the top left one. */
 void world_eye_bundle(const struct world *world, double x, double y, struct ray rays[BUNDLE_SIZE]);
+
+/* Goes on past a hit, and past the neighbouring triangle's if the hit is on their edge. */
+static inline void ray_pass(struct ray *ray, const struct hit *hit)
+{
+    ray->near = hit->distance * (1 + 0x1p-21);
+}

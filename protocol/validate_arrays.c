@@ -71,7 +71,7 @@ static int check_times(const struct rasterd_floats *times, struct refusal *refus
     return 0;
 }
 
-static int check_motion(const struct command *command, struct refusal *refusal)
+static int check_lists(const struct command *command, struct refusal *refusal)
 {
     const struct verb *verb = command->verb;
     for (size_t i = 0; i < verb->field_count; i++) {
@@ -123,10 +123,8 @@ int command_validate_arrays(const struct command *command, struct refusal *refus
         return check_pixels(command, refusal);
     if (verb->kind == VERB_PLANES)
         return check_planes(command, refusal);
-    if (verb->kind == VERB_KEYFRAMES || verb->kind == VERB_MORPH)
-        return check_motion(command, refusal);
     if (verb->kind != VERB_MESH)
-        return 0;
+        return verb->flags & VERB_FLAG_SCENE ? check_lists(command, refusal) : 0;
     for (size_t i = 0; i < verb->field_count; i++)
         if (field_is_array(&verb->fields[i]) && check_array(command, &verb->fields[i], refusal) < 0)
             return refuse_in_field(refusal, verb, &verb->fields[i]);

@@ -38,7 +38,8 @@ struct annex {
     void (*destroy)(struct annex *annex);
 };
 
-enum annex_kind { ANNEX_TREE, ANNEX_HULL, ANNEX_COUNT }; /* for rays, and for shadow volumes */
+/* A hierarchy for rays, edges for shadow volumes, an octree of points, and the sprites of particles. */
+enum annex_kind { ANNEX_TREE, ANNEX_HULL, ANNEX_CLOUD, ANNEX_SPRITES, ANNEX_COUNT };
 
 /* Never changes after mesh_create, but for gaining wires and annexes. Lines and points have no clusters. */
 struct mesh {

@@ -103,6 +103,8 @@ struct view {
     int shadow_cascades;   /* for a directional light; 1 for one map, 0 for as many as pay */
     float shadow_softness; /* the filter's radius in texels; 1 is 3x3 */
 
+    bool exhaustive; /* nothing is culled before it is drawn, which must not change a pixel */
+
     struct camera camera;
     const struct light *lights;
     size_t light_count;

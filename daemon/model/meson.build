@@ -1,6 +1,7 @@
 model_dep = declare_dependency(
   link_with: static_library('model',
     'asset.c',
+    'body.c',
     'draft.c',
     'exposure.c',
     'fade.c',
@@ -19,6 +20,7 @@ model_dep = declare_dependency(
     'reel.c',
     'reel_levels.c',
     'scene.c',
+    'scene_bodies.c',
     'scene_camera.c',
     'scene_flat.c',
     'scene_geometry.c',

@@ -39,8 +39,6 @@ static struct posed *add_node(struct pose *pose, const struct scene_object *obje
         .skin = motion->joint_count ? node : above->skin,
         .visible = object->node.visible && above->visible,
     };
-    const struct scene_object *mesh = node->visible ? scene_get(pose->scene, object->node.mesh) : NULL;
-    node->geometry = mesh ? mesh->geometry : NULL;
     *slot_of(pose, object->entry.key) = (uint32_t)pose->count;
     return node;
 }
@@ -54,8 +52,8 @@ static int add_siblings(struct pose *pose, const struct scene_object *object, st
             continue;
         struct posed *node = add_node(pose, object, parent);
         error = pose_yield(work, pose->count);
-        if (!error && node->geometry)
-            error = scene_geometry_build_mesh(node->geometry, pose->budget, work);
+        if (!error && node->visible)
+            error = scene_node_geometry(pose->scene, &object->node, work, &node->geometry);
         if (!error)
             error = add_siblings(pose, scene_get(pose->scene, object->first_child), node, work);
         node->end = pose->nodes + pose->count;

@@ -4,6 +4,8 @@
 #include <string.h>
 
 /* Who may change it is told in scene.h. */
+#include "model/body.h"
+
 struct scene {
     atomic_size_t refs;
     struct stamp stamp;
@@ -17,6 +19,7 @@ struct scene {
 static const struct scene_settings default_settings = {
     .ambient = {0.2F, 0.2F, 0.2F},
     .samples = 4,
+    .cull = true,
     .environment = 1,
     .exposure = 1,
     .shadow_size = 2048,
@@ -50,6 +53,7 @@ static struct scene_entry *object_copy(const struct scene_entry *entry, struct b
         scene_key_ref(copy->node.mesh);
         scene_key_ref(copy->node.material);
         motion_ref(copy->node.motion);
+        body_ref(copy->node.body);
     } else if (entry->key->kind == SCENE_MESH) {
         scene_geometry_ref(copy->geometry);
     } else if (entry->key->kind == SCENE_MATERIAL) {
@@ -65,6 +69,7 @@ static void object_destroy(struct scene_entry *entry)
         scene_key_unref(object->node.mesh);
         scene_key_unref(object->node.material);
         motion_unref(object->node.motion);
+        body_unref(object->node.body);
     } else if (entry->key->kind == SCENE_MESH) {
         scene_geometry_unref(object->geometry);
     } else if (entry->key->kind == SCENE_MATERIAL) {
@@ -121,6 +126,15 @@ struct scene *scene_copy(const struct scene *scene)
     memcpy(copy->counts, scene->counts, sizeof(copy->counts));
     scene_motion_copy(&copy->motion, &scene->motion);
     return copy;
+}
+
+int scene_node_geometry(const struct scene *scene, const struct scene_node *node, struct work *work,
+                        struct scene_geometry **geometry)
+{
+    const struct scene_object *shape = scene_get(scene, node->mesh);
+    *geometry = shape ? shape->geometry : NULL;
+    int error = node->body ? body_outline(node->body, scene->map.budget, work, geometry) : 0;
+    return error || !*geometry ? error : scene_geometry_build_mesh(*geometry, scene->map.budget, work);
 }
 
 struct scene *scene_ref(struct scene *scene)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/pose.h"
+#include "model/scene_bodies.h"
 #include "model/scene_ground.h"
 #include "model/scene_reach.h"
 
@@ -153,9 +154,8 @@ static int add_node(struct scene_flat *flat, const struct scene_object *object,
     const struct scene_node *node = &object->node;
     if (!node->visible)
         return 0;
-    const struct scene_object *shape = scene_get(flat->scene, node->mesh);
-    struct scene_geometry *geometry = shape ? shape->geometry : NULL;
-    int error = geometry ? scene_geometry_build_mesh(geometry, scene_budget(flat->scene), flat->work) : 0;
+    struct scene_geometry *geometry;
+    int error = scene_node_geometry(flat->scene, node, flat->work, &geometry);
     struct placement placement = {.material = node->is_part ? parent->material : NULL};
     if (error < 0 || !(flat->pose ? pose_transform(flat->pose, object->entry.key, placement.transform)
                                   : place(parent->transform, node, placement.transform)))
@@ -243,6 +243,7 @@ static void add_studio_rig(struct scene_flat *flat, const struct scene_axes *axe
 static void take_settings(struct view *view, const struct scene_settings *settings)
 {
     view->samples = settings->samples;
+    view->exhaustive = !settings->cull;
     view->background = settings->background;
     memcpy(view->ambient, settings->ambient, sizeof(view->ambient));
     view->environment = settings->environment;
@@ -280,7 +281,7 @@ static int fill_view(struct scene_flat *flat)
     if (grounded && view->instance_count > 0 && (error = scene_ground_add(flat, level)))
         return error;
     scene_camera_enclose(&present, &axes, &view->camera);
-    return flat->error;
+    return flat->error ? flat->error : scene_bodies_show(flat);
 }
 
 int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height,
@@ -312,6 +313,7 @@ int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int h
 
 void scene_flat_finish(struct scene_flat *flat)
 {
+    scene_bodies_finish(flat);
     budget_free(flat->instances);
     budget_free(flat->origins);
     budget_free(flat->lights);

@@ -24,6 +24,8 @@ struct scene_flat {
     struct light *lights;
     struct material *blended; /* variants for meshes with translucent vertex colours; may be NULL */
     struct mesh *ground;
+    struct piece *pieces; /* of its bodies */
+    size_t piece_count, piece_capacity;
     size_t blended_count, steps;
     bool covered; /* every instance's geometry has its cover */
     int error;    /* of a work_yield while measuring */

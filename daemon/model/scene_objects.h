@@ -20,7 +20,7 @@ struct scene_settings {
     float ambient[3];
     int samples;
     float environment, exposure;
-    bool ground, orbit;
+    bool ground, orbit, cull;
     enum method method;
     int passes, bounces; /* without passes, the method has its own number */
     enum shadows shadows;
@@ -38,6 +38,7 @@ static inline int scene_passes(const struct scene_settings *settings)
 
 struct scene_node {
     struct scene_key *mesh, *material;         /* referenced; NULL, or of an object since removed, for none */
+    struct body *body;                         /* referenced; if there is one, there is no mesh */
     double position[3], rotation[3], scale[3]; /* as last set, wherever `animate` has taken them since */
     double quaternion[4];                      /* x, y, z, w, of length 1 */
     struct motion *motion;                     /* referenced; may be NULL */
@@ -72,6 +73,10 @@ struct scene_object {
 
 /* The way that a spot shines, of any length. */
 void scene_light_direction(const struct scene_light *light, double direction[3]);
+
+/* What gives a node its extent, with the mesh built, or NULL. 0, -ENOMEM or the error of work_yield. */
+int scene_node_geometry(const struct scene *scene, const struct scene_node *node, struct work *work,
+                        struct scene_geometry **geometry);
 
 struct budget *scene_budget(const struct scene *scene);
 const struct scene_settings *scene_settings(const struct scene *scene);

@@ -1,4 +1,4 @@
-server_needs = [protocol_dep, draw_dep, text_dep, model_dep, ray_dep, render_dep, input_dep, system_dep,
+server_needs = [protocol_dep, draw_dep, text_dep, model_dep, body_dep, ray_dep, render_dep, input_dep, system_dep,
   dependency('xkbcommon', include_type: 'system'),
   dependency('libqrencode', include_type: 'system'),
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
@@ -11,6 +11,7 @@ server_dep = declare_dependency(
     'asset_verbs.c',
     'batch.c',
     'checkpoint/assets.c',
+    'checkpoint/bodies.c',
     'checkpoint/checkpoint.c',
     'checkpoint/describe.c',
     'checkpoint/directory.c',

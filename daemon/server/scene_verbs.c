@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/body.h"
 #include "model/scene_objects.h"
 #include "model/scene_shapes.h"
 #include "protocol/command.h"
@@ -117,6 +118,7 @@ static int apply_scene(struct scene_settings *settings, const struct rasterd_sce
     set_int(&settings->passes, keys->passes);
     set_int(&settings->bounces, keys->bounces);
 
+    set_switch(&settings->cull, keys->cull);
     set_switch(&settings->orbit, keys->orbit);
     set_switch(&settings->ground, keys->ground);
     if (keys->shadows) {
@@ -307,6 +309,10 @@ static int apply_node(struct scene *scene, const struct rasterd_node *keys, int6
     set_vector(node->scale, keys->scale);
     set_switch(&node->visible, keys->visible);
     set_switch(&node->is_part, keys->part);
+    if (keys->mesh) {
+        body_unref(node->body);
+        node->body = NULL;
+    }
 
     int error = set_quaternion(node->quaternion, keys->quaternion, refusal);
     if (!error)
@@ -321,6 +327,24 @@ static int apply_node(struct scene *scene, const struct rasterd_node *keys, int6
     if (!error)
         error = set_parent(scene, object, keys->parent, "node parent=", refusal);
     return error < 0 ? error : motion_verbs_play(scene, object, keys, now, refusal);
+}
+
+int scene_verbs_set_body(struct scene *scene, const struct command *command, struct body *body, int64_t now,
+                         struct refusal *refusal)
+{
+    struct command node = {.verb = &verbs[VERB_NODE]};
+    command_share_keys(&node, command);
+    node.node.name = *(const char *const *)command_value(command, &command->verb->fields[0]);
+    struct scene_object *object = scene_edit(scene, SCENE_NODE, node.node.name);
+    if (!object) {
+        body_unref(body);
+        return -ENOMEM;
+    }
+    scene_key_unref(object->node.mesh);
+    object->node.mesh = NULL;
+    body_unref(object->node.body);
+    object->node.body = body;
+    return apply_node(scene, &node.node, now, refusal);
 }
 
 static int apply_remove(struct scene *scene, const struct rasterd_remove *keys, struct refusal *refusal)

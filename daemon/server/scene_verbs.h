@@ -5,10 +5,11 @@
 #include "model/scene.h"
 #include "model/scene_map.h"
 
+struct body;
 struct command;
 struct refusal;
 
-/* The arrays of a `mesh`, `keyframes` or `morph` command, in the form that scenes share. */
+/* The arrays of a scene's command, in the form that scenes share. */
 struct mesh_upload;
 
 /* On a worker, after validation. Fills in the refusal unless the error is -ENOMEM or work_yield's. */
@@ -36,6 +37,13 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
 /* Whether the command leaves a traced scene as it is, so that it needn't begin again. Accepts a NULL scene.
  */
 bool scene_verbs_spare_tracing(const struct scene *scene, const struct command *command);
+
+/*
+ * Gives the node that a command names this body in place of what it showed, and then the keys that the verb
+ * borrows from `node`. Takes over the caller's reference, even on failure. Results as for scene_verbs_apply.
+ */
+int scene_verbs_set_body(struct scene *scene, const struct command *command, struct body *body, int64_t now,
+                         struct refusal *refusal);
 
 /* Refuses a camera whose eye is at its target. */
 int scene_check_camera(const struct scene *scene, const char *label, struct refusal *refusal);

@@ -33,11 +33,10 @@ static const char *const nouns[] = {
 static void find_lists(const struct command *command, const void *lists[SCENE_ARRAY_COUNT])
 {
     const struct rasterd_mesh *keys = &command->mesh;
-    if (command->verb->kind == VERB_KEYFRAMES) {
-        lists[0] = &command->keyframes.times;
-        lists[1] = &command->keyframes.values;
-    } else if (command->verb->kind == VERB_MORPH) {
-        lists[0] = &command->morph.weights;
+    if (command->verb->kind != VERB_MESH) {
+        for (size_t i = 0; i < command->verb->field_count; i++)
+            if (field_is_array(&command->verb->fields[i]))
+                *lists++ = command_value(command, &command->verb->fields[i]);
     } else {
         lists[SCENE_POSITIONS] = &keys->positions;
         lists[SCENE_NORMALS] = &keys->normals;
@@ -150,6 +149,8 @@ static int check_counts(const struct command *command, struct refusal *refusal)
         bool weighs = keys->property == RASTERD_PROPERTY_WEIGHTS && each;
         return weighs ? check_target_count(keys->values.count / each, "keyframes values=", refusal) : 0;
     }
+    if (command->verb->kind != VERB_MESH)
+        return 0;
     const struct rasterd_mesh *keys = &command->mesh;
     if (keys->topology &&
         check_element_count(keys->indices.count, (enum topology)(keys->topology - 1), refusal) < 0)

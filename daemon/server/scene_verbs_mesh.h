@@ -18,5 +18,5 @@ int mesh_upload_load(struct command *command, int fd, struct budget *budget, str
 int mesh_upload_apply(const struct mesh_upload *upload, enum topology topology, struct budget *budget,
                       struct scene_geometry **geometry, struct refusal *refusal);
 
-/* The arrays of `keyframes` or `morph`, in the order of their keys; NULL where not given. Accepts NULL. */
+/* The arrays of another verb than `mesh`, in the order of their keys; NULL where not given. Accepts NULL. */
 struct scene_array *const *mesh_upload_lists(const struct mesh_upload *upload);

@@ -34,7 +34,7 @@ Table = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent.parent
 AREAS = [
-    "layers", "2d", "video", "widgets", "3d", "animation", "motion", "input", "idle", "devices",
+    "layers", "2d", "video", "widgets", "3d", "terrain", "voxels", "particles", "animation", "motion", "input", "idle", "devices",
     "calibration", "control",
 ]
 VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked", "widget"}

@@ -82,6 +82,7 @@ void describe_scene(const struct scene_settings *settings, struct command *comma
                                    .softness = number_if(settings->has_softness, settings->softness),
                                    .ground = RASTERD_SWITCH(settings->ground),
                                    .orbit = RASTERD_SWITCH(settings->orbit),
+                                   .cull = RASTERD_SWITCH(settings->cull),
                                    .environment = number_of(settings->environment),
                                    .exposure = number_of(settings->exposure),
                                    .render = (enum rasterd_render)(settings->method + 1),

@@ -6,6 +6,7 @@
 #include "protocol/validate.h"
 #include "protocol/value.h"
 #include "server/checkpoint/assets.h"
+#include "server/checkpoint/bodies.h"
 #include "server/checkpoint/describe.h"
 #include "server/checkpoint/motions.h"
 #include "server/scene_verbs.h"
@@ -70,6 +71,8 @@ static void save_objects(struct writer *parts, const struct scene *scene, bool p
         for (int i = 0; kind == SCENE_MESH && !placing && i < SCENE_ARRAY_COUNT; i++)
             scene_save_array(&part, array_keys[i], object->geometry->arrays[i]);
         writer_add_command(&part, &command);
+        if (kind == SCENE_NODE && object->node.body)
+            body_save(&part, object);
         if (kind == SCENE_MATERIAL && !placing)
             save_maps(&part, object);
         end_object(parts, &part, object);
@@ -198,8 +201,7 @@ static int load_command(struct scene_loading *loading, const struct record *reco
     int error = record_command(record, &loading->arena, &command);
     if (!error && command->verb->kind == VERB_REMOVE)
         error = -EBADMSG;
-    if (!error && (command->verb->kind == VERB_MESH || command->verb->kind == VERB_KEYFRAMES ||
-                   command->verb->kind == VERB_MORPH))
+    if (!error && command->verb->flags & VERB_FLAG_CHUNKED)
         error = make_upload(loading, command, &upload);
     struct scene_inputs inputs = {.upload = upload};
     for (int i = 0; i < MAP_COUNT; i++)

@@ -1,0 +1,17 @@
+#include "server/checkpoint/bodies.h"
+
+#include "model/body.h"
+
+void body_save(struct writer *writer, const struct scene_object *node)
+{
+    switch (node->node.body->type->kind) {
+    case BODY_TERRAIN:
+        break;
+
+    case BODY_VOXELS:
+        break;
+
+    case BODY_PARTICLES:
+        break;
+    }
+}

@@ -1,0 +1,5 @@
+# Terrain.
+
+# Voxels.
+
+# Particles.

@@ -62,11 +62,13 @@ int figure_report(const struct options *options, const struct figure *figure)
     return !options->json && (figure->psnr < figure->least_psnr || !reaches_target(figure));
 }
 
-static void save(const char *folder, const char *name, const char *whose, const uint32_t *pixels, int width,
-                 int height)
+void figure_save(const struct options *options, const char *name, const char *whose, const uint32_t *pixels,
+                 int width, int height)
 {
+    if (!options->pictures)
+        return;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s-%s.png", folder, name, whose);
+    snprintf(path, sizeof path, "%s/%s-%s.png", options->pictures, name, whose);
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = width,
                        .height = height,
@@ -79,10 +81,8 @@ static void save(const char *folder, const char *name, const char *whose, const 
 double figure_compare(const struct options *options, const char *name, uint32_t *ours, uint32_t *theirs,
                       int width, int height)
 {
-    if (options->pictures) {
-        save(options->pictures, name, "rasterd", ours, width, height);
-        save(options->pictures, name, "peer", theirs, width, height);
-    }
+    figure_save(options, name, "rasterd", ours, width, height);
+    figure_save(options, name, "peer", theirs, width, height);
     double psnr = pictures_psnr(ours, theirs, (size_t)width * height);
     free(ours);
     free(theirs);

@@ -29,6 +29,10 @@ struct figure {
  * that is left to the reader, so that an exit status of 1 means a failure to measure. */
 int figure_report(const struct options *options, const struct figure *figure);
 
+/* With --pictures, saves one as NAME-WHOSE.png. */
+void figure_save(const struct options *options, const char *name, const char *whose, const uint32_t *pixels,
+                 int width, int height);
+
 /* How well two pictures agree, in dB. Frees them, and with --pictures first saves them under this name. */
 double figure_compare(const struct options *options, const char *name, uint32_t *ours, uint32_t *theirs,
                       int width, int height);

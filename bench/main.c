@@ -18,12 +18,17 @@ static const char usage[] =
     "  content  tiger page bunny bunny-pbr suzanne\n"
     "  scaling  threads triangles\n"
     "  rays     primary scattered growth\n"
+    "  worlds   terrain points voxels particles building\n"
     "  versions only names the peers\n\n";
 
 static const struct {
     unsigned (*named)(const char *word);
     int (*run)(const struct options *options, unsigned chosen);
-} parts[] = {{rows_named, rows_run}, {scenes_named, scenes_run}, {scaling_named, scaling_run}, {rays_named, rays_run}};
+} parts[] = {{rows_named, rows_run},
+             {scenes_named, scenes_run},
+             {scaling_named, scaling_run},
+             {rays_named, rays_run},
+             {worlds_named, worlds_run}};
 
 static void choose(unsigned *chosen, const char *word)
 {

@@ -16,7 +16,7 @@ from pathlib import Path
 from tables import Figure, report
 
 HERE = Path(__file__).resolve().parent
-PARTS = ["2d", "3d", "content", "scaling", "rays", "system", "kiosk", "fairness", "small"]
+PARTS = ["2d", "3d", "content", "scaling", "rays", "worlds", "system", "kiosk", "fairness", "small"]
 SYSTEM_ROWS = ["rasterctl", "sync", "compose", "fade", "label", "rest"]
 GROWTH_ROWS = ["layers", "commands"]
 KIOSK_ROWS = ["board", "press", "video"]
@@ -29,6 +29,7 @@ WORDS = f"""Without words everything runs. Each part, and the rows that may be n
   content  tiger page bunny bunny-pbr suzanne
   scaling  threads triangles {' '.join(GROWTH_ROWS)}
   rays     primary scattered growth
+  worlds   terrain points voxels particles building
   system   {' '.join(SYSTEM_ROWS)}
   kiosk    {' '.join(KIOSK_ROWS)}
   fairness {' '.join(FAIRNESS_ROWS)}

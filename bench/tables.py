@@ -136,6 +136,7 @@ SECTIONS = {
     "scaling": ("Scaling", listing),
     "rays": ("Rays", listing),
     "trees": ("Primary rays as a knot grows", by_case),
+    "worlds": ("Big worlds", listing),
     "kiosk": ("A kiosk", listing),
     "fairness": ("On one core, beside a long render and a flood", by_case),
     "refining": ("On one core, while a scene is refined", by_case),

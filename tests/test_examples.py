@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import ROOT, TIMEOUT, environment, program, run, wait_until
+from harness import BUILD, ROOT, TIMEOUT, environment, program, run, wait_until
 from pictures import pixel, read_png, write_png
 
 EXAMPLES = ROOT / "clients/examples"
@@ -24,7 +24,8 @@ def kiosk(start_daemon):
 
 def variables(daemon, *folders):
     return {"RASTERD_SOCKET": daemon.socket,
-            "PATH": ":".join(map(str, [*folders, program("rasterctl").parent, "/usr/bin", "/bin"]))}
+            "PATH": ":".join(map(str, [*folders, program("rasterctl").parent, BUILD / "clients/examples",
+                                       EXAMPLES, "/usr/bin", "/bin"]))}
 
 
 def start(daemon, *argv, folders=()):

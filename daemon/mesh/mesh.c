@@ -33,7 +33,8 @@ static int find_box(struct mesh *mesh, const struct mesh_arrays *arrays, struct 
     /* A mesh far from its origin would tremble in single precision. This subtraction is exact. */
     float low[3], high[3];
     for (int k = 0; k < 3; k++) {
-        if (mesh->high[k] - mesh->low[k] < fabsf(mesh->low[k]) / 64 && fabsf(mesh->low[k]) > 64)
+        if (!arrays->anchored && mesh->high[k] - mesh->low[k] < fabsf(mesh->low[k]) / 64 &&
+            fabsf(mesh->low[k]) > 64)
             mesh->origin[k] = mesh->low[k];
         low[k] = mesh->low[k] - mesh->origin[k];
         high[k] = mesh->high[k] - mesh->origin[k];
@@ -50,7 +51,7 @@ static int cut_slice(void *data, int slice, int slot, struct work *work)
         uint32_t triangles[CLUSTER_TRIANGLES];
         int count = min_int((int)(end - first), CLUSTER_TRIANGLES);
         for (int i = 0; i < count; i++)
-            triangles[i] = job->order[first + i].triangle;
+            triangles[i] = job->order ? job->order[first + i].triangle : (uint32_t)(first + i);
         struct cluster *cluster = &job->clusters[first / CLUSTER_TRIANGLES];
         int error = cluster_init(cluster, &job->source, triangles, count, job->budget);
         if (error)
@@ -72,7 +73,7 @@ static int cut_clusters(struct mesh *mesh, const struct mesh_arrays *arrays, str
     int16_t *normals = NULL;
     error = arrays->normals ? 0 : normals_average(arrays, budget, work, &normals);
     struct cutting job = {.source = {arrays, normals, mesh}, .clusters = mesh->clusters, .budget = budget};
-    if (!error)
+    if (!error && !arrays->ordered)
         error = order_triangles(arrays, mesh->low, budget, work, &job.order);
     if (!error)
         error = work_parallel(work, slice_count(arrays->triangle_count), cut_slice, &job);

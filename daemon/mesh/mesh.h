@@ -21,6 +21,8 @@ struct mesh_arrays {
     const uint32_t *indices; /* NULL to take the vertices in turn */
     enum topology topology;  /* for lines and points, triangle_count counts those, of 2 and 1 vertices */
     bool deformable; /* vertices that are alike stay apart, and remember their numbers, for mesh_deform */
+    bool anchored;   /* it keeps the origin, so that vertices shared with other such meshes snap alike */
+    bool ordered;    /* each 128 triangles are neighbours already */
 };
 
 struct mesh;

@@ -10,6 +10,7 @@ import pytest
 
 from harness import BUILD, ROOT, TIMEOUT, environment, program, run, wait_until
 from pictures import pixel, read_png, write_png
+from test_checkpoint import Kiosk
 
 EXAMPLES = ROOT / "clients/examples"
 pytestmark = pytest.mark.plain
@@ -53,7 +54,7 @@ def later(daemon, time="2s"):
 def test_the_page_shows_each_file_as_it_is_with_a_picture():
     page = (ROOT / "docs/examples.md").read_text()
     listings = re.findall(r"!\[.*?\]\((\S+)\).*?^\[([\w.]+)\]\S+\n\n```\w+\n(.*?)^```$", page, re.S | re.M)
-    assert len(listings) == 8
+    assert len(listings) == 10
     for picture, name, listing in listings:
         assert listing == (EXAMPLES / name).read_text(), "run tools/pictures"
         assert read_png(ROOT / "docs" / picture).std() > 10
@@ -209,3 +210,19 @@ def test_the_python_client_counts_taps_and_leaves_nothing(kiosk):
     assert client.poll() is None
     client.terminate()
     wait_until(lambda: not layers(kiosk), "its layers are gone")
+
+
+@pytest.mark.parametrize("example", ["city", "tree.sh"])
+def test_procedural_content_follows_its_seed_and_outlives_the_daemon(start_daemon, tmp_path, example):
+    def grown(seed):
+        run("env", example, seed, env=variables(daemon))
+        return daemon.screenshot()
+
+    machine = Kiosk(start_daemon, tmp_path)
+    daemon = machine.start(160, 90)
+    first = grown("7")
+    assert (grown("8") != first).any(axis=2).mean() > 0.1
+    assert (grown("7") == first).all()
+    daemon = machine.restart(signal.SIGTERM, 160, 90)
+    daemon.draw()
+    assert (daemon.screenshot() == first).all()

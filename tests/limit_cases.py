@@ -245,6 +245,8 @@ CASES = [
          lambda n: text(*[f"light l{i} from=1,2,3" for i in range(n)], "node n mesh=box")),
     Case("PASSES", "text", lambda n: text(f"scene . passes={n}")),
     Case("BOUNCES", "text", lambda n: text(f"scene . bounces={n}")),
+    Case("VOXEL_COORDINATE", "text", lambda n: text(f"voxels v box={-n},{-n},{-n},{n},{n},{n}")),
+    Case("VOXEL_RADIUS", "text", lambda n: text(f"voxels v ball=0,0,0,{n} color=none")),
     Case("JOINTS", "text", lambda n: text("node n", f"joint n {n - 1} n")),
     Case("CLIPS", "text", lambda n: text("node n", f"keyframes n times=0 values=0,0,0 clip={n - 1}")),
     Case("MORPH_TARGETS", "text", lambda n: text(f'{TRIANGLE} morphs="{"0 " * 9 * n}"'), far=50),

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/asset.h"
+#include "model/body.h"
 #include "model/fade.h"
 #include "model/schedule.h"
 #include "protocol/limits.h"
@@ -253,6 +254,15 @@ struct scene *draft_scene(struct change *change)
     return change->state.scene;
 }
 
+int draft_note_edit(struct change *change, struct body *body)
+{
+    if (budget_reserve(change->draft->scratch, &change->edits, &change->edit_capacity, change->edit_count + 1,
+                       sizeof(struct body *)) < 0)
+        return -ENOMEM;
+    change->edits[change->edit_count++] = body_ref(body);
+    return 0;
+}
+
 bool draft_close(struct draft *draft)
 {
     bool work = false;
@@ -279,6 +289,9 @@ void draft_discard(struct draft *draft)
         layer_prune(change->layer);
         layer_state_drop_content(&change->state);
         fades_discard(change);
+        for (size_t k = 0; k < change->edit_count; k++)
+            body_unref(change->edits[k]);
+        budget_free(change->edits);
         budget_free(change->marks);
         budget_free(change);
     }

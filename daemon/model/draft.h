@@ -11,6 +11,7 @@
 #include "model/layer.h"
 
 struct asset;
+struct body;
 struct command;
 struct image;
 struct pushed;
@@ -32,6 +33,8 @@ struct change {
     bool drawn, ttl_given; /* by a client; each starts a ttl again */
     struct mark *marks;    /* to draw over state.pixels */
     size_t mark_count, mark_capacity;
+    struct body **edits; /* referenced: those of its scene that a worker has yet to fill in, oldest first */
+    size_t edit_count, edit_capacity;
     struct fade *fades[FADE_SCOPES]; /* that start with the commit */
     bool cleared;
 };
@@ -82,6 +85,8 @@ void draft_drop_pixels(struct change *change);
  * node counts to draft_count_nodes, which gives -EDQUOT past the owner's limit.
  */
 struct scene *draft_scene(struct change *change);
+/* Adds to the change's `edits`. 0 or -ENOMEM. */
+int draft_note_edit(struct change *change, struct body *body);
 int draft_count_nodes(struct draft *draft, size_t before, size_t after);
 
 /* Ends the writing. Returns whether there is anything for workers to do. */

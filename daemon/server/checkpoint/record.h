@@ -15,11 +15,13 @@ enum tag {
     TAG_ARRAY = TAG('a', 'r', 'r', 'y'),
     TAG_ASSET = TAG('a', 's', 's', 't'),
     TAG_BELOW = TAG('b', 'e', 'l', 'o'),
+    TAG_BRICK = TAG('b', 'r', 'c', 'k'),
     TAG_COLOR = TAG('c', 'o', 'l', 'r'),
     TAG_COMMAND = TAG('c', 'm', 'n', 'd'),
     TAG_DRAWN = TAG('d', 'r', 'w', 'n'),
     TAG_EXPIRES = TAG('e', 'x', 'p', 'r'),
     TAG_EXTENT = TAG('e', 'x', 't', 'n'),
+    TAG_FORK = TAG('f', 'o', 'r', 'k'),
     TAG_GLIDE = TAG('g', 'l', 'i', 'd'),
     TAG_IDLE = TAG('i', 'd', 'l', 'e'),
     TAG_IMAGE = TAG('i', 'm', 'a', 'g'),
@@ -40,6 +42,7 @@ enum tag {
     TAG_TRACED = TAG('t', 'r', 'c', 'd'),
     TAG_UNSAVED = TAG('l', 'o', 's', 't'),
     TAG_VIEW = TAG('v', 'i', 'e', 'w'),
+    TAG_VOXELS = TAG('v', 'o', 'x', 'l'),
 };
 
 /* Records being written, by the thread that saves. After an error the rest is ignored, and the end reports

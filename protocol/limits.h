@@ -78,6 +78,10 @@
 #define LIMIT_VOXEL_COORDINATE 32767
 /* Radius of a ball of voxels */
 #define LIMIT_VOXEL_RADIUS 512
+/* Particles that the visible emitters of a scene can have alive */
+#define LIMIT_PARTICLES 1000000
+/* Sizes or colours over a particle's life, and colours of a palette */
+#define LIMIT_PARTICLE_STOPS 8
 /* Lights in a scene */
 #define LIMIT_SCENE_LIGHTS 64
 /* Passes of a traced picture */

@@ -243,6 +243,8 @@ CASES = [
     Case("MESH_VERTICES", "memfd", lambda n: mesh(positions=in_memfd(3 * n)), far=25, hungry=True),
     Case("SCENE_LIGHTS", "text",
          lambda n: text(*[f"light l{i} from=1,2,3" for i in range(n)], "node n mesh=box")),
+    Case("PARTICLES", "text", lambda n: text(f"particles p rate={n} life=1 visible=off")),
+    Case("PARTICLE_STOPS", "text", lambda n: text(f'particles p size="{"0.1 " * n}" time=0')),
     Case("PASSES", "text", lambda n: text(f"scene . passes={n}")),
     Case("BOUNCES", "text", lambda n: text(f"scene . bounces={n}")),
     Case("VOXEL_COORDINATE", "text", lambda n: text(f"voxels v box={-n},{-n},{-n},{n},{n},{n}")),

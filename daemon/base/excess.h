@@ -14,6 +14,7 @@ enum excess {
     EXCESS_TRIANGLES,
     EXCESS_OVERDRAW,
     EXCESS_LINES,
+    EXCESS_PARTICLES,
     EXCESS_DEFORMATION,
 };
 
@@ -41,6 +42,8 @@ static inline const char *excess_text(int error)
             LIMIT_VIEW_PIXELS) " pixels";
     case EXCESS_LINES:
         return "the scene's nodes show more than " EXCESS_LIMIT(LIMIT_VIEW_LINES) " lines and points";
+    case EXCESS_PARTICLES:
+        return "the scene's emitters have more than " EXCESS_LIMIT(LIMIT_PARTICLES) " particles alive";
     case EXCESS_DEFORMATION:
         return "the scene's skins and morph targets move more than " EXCESS_LIMIT(
             LIMIT_POSE_VERTICES) " vertices";

@@ -76,7 +76,7 @@ static int check_lists(const struct command *command, struct refusal *refusal)
     const struct verb *verb = command->verb;
     for (size_t i = 0; i < verb->field_count; i++) {
         const struct field *field = &verb->fields[i];
-        if (field_is_array(field) && check_floats(field, array_get(command, field), refusal) < 0)
+        if (field->type == RASTERD_TYPE_FLOATS && check_floats(field, array_get(command, field), refusal) < 0)
             return refuse_in_field(refusal, verb, field);
     }
     return verb->kind == VERB_KEYFRAMES ? check_times(&command->keyframes.times, refusal) : 0;

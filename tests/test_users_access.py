@@ -13,6 +13,7 @@ FOR_EVERYONE = """
     layer clear remove reset push pop begin commit abort onerror sync animate events focus
     point line polyline arc bezier rect circle ellipse polygon path flood text clock bitmap asset draw planes
     testcard progress spinner button qr scene camera light material mesh node keyframes joint morph
+    terrain
     info list stats doctor measure pick
 """.split()
 FOR_ADMINISTRATORS = "screenshot inject capture calibration power brightness idle timeline".split()
@@ -36,6 +37,7 @@ NAMING = [
     "remove secretnode{} kind=node scene=secretview", "animate secretview node=secretnode{} scale=2 for=1s",
     "info layer=secret{}", "measure words layer=secret{} size=10%", "morph secretnode{} weights=1",
     "joint secretnode{} 0 secretnode", "list",
+    "terrain t heightmap=secretasset{}", "terrain t resolution=2 texture=secretasset{}",
 ]
 
 

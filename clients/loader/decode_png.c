@@ -36,6 +36,28 @@ static void read_interlaced(png_struct *png, struct raster *raster, size_t width
     free(even_rows);
 }
 
+static struct picture read_deep(png_struct *png, png_info *info, const struct source *source)
+{
+    png_set_strip_alpha(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    size_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    size_t stride = png_get_rowbytes(png, info), step = stride / width, next = step > 2 ? 2 : 0;
+    uint8_t *pixels = allocate(source->label, height, stride);
+    for (size_t y = 0; y < passes * height; y++)
+        png_read_row(png, pixels + y % height * stride, NULL);
+    for (size_t i = 0; i < width * height; i++) {
+        const uint8_t *red = pixels + i * step, *green = red + next, *blue = green + next;
+        unsigned grey =
+            picture_brightness(red[0] << 8 | red[1], green[0] << 8 | green[1], blue[0] << 8 | blue[1]);
+        pixels[2 * i] = (uint8_t)grey;
+        pixels[2 * i + 1] = (uint8_t)(grey >> 8);
+    }
+    png_read_end(png, NULL);
+    png_destroy_read_struct(&png, &info, NULL);
+    return (struct picture){(int)width, (int)height, pixels, .deep = true};
+}
+
 struct picture decode_png(struct source *source, struct chooser chooser)
 {
     png_struct *png = png_create_read_struct(PNG_LIBPNG_VER_STRING, source, on_error, on_warning);
@@ -47,6 +69,10 @@ struct picture decode_png(struct source *source, struct chooser chooser)
     png_read_info(png, info);
 
     png_uint_32 width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    if (chooser.deep && png_get_bit_depth(png, info) == 16) {
+        chooser.choose(chooser.context, (struct outline){width, height}); /* it may refuse the size */
+        return read_deep(png, info, source);
+    }
     png_uint_32 exif_size = 0;
     png_byte *exif = NULL;
     png_get_eXIf_1(png, info, &exif_size, &exif);

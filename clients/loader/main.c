@@ -11,10 +11,12 @@ int main(int argc, char **argv)
         image_main(argc - 1, argv + 1);
     } else if (argc > 3 && strcmp(argv[1], "asset") == 0) {
         asset_main(argc - 1, argv + 1);
+    } else if (argc == 4 && strcmp(argv[1], "terrain") == 0) {
+        terrain_main(argc - 1, argv + 1);
     } else if (argc == 4 && strcmp(argv[1], "png") == 0) {
         screenshot_main(argc - 1, argv + 1);
     } else {
-        fputs("usage: rasterd-loader image|asset|png ARGUMENT... (rasterctl runs this)\n", stderr);
+        fputs("usage: rasterd-loader image|asset|terrain|png ARGUMENT... (rasterctl runs this)\n", stderr);
         return 2;
     }
     fail_unless_flushed();

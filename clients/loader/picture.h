@@ -12,6 +12,7 @@ struct picture {
     int columns, rows;
     uint8_t *pixels;
     struct film *film; /* NULL unless it is animated; the later frames' pixels then follow the first's */
+    bool deep;         /* each pixel is instead its brightness in 16 bits, the low byte first */
 };
 
 /* The size of the upright image in its own pixels. Only that of a vector image can have fractions. */
@@ -33,6 +34,7 @@ struct chooser {
     struct window (*choose)(void *context, struct outline outline);
     void *context;
     bool animate; /* else only a file's first frame is wanted */
+    bool deep;    /* a file of 16 bits gives all of its brightness, as stored, whatever the window */
 };
 
 /* Without a chooser's function, it gives the whole image at its own size, as far as the limits allow. */
@@ -40,3 +42,8 @@ struct picture picture_decode(struct source *source, struct chooser chooser);
 
 /* All of the outline in about so many pixels. Past the limits, both numbers shrink in proportion. */
 struct window window_whole(struct outline outline, double columns, double rows);
+
+static inline unsigned picture_brightness(unsigned red, unsigned green, unsigned blue)
+{
+    return (77 * red + 150 * green + 29 * blue + 128) >> 8;
+}

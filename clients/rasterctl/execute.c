@@ -51,6 +51,8 @@ enum status execute(struct session *session, const struct command *command)
         return video_execute(session, command);
     if (verb->kind == VERB_ASSET && command->asset.file)
         return asset_execute(session, command);
+    if (verb->kind == VERB_TERRAIN && (command->terrain.file || command->terrain.image))
+        return terrain_execute(session, command);
     if (session->options->print)
         return verb->flags & VERB_FLAG_CHUNKED ? print_upload(session, command)
                                                : session_send(session, command);

@@ -16,4 +16,5 @@ enum status events_execute(struct session *session, const struct command *comman
 enum status image_execute(struct session *session, const struct command *command);
 enum status model_execute(struct session *session, const struct command *command);
 enum status screenshot_execute(struct session *session, const struct command *command);
+enum status terrain_execute(struct session *session, const struct command *command);
 enum status video_execute(struct session *session, const struct command *command);

@@ -21,9 +21,9 @@ static const char **file_argument(struct command *command)
     return field ? command_slot(command, field) : NULL;
 }
 
-static enum status resolve_file(struct script *script, struct command *command, struct failure *failure)
+static enum status resolve_file(struct script *script, const struct command *command, const char **file,
+                                struct failure *failure)
 {
-    const char **file = file_argument(command);
     if (!file || !*file || !**file || **file == '/')
         return STATUS_OK;
     if (strcmp(*file, "-") == 0) {
@@ -48,7 +48,9 @@ static enum status run_line(struct script *script, struct session *session, stru
         !session->options->print)
         return fail(session->failure, STATUS_REFUSED,
                     "a script stops at its first error; `onerror continue` is for a bare socket");
-    enum status status = resolve_file(script, command, session->failure);
+    enum status status = resolve_file(script, command, file_argument(command), session->failure);
+    if (!status && command->verb->kind == VERB_TERRAIN)
+        status = resolve_file(script, command, &command->terrain.image, session->failure);
     return status ? status : execute(session, command);
 }
 

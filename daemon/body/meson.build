@@ -1,6 +1,9 @@
 body_sources = []
 
 # Terrain.
+body_sources += [
+  'terrain.c', 'terrain_cache.c', 'terrain_choice.c', 'terrain_field.c', 'terrain_mesh.c', 'terrain_noise.c',
+]
 
 # Voxels.
 

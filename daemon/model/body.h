@@ -57,3 +57,6 @@ struct showing {
  * last as long as the body. 0 or -ENOMEM.
  */
 int showing_add(struct showing *showing, struct mesh *mesh, const struct material *material);
+
+/* Room for a material that lasts as long as this picture, or NULL. */
+struct material *showing_material(struct showing *showing);

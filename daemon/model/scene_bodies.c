@@ -26,6 +26,21 @@ int showing_add(struct showing *showing, struct mesh *mesh, const struct materia
     return 0;
 }
 
+struct passing_material {
+    struct material material;
+    struct passing_material *next;
+};
+
+struct material *showing_material(struct showing *showing)
+{
+    struct passing_material *made = budget_alloc(showing->budget, sizeof *made);
+    if (!made)
+        return NULL;
+    made->next = showing->flat->passing;
+    showing->flat->passing = made;
+    return &made->material;
+}
+
 static int show(struct scene_flat *flat, const struct instance *instance, const struct scene_object *node)
 {
     bool plain = instance->material == &scene_default_material.resolved;
@@ -82,4 +97,8 @@ void scene_bodies_finish(struct scene_flat *flat)
     for (size_t i = 0; i < flat->piece_count; i++)
         mesh_unref(flat->pieces[i].mesh);
     budget_free(flat->pieces);
+    for (struct passing_material *made = flat->passing, *next; made; made = next) {
+        next = made->next;
+        budget_free(made);
+    }
 }

@@ -26,6 +26,7 @@ struct scene_flat {
     struct mesh *ground;
     struct piece *pieces; /* of its bodies */
     size_t piece_count, piece_capacity;
+    struct passing_material *passing; /* see showing_material */
     size_t blended_count, steps;
     bool covered; /* every instance's geometry has its cover */
     int error;    /* of a work_yield while measuring */

@@ -6,6 +6,7 @@
 #include "model/asset.h"
 #include "server/connection.h"
 #include "server/scene_verbs_material.h"
+#include "server/terrain_verb.h"
 
 /* The names of a drawing's assets. Any may be NULL. */
 struct wanted {
@@ -56,6 +57,8 @@ static const char *map_asset(const struct command *command, enum map_kind kind)
 {
     const char *name =
         command->verb->kind == VERB_MATERIAL ? material_map_asset(&command->material, kind) : NULL;
+    if (command->verb->kind == VERB_TERRAIN && (kind == MAP_COLOR || kind == TERRAIN_HEIGHT_MAP))
+        name = kind == MAP_COLOR ? command->terrain.texture : command->terrain.heightmap;
     return name && *name ? name : NULL;
 }
 
@@ -114,7 +117,8 @@ int asset_verbs_resolve_maps(const struct draft *draft, const struct command *co
         maps[kind] = name ? draft_asset(draft, name) : NULL;
         if (name && !maps[kind]) {
             char key[32];
-            (void)snprintf(key, sizeof key, " %s=", material_map_key(kind));
+            bool heights = command->verb->kind == VERB_TERRAIN && kind == TERRAIN_HEIGHT_MAP;
+            (void)snprintf(key, sizeof key, " %s=", heights ? "heightmap" : material_map_key(kind));
             return refuse_unknown(draft, command, key, name, refusal);
         }
     }

@@ -14,6 +14,7 @@
 #include "server/scene_verbs_keys.h"
 #include "server/scene_verbs_material.h"
 #include "server/scene_verbs_mesh.h"
+#include "server/terrain_verb.h"
 
 SAME_ORDER(RASTERD_LIGHT_TYPE_SPOT, LIGHT_SPOT);
 SAME_ORDER(RASTERD_SHADOWS_VOLUME, SHADOWS_VOLUME);
@@ -383,6 +384,8 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
         return apply_mesh(scene, &command->mesh, inputs->upload, refusal);
     case VERB_NODE:
         return apply_node(scene, &command->node, inputs->now, refusal);
+    case VERB_TERRAIN:
+        return terrain_verb_apply(scene, command, inputs, refusal);
     case VERB_KEYFRAMES:
     case VERB_MORPH:
     case VERB_JOINT:

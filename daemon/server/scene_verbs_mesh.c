@@ -54,6 +54,7 @@ static void find_lists(const struct command *command, const void *lists[SCENE_AR
 struct source {
     struct array given;
     const struct deferred *deferred;
+    size_t size; /* in bytes */
 };
 
 static void find_sources(const struct command *command, struct source sources[SCENE_ARRAY_COUNT])
@@ -67,6 +68,9 @@ static void find_sources(const struct command *command, struct source sources[SC
         for (const struct deferred *deferred = command->deferred; deferred; deferred = deferred->next)
             if (command_value(command, deferred->field) == lists[i])
                 sources[i].deferred = deferred;
+        for (size_t k = 0; k < command->verb->field_count; k++)
+            if (command_value(command, &command->verb->fields[k]) == lists[i])
+                sources[i].size = sources[i].given.count * array_element(&command->verb->fields[k]);
     }
 }
 
@@ -78,9 +82,9 @@ static int fill_array(struct scene_array *array, const struct command *command, 
     int error = 0;
     for (size_t start = 0; start < array->count && !error; start += NUMBERS_PER_YIELD) {
         size_t end = array->count - start < NUMBERS_PER_YIELD ? array->count : start + NUMBERS_PER_YIELD;
-        size_t size = (end - start) * sizeof *numbers;
+        size_t size = (end < array->count ? end * sizeof *numbers : source.size) - start * sizeof *numbers;
         if (!source.deferred)
-            memcpy(numbers + start, (const uint32_t *)source.given.values + start, size);
+            memcpy(numbers + start, (const char *)source.given.values + start * sizeof *numbers, size);
         else if (upload_read(command, source.deferred, fd, start * sizeof *numbers, numbers + start, size,
                              refusal) < 0)
             return -EINVAL;
@@ -101,7 +105,8 @@ static int copy_arrays(const struct command *command, const struct source source
     int error = made ? 0 : -ENOMEM;
     for (int i = 0; i < SCENE_ARRAY_COUNT && !error; i++)
         if ((sources[i].given.values || sources[i].deferred) &&
-            !(made->arrays[i] = scene_array_create(budget, sources[i].given.count)))
+            !(made->arrays[i] =
+                  scene_array_create(budget, (sources[i].size + ARRAY_ELEMENT - 1) / ARRAY_ELEMENT)))
             error = -ENOMEM;
     for (int i = 0; i < SCENE_ARRAY_COUNT && !error; i++)
         if (made->arrays[i])
@@ -187,7 +192,7 @@ int mesh_upload_load(struct command *command, int fd, struct budget *budget, str
     for (int i = 0; i < SCENE_ARRAY_COUNT; i++)
         if (sources[i].deferred)
             array_set(command, sources[i].deferred->field,
-                      (struct array){made->arrays[i]->values, made->arrays[i]->count});
+                      (struct array){made->arrays[i]->values, sources[i].given.count});
     command->deferred = NULL;
     error = validate(command, work, refusal);
     if (error)

@@ -6,6 +6,7 @@ void body_save(struct writer *writer, const struct scene_object *node)
 {
     switch (node->node.body->type->kind) {
     case BODY_TERRAIN:
+        terrain_save(writer, node);
         break;
 
     case BODY_VOXELS:

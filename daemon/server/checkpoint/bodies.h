@@ -4,4 +4,6 @@
 #include "model/scene_objects.h"
 #include "server/checkpoint/record.h"
 
+void terrain_save(struct writer *writer, const struct scene_object *node);
+
 void body_save(struct writer *writer, const struct scene_object *node);

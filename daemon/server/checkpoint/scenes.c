@@ -19,16 +19,22 @@ static const char *const array_keys[SCENE_ARRAY_COUNT] = {
     [SCENE_WEIGHTS] = "weights",     [SCENE_MORPHS] = "morphs",   [SCENE_MORPH_NORMALS] = "morphnormals",
 };
 
-void scene_save_array(struct writer *writer, const char *key, struct scene_array *array)
+void scene_save_bytes(struct writer *writer, const char *key, struct scene_array *array, size_t size)
 {
-    if (!array || writer_add_stamped(writer, TAG_ARRAY, &array->stamp))
+    if (writer_add_stamped(writer, TAG_ARRAY, &array->stamp))
         return;
     struct writer parts = writer_within(writer);
     writer_add(&parts, TAG_KEY, &(uint32_t){schema_id(key, strlen(key))}, sizeof(uint32_t));
-    for (size_t at = 0, size = array->count * ARRAY_ELEMENT; at < size; at += MAX_PART_BYTES)
+    for (size_t at = 0; at < size; at += MAX_PART_BYTES)
         writer_add_bytes(&parts, TAG_PART, (const char *)array->values + at,
                          size - at < MAX_PART_BYTES ? size - at : MAX_PART_BYTES, NULL);
     writer_add_blob(writer, TAG_ARRAY, &parts, &array->stamp);
+}
+
+void scene_save_array(struct writer *writer, const char *key, struct scene_array *array)
+{
+    if (array)
+        scene_save_bytes(writer, key, array, array->count * ARRAY_ELEMENT);
 }
 
 static void save_maps(struct writer *writer, const struct scene_object *material)
@@ -175,7 +181,7 @@ static int make_upload(const struct scene_loading *loading, struct command *comm
         const struct buffer *array = &loading->arrays[i];
         if (!field || !field_is_array(field))
             return -EBADMSG;
-        array_set(command, field, (struct array){array->data, array->length / ARRAY_ELEMENT});
+        array_set(command, field, (struct array){array->data, array->length / array_element(field)});
     }
     struct refusal refusal;
     if (command_validate(command, &refusal) < 0 || command_validate_arrays(command, &refusal) < 0)

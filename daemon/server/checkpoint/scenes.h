@@ -12,3 +12,5 @@ struct scene_array;
 
 /* Adds one array of the command that follows. Accepts NULL. */
 void scene_save_array(struct writer *writer, const char *key, struct scene_array *array);
+/* The same for a key of bytes, which may not fill the array's last number. */
+void scene_save_bytes(struct writer *writer, const char *key, struct scene_array *array, size_t size);

@@ -120,6 +120,9 @@ const struct step script[] = {
     {"dashed wires", BOXES "material m\nnode a material=m\n", {"material m wireframe=dashed scene=s\n"}},
     {"skins", SCENE CAMERA "material m wireframe=over\n", {TOGETHER("scene s\n" SKIN "node n material=m\n")}},
     {"changing a skin", SCENE CAMERA SKIN, {TOGETHER("scene s\nmorph n weights=1\nnode bone spin=9\n")}},
+    {"terrain",
+     ASSET SCENE "material m\n",
+     {"terrain t resolution=18 texture=dots material=m scene=s\n", "terrain t pixels=AEBAgA== scene=s\n"}},
     {"tracing",
      ASSET BOXES
      "material m texture=dots reflect=0.5\nnode a material=m\nscene s w=8 h=8 render=raytrace passes=1\n",

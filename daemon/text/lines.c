@@ -264,12 +264,16 @@ static int add_shortened(struct lines *lines, struct paragraph *paragraph, bool 
 /* The first character of the next piece that is in a block new to the catalog, or NULL. */
 static const char *find_stranger(struct catalog *catalog, struct paragraph *paragraph)
 {
-    const char *at = paragraph->met ? paragraph->met : paragraph->at, *found = NULL;
-    for (; !found && at < paragraph->end && at - paragraph->at < MAX_PIECE_BYTES + LEAST_REST_BYTES;
-         at = g_utf8_next_char(at))
-        found = *at & 0x80 && catalog_meet(catalog, g_utf8_get_char(at)) ? at : NULL;
+    const char *at = paragraph->met ? paragraph->met : paragraph->at;
+    for (; at < paragraph->end && at - paragraph->at < MAX_PIECE_BYTES + LEAST_REST_BYTES;
+         at = g_utf8_next_char(at)) {
+        if (*at & 0x80 && catalog_meet(catalog, g_utf8_get_char(at))) {
+            paragraph->met = g_utf8_next_char(at);
+            return at;
+        }
+    }
     paragraph->met = at;
-    return found;
+    return NULL;
 }
 
 enum step { STEP_PIECE, STEP_SHORTENED, STEP_LAST_LINE };

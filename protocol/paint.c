@@ -103,6 +103,20 @@ static int parse_stops(enum rasterd_paint_kind kind, struct scan list, struct ar
     return 0;
 }
 
+int stops_parse(struct scan text, struct rasterd_stop *stops, size_t most, size_t *count,
+                struct refusal *refusal)
+{
+    text = scan_trimmed(text);
+    for (*count = 0; *count < most && !scan_done(text); ++*count) {
+        struct rasterd_stop *stop = &stops[*count];
+        if (parse_stop(next_argument(&text), stop, refusal) < 0)
+            return -EINVAL;
+        if (!(stop->offset.value >= 0 && stop->offset.value <= 1))
+            return refuse(refusal, "a stop's offset is from 0 to 1, or from 0%% to 100%%");
+    }
+    return *count && scan_done(text) ? 0 : refuse(refusal, "expected from 1 to %zu colours", most);
+}
+
 static int parse_gradient(struct scan list, struct arena *arena, struct rasterd_paint *paint,
                           struct refusal *refusal)
 {

@@ -15,6 +15,11 @@ static inline bool paint_is_gradient(const struct rasterd_paint *paint)
  */
 void gradient_offsets(const struct rasterd_gradient *gradient, double *offsets);
 
+/* Reads from 1 to `most` stops and nothing else, and checks them. 0, or -EINVAL with the refusal filled in.
+ */
+int stops_parse(struct scan text, struct rasterd_stop *stops, size_t most, size_t *count,
+                struct refusal *refusal);
+
 /* For the codecs. These give 0, or -EINVAL or -ENOMEM with the refusal filled in. */
 int paint_parse(struct scan text, struct arena *arena, struct rasterd_paint *paint, struct refusal *refusal);
 int paint_validate(const struct field *field, const struct rasterd_paint *paint, struct refusal *refusal);

@@ -14,6 +14,7 @@ FOR_EVERYONE = """
     point line polyline arc bezier rect circle ellipse polygon path flood text clock bitmap asset draw planes
     testcard progress spinner button qr scene camera light material mesh node keyframes joint morph
     terrain
+    particles
     info list stats doctor measure pick
 """.split()
 FOR_ADMINISTRATORS = "screenshot inject capture calibration power brightness idle timeline".split()

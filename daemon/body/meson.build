@@ -8,6 +8,7 @@ body_sources += [
 # Voxels.
 
 # Particles.
+body_sources += ['particle_births.c', 'particles.c']
 
 body_dep = declare_dependency(
   link_with: body_sources.length() > 0 ? static_library('body', body_sources, dependencies: model_dep) : [],

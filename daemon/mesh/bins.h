@@ -33,7 +33,8 @@ struct bins {
     struct stretch *stretches;
     int stretch_count;
 
-    const struct lines *lines; /* set by view_render */
+    const struct lines *lines;     /* set by view_render */
+    const struct sprites *sprites; /* likewise */
 };
 
 /* 0, -ENOMEM, an excess or the error of work_yield. bins_finish is needed either way. */

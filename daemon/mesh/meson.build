@@ -8,8 +8,9 @@ foreach name, flags : simd_variants
     'kernels/layers.c', 'kernels/sheer.c',
     'kernels/shadow.c', 'kernels/sounding.c',
     'kernels/stencil.c', 'kernels/stencil_read.c', 'kernels/stencil_wall.c',
+    'kernels/emit.c', 'kernels/veil.c',
     c_args: flags,
-    include_directories: daemon_includes,
+    include_directories: [root_includes, daemon_includes],
   )
 endforeach
 
@@ -20,6 +21,7 @@ mesh_lib = static_library('mesh',
   'shadow_fit.c', 'shadows.c',
   'hull.c', 'volume.c', 'volumes.c', 'walls.c',
   'deform.c', 'toll.c',
+  'emission.c', 'sprite_sources.c', 'sprites.c',
   link_whole: mesh_kernels,
   dependencies: [base_dep, pixel_dep, libm],
 )

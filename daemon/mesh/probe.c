@@ -3,6 +3,7 @@
 
 #include "mesh/pass.h"
 #include "mesh/slices.h"
+#include "mesh/sprites.h"
 #include "mesh/stroke.h"
 
 /* A blended surface with less alpha cannot be seen. */
@@ -205,6 +206,22 @@ static int try_strokes(struct probe *probe, struct work *work)
     return error ? error : work_yield(work);
 }
 
+static int try_sprites(struct probe *probe, struct budget *budget, struct work *work)
+{
+    const struct frame *frame = probe->frame;
+    /* The far plane doesn't clip particles. */
+    const double before = probe->nearest ? probe->depth : -INFINITY;
+    double depth = before;
+    int error = sprites_probe(frame, probe->instance, probe->x, probe->y, budget, work, &depth);
+    if (depth > before) {
+        probe->nearest = probe->instance;
+        probe->depth = fmax(depth, probe->depth);
+        probe->position = unproject(frame, probe->x, probe->y, frame->perspective ? 1 / depth : -depth);
+        probe->normal = toward_eye(frame, probe->position);
+    }
+    return error;
+}
+
 static struct vector to_world(const struct frame *frame, struct vector v)
 {
     const struct vector *axes = frame->axes;
@@ -226,7 +243,7 @@ int probe_view(const struct view *view, double x, double y, struct budget *budge
     struct probe probe = {.frame = &frame, .x = x, .y = y, .depth = frame_depth(&frame, frame.far)};
     for (size_t i = 0; i < view->instance_count && !error; i++) {
         place_instance(&probe, &view->instances[i]);
-        error = try_faces(&probe, work);
+        error = emission_of(probe.instance) ? try_sprites(&probe, budget, work) : try_faces(&probe, work);
         if (!error)
             error = stroke_wanted(probe.instance) ? try_strokes(&probe, work) : slice_yield(work, i);
     }

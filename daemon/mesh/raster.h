@@ -9,6 +9,7 @@ struct scratch {
     void *canvas;  /* of canvas_size; it needs no initialization */
     void *layers;  /* NULL until draw_bin needs it */
     void *stencil; /* likewise */
+    void *veils;   /* likewise */
 };
 
 /* Both functions give 0, -ENOMEM or the error of work_yield. */

@@ -8,6 +8,7 @@
 #include "mesh/raster.h"
 #include "mesh/shadows.h"
 #include "mesh/slices.h"
+#include "mesh/sprites.h"
 #include "mesh/toll.h"
 #include "mesh/volumes.h"
 
@@ -16,6 +17,7 @@ struct rendering {
     const struct raster_kernels *kernels;
     struct bins bins;
     struct lines lines;
+    struct sprites sprites;
     struct sheet *sheet;
     int *busy; /* the bins that have visits */
     struct scratch scratches[POOL_MAX_WIDTH];
@@ -37,7 +39,7 @@ static bool has_visits(const struct bins *bins, int bin)
     for (int i = 0; i < bins->stretch_count; i++)
         if (stretch_visit_count(&bins->stretches[i], bin))
             return true;
-    return lines_touch(bins->lines, bin);
+    return sprites_in_bin(bins->sprites, bin) || lines_touch(bins->lines, bin);
 }
 
 static int draw_bins(struct rendering *job, const struct frame *frame, struct budget *budget,
@@ -92,14 +94,19 @@ static int render(const struct view *view, enum isa isa, struct budget *budget, 
     job.bins.lines = &job.lines;
     if (!error)
         error = lines_init(&job.lines, &frame, budget, work);
+    job.bins.sprites = &job.sprites;
+    if (!error)
+        error = sprites_init(&job.sprites, &frame, isa, budget, work);
     if (!error)
         error = draw_bins(&job, &frame, budget, work);
     for (int slot = 0; slot < POOL_MAX_WIDTH; slot++) {
         budget_free(job.scratches[slot].canvas);
         budget_free(job.scratches[slot].layers);
         budget_free(job.scratches[slot].stencil);
+        budget_free(job.scratches[slot].veils);
     }
     budget_free(job.busy);
+    sprites_finish(&job.sprites);
     lines_finish(&job.lines, work);
     bins_finish(&job.bins);
     shadows_finish(&frame);

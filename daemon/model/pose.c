@@ -115,9 +115,10 @@ static int note_changes(struct pose *pose, struct work *work)
     return error;
 }
 
-static double node_time(const struct posed *node, const struct posed *starter, double clock)
+static double node_time(const struct posed *node, const struct posed *starter, struct moment moment)
 {
-    return node->freezer ? node->freezer->motion->playback.time : clock - starter->motion->playback.epoch;
+    return node->freezer ? node->freezer->motion->playback.time - moment.rewound
+                         : moment.value - starter->motion->playback.epoch;
 }
 
 /* The very end of a clip can be frozen too, as it need not look like the start. */
@@ -136,7 +137,7 @@ bool posed_sample(const struct posed *node, enum track_property property, struct
     double duration = node->durations[property];
     track_sample(node->tracks[property],
                  moment.kind == MOMENT_PHASE ? moment.value * duration
-                                             : looped(node_time(node, node->chooser, moment.value), duration),
+                                             : looped(node_time(node, node->chooser, moment), duration),
                  value);
     return true;
 }
@@ -150,45 +151,48 @@ static void set_rotation(struct scene_node *keys, const double value[4], size_t 
         keys->quaternion[i] = length > 0 ? value[i] / length : i == 3;
 }
 
-static void spin(struct posed *node, double clock)
+static void spin(const struct posed *node, struct moment moment, double world[3][4])
 {
     double sine, cosine, centre[3];
-    sincos(fmod(node->motion->playback.spin * node_time(node, node, clock), 360) * M_PI / 180, &sine,
+    sincos(fmod(node->motion->playback.spin * node_time(node, node, moment), 360) * M_PI / 180, &sine,
            &cosine);
-    affine_apply(node->world, node->centre, centre);
+    affine_apply(world, node->centre, centre);
     const double turn[3][4] = {
         {cosine, 0, sine, centre[0] - cosine * centre[0] - sine * centre[2]},
         {0, 1, 0, 0},
         {-sine, 0, cosine, centre[2] + sine * centre[0] - cosine * centre[2]},
     };
-    affine_multiply(turn, node->world, node->world);
+    affine_multiply(turn, world, world);
 }
 
-static void place(const struct pose *pose, struct posed *node, struct moment moment)
+/* `time` is for the glides. `above` is the parent's transform, if there is one, and not `world` itself. */
+static void place(const struct pose *pose, const struct posed *node, struct moment moment, int64_t time,
+                  const double above[3][4], double world[3][4])
 {
     struct scene_node keys = node->object->node;
     if (pose->glided) {
-        glide_apply(&node->motion->glides[GLIDE_POSITION], pose->time, keys.position);
-        glide_apply(&node->motion->glides[GLIDE_ROTATION], pose->time, keys.rotation);
-        glide_apply(&node->motion->glides[GLIDE_SCALE], pose->time, keys.scale);
+        glide_apply(&node->motion->glides[GLIDE_POSITION], time, keys.position);
+        glide_apply(&node->motion->glides[GLIDE_ROTATION], time, keys.rotation);
+        glide_apply(&node->motion->glides[GLIDE_SCALE], time, keys.scale);
     }
     double rotation[4] = {0};
     posed_sample(node, TRACK_POSITION, moment, keys.position);
     posed_sample(node, TRACK_SCALE, moment, keys.scale);
     if (posed_sample(node, TRACK_ROTATION, moment, rotation))
         set_rotation(&keys, rotation, track_width(node->tracks[TRACK_ROTATION]));
-    scene_node_transform(&keys, node->world);
-    if (node->parent)
-        affine_multiply(node->parent->world, node->world, node->world);
+    scene_node_transform(&keys, world);
+    if (above)
+        affine_multiply(above, world, world);
     if (node->spinner == node && moment.kind == MOMENT_CLOCK)
-        spin(node, moment.value);
+        spin(node, moment, world);
 }
 
 int pose_evaluate(struct pose *pose, struct moment moment, struct work *work)
 {
     int error = 0;
     for (size_t i = 0; i < pose->count && !error; i++) {
-        place(pose, &pose->nodes[i], moment);
+        struct posed *node = &pose->nodes[i];
+        place(pose, node, moment, pose->time, node->parent ? node->parent->world : NULL, node->world);
         error = pose_yield(work, i);
     }
     return error ? error : pose_deform(pose, moment, work);
@@ -284,6 +288,43 @@ bool pose_transform(const struct pose *pose, const struct scene_key *node, doubl
         for (int column = 0; column < 4; column++)
             fits = fits && fabs(world[row][column]) <= FLT_MAX;
     return fits;
+}
+
+bool pose_clock(const struct pose *pose, const struct scene_key *node, double *time)
+{
+    const struct posed *posed = pose_find(pose, node);
+    *time = node_time(posed, posed, (struct moment){MOMENT_CLOCK, (double)pose->time / NS_PER_S});
+    return !posed->freezer;
+}
+
+/* Running clocks go back by `lag`, and frozen ones by `age`. */
+static void place_earlier(const struct pose *pose, const struct posed *node, double age, double lag,
+                          double world[3][4])
+{
+    double above[3][4];
+    if (node->parent)
+        place_earlier(pose, node->parent, age, lag, above);
+    const struct moment moment = {MOMENT_CLOCK, (double)pose->time / NS_PER_S - lag, age};
+    place(pose, node, moment, pose->time - (int64_t)(lag * NS_PER_S), node->parent ? above : NULL, world);
+}
+
+void pose_past(const struct pose *pose, const struct scene_key *node, double age, double world[3][4])
+{
+    const struct posed *posed = pose_find(pose, node);
+    place_earlier(pose, posed, age, posed->freezer ? 0 : age, world);
+}
+
+bool pose_has_moved(const struct pose *pose, const struct scene_key *node, double age)
+{
+    const struct posed *posed = pose_find(pose, node);
+    if (posed->spinner || posed->placement & POSED_KEYED)
+        return true;
+    for (const struct posed *above = posed->freezer ? NULL : posed; above; above = above->parent) {
+        const int64_t end = glides_end(above->motion->glides);
+        if (end && end > pose->time - (int64_t)(age * NS_PER_S))
+            return true;
+    }
+    return false;
 }
 
 bool pose_has_keyframes(const struct pose *pose)

@@ -31,6 +31,16 @@ bool pose_transform(const struct pose *pose, const struct scene_key *node, doubl
 /* A node's skinned or morphed mesh, which lasts as long as the pose; else NULL. Accepts a NULL pose. */
 const struct mesh *pose_mesh(const struct pose *pose, const struct scene_key *node);
 
+/* Gives a node's own time, in seconds, and returns whether that runs. The node must have a motion. */
+bool pose_clock(const struct pose *pose, const struct scene_key *node, double *time);
+/*
+ * Where its present motion had a node so many seconds ago, which may be fewer than none. For a frozen node
+ * only what is frozen goes back.
+ */
+void pose_past(const struct pose *pose, const struct scene_key *node, double age, double world[3][4]);
+/* False if that is where it is now, for any age up to this one. */
+bool pose_has_moved(const struct pose *pose, const struct scene_key *node, double age);
+
 /* Whether anything that shows is moved by more than spin. */
 bool pose_has_keyframes(const struct pose *pose);
 /* Whether pose_reach may be asked. Accepts NULL. */

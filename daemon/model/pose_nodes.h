@@ -51,6 +51,7 @@ struct moment {
         MOMENT_CLOCK, /* at this many seconds of the clock */
     } kind;
     double value;
+    double rewound; /* seconds taken from the times of frozen nodes */
 };
 
 /* pose.c: NULL if the scene has no such node. */

@@ -1,11 +1,14 @@
 /*
  * The rasterizer draws the view twice. With black faces and background, the picture is the strokes'
- * premultiplied colour. With white ones and black strokes, it is what their alpha leaves.
+ * premultiplied colour. With white ones and black strokes, it is what their alpha leaves. Particles count as
+ * strokes.
  */
 #include "ray/overlay.h"
 
 #include <errno.h>
+#include <string.h>
 
+#include "mesh/emission.h"
 #include "mesh/slices.h"
 #include "mesh/stroke.h"
 
@@ -17,6 +20,7 @@ struct matte {
     struct view view;
     struct instance *instances;
     struct material *materials;
+    bool lit; /* some particles need the lights */
 };
 
 /* It keeps its alpha, and so its colour map. */
@@ -61,6 +65,11 @@ static int dress(struct matte *matte, const struct view *view, bool white, struc
                                 .exposure = 1e4F,
                                 .camera = view->camera,
                                 .instances = matte->instances};
+    if (!white && matte->lit) {
+        matte->view.lights = view->lights;
+        matte->view.light_count = view->light_count;
+        memcpy(matte->view.ambient, view->ambient, sizeof view->ambient);
+    }
     size_t materials = 0;
     int error = 0;
     for (size_t i = 0; i < view->instance_count && !error; i++) {
@@ -75,16 +84,20 @@ static int dress(struct matte *matte, const struct view *view, bool white, struc
     return error;
 }
 
-/* Gives the colours their alpha. A cell without any becomes empty. */
-static int join_cell(struct sheet *colors, const struct sheet *gaps, int column, int row)
+/* Gives the colours their alpha, which for added light is its brightness. A cell without any becomes empty.
+ */
+static int join_cell(struct sheet *colors, const struct sheet *gaps, int column, int row, bool adds)
 {
     struct cell *cell = sheet_cell(colors, column, row);
     const struct tile *gap = sheet_peek(gaps, column, row).tile;
-    uint32_t *pixels = gap ? cell_edit(cell, colors->budget) : NULL, any = 0;
-    if (gap && !pixels)
+    const bool drawn = gap || (adds && cell->tile);
+    uint32_t *pixels = drawn ? cell_edit(cell, colors->budget) : NULL, any = 0;
+    if (drawn && !pixels)
         return -ENOMEM;
-    for (int i = 0; gap && i < TILE_PIXELS; i++) {
-        int alpha = 255 - (int)(gap->pixels[i] & 255);
+    for (int i = 0; drawn && i < TILE_PIXELS; i++) {
+        int alpha = gap ? 255 - (int)(gap->pixels[i] & 255) : 0;
+        for (int shift = 0; adds && shift < 24; shift += 8)
+            alpha = max_int(alpha, (int)(pixels[i] >> shift & 255));
         uint32_t pixel = (uint32_t)alpha << 24;
         for (int shift = 0; shift < 24; shift += 8)
             pixel |= (uint32_t)min_int((int)(pixels[i] >> shift & 255), alpha) << shift;
@@ -100,11 +113,14 @@ int overlay_render(const struct view *view, enum isa isa, struct budget *budget,
                    struct sheet **sheet)
 {
     size_t materials = 0;
-    bool wanted = false;
+    bool wanted = false, lit = false, adds = false;
     int error = 0;
     for (size_t i = 0; i < view->instance_count && !error; i++) {
         materials += looks_new(view, i);
         wanted |= stroke_wanted(&view->instances[i]);
+        const struct emission *emission = emission_of(&view->instances[i]);
+        lit |= emission && emission->emitter.lit;
+        adds |= emission && emission->emitter.blend == SPRITE_ADD;
         error = slice_yield(work, i);
     }
     *sheet = NULL;
@@ -113,7 +129,8 @@ int overlay_render(const struct view *view, enum isa isa, struct budget *budget,
 
     struct matte matte = {.instances =
                               budget_alloc_array(budget, view->instance_count, sizeof *matte.instances),
-                          .materials = budget_alloc_array(budget, materials, sizeof *matte.materials)};
+                          .materials = budget_alloc_array(budget, materials, sizeof *matte.materials),
+                          .lit = lit};
     struct sheet *sheets[2] = {0};
     error = matte.instances && matte.materials ? 0 : -ENOMEM;
     for (int white = 0; white < 2 && !error; white++) {
@@ -123,7 +140,7 @@ int overlay_render(const struct view *view, enum isa isa, struct budget *budget,
     }
     const struct box cells = tile_span((struct box){0, 0, view->width, view->height});
     for (int i = 0; i < cells.x1 * cells.y1 && !error; i++) {
-        error = join_cell(sheets[0], sheets[1], i % cells.x1, i / cells.x1);
+        error = join_cell(sheets[0], sheets[1], i % cells.x1, i / cells.x1, adds);
         if (!error)
             error = work_yield(work);
     }

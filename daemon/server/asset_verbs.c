@@ -59,6 +59,8 @@ static const char *map_asset(const struct command *command, enum map_kind kind)
         command->verb->kind == VERB_MATERIAL ? material_map_asset(&command->material, kind) : NULL;
     if (command->verb->kind == VERB_TERRAIN && (kind == MAP_COLOR || kind == TERRAIN_HEIGHT_MAP))
         name = kind == MAP_COLOR ? command->terrain.texture : command->terrain.heightmap;
+    if (command->verb->kind == VERB_PARTICLES && kind == MAP_COLOR)
+        name = command->particles.texture;
     return name && *name ? name : NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "body/particles.h"
 #include "protocol/limits.h"
 #include "server/scene_verbs.h"
 
@@ -248,8 +249,9 @@ int motion_verbs_play(struct scene *scene, struct scene_object *object, const st
         return -EINVAL;
     if (keys->spin.given)
         playback->spin = keys->spin.value;
-    set_clock(playback, keys, (double)now / NS_PER_S,
-              playback->clip != before.clip || (before.spin == 0 && playback->spin != 0));
+    bool begins = playback->clip != before.clip || (before.spin == 0 && playback->spin != 0);
+    /* An emitter's births are dated by this clock. */
+    set_clock(playback, keys, (double)now / NS_PER_S, begins && !particles_of(object->node.body));
     return 0;
 }
 

@@ -11,6 +11,7 @@
 #include "protocol/command.h"
 #include "protocol/limits.h"
 #include "server/motion_verbs.h"
+#include "server/particle_verbs.h"
 #include "server/scene_verbs_keys.h"
 #include "server/scene_verbs_material.h"
 #include "server/scene_verbs_mesh.h"
@@ -386,6 +387,8 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
         return apply_node(scene, &command->node, inputs->now, refusal);
     case VERB_TERRAIN:
         return terrain_verb_apply(scene, command, inputs, refusal);
+    case VERB_PARTICLES:
+        return particle_verbs_apply(scene, command, inputs, refusal);
     case VERB_KEYFRAMES:
     case VERB_MORPH:
     case VERB_JOINT:

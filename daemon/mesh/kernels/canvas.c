@@ -6,6 +6,7 @@
 #include "mesh/kernels/hidden.h"
 #include "mesh/kernels/stencil.h"
 #include "mesh/kernels/strokes.h"
+#include "mesh/kernels/veil.h"
 
 /* The most facets that one cluster can make, and one that is written but not used. */
 #define CLUSTER_FACETS (CLUSTER_TRIANGLES * (CLIP_LIMIT - 2) + 1)
@@ -187,6 +188,7 @@ static int draw_bin(struct scratch *scratch, const struct bins *bins, int bin, s
     strokes_draw(canvas, bins->lines, bin);
     if (canvas->has_blended && !canvas->error)
         draw_blended(canvas, bins, bin);
+    veil_draw(canvas, bins->sprites, bin);
     if (canvas->error)
         return canvas->error;
     return canvas->drawn ? resolve_bin(canvas, sheet) : 0;

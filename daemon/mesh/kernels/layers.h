@@ -6,6 +6,7 @@
 #pragma once
 
 #include "mesh/kernels/canvas.h"
+#include "pixel/simd_pixel.h"
 
 /* With more fragments than this over one sample, the furthest two become one. */
 #define LAYER_LIMIT 8
@@ -32,13 +33,10 @@ SIMD_INLINE vu32 layers_scale(vu32 channels, vu32 factor)
     return (product + (product >> 8 & 0xff00ff)) >> 8 & 0xff00ff;
 }
 
-/* No channel of `front` may exceed its alpha. */
+/* A channel of `front` exceeds its alpha where light is added. */
 SIMD_INLINE vi32 layers_over(vi32 front, vi32 back)
 {
-    vu32 rest = ~(vu32)front >> 24;
-    vu32 even = layers_scale((vu32)back & 0xff00ff, rest),
-         odd = layers_scale((vu32)back >> 8 & 0xff00ff, rest);
-    return (vi32)((vu32)front + (even | odd << 8));
+    return (vi32)pixels_over((vu32)front, (vu32)back);
 }
 
 /* A stack over the colours behind it. */

@@ -1,6 +1,7 @@
 #include "server/checkpoint/bodies.h"
 
 #include "model/body.h"
+#include "server/checkpoint/particles.h"
 
 void body_save(struct writer *writer, const struct scene_object *node)
 {
@@ -13,6 +14,7 @@ void body_save(struct writer *writer, const struct scene_object *node)
         break;
 
     case BODY_PARTICLES:
+        particles_save(writer, node);
         break;
     }
 }

@@ -28,6 +28,7 @@ embree = cc.find_library('embree3', has_headers: 'embree3/rtcore.h', required: f
 executable('rasterd-bench',
   'embree.c', 'main.c', 'model.c', 'rays.c', 'remote.c', 'scaling.c', 'scenes.c', 'set.c',
   '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/content.c', '2d/rows.c', '2d/workload.c',
+  'worlds/terrain.c',
   'worlds/worlds.c',
   c_args: '-DHAVE_EMBREE=@0@'.format(embree.found().to_int()),
   dependencies: [embree, llvmpipe_dep, measure_dep, ray_dep, server_dep, dependency('pangocairo', include_type: 'system')],

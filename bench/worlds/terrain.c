@@ -7,8 +7,9 @@ enum { FRAMES = 240 };
 
 static void build(struct child *child)
 {
-    world_send(child, "terrain land seed=7 resolution=4097 frequency=6 width=4096 height=400");
-    world_send(child, "light sun from=-2,2,1 intensity=0.95");
+    world_send(child, "terrain land seed=7 resolution=4097 frequency=4 width=4096 height=400");
+    world_send(child, "light sun from=-1,3,2 intensity=0.8");
+    world_send(child, "scene . ambient=0.3");
 }
 
 /* Six samples a frame: the whole width in eleven seconds at 60 frames a second. */

@@ -23,5 +23,7 @@ struct world {
     double least_psnr; /* between the two, if they should look alike */
 };
 
+extern const struct world world_terrain;
+
 /* Sends one line of the protocol. */
 __attribute__((format(printf, 2, 3))) void world_send(struct child *child, const char *format, ...);

@@ -8,7 +8,7 @@
 #include "body/terrain_choice.h"
 #include "model/scene_material.h"
 
-static const double usual_side = 100, usual_relief = 0.15;
+static const double usual_side = 100, usual_relief = 0.12;
 /* How far the sides reach below the lowest point, as a share of the longer side. */
 static const double plinth = 0.01;
 /* Extents stay between this and its inverse, so that no slope overflows. */

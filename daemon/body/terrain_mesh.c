@@ -28,9 +28,9 @@ struct builder {
     uint32_t indices[3 * MOST_TRIANGLES];
 };
 
-static const float meadow[3] = {0.29F, 0.47F, 0.20F}, forest[3] = {0.22F, 0.37F, 0.18F},
+static const float meadow[3] = {0.42F, 0.58F, 0.27F}, forest[3] = {0.26F, 0.44F, 0.22F},
                    heath[3] = {0.52F, 0.50F, 0.30F}, scree[3] = {0.56F, 0.52F, 0.46F},
-                   rock[3] = {0.44F, 0.39F, 0.35F}, snow[3] = {0.96F, 0.97F, 1},
+                   rock[3] = {0.50F, 0.47F, 0.44F}, snow[3] = {0.96F, 0.97F, 1},
                    soil[4] = {0.40F, 0.32F, 0.25F, 1};
 
 struct scene_box terrain_shape_box(const struct terrain_shape *shape, struct terrain_tile tile,
@@ -80,8 +80,8 @@ static void color_by_place(const struct terrain_shape *shape, float height, floa
     shade_into(color, forest, altitude, 0.1F, 0.3F);
     shade_into(color, heath, altitude, 0.33F, 0.55F);
     shade_into(color, scree, altitude, 0.55F, 0.68F);
-    shade_into(color, rock, flatness, 0.82F, 0.66F);
-    shade_into(color, snow, altitude + 0.5F * (flatness - 1), 0.64F, 0.70F);
+    shade_into(color, rock, flatness, 0.78F, 0.62F);
+    shade_into(color, snow, altitude + 0.45F * (flatness - 1), 0.56F, 0.62F);
     color[3] = 1;
 }
 

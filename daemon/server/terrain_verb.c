@@ -11,9 +11,9 @@
 SAME_ORDER(RASTERD_PALETTE_ON, TERRAIN_PALETTE_ON);
 SAME_ORDER(RASTERD_PALETTE_OFF, TERRAIN_PALETTE_OFF);
 
-static const struct terrain_keys default_keys = {.height = -1, .error = 2, .sides = true};
+static const struct terrain_keys default_keys = {.height = -1, .error = 3, .sides = true};
 static const struct terrain_noise default_noise = {
-    .resolution = 1025, .octaves = 16, .frequency = 3, .roughness = 0.48, .ridges = 0.6};
+    .resolution = 1025, .octaves = 16, .frequency = 2, .roughness = 0.48, .ridges = 0.6};
 
 static bool shapes_noise(const struct rasterd_terrain *keys)
 {

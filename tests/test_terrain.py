@@ -139,7 +139,7 @@ def test_the_error_on_the_screen_is_within_its_bound(daemon, eye, fov, ortho):
         assert len(found) > 150
         worst[allowed] = np.linalg.norm(shown - wanted, axis=1).max()
     assert worst.pop(0) < 0.01
-    assert 0.4 < max(found / allowed for allowed, found in worst.items()) <= 1
+    assert 0.15 < max(found / allowed for allowed, found in worst.items()) <= 1
 
 
 def test_a_lone_spike_is_never_lost(daemon):

@@ -78,10 +78,10 @@ static void color_by_place(const struct terrain_shape *shape, float height, floa
     float altitude = shape->high > shape->low ? (height - shape->low) / (shape->high - shape->low) : 0;
     memcpy(color, meadow, sizeof meadow);
     shade_into(color, forest, altitude, 0.1F, 0.3F);
-    shade_into(color, heath, altitude, 0.33F, 0.55F);
-    shade_into(color, scree, altitude, 0.55F, 0.68F);
+    shade_into(color, heath, altitude, 0.38F, 0.58F);
+    shade_into(color, scree, altitude, 0.56F, 0.68F);
     shade_into(color, rock, flatness, 0.78F, 0.62F);
-    shade_into(color, snow, altitude + 0.45F * (flatness - 1), 0.56F, 0.62F);
+    shade_into(color, snow, altitude + 0.45F * (flatness - 1), 0.67F, 0.73F);
     color[3] = 1;
 }
 

@@ -4,6 +4,7 @@
 #include "protocol/planes.h"
 #include "protocol/upload.h"
 #include "protocol/validate.h"
+#include "protocol/validate_voxels.h"
 #include "protocol/value.h"
 
 static int check_floats(const struct field *field, struct array array, struct refusal *refusal)
@@ -79,6 +80,8 @@ static int check_lists(const struct command *command, struct refusal *refusal)
         if (field->type == RASTERD_TYPE_FLOATS && check_floats(field, array_get(command, field), refusal) < 0)
             return refuse_in_field(refusal, verb, field);
     }
+    if (verb->kind == VERB_VOXELS)
+        return validate_voxels(&command->voxels, refusal);
     return verb->kind == VERB_KEYFRAMES ? check_times(&command->keyframes.times, refusal) : 0;
 }
 

@@ -13,7 +13,7 @@ FOR_EVERYONE = """
     layer clear remove reset push pop begin commit abort onerror sync animate events focus
     point line polyline arc bezier rect circle ellipse polygon path flood text clock bitmap asset draw planes
     testcard progress spinner button qr scene camera light material mesh node keyframes joint morph
-    terrain
+    terrain voxels
     particles
     info list stats doctor measure pick
 """.split()

@@ -56,7 +56,7 @@ void emit_in_chunks(const char *subject, const struct command *command)
             }
         }
         if (more)
-            *(chunk.verb->kind == VERB_MESH ? &chunk.mesh.more : &chunk.keyframes.more) = RASTERD_ON;
+            *(enum rasterd_switch *)command_slot(&chunk, field_by_name(chunk.verb, "more", 4)) = RASTERD_ON;
         emit(subject, &chunk);
     }
 }

@@ -6,7 +6,7 @@
 
 void emit(const char *subject, const struct command *command);
 
-/* Sends the arrays of a `mesh` or `keyframes` command in chunks that fit a message. */
+/* Sends the arrays of a command in chunks that fit a message. */
 void emit_in_chunks(const char *subject, const struct command *command);
 
 /* Sends a `bitmap` or `asset` command with the picture's size and pixels, which are overwritten on the way.

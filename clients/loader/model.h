@@ -79,6 +79,8 @@ struct model_node {
     double before[4]; /* a turn ahead of the scale, which only a shearing matrix needs; else all 0 */
     struct model_part *parts;
     size_t part_count;
+    struct vox_model *voxels; /* in place of parts, or NULL */
+    bool hidden;
     const char *name; /* in the scene, once sent */
 };
 

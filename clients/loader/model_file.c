@@ -16,7 +16,7 @@ enum { STL_COUNT_OFFSET = 80, STL_HEADER_SIZE = 84, STL_TRIANGLE_SIZE = 50, GLB_
 
 static const char *const extensions[] = {
     [MODEL_OBJ] = ".obj",   [MODEL_STL] = ".stl", [MODEL_PLY] = ".ply",
-    [MODEL_GLTF] = ".gltf", [MODEL_GLB] = ".glb",
+    [MODEL_GLTF] = ".gltf", [MODEL_GLB] = ".glb", [MODEL_VOX] = ".vox",
 };
 
 static struct contents read_stream(FILE *stream, const char *label)
@@ -108,6 +108,9 @@ static uint64_t binary_stl_size(const struct contents *contents)
 static enum model_format identify(const struct model_file *file)
 {
     const char *data = file->contents.data;
+    /* The header of a binary STL may say anything. */
+    if (strncmp(data, "VOX ", 4) == 0 && !has_extension(file->path, extensions[MODEL_STL]))
+        return MODEL_VOX;
     for (enum model_format format = 0; format < MODEL_OTHER; format++) {
         if (has_extension(file->path, extensions[format]))
             return format == MODEL_GLTF && starts_with(data, "glTF") ? MODEL_GLB : format;
@@ -215,14 +218,14 @@ void model_file_read(struct model_file *file, const char *path)
 
     file->format = identify(file);
     if (file->format == MODEL_UNKNOWN)
-        fail(file->label, "not a model in a known format, such as OBJ, STL, PLY, glTF or GLB");
+        fail(file->label, "not a model in a known format, such as OBJ, STL, PLY, glTF, GLB or VOX");
     if (file->format == MODEL_STL)
         prepare_stl(file);
     else if (file->format == MODEL_GLB)
         check_glb(file);
     else if (file->format == MODEL_OBJ)
         prepare_obj(file);
-    else if (file->format != MODEL_OTHER)
+    else if (file->format != MODEL_OTHER && file->format != MODEL_VOX)
         prepare_text(file);
     if (file->format == MODEL_PLY)
         model_ply_prepare(file);

@@ -4,7 +4,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum model_format { MODEL_OBJ, MODEL_STL, MODEL_PLY, MODEL_GLTF, MODEL_GLB, MODEL_OTHER, MODEL_UNKNOWN };
+enum model_format {
+    MODEL_OBJ,
+    MODEL_STL,
+    MODEL_PLY,
+    MODEL_GLTF,
+    MODEL_GLB,
+    MODEL_VOX,
+    MODEL_OTHER,
+    MODEL_UNKNOWN
+};
 
 struct contents {
     char *data; /* with a NUL after it */

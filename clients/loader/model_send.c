@@ -12,6 +12,7 @@
 #include "clients/loader/gltf.h"
 #include "clients/loader/model_surface.h"
 #include "clients/loader/subcommands.h"
+#include "clients/loader/vox.h"
 #include "protocol/limits.h"
 #include "protocol/text.h"
 #include "protocol/validate.h"
@@ -109,6 +110,20 @@ static const char *send_mesh(struct sender *sender, struct model_mesh *mesh)
     return mesh->name;
 }
 
+/* Voxels have their own colours, so they need a material only for the user's keys. */
+static const char *voxel_material(struct sender *sender)
+{
+    static const struct model_material matt = {
+        .keys = {.color = {.r = 1, .g = 1, .b = 1, .a = 1, .given = true}, .specular = {.given = true}}};
+    if (!has_keys_of(sender->command, VERB_MATERIAL))
+        return NULL;
+    const char *name = model_format(sender->model, "%s/mesh0", sender->name);
+    if (!sender->mesh_count)
+        send_material(sender, &(struct model_mesh){.corners = 3, .material = &matt}, name);
+    sender->mesh_count = 1;
+    return name;
+}
+
 /* The file's name for a node serves where it can. */
 static const char *choose_name(struct sender *sender, const char *title)
 {
@@ -161,6 +176,7 @@ static void send_node(struct sender *sender, struct model_node *node, const char
     struct rasterd_node keys = turn_keys(node->quaternion), before = turn_keys(node->before);
     keys.position = RASTERD_VECTOR(node->position[0], node->position[1], node->position[2]);
     keys.scale = RASTERD_VECTOR(node->scale[0], node->scale[1], node->scale[2]);
+    keys.visible = node->hidden ? RASTERD_OFF : 0;
     if (before.quaternion.count) {
         parent = send_child(sender, parent, NULL, NULL, keys);
         keys = before;
@@ -169,6 +185,8 @@ static void send_node(struct sender *sender, struct model_node *node, const char
     /* A material on a node with children would cover theirs. */
     bool single = node->part_count == 1 && !node->first_child;
     node->name = send_child(sender, parent, node->title, single ? node->parts[0].mesh : NULL, keys);
+    if (node->voxels)
+        send_voxels(sender, node->voxels, node->name, voxel_material(sender));
     for (size_t i = 0; i < node->part_count; i++) {
         struct model_part *part = &node->parts[i];
         const char *title =
@@ -207,13 +225,17 @@ void model_main(int count, char **words)
     check_keys(&sender);
 
     model_file_read(&model.file, command->model.file);
-    if (!model_file_is_gltf(&model.file) || !gltf_read(&model))
+    if (model.file.format == MODEL_VOX)
+        vox_read(&model);
+    else if (!model_file_is_gltf(&model.file) || !gltf_read(&model))
         assimp_read(&model);
 
     send_root(&sender);
     for (struct model_node *node = model.root.first_child; node; node = node->next)
         send_node(&sender, node, sender.name, 1);
-    if (sender.mesh_count == 0)
+    if (model.file.format == MODEL_VOX && !sender.has_voxels)
+        fail(model.file.label, "the file has no voxels");
+    if (model.file.format != MODEL_VOX && sender.mesh_count == 0)
         fail(model.file.label, "the file has no triangles, lines or points");
     send_texture_removals(&sender);
     send_motion(&sender);

@@ -12,6 +12,7 @@ struct sender {
     const char *name, *scene;
     json_t *node_names; /* a set of those in use */
     size_t node_count, mesh_count, texture_count;
+    bool has_voxels;
 };
 
 /* Sends the material for a mesh, with the user's keys over the file's, and textures that are still unsent. */
@@ -21,6 +22,9 @@ void send_material(struct sender *sender, const struct model_mesh *mesh, const c
 const char *send_texture(struct sender *sender, struct model_image *image, bool with_alpha);
 /* Materials keep the pixels that they use, so the assets can go once all are sent. */
 void send_texture_removals(struct sender *sender);
+
+/* Gives a node its voxels, or those of the first node that shows the same. `material` may be NULL. */
+void send_voxels(struct sender *sender, struct vox_model *model, const char *node, const char *material);
 
 /* Skins, morph weights and clips, which need all the nodes to be there. */
 void send_motion(struct sender *sender);

@@ -6,6 +6,8 @@ body_sources += [
 ]
 
 # Voxels.
+body_sources += files('voxel_cache.c', 'voxel_edit.c', 'voxel_grid.c', 'voxel_memo.c', 'voxel_mesh.c', 'voxel_show.c',
+  'voxel_tree.c', 'voxels.c')
 
 # Particles.
 body_sources += ['particle_births.c', 'particles.c']

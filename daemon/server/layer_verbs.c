@@ -14,6 +14,7 @@
 #include "server/scene_animate.h"
 #include "server/scene_verbs.h"
 #include "server/video.h"
+#include "server/voxel_verbs.h"
 #include "server/widgets/widgets.h"
 
 bool layer_verbs_selects(const struct command *command)
@@ -188,6 +189,8 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
     size_t nodes = scene_node_count(scene);
     inputs.turning = &change->state.turning;
     error = scene_verbs_apply(scene, command, &inputs, refusal);
+    if (!error && command->verb->kind == VERB_VOXELS)
+        error = voxel_verbs_defer(change, command);
     if (error && error != -EINPROGRESS)
         return error;
     int excess = draft_count_nodes(plan->draft, nodes, scene_node_count(scene));

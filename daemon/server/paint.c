@@ -6,6 +6,7 @@
 #include "server/fading.h"
 #include "server/reel_paint.h"
 #include "server/video.h"
+#include "server/voxel_verbs.h"
 
 /* The loop measures a sheet's bounds when it first needs them, which takes too long for more than these. */
 #define UNMEASURED_BYTES (64 << 20)
@@ -79,7 +80,9 @@ static int paint_scene(struct change *change, enum isa isa, struct work *work)
     struct size size = change->size;
     struct sheet *sheet = NULL;
     struct scene_moment *moment = &change->state.scene_moment;
-    int error = scene_settle(change->state.scene, size.width, size.height, moment->time, work);
+    int error = voxel_verbs_settle(change, work);
+    if (!error)
+        error = scene_settle(change->state.scene, size.width, size.height, moment->time, work);
     if (!error && size.width && size.height)
         error = scene_render(change->state.scene, size.width, size.height, moment, isa, work, &sheet);
     if (error)

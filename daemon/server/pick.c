@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "body/voxels.h"
 #include "mesh/probe.h"
 #include "model/hit.h"
 #include "model/scene_flat.h"
@@ -46,6 +47,17 @@ static struct rasterd_vector rounded(const double values[3], double size)
     return RASTERD_VECTOR(result[0], result[1], result[2]);
 }
 
+static void name_voxel(const struct scene_object *node, const struct probe_hit *hit,
+                       struct message_hit *answer)
+{
+    const struct voxels *voxels = voxels_of(node->node.body);
+    int voxel[3], beside[3];
+    if (!voxels || !voxels_locate(voxels, hit->instance, hit->position, hit->normal, voxel, beside))
+        return;
+    answer->voxel = RASTERD_VECTOR(voxel[0], voxel[1], voxel[2]);
+    answer->beside = RASTERD_VECTOR(beside[0], beside[1], beside[2]);
+}
+
 static struct message_hit describe(const struct scene_flat *flat, const struct probe_hit *hit)
 {
     const struct scene_object *part =
@@ -57,10 +69,12 @@ static struct message_hit describe(const struct scene_flat *flat, const struct p
         whole = scene_get(flat->scene, whole->parent);
     const double *at = hit->position, *eye = flat->view.camera.eye;
     double distance = hypot(hypot(at[0] - eye[0], at[1] - eye[1]), at[2] - eye[2]);
-    return (struct message_hit){.node = whole->entry.key->name,
-                                .position = rounded(at, distance),
-                                .normal = rounded(hit->normal, 10),
-                                .part = part == whole ? NULL : part->entry.key->name};
+    struct message_hit answer = {.node = whole->entry.key->name,
+                                 .position = rounded(at, distance),
+                                 .normal = rounded(hit->normal, 10),
+                                 .part = part == whole ? NULL : part->entry.key->name};
+    name_voxel(part, hit, &answer);
+    return answer;
 }
 
 static int probe(struct batch *batch, void *data, struct work *work)

@@ -16,6 +16,7 @@
 #include "server/scene_verbs_material.h"
 #include "server/scene_verbs_mesh.h"
 #include "server/terrain_verb.h"
+#include "server/voxel_verbs.h"
 
 SAME_ORDER(RASTERD_LIGHT_TYPE_SPOT, LIGHT_SPOT);
 SAME_ORDER(RASTERD_SHADOWS_VOLUME, SHADOWS_VOLUME);
@@ -389,6 +390,8 @@ int scene_verbs_apply(struct scene *scene, const struct command *command, const 
         return terrain_verb_apply(scene, command, inputs, refusal);
     case VERB_PARTICLES:
         return particle_verbs_apply(scene, command, inputs, refusal);
+    case VERB_VOXELS:
+        return voxel_verbs_apply(scene, command, inputs, refusal);
     case VERB_KEYFRAMES:
     case VERB_MORPH:
     case VERB_JOINT:

@@ -2,6 +2,7 @@
 
 #include "model/body.h"
 #include "server/checkpoint/particles.h"
+#include "server/checkpoint/volumes.h"
 
 void body_save(struct writer *writer, const struct scene_object *node)
 {
@@ -11,6 +12,7 @@ void body_save(struct writer *writer, const struct scene_object *node)
         break;
 
     case BODY_VOXELS:
+        volume_save(writer, node);
         break;
 
     case BODY_PARTICLES:

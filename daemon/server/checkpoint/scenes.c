@@ -9,6 +9,7 @@
 #include "server/checkpoint/bodies.h"
 #include "server/checkpoint/describe.h"
 #include "server/checkpoint/motions.h"
+#include "server/checkpoint/volumes.h"
 #include "server/scene_verbs.h"
 
 enum { OBJECTS_PER_PART = 256, MAX_PART_BYTES = 256 << 10 };
@@ -133,6 +134,7 @@ struct scene_loading {
     size_t array_count;
 
     struct glide *glides; /* of the camera or node that the last command was about, or NULL */
+    struct volume_loading volumes;
 };
 
 /* Arrays that the owner has no room for are not gathered either. */
@@ -214,6 +216,8 @@ static int load_command(struct scene_loading *loading, const struct record *reco
         inputs.maps[i] = loading->image;
     if (!error)
         error = scene_verbs_apply(loading->scene, command, &inputs, &refusal);
+    if (!error)
+        error = volume_follow(&loading->volumes, loading->source, loading->scene, command);
     loading->glides = error ? NULL : glides_of(loading->scene, command);
     loading->image = NULL;
     mesh_upload_destroy(upload);
@@ -230,6 +234,7 @@ static int load_part(struct scene_loading *loading, const struct record *link)
         error = record.tag == TAG_ARRAY     ? load_array(loading, &record)
                 : record.tag == TAG_ASSET   ? asset_load_image(loading->source, &record, &loading->image)
                 : record.tag == TAG_COMMAND ? load_command(loading, &record)
+                : record.tag == TAG_VOXELS  ? volume_load(&loading->volumes, loading->source, &record)
                 : record.tag == TAG_GLIDE   ? glide_load(&record, loading->glides)
                                             : -EBADMSG;
     buffer_finish(&part);
@@ -245,6 +250,7 @@ int scene_load(const struct source *source, const struct record *link, struct sc
         error = load_part(&loading, &record);
     buffer_finish(&parts);
     drop_arrays(&loading);
+    volume_loading_finish(&loading.volumes);
     arena_finish(&loading.arena);
     if (error)
         scene_unref(loading.scene);

@@ -1,0 +1,229 @@
+/* Chooses the chunks of a volume for a view: the further away, the larger their cells. */
+#include <errno.h>
+
+#include "body/voxel_mesh.h"
+#include "body/voxels.h"
+#include "mesh/vector.h"
+
+enum {
+    /* With more chunks in view, or out of it, those are all made coarser. */
+    MOST_CHUNKS = 32768,
+    /* After so many tries, even chunks around the eye are. */
+    FINE_TRIES = 4,
+    /* What is out of view shows only in shadows and mirrors. */
+    UNSEEN_COARSENESS = 4,
+    MARGIN_PIXELS = 34, /* for the widest wireframe */
+    STEPS_PER_YIELD = 1024,
+};
+
+struct choice {
+    struct voxel_chunk chunk;
+    struct voxel_key key;
+    struct mesh *mesh;
+    bool found;
+};
+
+struct chooser {
+    struct showing *showing;
+    const struct voxels *voxels;
+    /* The world's origin is moved to the eye. */
+    struct vector columns[3], offset;
+    double focal; /* pixels for the longest edge of a voxel, in perspective at a distance of 1 */
+    struct {
+        double slopes[3], offset; /* inside, this function of a voxel's place is not negative */
+    } sides[4];
+    bool wants_unseen;
+    int tries[2], counts[2]; /* out of view, and in it */
+
+    struct choice *choices;
+    size_t count, capacity, steps;
+};
+
+static void aim(struct chooser *chooser)
+{
+    const struct view *view = chooser->showing->view;
+    const struct camera *camera = &view->camera;
+    const double(*m)[4] = chooser->showing->instance->transform;
+    const struct vector eye = vector_of_doubles(camera->eye);
+    const double focal = view->height / (camera->ortho ? camera->ortho : 2 * tan(camera->fov * M_PI / 360));
+    chooser->offset = vector_sub((struct vector){m[0][3], m[1][3], m[2][3]}, eye);
+    for (int k = 0; k < 3; k++) {
+        chooser->columns[k] = (struct vector){m[0][k], m[1][k], m[2][k]};
+        chooser->focal = fmax(chooser->focal, focal * vector_length(chooser->columns[k]));
+    }
+    const struct vector ahead = vector_unit(vector_sub(vector_of_doubles(camera->target), eye));
+    const struct vector right = vector_unit(vector_cross(ahead, vector_of_doubles(camera->up)));
+    for (int i = 0; i < 4; i++) {
+        const double half = ((i < 2 ? view->width : view->height) / 2.0 + MARGIN_PIXELS) / focal;
+        const struct vector inward = vector_scale(i < 2 ? right : vector_cross(ahead, right), i % 2 ? 1 : -1);
+        const struct vector normal = vector_add(inward, vector_scale(ahead, camera->ortho ? 0 : half));
+        for (int k = 0; k < 3; k++)
+            chooser->sides[i].slopes[k] = vector_dot(normal, chooser->columns[k]);
+        chooser->sides[i].offset = vector_dot(normal, chooser->offset) + (camera->ortho ? half : 0);
+    }
+    chooser->wants_unseen = view->shadows || view->tracing.method != METHOD_RASTER || view->exhaustive;
+}
+
+static bool is_in_view(const struct chooser *chooser, const int corner[3], const struct voxel_summary *box)
+{
+    for (int i = 0; i < 4; i++) {
+        double most = chooser->sides[i].offset;
+        for (int k = 0; k < 3; k++) {
+            const double slope = chooser->sides[i].slopes[k];
+            most += slope * (corner[k] - VOXEL_BIAS + (slope > 0 ? box->high[k] : box->low[k]));
+        }
+        if (most < 0)
+            return false;
+    }
+    return true;
+}
+
+/* To the whole cube, so that of two neighbours the one on the eye's side is never the coarser. */
+static double distance_to(const struct chooser *chooser, const struct voxel_chunk *chunk)
+{
+    if (chooser->showing->view->camera.ortho)
+        return 1;
+    const double half = voxel_side(chunk->height) / 2.0;
+    struct vector middle = chooser->offset;
+    for (int k = 0; k < 3; k++)
+        middle = vector_add(middle, vector_scale(chooser->columns[k], chunk->corner[k] - VOXEL_BIAS + half));
+    double sum = 0;
+    for (int k = 0; k < 3; k++) {
+        const double length = vector_length(chooser->columns[k]);
+        const double gap =
+            length ? fabs(vector_dot(middle, chooser->columns[k])) / length - half * length : 0;
+        sum += gap > 0 ? gap * gap : 0;
+    }
+    return sqrt(sum);
+}
+
+static bool is_too_coarse(const struct chooser *chooser, const struct voxel_chunk *chunk,
+                          const struct voxel_summary *summary, bool seen)
+{
+    const int level = chunk->height - CHUNK_HEIGHT, tries = chooser->tries[seen];
+    if (level <= max_int(tries - FINE_TRIES, 0))
+        return false;
+    uint64_t room = 1;
+    for (int k = 0; k < 3; k++)
+        room *= summary->high[k] - summary->low[k];
+    /* A plain box is exact at any level. It is divided only to meet single voxels corner to corner. */
+    const int cell = summary->only_color && summary->count == room ? 2 : 1 << level;
+    const double pixels = ldexp(chooser->voxels->detail, tries) * (seen ? 1 : UNSEEN_COARSENESS);
+    return cell * chooser->focal > pixels * distance_to(chooser, chunk);
+}
+
+static bool is_buried(const struct voxel_chunk *chunk, const struct voxel_summary *summary)
+{
+    const uint64_t size = voxel_side(chunk->height);
+    bool buried = summary->count == size * size * size;
+    for (int side = 0; side < VOXEL_SIDES && buried; side++)
+        buried = voxel_skin(chunk->around[side], side ^ 1) == UINT64_MAX;
+    return buried;
+}
+
+static int choose(struct chooser *chooser, const struct voxel_chunk *chunk, uint64_t hash, bool seen)
+{
+    if (++chooser->counts[seen] > MOST_CHUNKS) {
+        chooser->tries[seen]++;
+        return -EAGAIN;
+    }
+    if (budget_reserve(chooser->showing->budget, &chooser->choices, &chooser->capacity, chooser->count + 1,
+                       sizeof *chooser->choices))
+        return -ENOMEM;
+    struct voxel_key key = {chunk->height, voxel_mix(0, hash)};
+    for (int k = 0; k < 3; k++)
+        key.place = key.place << 16 | chunk->corner[k];
+    for (int side = 0; side < VOXEL_SIDES; side++)
+        key.contents = voxel_mix(key.contents, voxel_skin(chunk->around[side], side ^ 1));
+    chooser->choices[chooser->count++] = (struct choice){*chunk, key};
+    return 0;
+}
+
+static struct voxel_chunk child_of(const struct voxel_chunk *chunk, int index)
+{
+    struct voxel_chunk child = {.cube = voxel_child(chunk->cube, index), .height = chunk->height - 1};
+    voxel_child_corner(chunk->corner, voxel_side(child.height), index, child.corner);
+    for (int side = 0; side < VOXEL_SIDES; side++) {
+        const bool outer = (index >> side / 2 & 1) == side % 2;
+        child.around[side] = voxel_child(outer ? chunk->around[side] : chunk->cube, index ^ 1 << side / 2);
+    }
+    return child;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the tree's height is fixed
+static int visit(struct chooser *chooser, const struct voxel_chunk *chunk)
+{
+    struct voxel_summary room;
+    const struct voxel_summary *summary = voxel_summary(chunk->cube, chunk->height, &room);
+    const bool seen = is_in_view(chooser, chunk->corner, summary);
+    int error = ++chooser->steps % STEPS_PER_YIELD ? 0 : work_yield(chooser->showing->work);
+    if (error || !summary->count || (!seen && !chooser->wants_unseen) || is_buried(chunk, summary))
+        return error;
+    if (!is_too_coarse(chooser, chunk, summary, seen))
+        return choose(chooser, chunk, summary->hash, seen);
+    for (int i = 0; i < 8 && !error; i++) {
+        if (voxel_is_empty(voxel_child(chunk->cube, i)))
+            continue;
+        const struct voxel_chunk child = child_of(chunk, i);
+        error = visit(chooser, &child);
+    }
+    return error;
+}
+
+static int build(void *data, int index, int slot, struct work *work)
+{
+    const struct chooser *chooser = data;
+    struct choice *choice = &chooser->choices[index];
+    if (choice->found)
+        return 0;
+    const int error = voxel_mesh_create(&choice->chunk, chooser->voxels->budget, work, &choice->mesh);
+    return error ? error : voxel_cache_put(chooser->voxels->cache, choice->key, choice->mesh);
+}
+
+static int find_meshes(struct chooser *chooser)
+{
+    struct work *work = chooser->showing->work;
+    bool missing = false;
+    int error = 0;
+    for (size_t i = 0; i < chooser->count && !error; i++) {
+        struct choice *choice = &chooser->choices[i];
+        choice->found = voxel_cache_get(chooser->voxels->cache, choice->key, &choice->mesh);
+        missing |= !choice->found;
+        error = ++chooser->steps % STEPS_PER_YIELD ? 0 : work_yield(work);
+    }
+    return !error && missing ? work_parallel(work, (int)chooser->count, build, chooser) : error;
+}
+
+/* Under directional lights a matt face is the same all over, so lighting its corners is enough. */
+static const struct material *default_material(const struct view *view)
+{
+    static const struct material even = {SHADING_GOURAUD, {1, 1, 1, 1}, .shininess = 1};
+    static const struct material uneven = {SHADING_PHONG, {1, 1, 1, 1}, .shininess = 1};
+    for (size_t i = 0; i < view->light_count; i++)
+        if (view->lights[i].type != LIGHT_DIRECTIONAL)
+            return &uneven;
+    return &even;
+}
+
+int voxels_show(struct body *body, struct showing *showing)
+{
+    struct chooser chooser = {.showing = showing, .voxels = voxels_of(body)};
+    aim(&chooser);
+    int error = -EAGAIN;
+    while (error == -EAGAIN) {
+        chooser.count = chooser.counts[0] = chooser.counts[1] = 0;
+        error = visit(&chooser, &(struct voxel_chunk){chooser.voxels->root, .height = VOXEL_ROOT_HEIGHT});
+    }
+    if (!error)
+        error = find_meshes(&chooser);
+    const struct material *material = showing->material ? showing->material : default_material(showing->view);
+    for (size_t i = 0; i < chooser.count; i++) {
+        if (error)
+            mesh_unref(chooser.choices[i].mesh);
+        else if (chooser.choices[i].mesh)
+            error = showing_add(showing, chooser.choices[i].mesh, material);
+    }
+    budget_free(chooser.choices);
+    voxel_cache_trim(chooser.voxels->cache);
+    return error;
+}

@@ -83,9 +83,9 @@ def assert_reads(daemon, path, zoom=1):
                          for way in [(0.31, 0.62, 0.73), (-0.57, -0.52, -0.64)])), set(dense.flat) - {-1}
 
 
-@pytest.mark.parametrize("name", ["placeholder.vox", "test_multiple_model_scene.vox"])
-def test_the_samples_show_their_colours(daemon, corpus, name):
-    seen, colors = assert_reads(daemon, corpus / "models/vox" / name)
+@pytest.mark.parametrize("name, width", [("placeholder.vox", 80), ("test_multiple_model_scene.vox", 280)])
+def test_the_samples_show_their_colours(start_daemon, corpus, name, width):
+    seen, colors = assert_reads(start_daemon(width, width * 3 // 4), corpus / "models/vox" / name)
     assert len(seen) >= 4 and seen <= colors
 
 

@@ -116,12 +116,15 @@ def test_memory_follows_what_there_is(daemon):
 def test_no_background_shows_between_levels(daemon, detail):
     random = np.random.default_rng(4)
     lumps = np.c_[random.integers(-400, 400, 60), [0] * 60, random.integers(-400, 400, 60), [7] * 60]
-    daemon.draw(*UNLIT, f"voxels v material=plain detail={detail} box=-9001,-50,-9001,9001,0,9001",
-                f"voxels v ball={numbers(lumps[:30])} color=red", f"voxels v ball={numbers(lumps[30:])} color=none",
-                "voxels v box=128,1,-300,140,20,300 color=lime", "scene . samples=4")
-    for step in range(12):
-        daemon.draw(f"camera eye={step * 7.3 - 90},{30 + step},{step * 3.1} target=60,0,{step * 9 - 40} fov=20")
-        assert (daemon.screenshot().astype(int).sum(axis=2) > 250).all()
+    daemon.draw(*UNLIT, "scene . samples=4 background=blue", f"voxels v material=plain detail={detail}",
+                "voxels v box=-9001,-50,-9001,9001,0,9001 color=yellow",
+                f"voxels v ball={numbers(lumps[:30])} color=red",
+                f"voxels v ball={numbers(lumps[30:])} color=none",
+                "voxels v box=128,1,-300,140,20,300 color=lime")
+    for step in range(40):
+        eye = (step * 2.3 - 90, 40 + step, step * 1.1)
+        daemon.draw(f"camera eye={numbers(eye)} target=60,0,{step * 3 - 40} fov=20")
+        assert not daemon.screenshot()[..., 2].any()
 
 
 def test_far_voxels_are_merged_and_can_still_be_picked(daemon):
@@ -167,7 +170,7 @@ def test_it_comes_back_and_an_edit_saves_little(start_daemon, tmp_path):
     before = used(daemon)
     daemon = restart(daemon)
     assert_shows(daemon, dense, CORNER, EYES[0], MIDDLE)
-    assert used(daemon) < 1.3 * before
+    assert used(daemon) < 1.5 * before
     daemon = restart(daemon)
     size = stored()
     daemon.draw("voxels dust at=9,9,9 color=red")

@@ -8,12 +8,13 @@ WIDTH, HEIGHT = 160, 120
 UNLIT = ["scene . samples=1", "material plain shading=unlit color=white"]
 
 
-def rays(eye, target, fov, shift=0):
+def rays(eye, target, fov, shift=0, size=(HEIGHT, WIDTH)):
+    height, width = size
     ahead = unit(np.subtract(target, eye))
     right = unit(np.cross(ahead, (0, 1, 0)))
-    y, x = np.mgrid[:HEIGHT, :WIDTH] + 0.5 + shift
-    step = np.tan(np.radians(fov / 2)) / (HEIGHT / 2)
-    across, up = (x - WIDTH / 2) * step, (HEIGHT / 2 - y) * step
+    y, x = np.mgrid[:height, :width] + 0.5 + shift
+    step = np.tan(np.radians(fov / 2)) / (height / 2)
+    across, up = (x - width / 2) * step, (height / 2 - y) * step
     return (ahead + across[..., None] * right + up[..., None] * np.cross(right, ahead)).reshape(-1, 3)
 
 
@@ -37,13 +38,15 @@ def march(dense, corner, eye, directions):
 def assert_shows(daemon, dense, corner, eye, target, fov=40):
     """Gives the colours in the picture. The voxels must be unlit, with one sample, on black."""
     daemon.draw(f"camera eye={numbers(eye)} target={numbers(target)} fov={fov}")
-    seen = daemon.screenshot().reshape(-1, 3).astype(int) @ (1 << 16, 1 << 8, 1)
-    expected = march(dense, corner, eye, rays(eye, target, fov))[0].clip(0)
+    picture = daemon.screenshot()
+    size = picture.shape[:2]
+    seen = picture.reshape(-1, 3).astype(int) @ (1 << 16, 1 << 8, 1)
+    expected = march(dense, corner, eye, rays(eye, target, fov, size=size))[0].clip(0)
     wrong = np.flatnonzero(seen != expected)
     # Vertices are snapped, so a sample on an edge may go to either side.
     for shift in [(0.02, 0), (-0.02, 0), (0, 0.02), (0, -0.02), (0.01, 0.01), (-0.01, -0.01)]:
-        beside = rays(eye, target, fov, np.reshape(shift, (2, 1, 1)))[wrong]
+        beside = rays(eye, target, fov, np.reshape(shift, (2, 1, 1)), size)[wrong]
         wrong = wrong[march(dense, corner, eye, beside)[0].clip(0) != seen[wrong]]
-    assert not len(wrong), [(i % WIDTH, i // WIDTH, hex(seen[i]), hex(expected[i])) for i in wrong[:9]]
+    assert not len(wrong), [(divmod(i, size[1]), hex(seen[i]), hex(expected[i])) for i in wrong[:9]]
     assert (expected > 0).mean() > 0.03
     return set(seen) - {0}

@@ -24,6 +24,7 @@ struct world {
 };
 
 extern const struct world world_terrain;
+extern const struct world world_voxels;
 
 /* Sends one line of the protocol. */
 __attribute__((format(printf, 2, 3))) void world_send(struct child *child, const char *format, ...);

@@ -28,3 +28,5 @@ extern const struct world world_voxels;
 
 /* Sends one line of the protocol. */
 __attribute__((format(printf, 2, 3))) void world_send(struct child *child, const char *format, ...);
+
+extern const struct world world_particles;

@@ -109,7 +109,7 @@ static bool survives(struct sprite *sprite, float largest)
     const float share = largest / (float)area_of(sprite);
     if (share >= 1)
         return true;
-    const float rank = ((float)(sprite->tag % (1 << TAG_BITS)) + 0.5F) / (1 << TAG_BITS);
+    const float rank = (float)sprite->tag * 0x1p-32F;
     if (rank >= share)
         return false;
     const float fade = fminf((share - rank) / (FADING * share * (1 - share)), 1);
@@ -141,7 +141,11 @@ static int list_part(void *data, int index, int slot, struct work *work)
     const struct sprites *sprites = data;
     int error = 0;
     for (size_t i = sprites->parts[index].first; i < sprites->parts[index].end && !error; i++) {
-        distribute(sprites, &sprites->lots[i], index);
+        const struct lot *lot = &sprites->lots[i];
+        struct sprite *items = &sprites->items[lot->first];
+        for (uint32_t k = 0; k < lot->shown; k++)
+            items[k].tag = items[k].tag % (1 << TAG_BITS) | lot->source << TAG_BITS;
+        distribute(sprites, lot, index);
         error = work_yield(work);
     }
     return error;

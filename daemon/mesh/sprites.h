@@ -15,7 +15,7 @@ struct sprite {
     float cosine, sine, length, width; /* the axis on the screen, and half the sizes along it and across */
     uint16_t x0, y0, x1, y1;           /* the pixels of the view that it may touch */
     uint32_t color;                    /* ten bits each of red, green and blue, not premultiplied */
-    uint32_t tag;                      /* its source's index, above TAG_BITS random ones */
+    uint32_t tag;                      /* random; once it is listed, its source's index is above TAG_BITS */
 };
 #define TAG_BITS 12
 

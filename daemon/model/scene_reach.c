@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "mesh/deform.h"
+#include "model/body.h"
 #include "protocol/limits.h"
 
 enum {
@@ -67,6 +68,10 @@ static double measure(struct scene_flat *flat, const double direction[3], bool e
     double greatest = -INFINITY;
     size_t measured = 0;
     for (size_t i = 0; i < flat->view.instance_count && !flat->error; i++) {
+        const struct scene_object *node = flat->origins[i].node;
+        /* An emitter's box is no surface, so the ground doesn't sink to it. */
+        if (exactly && node && node->node.body && node->node.body->type->kind == BODY_PARTICLES)
+            continue;
         const struct scene_geometry *geometry = flat->origins[i].geometry;
         struct gauge gauge = gauge_within(&flat->instances[i], direction);
         struct scene_box bounds;

@@ -208,11 +208,11 @@ int particle_verbs_apply(struct scene *scene, const struct command *command,
 
     node = scene_find(scene, SCENE_NODE, keys->name);
     struct reading clock = {.runs = !is_frozen(scene, node) && !keys->epoch.given && !keys->time.given};
-    if (clock.runs) {
+    if (clock.runs)
         clock.now = (double)inputs->now / NS_PER_S - node->node.motion->playback.epoch;
-        if (inputs->now) /* a checkpoint is read without one */
-            births_forget(&particles->births, clock.now - old_life);
-    }
     add_births(&particles->births, keys, clock, fresh);
+    /* A checkpoint is read with no time of its own. */
+    if (clock.runs && !fresh && inputs->now)
+        births_forget(&particles->births, clock.now - old_life);
     return fit_births(particles, keys, refusal);
 }

@@ -3,8 +3,8 @@
 #include "mesh/kernels/sprite_shapes.h"
 
 /* Half the size in pixels below which a sprite fades instead of shrinking, so that it doesn't flicker. */
-#define LEAST_SOFT 1.6F
-#define LEAST_SHARP 1.0F
+static const float least_halves[] = {
+    [SPRITE_DISC] = 1.6F, [SPRITE_PUFF] = 1.6F, [SPRITE_SQUARE] = 1, [SPRITE_POINT] = 1.25F};
 /* In the view's longer side: half the size at which a sprite has faded away. It begins to at half of that. */
 #define GONE 2.0F
 #define LEAST_ALPHA (1 / 4096.0F)
@@ -254,7 +254,7 @@ SIMD_INLINE void shape(const struct frame *frame, const struct sprite_source *so
     if (emitter->streak > 0)
         streak(frame, emitter->streak, pixels, p);
 
-    const vf32 least = vf32_splat(source_outline(source) <= SPRITE_PUFF ? LEAST_SOFT : LEAST_SHARP);
+    const vf32 least = vf32_splat(least_halves[source_outline(source)]);
     const vf32 length = vf32_max(p->length, least), width = vf32_max(p->width, least);
     const float gone = GONE * (float)max_int(frame->view->width, frame->view->height);
     p->alpha *=
@@ -294,8 +294,8 @@ SIMD_INLINE void find_span(vf32 centre, vf32 reach, int size, vi32 span[2])
 }
 
 /* Writes the lanes that are `shown` and touch the view. Returns how many there are. */
-SIMD_INLINE uint32_t store(const struct frame *frame, const struct sprite_source *source, uint32_t index,
-                           struct particles *p, vf32 pixels, vi32 shown, struct sprite *sprites)
+SIMD_INLINE uint32_t store(const struct frame *frame, const struct sprite_source *source, struct particles *p,
+                           vf32 pixels, vi32 shown, struct sprite *sprites)
 {
     const struct emitter *emitter = &source->emission->emitter;
     const vf32 x = p->position.x * pixels + (float)frame->view->width / 2;
@@ -324,8 +324,7 @@ SIMD_INLINE uint32_t store(const struct frame *frame, const struct sprite_source
     vf32_store_quads(records[0], x, y, depth, vf32_min(p->alpha, vf32_splat(1)));
     vf32_store_quads(records[1], p->cosine, p->sine, p->length, p->width);
     vf32_store_quads(records[2], (vf32)vi32_pair16(spans[0][0], spans[1][0]),
-                     (vf32)vi32_pair16(spans[0][1], spans[1][1]), (vf32)color,
-                     (vf32)(p->dice >> (32 - TAG_BITS) | index << TAG_BITS));
+                     (vf32)vi32_pair16(spans[0][1], spans[1][1]), (vf32)color, (vf32)p->dice);
     uint32_t count = 0;
     for (; lanes; lanes &= lanes - 1, count++)
 #pragma GCC unroll 3
@@ -364,7 +363,7 @@ static uint32_t emit(const struct frame *frame, const struct sprite_source *sour
         const vi32 shown = (steps < (int32_t)brood->count) & (p.share <= 1) & (p.alpha > LEAST_ALPHA) &
                            (p.position.z >= source->near) & (p.position.z <= source->far) &
                            (vf32_abs(p.cosine) + vf32_abs(p.sine) < 2);
-        count += store(frame, source, lot->source, &p, pixels, shown, &sprites[count]);
+        count += store(frame, source, &p, pixels, shown, &sprites[count]);
     }
     return count;
 }

@@ -134,6 +134,10 @@ const struct step script[] = {
      BOXES,
      {TOGETHER(
          "scene s\nnode b spin=40\nanimate s node=a scale=2 for=2s\nanimate s camera=on fov=20 for=2s\n")}},
+    {"particles",
+     ASSET BOXES,
+     {TOGETHER("scene s\nparticles p rate=4 texture=dots size=0.5 spin=9\nparticles p burst=3\n"),
+      "pick 50% 50% scene=s\n"}},
     {"scene moving on", BOXES "node a spin=40\n", {"timeline advance=1s\n"}},
     {"queries", LAYERS ASSET, {"list\n", "info\n", "screenshot\n", "sync shown=on\n"}},
     {"measuring and picking", BOXES, {"measure abc\n", "pick 50% 50% scene=s\n"}},

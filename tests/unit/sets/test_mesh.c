@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "../mesh/panes.h"
+#include "mesh/emission.h"
 
 #define COLUMNS 130
 #define ROWS 75
@@ -212,6 +213,99 @@ static void wireframes(void **state)
         assert_sets_agree(*state, material);
 }
 
+/* Particles around the cube, which is blended. */
+struct shower {
+    struct scene *scene;
+    struct emitter emitter;
+    struct map map;
+    enum isa isa;
+    uint32_t pixels[AREA];
+};
+
+static int draw_shower(void *data, struct work *work)
+{
+    struct shower *shower = data;
+    struct budget budget;
+    budget_init(&budget, NULL, SIZE_MAX);
+    struct mesh *meshes[2];
+    struct emission *emission;
+    const struct mesh_arrays cube = shape_arrays(&shower->scene->shapes[CUBE]);
+    if (emission_create(&budget, work, &meshes[0], &emission) ||
+        mesh_create(&cube, &budget, work, &meshes[1]))
+        return -1;
+    emission->emitter = shower->emitter;
+    emission->material = (struct material){SHADING_PHONG, {1, 1, 1, 1}, .maps = {shower->map}};
+    emission->far = emission->reach = INFINITY;
+    emission->broods[emission->brood_count++] = (struct brood){7, 301, 0, 0.006};
+    emission->trail = budget_zalloc(&budget, 1, sizeof *emission->trail);
+    emission->trail->step = shower->emitter.life / (TRAIL_KNOTS - 2);
+    for (int i = 0; i < TRAIL_KNOTS; i++)
+        memcpy(emission->trail->knots[i], (double[3][4]){{1, 0, 0, sin(i * 0.1)}, {0, 1, 0, 0}, {0, 0, 1, 0}},
+               sizeof emission->trail->knots[i]);
+    const struct material glass = {SHADING_UNLIT, {0.2F, 0.4F, 1, 0.5F}, .alpha = ALPHA_BLEND};
+    const struct instance instances[] = {{meshes[0], &emission->material},
+                                         {meshes[1], &glass, {{2, 0, 1, 0}, {0, 2, 0, 0}, {-1, 0, 2, 0}}}};
+    struct view view = shower->scene->stage.view;
+    view.instances = instances;
+    view.instance_count = ARRAY_LENGTH(instances);
+    struct sheet *sheet = NULL;
+    int error = view_render(&view, shower->isa, &budget, work, &sheet);
+    for (int i = 0; i < (int)AREA && !error; i++)
+        shower->pixels[i] = sheet_pixel(sheet, i % COLUMNS, i / COLUMNS);
+    sheet_unref(sheet);
+    mesh_unref(meshes[0]);
+    mesh_unref(meshes[1]);
+    return error;
+}
+
+static void particles(void **state)
+{
+    struct scene *scene = *state;
+    struct pool *pool = pool_create(NULL, 1);
+    struct shower plain = {scene,
+                           {.life = 2,
+                            .vary = 0.3F,
+                            .extent = {3, 1, 3},
+                            .velocity = {0, 3, 0},
+                            .spread = {5, 3, 3},
+                            .gravity = {0, -4, 0},
+                            .drag = 0.8F,
+                            .sway = 0.3F,
+                            .gust = 0.5F,
+                            .frequency = 1,
+                            .tumble = 200,
+                            .size_count = 2,
+                            .sizes = {0.1F, 1.5F},
+                            .lit = true,
+                            .color = {2, {0, 1}, {{1, 1, 1, 0.9F}, {1, 0.2F, 0, 0.3F}}},
+                            .palette = {2, {0, 1}, {{1, 1, 0.5F, 1}, {0.3F, 1, 1, 1}}}}};
+    for (int kind = 0; kind <= SPRITE_POINT + 1; kind++) {
+        plain.emitter.shape = kind % (SPRITE_POINT + 1);
+        plain.emitter.blend = kind % (SPRITE_GLOW + 1);
+        plain.emitter.round = kind % 2;
+        plain.emitter.sizes[1] = kind == SPRITE_POINT ? 8 : 1.5F;
+        plain.emitter.streak = kind == SPRITE_PUFF ? 0.2F : 0;
+        scene->stage.view.samples = kind % 2 ? 4 : 1;
+        if (kind > SPRITE_POINT)
+            plain.map = *pane_map(&scene->maps, MAP_COLOR, 2, 2,
+                                  (const uint32_t[]){0xff204080, 0x20102010, 0x40400000, 0xe0e0c0a0});
+        assert_int_equal(pool_run(pool, draw_shower, &plain), 0);
+        size_t warm = 0;
+        for (size_t i = 0; i < AREA; i++)
+            warm += (plain.pixels[i] >> 16 & 255) > (plain.pixels[i] & 255);
+        assert_true(warm > AREA / 50);
+        for (struct shower other = plain; ++other.isa < ISA_COUNT;) {
+            if (!isa_supported(other.isa))
+                continue;
+            assert_int_equal(pool_run(pool, draw_shower, &other), 0);
+            double psnr = pictures_psnr(plain.pixels, other.pixels, AREA);
+            if (psnr < LEAST_PSNR)
+                fail_msg("%s agrees to %.1f dB on kind %d", isa_name(other.isa), psnr, kind);
+        }
+    }
+    pool_destroy(pool);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -226,6 +320,7 @@ int main(void)
         TEST(shadows),
         TEST(shadow_volumes),
         TEST(wireframes),
+        TEST(particles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -89,6 +89,20 @@ def test_every_way_to_give_heights(daemon, tmp_path):
     assert_heights(daemon, listed)
 
 
+def test_a_large_map_comes_in_chunks_or_a_memfd_and_takes_a_bounded_number_of_tiles(daemon, tmp_path):
+    """At full detail it would have 4608 tiles, of 100 MB together."""
+    grid = np.repeat(np.arange(1153)[:, None] // 128 * 20, 1025, 1).astype(np.uint8)
+    Image.fromarray(grid).save(tmp_path / "steps.png")
+    (tmp_path / "script").write_text(f"terrain land {pixels(np.ascontiguousarray(grid[::2, ::2]))}\n")
+    daemon.draw(look_down(1200), "terrain land resolution=2 width=1024 height=255 error=0")
+    for words in ("terrain", "land", f"file={tmp_path}/steps.png"), ("run", tmp_path / "script"):
+        daemon.ctl(*words)
+        found = hits(daemon, [(200, y) for y in (17, 120, 222)])
+        assert found[:, 1] == pytest.approx([0, 80, 160], abs=0.001)
+        memory, = (reply for reply in daemon.ask("stats") if reply.verb == "memory")
+        assert int(memory["user_used"]) < 70e6
+
+
 @pytest.mark.parametrize("samples", [1, 4])
 def test_no_background_shows_through_a_seam_in_flight(daemon, samples):
     """The terrain lies far above its origin, is turned, and ends within its last tiles."""

@@ -122,7 +122,8 @@ const struct step script[] = {
     {"changing a skin", SCENE CAMERA SKIN, {TOGETHER("scene s\nmorph n weights=1\nnode bone spin=9\n")}},
     {"terrain",
      ASSET SCENE "material m\n",
-     {"terrain t resolution=18 texture=dots material=m scene=s\n", "terrain t pixels=AEBAgA== scene=s\n"}},
+     {"terrain t seed=1 resolution=18 texture=dots material=m scene=s\n",
+      "terrain u pixels=AEBAgA== width=40 scene=s\n"}},
     {"voxels",
      SCENE "voxels v box=0,0,0,9,3,9\n",
      {"voxels v ball=4,4,4,2 color=none scene=s\n", "voxels w from=v at=1,9,1 position=12,0,0 scene=s\n"}},
@@ -151,6 +152,7 @@ const struct step script[] = {
 
 const size_t script_length = ARRAY_LENGTH(script);
 
-const char script_to_save[] = LAYERS ASSET TICKER FILM "animate a/b x=30 for=2s\n" SCENE CAMERA SKIN
-                                                       "material m texture=dots\nnode n material=m\nvoxels v at=0,0,0\n";
+const char script_to_save[] =
+    LAYERS ASSET TICKER FILM "animate a/b x=30 for=2s\n" SCENE CAMERA SKIN
+                             "material m texture=dots\nnode n material=m\nvoxels v at=0,0,0\n";
 const char script_after_restart[] = "draw dots w=9 h=9\nnode bone rotation=0,0,9 scene=s\n";

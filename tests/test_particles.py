@@ -226,7 +226,7 @@ def test_a_frozen_emitter_shows_over_a_traced_picture(client, blend):
 
 
 def test_the_presets_are_framed_steadily(client):
-    client.draw("camera reset=on", "material m shading=unlit color=#010203")
+    client.draw("camera reset=on")
     for preset in "fire", "smoke", "snow", "confetti":
         by_key = shot(client, f"particles p preset={preset} seed=1")
         assert np.array_equal(shot(client, "remove p kind=node", f"particles {preset} seed=1"), by_key)

@@ -43,6 +43,8 @@ static int measure(struct body *body, struct budget *budget, struct work *work, 
     const struct emitter *emitter = &particles->emitter;
     const float *frame = particles->frame;
     for (int k = 0; k < 3; k++) {
+        /* A column of puffs is faint at its sides, and far from a box's corners. */
+        const double filled = emitter->shape == SPRITE_PUFF && k != 1 ? 0.5 : 1;
         double low = INFINITY, high = -INFINITY;
         for (int i = 0; i <= AGES_MEASURED; i++) {
             const double share = framed_share(emitter) * i / AGES_MEASURED;
@@ -51,8 +53,8 @@ static int measure(struct body *body, struct budget *budget, struct work *work, 
             const double half = (emitter->extent[k] + size_at(emitter, share)) / 2 +
                                 emitter->spread[k] * flight.coasted +
                                 (k == 1 ? 0 : emitter->sway + emitter->gust * share);
-            low = fmin(low, middle - half);
-            high = fmax(high, middle + half);
+            low = fmin(low, middle - half * filled);
+            high = fmax(high, middle + half * filled);
         }
         const bool given = frame[0] > 0 || frame[1] > 0 || frame[2] > 0;
         box->low[k] = given ? -frame[k] / 2 : (float)low;

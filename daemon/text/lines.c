@@ -267,6 +267,7 @@ static const char *find_stranger(struct catalog *catalog, struct paragraph *para
     const char *at = paragraph->met ? paragraph->met : paragraph->at;
     for (; at < paragraph->end && at - paragraph->at < MAX_PIECE_BYTES + LEAST_REST_BYTES;
          at = g_utf8_next_char(at)) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a paragraph always has its text
         if (*at & 0x80 && catalog_meet(catalog, g_utf8_get_char(at))) {
             paragraph->met = g_utf8_next_char(at);
             return at;

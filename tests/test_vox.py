@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import harness
-from vox_files import HOOK, PALETTE, PEG, SCENE, chunk, group, ints, model, shape, transform, vox
+from vox_files import HOOK, PALETTE, PEG, SCENE, chunk, group, ints, ladder, model, shape, transform, vox
 from voxel_rays import HEIGHT, WIDTH, assert_shows
 
 UNLIT = ["shading=unlit", "samples=1"]
@@ -131,11 +131,6 @@ def test_a_model_that_takes_many_chunks_survives_printing(daemon, tmp_path):
     printed = harness.run(harness.program("rasterctl"), "--print", "model", str(path), *UNLIT).stdout
     daemon.draw(*printed.splitlines())
     assert_shows(daemon, *read_dense(path.read_bytes()), (31.1, 24.2, 43), (0, 0, 0))
-
-
-def ladder(levels, width):
-    return [node for i in range(0, 2 * levels, 2) for node in (transform(i, i + 1), group(i + 1, *[i + 2] * width))
-            ] + [transform(2 * levels, 2 * levels + 1), shape(2 * levels + 1, 0)]
 
 
 WHOLE = vox(*SCENE)

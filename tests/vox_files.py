@@ -33,6 +33,13 @@ def shape(number, index):
     return chunk("nSHP", ints(number, 0, 1, index, 0))
 
 
+def ladder(levels, width):
+    """A scene graph that unfolds to WIDTH ** LEVELS shapes."""
+    last = 2 * levels
+    steps = [transform(i, i + 1) + group(i + 1, *[i + 2] * width) for i in range(0, last, 2)]
+    return [*steps, transform(last, last + 1), shape(last + 1, 0)]
+
+
 def vox(*chunks):
     return b"VOX " + ints(150) + b"MAIN" + ints(0, sum(map(len, chunks))) + b"".join(chunks)
 
@@ -50,3 +57,5 @@ SCENE = [
     transform(12, 3, 0, {"r": 20, "t": "-5 6 2"}),
     chunk("LAYR", ints(1) + attributes(hidden=1) + ints(-1)), chunk("NOTE", b"?"),
 ]
+SEEDS = [vox(*SCENE), vox(HOOK, PALETTE), vox(chunk("PACK", ints(2)), PEG, HOOK), vox(PEG, *ladder(4, 2)),
+         vox(PEG, *ladder(19, 2))]

@@ -4,6 +4,10 @@ foreach name : ['gltf', 'gltf_data', 'gltf_material', 'gltf_mesh', 'decode_tga',
     'model_send_voxels', 'model_surface', 'vox', 'vox_file']
   loader_parsers += files('../../../clients/loader/' + name + '.c')
 endforeach
+vox_parsers = []
+foreach name : ['model', 'model_matrix', 'model_send_voxels', 'vox', 'vox_file']
+  vox_parsers += files('../../../clients/loader/' + name + '.c')
+endforeach
 
 fuzzers += {
   'config': {'sources': files('config.c', 'scratch.c'), 'dependencies': [config_dep, input_dep]},
@@ -11,6 +15,10 @@ fuzzers += {
   'video': {
     'sources': files('video.c', '../../../clients/rasterctl/video_pace.c', '../../../clients/rasterctl/video_y4m.c'),
     'dependencies': server_dep,
+  },
+  'vox': {
+    'sources': [files('vox.c', 'loaders_process.c'), vox_parsers],
+    'dependencies': [protocol_dep, dependency('jansson')],
   },
   'loaders': {
     'sources': [files('loaders.c', 'loaders_process.c', 'scratch.c'), loader_parsers],

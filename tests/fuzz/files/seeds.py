@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import runpy
 import struct
 import sys
 from pathlib import Path
@@ -35,6 +36,10 @@ def video():
         yield f"planes {size} {keys}\n".encode() + bytes(range(40))
 
 
+def vox():
+    return runpy.run_path(str(ROOT / "tests/vox_files.py"))["SEEDS"]
+
+
 def words_in(*patterns):
     """The short strings that some sources compare their input with, and their tags."""
     text = "".join(path.read_text() for pattern in patterns for path in sorted(ROOT.glob(pattern)))
@@ -50,6 +55,7 @@ TARGETS = {
     "checkpoint": (seeds_checkpoint.seeds,
                    words_in("daemon/server/checkpoint/*.h") + seeds_checkpoint.WORDS + PACKED),
     "video": (video, words_in("clients/rasterctl/video_y4m.c", "protocol/spec/video.toml")),
+    "vox": (vox, words_in("clients/loader/vox_file.c")),
     "loaders": (seeds_loaders.seeds, words_in("clients/loader/gltf*.c", "clients/loader/model_ply.c")),
 }
 

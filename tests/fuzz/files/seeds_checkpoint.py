@@ -7,7 +7,8 @@ SAMPLES = Path(__file__).resolve().parents[2] / "checkpoints"
 MARK = b"\xfe\xca"
 LONGEST = 8192
 WORDS = [MARK + bytes([letter]) for letter in b"rc{}btxusd"]
-LINKS = {b"layr", b"pixl", b"spix", b"scen", b"part", b"tile", b"asst", b"imag", b"reel", b"belo", b"arry"}
+LINKS = {b"layr", b"pixl", b"spix", b"scen", b"part", b"tile", b"asst", b"imag", b"reel", b"belo", b"arry",
+         b"voxl"}
 
 
 def piece(letter, tag=b"....", value=b""):
@@ -111,9 +112,18 @@ def moving_scene():
                  blob(b"scen", blob(b"part", commands("camera eye=0,1,4"), glide, objects, glide)))
 
 
+def voxel_scene():
+    cube = piece(b"r", b"brck", struct.pack("<5I", 0x01ff0000, 126 << 25, *[127 << 25 | 0x0100ff00] * 3))
+    for height in range(13):
+        cube = piece(b"r", b"fork") + cube + piece(b"r", b"colr", struct.pack("<I", (height == 0) << 24)) * 7
+        cube = blob(b"voxl", cube) if height % 6 == 0 else cube
+    return layer("v w=20 h=20", blob(b"scen", blob(b"part", commands("voxels v detail=3"), cube)))
+
+
 def seeds():
     yield from (seed for seed in from_samples() if len(seed) <= LONGEST)
     yield moving_scene()
+    yield voxel_scene()
     plain = layer("a", picture(b"pixl"))
     yield layer("a scale=2 rotate=30 ttl=9s") + layer("a/b x=10% w=30 opacity=0.5 modal=on", picture(b"pixl"))
     yield plain + piece(b"u", b"\7\0\0\0") + plain + piece(b"r", b"lost", struct.pack("<3I", 9, 1, 1))

@@ -101,6 +101,8 @@ def models():
     yield PLY, header % b"binary_big_endian" + bytes(9) + b"\3\0\1\2"
     yield OBJ, b"\xef\xbb\xbfv 0 0 0\r\n  v 1 0 0\rv 0 1 \\\n 0\nf 1 2 3"
     yield STL, b"SOLID a\nvertex 0 0 0\nendsolid\n"
+    yield NAMELESS, b"VOX " + struct.pack("<i4s2i4s5i4s3i4B", 150, b"MAIN", 0, 44, b"SIZE", 12, 0, 2, 2, 2,
+                                          b"XYZI", 8, 0, 1, 1, 0, 1, 9)
     yield STL, bytes(80) + b"\1\0\0\0" + bytes(50)
 
 

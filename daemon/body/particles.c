@@ -48,7 +48,7 @@ static int measure(struct body *body, struct budget *budget, struct work *work, 
         double low = INFINITY, high = -INFINITY;
         for (int i = 0; i <= AGES_MEASURED; i++) {
             const double share = framed_share(emitter) * i / AGES_MEASURED;
-            const struct flight flight = flight_at(share * emitter->life, emitter->drag);
+            const struct flight flight = flight_at(share * (emitter->life + emitter->streak), emitter->drag);
             const double middle = emitter->velocity[k] * flight.coasted + emitter->gravity[k] * flight.fallen;
             const double half = (emitter->extent[k] + size_at(emitter, share)) / 2 +
                                 emitter->spread[k] * flight.coasted +

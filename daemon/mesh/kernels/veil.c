@@ -19,6 +19,8 @@
 #define CLOSED (-FLT_MAX)
 #define SPRITES_AHEAD 6
 
+enum { BLOCK_ROWS = BLOCK_HEIGHT };
+
 struct veil {
     struct triple color; /* premultiplied, where 255 is full */
     vf32 clear;          /* the share that gets through; 0 in a closed pixel */
@@ -249,8 +251,8 @@ static void draw_textured(const struct veiling *job, const struct dab *dab,
                                                              at.v * 0.5F + 0.5F,
                                                              reach.across.u * (0.5F / BLOCK_WIDTH),
                                                              reach.across.v * (0.5F / BLOCK_WIDTH),
-                                                             reach.down.u * (0.5F / BLOCK_HEIGHT),
-                                                             reach.down.v * (0.5F / BLOCK_HEIGHT),
+                                                             reach.down.u * (0.5F / BLOCK_ROWS),
+                                                             reach.down.v * (0.5F / BLOCK_ROWS),
                                                              wanted};
             if (run.count == RUN_LENGTH)
                 draw_run(job, dab, source, &run);

@@ -19,7 +19,7 @@
 #define CLOSED (-FLT_MAX)
 #define SPRITES_AHEAD 6
 
-enum { BLOCK_ROWS = BLOCK_HEIGHT };
+static const int block_rows = BLOCK_HEIGHT;
 
 struct veil {
     struct triple color; /* premultiplied, where 255 is full */
@@ -176,8 +176,8 @@ SIMD_INLINE struct reach find_reach(const struct veiling *job, const struct spri
         sprite_spot(sprite, x, y),
         {vf32_splat(sprite->cosine * per_length) * BLOCK_WIDTH,
          vf32_splat(sprite->sine * per_width) * -BLOCK_WIDTH},
-        {vf32_splat(sprite->sine * per_length) * BLOCK_HEIGHT,
-         vf32_splat(sprite->cosine * per_width) * BLOCK_HEIGHT}};
+        {vf32_splat(sprite->sine * per_length) * (float)block_rows,
+         vf32_splat(sprite->cosine * per_width) * (float)block_rows}};
 }
 
 SIMD_INLINE struct spot spot_add(struct spot a, struct spot b)
@@ -251,8 +251,8 @@ static void draw_textured(const struct veiling *job, const struct dab *dab,
                                                              at.v * 0.5F + 0.5F,
                                                              reach.across.u * (0.5F / BLOCK_WIDTH),
                                                              reach.across.v * (0.5F / BLOCK_WIDTH),
-                                                             reach.down.u * (0.5F / BLOCK_ROWS),
-                                                             reach.down.v * (0.5F / BLOCK_ROWS),
+                                                             reach.down.u * (0.5F / (float)block_rows),
+                                                             reach.down.v * (0.5F / (float)block_rows),
                                                              wanted};
             if (run.count == RUN_LENGTH)
                 draw_run(job, dab, source, &run);

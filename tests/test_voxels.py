@@ -64,8 +64,8 @@ def test_pick_names_the_voxel_and_its_neighbour(daemon):
     dense = np.full((SIDE,) * 3, -1)
     sculpt(daemon, np.random.default_rng(2), dense, 20)
     turn = np.array([[0, 0, -2], [0, 2, 0], [-2, 0, 0]])
-    daemon.draw("node v scale=2,2,-2 rotation=0,90,0 position=5,6,7",
-                f"camera eye={numbers(turn @ EYES[0] + (5, 6, 7))} target={numbers(turn @ MIDDLE + (5, 6, 7))}")
+    eye, target = [numbers(turn @ point + (5, 6, 7)) for point in (EYES[0], MIDDLE)]
+    daemon.draw("node v scale=2,2,-2 rotation=0,90,0 position=5,6,7", f"camera eye={eye} target={target}")
     colors, cells, before = march(dense, CORNER, EYES[0], rays(EYES[0], MIDDLE, 40))
     places = np.flatnonzero(colors >= 0)[::150]
     hits = daemon.ask(*[f"pick {WIDTH - 1 - i % WIDTH} {i // WIDTH}" for i in places])
@@ -89,7 +89,8 @@ def test_a_copy_goes_its_own_way_and_a_refusal_changes_nothing(daemon):
 
 def test_mistakes_are_named(daemon):
     daemon.draw("node plain", "voxels rock")
-    for keys, words in [("at=1,2", "X,Y,Z"), ("at=1,2,3 ball=0,0,0,1", "only one"), ("color=red", "what to fill"),
+    for keys, words in [("at=1,2", "X,Y,Z"), ("at=1,2,3 ball=0,0,0,1", "only one"),
+                        ("color=red", "what to fill"),
                         ("ball=0,0,0,-1", "radius"), ("at=0,0,0 color=#ff000080", "opaque"),
                         ("at=0,0,0 colors=1,1,1,0,0,0", "each shape"), ("runs=1,1", "one box="),
                         ("box=0,0,0,1,1,1 runs=9,1", "only 8"), ("box=0,0,0,1,1,1 runs=1,2", "no entry 2"),
@@ -112,18 +113,18 @@ def test_memory_follows_what_there_is(daemon):
     assert max(sizes[40:]) < max(sizes[20:40]) + 20e3
 
 
-@pytest.mark.parametrize("detail", [2, 9])
-def test_no_background_shows_between_levels(daemon, detail):
-    random = np.random.default_rng(4)
+@pytest.mark.parametrize("detail", [5, 16])
+def test_no_background_shows_between_levels(start_daemon, detail):
+    daemon, random = start_daemon(480, 270), np.random.default_rng(4)
     lumps = np.c_[random.integers(-400, 400, 60), [0] * 60, random.integers(-400, 400, 60), [7] * 60]
     daemon.draw(*UNLIT, "scene . samples=4 background=blue", f"voxels v material=plain detail={detail}",
-                "voxels v box=-9001,-50,-9001,9001,0,9001 color=yellow",
+                "voxels v box=-9001,-500,-9001,9001,-1,9001 color=yellow",
                 f"voxels v ball={numbers(lumps[:30])} color=red",
                 f"voxels v ball={numbers(lumps[30:])} color=none",
-                "voxels v box=128,1,-300,140,20,300 color=lime")
-    for step in range(40):
-        eye = (step * 2.3 - 90, 40 + step, step * 1.1)
-        daemon.draw(f"camera eye={numbers(eye)} target=60,0,{step * 3 - 40} fov=20")
+                "voxels v box=128,0,-300,143,15,300 color=lime")
+    for step in range(20):
+        eye = (step * 2.3 - 90, 50 + step, step * 1.1)
+        daemon.draw(f"camera eye={numbers(eye)} target=60,0,{step * 9 - 70} fov=30")
         assert not daemon.screenshot()[..., 2].any()
 
 
@@ -166,7 +167,8 @@ def test_it_comes_back_and_an_edit_saves_little(start_daemon, tmp_path):
     dust = random.integers(200, size=(12000, 3))
     sculpt(daemon, random, dense, 15)
     daemon.draw("voxels huge visible=off box=-30001,-30003,-30005,30007,30009,30011", "voxels none",
-                f"voxels dust visible=off at={','.join(map(str, dust.ravel()))}", "voxels twin from=dust visible=off")
+                f"voxels dust visible=off at={','.join(map(str, dust.ravel()))}",
+                "voxels twin from=dust visible=off")
     before = used(daemon)
     daemon = restart(daemon)
     assert_shows(daemon, dense, CORNER, EYES[0], MIDDLE)

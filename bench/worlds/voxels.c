@@ -1,4 +1,5 @@
-/* A block of 256x256x256 voxels: hills with trees over strata, with caves throughout. The camera circles it. */
+/* A block of 256x256x256 voxels: hills with trees over strata, with caves throughout. The camera circles it.
+ */
 #include <err.h>
 #include <math.h>
 #include <stdlib.h>
@@ -39,7 +40,8 @@ static double noise(int x, int y, int z, int size)
 
 static int ground(int x, int z)
 {
-    return (int)fmin(200 + 44 * noise(x, 0, z, 70) + 15 * noise(x, 90, z, 29) + 4 * noise(x, 90, z, 9), SIDE - 1);
+    return (int)fmin(200 + 44 * noise(x, 0, z, 70) + 15 * noise(x, 90, z, 29) + 4 * noise(x, 90, z, 9),
+                     SIDE - 1);
 }
 
 /* Tunnels run where two fields are both near 0. */

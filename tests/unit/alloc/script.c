@@ -126,7 +126,7 @@ const struct step script[] = {
       "terrain u pixels=AEBAgA== width=40 scene=s\n"}},
     {"voxels",
      SCENE "voxels v box=0,0,0,9,3,9\n",
-     {"voxels v ball=4,4,4,2 color=none scene=s\n", "voxels w from=v at=1,9,1 position=12,0,0 scene=s\n"}},
+     {TOGETHER("scene s\nvoxels v ball=4,4,4,2 color=none\nvoxels w from=v at=1,9,1 position=12,0,0\n")}},
     {"tracing",
      ASSET BOXES
      "material m texture=dots reflect=0.5\nnode a material=m\nscene s w=8 h=8 render=raytrace passes=1\n",

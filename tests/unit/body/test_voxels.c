@@ -108,14 +108,17 @@ static void check_triangle(struct trial *trial, const struct cluster *cluster, i
 {
     struct vector corners[3];
     cluster_triangle(cluster, triangle, corners);
-    const struct vector area = vector_cross(vector_sub(corners[1], corners[0]), vector_sub(corners[2], corners[0]));
+    const struct vector area =
+        vector_cross(vector_sub(corners[1], corners[0]), vector_sub(corners[2], corners[0]));
     assert_true(vector_length(area) > 0);
     const struct vector normal = vector_unit(area);
-    const struct vector inside = vector_sub(
-        vector_scale(vector_add(vector_add(corners[0], corners[1]), corners[2]), 1.0 / 3), vector_scale(normal, 0.5));
+    const struct vector inside =
+        vector_sub(vector_scale(vector_add(vector_add(corners[0], corners[1]), corners[2]), 1.0 / 3),
+                   vector_scale(normal, 0.5));
     const float blue = cluster_stream(cluster, STREAM_COLOR + 2)[cluster_corners(cluster, 0)[triangle]];
-    assert_int_equal(dense_at(trial, (int[3]){(int)floor(inside.x), (int)floor(inside.y), (int)floor(inside.z)}),
-                     VOXEL_SOLID | lrintf(blue * 255));
+    assert_int_equal(
+        dense_at(trial, (int[3]){(int)floor(inside.x), (int)floor(inside.y), (int)floor(inside.z)}),
+        VOXEL_SOLID | lrintf(blue * 255));
     trial->areas[(normal.y != 0) * 2 + (normal.z != 0) * 4 + (normal.x + normal.y + normal.z > 0)] +=
         vector_length(area) / 2;
     assert_true(trial->edge_count + 3 <= MOST_EDGES);

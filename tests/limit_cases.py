@@ -170,7 +170,7 @@ HEAP = 'mesh heap positions="0,0,0 1,0,0 0,1,0" normals="0,0,1 0,0,1 0,0,1" indi
     "0,1,2 " * 100000)
 TRIANGLE = 'mesh m positions="0,0,0 1,0,0 0,1,0"'
 WHITE_STOP = struct.pack("<4fB", 1, 1, 1, 1, 0)
-CLOUD = 'mesh cloud topology=points positions="0,0,0 1,1,1" indices="%s"' % ("0,1 " * 100000)
+STRANDS = 'mesh strands topology=lines positions="0,0,0 1,1,1" indices="%s"' % ("0,1 " * 200000)
 MORPHS = 'mesh heap morphs="%s"' % ("0,1,0 " * 3 * 1024)
 WORK = {"far": 10, "exact": False, "below": False}
 
@@ -274,7 +274,7 @@ CASES = [
         'text 0 0 "%s" size=1500 spacing=0.00001' % ("\U0001F600\\n" * (n // 2500000))), **WORK),
     Case("VIEW_TRIANGLES", "text",
          lambda n: text(CAMERA, HEAP, *nodes(n // 100000, "mesh=heap")), **WORK | {"far": 1.5}),
-    Case("VIEW_LINES", "text", lambda n: text(CAMERA, CLOUD, *nodes(n // 200000, "mesh=cloud")), **WORK),
+    Case("VIEW_LINES", "text", lambda n: text(CAMERA, STRANDS, *nodes(n // 200000, "mesh=strands")), **WORK),
     Case("VIEW_PIXELS", "text", lambda n: text(
         "scene big w=2000 h=2000", CAMERA, HEAP,
         *nodes(n // 3000000000, "mesh=heap scale=9,9,9 position=-4,-4,0")), **WORK),

@@ -105,9 +105,9 @@ def test_too_much_overdraw_is_refused(daemon):
 
 
 def test_too_many_points_are_refused_only_in_view(daemon):
-    cloud = 'mesh cloud topology=points positions="0,0,0 1,1,1" indices="%s"' % ("0,1 " * 100000)
-    assert "limit of 200000000 lines" in refusal(daemon, CAMERA, cloud, *nodes(1001, "mesh=cloud"))
-    daemon.draw("begin", "clear", CAMERA, cloud, *nodes(1001, "mesh=cloud position=99,0,0"), "commit")
+    cloud = 'mesh cloud topology=points positions="0,0,0 1,1,1" indices="%s"' % ("0,1 " * 5000)
+    assert "limit of 200000000 lines" in refusal(daemon, CAMERA, cloud, *nodes(20001, "mesh=cloud"))
+    daemon.draw("begin", "clear", CAMERA, cloud, *nodes(20001, "mesh=cloud position=99,0,0"), "commit")
     assert not daemon.screenshot().any()
     assert daemon.ask("pick 160 120")[0].args[0] == "-"
 

@@ -21,6 +21,7 @@ TARGET = "aarch64-linux-gnu"
 # Each test program, with the cases to run if not all. Emulation is too slow for every test of the kernels.
 TESTS: dict[str, list[str]] = {
     "tests/unit/sets/test_mesh.c": [],
+    "tests/unit/sets/test_clouds.c": [],
     "tests/unit/sets/test_rays.c": [],
     "tests/unit/sets/test_compose.c": [],
     "tests/unit/sets/test_images.c": [],
@@ -35,7 +36,8 @@ TESTS: dict[str, list[str]] = {
 SUPPORT = re.compile(r"daemon/(base|pixel|draw|mesh)/|daemon/(model/spot|render/warp)\.c"
                      r"|daemon/output/(scanout|format)"
                      r"|daemon/ray/(hierarchy|pairs|tree|world)\.c|tests/unit/ray/gallery\.c"
-                     r"|bench/(local|pictures|shapes)\.c|tests/unit/(mesh/staging|mesh/panes|draw/easel)\.c")
+                     r"|bench/(local|pictures|shapes)\.c"
+                     r"|tests/unit/(mesh/staging|mesh/panes|mesh/scans|draw/easel)\.c")
 
 
 def translations(build: Path) -> Iterator[tuple[str, str, list[str]]]:

@@ -25,6 +25,7 @@ struct world {
 
 extern const struct world world_terrain;
 extern const struct world world_voxels;
+extern const struct world world_points;
 
 /* Sends one line of the protocol. */
 __attribute__((format(printf, 2, 3))) void world_send(struct child *child, const char *format, ...);

@@ -129,10 +129,10 @@ int lines_init(struct lines *lines, const struct frame *frame, struct budget *bu
             return error;
         lines->wire_count += instance->mesh->wires->count;
     }
-    if (!lines->wire_count || !lines->bin_count)
-        return 0;
-    int error = lines->wire_count > LIMIT_VIEW_LINES ? toll_lines(frame, work) : 0;
-    if (error)
+    int error = clouds_init(&lines->clouds, frame, budget, work);
+    if (!error && lines->wire_count + lines->clouds.toll > LIMIT_VIEW_LINES)
+        error = toll_lines(frame, lines->clouds.toll, work);
+    if (error || !lines->wire_count || !lines->bin_count)
         return error;
     int count = 2 * work_width(work);
     if (lines->wire_count / PART_LEAST < (uint64_t)count)
@@ -157,6 +157,7 @@ void lines_finish(struct lines *lines, struct work *work)
     if (slow)
         work_rejoin(work);
     budget_free(lines->lists);
+    clouds_finish(&lines->clouds);
 }
 
 bool lines_touch(const struct lines *lines, int bin)
@@ -164,5 +165,5 @@ bool lines_touch(const struct lines *lines, int bin)
     for (int part = 0; part < lines->part_count; part++)
         if (lines_list(lines, part, bin)->count)
             return true;
-    return false;
+    return clouds_touch(&lines->clouds, bin);
 }

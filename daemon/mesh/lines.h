@@ -1,6 +1,7 @@
 /* Lists for each bin the strokes that may touch it. */
 #pragma once
 
+#include "mesh/cloud_view.h"
 #include "mesh/stroke.h"
 
 /* A bin's list is a series of runs: a heading, then as much of each stroke as its kind has. */
@@ -23,6 +24,7 @@ struct lines {
     uint64_t wire_count;
     int part_count, bin_count;
     struct line_list *lists; /* for each part, one for each bin; one thread fills a part */
+    struct clouds clouds;    /* which need no lists */
 };
 
 /* 0, -ENOMEM, an excess or the error of work_yield. lines_finish is needed either way. */

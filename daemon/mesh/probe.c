@@ -1,6 +1,7 @@
 /* Works in ray space: view space, sheared so that the line of sight is its z axis. */
 #include "mesh/probe.h"
 
+#include "mesh/cloud_view.h"
 #include "mesh/pass.h"
 #include "mesh/slices.h"
 #include "mesh/sprites.h"
@@ -195,9 +196,26 @@ static int try_stroke(void *data, const struct stroke *stroke)
     return 0;
 }
 
+static int try_cloud(struct probe *probe, struct work *work)
+{
+    struct cloud_hit hit = {probe->depth};
+    int error = cloud_probe(probe->frame, probe->instance, probe->x, probe->y, &hit, work);
+    if (hit.depth == probe->depth)
+        return error;
+    struct vector eye = toward_eye(probe->frame, hit.position);
+    double facing = vector_dot(hit.normal, eye);
+    probe->nearest = probe->instance;
+    probe->depth = hit.depth;
+    probe->position = hit.position;
+    probe->normal = facing == 0 ? eye : vector_scale(hit.normal, facing > 0 ? 1 : -1);
+    return error;
+}
+
 static int try_strokes(struct probe *probe, struct work *work)
 {
     const struct mesh *mesh = probe->instance->mesh;
+    if (mesh_cloud(mesh))
+        return try_cloud(probe, work);
     if (!frame_sees(probe->frame, probe->instance, stroke_width(probe->frame, probe->instance)))
         return work_yield(work);
     int error = wires_prepare(mesh, work);

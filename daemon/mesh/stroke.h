@@ -44,7 +44,8 @@ static inline bool stroke_is_dashed(const struct instance *instance)
 static inline float stroke_width(const struct frame *frame, const struct instance *instance)
 {
     float least = frame->view->samples == 1 ? 1 : 0.5F;
-    return instance->material->line_width > least ? instance->material->line_width : least;
+    float width = instance->material->line_width > 0 ? instance->material->line_width : 1;
+    return width > least ? width : least;
 }
 
 /* How much nearer than it is a stroke counts as, so that a surface it lies on doesn't hide it. */

@@ -32,9 +32,8 @@ int toll_triangles(const struct frame *frame, uint64_t *total, struct work *work
     return error;
 }
 
-int toll_lines(const struct frame *frame, struct work *work)
+int toll_lines(const struct frame *frame, uint64_t total, struct work *work)
 {
-    uint64_t total = 0;
     int error = 0;
     for (size_t i = 0; i < frame->view->instance_count && !error; i++) {
         const struct instance *instance = &frame->view->instances[i];

@@ -12,5 +12,5 @@ uint64_t toll_of_mesh(const struct mesh *mesh);
 
 /* These return 0, an excess or the error of work_yield. The first adds to `total`. */
 int toll_triangles(const struct frame *frame, uint64_t *total, struct work *work);
-/* The instances that have strokes must have their wires. */
-int toll_lines(const struct frame *frame, struct work *work);
+/* The instances that have strokes must have their wires. `total` is what clouds have taken. */
+int toll_lines(const struct frame *frame, uint64_t total, struct work *work);

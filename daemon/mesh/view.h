@@ -49,7 +49,7 @@ struct material {
     enum wireframe wireframe;
     float edge_angle;    /* degrees between two faces from which their edge is drawn; 0 draws every edge */
     float edge_color[4]; /* of a wireframe; lines and points take `color` */
-    float line_width;    /* in pixels: of edges, lines and points */
+    float line_width;    /* in pixels: of edges, lines and points; 0 is 1, or a cloud's own spacing */
 };
 
 enum light_type { LIGHT_DIRECTIONAL, LIGHT_POINT, LIGHT_SPOT };

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "mesh/cloud.h"
+
 enum {
     VERTICES_PER_YIELD = 32768,
     COVER_SIDE = 8,
@@ -133,8 +135,12 @@ int scene_geometry_build_mesh(struct scene_geometry *geometry, struct budget *bu
     if (error < 0)
         return error;
     struct mesh *mesh = NULL;
-    error = colors && !has_alpha ? create_with_opaque_colors(arrays, budget, work, &mesh)
-                                 : mesh_create(&arrays, budget, work, &mesh);
+    if (arrays.topology == TOPOLOGY_POINTS && arrays.triangle_count > CLOUD_THRESHOLD)
+        error = cloud_create_mesh(&arrays, has_alpha ? 4 : 3, budget, work, &mesh);
+    else if (colors && !has_alpha)
+        error = create_with_opaque_colors(arrays, budget, work, &mesh);
+    else
+        error = mesh_create(&arrays, budget, work, &mesh);
     struct mesh *none = NULL;
     if (!error && !atomic_compare_exchange_strong(&geometry->mesh, &none, mesh))
         mesh_unref(mesh);
@@ -156,11 +162,13 @@ static int fill_cells(const struct scene_geometry *geometry, struct scene_box *c
     int error = 0;
     for (size_t i = 0; i < geometry->arrays[SCENE_POSITIONS]->count / 3 && !error; i++, position += 3) {
         int index = 0;
+        bool inside = true; /* a cloud's outliers are not */
         for (int axis = 0; axis < 3; axis++) {
-            double place = ((double)position[axis] - bounds.low[axis]) * cells_per_unit[axis];
+            inside = inside && position[axis] >= bounds.low[axis] && position[axis] <= bounds.high[axis];
+            double place = inside ? ((double)position[axis] - bounds.low[axis]) * cells_per_unit[axis] : 0;
             index = index * COVER_SIDE + clamp_int((int)place, 0, COVER_SIDE - 1);
         }
-        for (int axis = 0; axis < 3; axis++) {
+        for (int axis = 0; axis < 3 && inside; axis++) {
             if (position[axis] < cells[index].low[axis])
                 cells[index].low[axis] = position[axis];
             if (position[axis] > cells[index].high[axis])

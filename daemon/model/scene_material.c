@@ -14,7 +14,6 @@ const struct scene_material scene_default_material = {
     .resolved.normal_scale = 1,
     .resolved.occlusion_strength = 1,
     .resolved.edge_angle = 1,
-    .resolved.line_width = 1,
 };
 
 void scene_material_resolve(struct scene_material *material)

@@ -82,7 +82,9 @@ static double measure(struct scene_flat *flat, const double direction[3], bool e
                 flat->error = mesh_reach(flat->instances[i].mesh, gauge.along, flat->work, &reach);
                 reach += gauge.offset;
             } else if (exactly && measured < MOST_VERTICES) {
-                reach = vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS], &measured);
+                /* A cloud's outliers lie beyond its box. */
+                reach =
+                    fmin(reach, vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS], &measured));
             } else if (geometry && flat->covered) {
                 reach = boxes_reach(gauge, geometry->cover, geometry->cover_count);
             }

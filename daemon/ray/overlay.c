@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "mesh/cloud.h"
 #include "mesh/emission.h"
 #include "mesh/slices.h"
 #include "mesh/stroke.h"
@@ -20,7 +21,7 @@ struct matte {
     struct view view;
     struct instance *instances;
     struct material *materials;
-    bool lit; /* some particles need the lights */
+    bool lit; /* some particles or clouds need the lights */
 };
 
 /* It keeps its alpha, and so its colour map. */
@@ -62,10 +63,11 @@ static int dress(struct matte *matte, const struct view *view, bool white, struc
                                 .height = view->height,
                                 .samples = view->samples,
                                 .background = white ? UINT32_MAX : 0xff000000,
-                                .exposure = 1e4F,
+                                .exposure = white ? 1e4F : view->exposure,
                                 .camera = view->camera,
                                 .instances = matte->instances};
     if (!white && matte->lit) {
+        matte->view.environment = view->environment;
         matte->view.lights = view->lights;
         matte->view.light_count = view->light_count;
         memcpy(matte->view.ambient, view->ambient, sizeof view->ambient);
@@ -119,7 +121,7 @@ int overlay_render(const struct view *view, enum isa isa, struct budget *budget,
         materials += looks_new(view, i);
         wanted |= stroke_wanted(&view->instances[i]);
         const struct emission *emission = emission_of(&view->instances[i]);
-        lit |= emission && emission->emitter.lit;
+        lit |= (emission && emission->emitter.lit) || mesh_cloud(view->instances[i].mesh);
         adds |= emission && emission->emitter.blend == SPRITE_ADD;
         error = slice_yield(work, i);
     }

@@ -1,5 +1,8 @@
 #include "server/scene_verbs_material.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "server/scene_verbs_keys.h"
 
 SAME_ORDER(RASTERD_SHADING_PBR, SHADING_PBR);
@@ -90,7 +93,8 @@ void material_keys_apply(struct scene_material *material, const struct rasterd_m
         look->wireframe = (enum wireframe)(keys->wireframe - 1);
     set_float(&look->edge_angle, keys->edgeangle);
     set_rgba(look->edge_color, keys->edgecolor);
-    set_float(&look->line_width, keys->linewidth);
+    if (keys->linewidth.given)
+        look->line_width = (float)fmax(keys->linewidth.value, FLT_MIN);
 
     material->given |= given_by(keys);
     scene_material_resolve(material);

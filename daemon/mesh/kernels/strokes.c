@@ -4,6 +4,7 @@
  */
 #include "mesh/kernels/strokes.h"
 
+#include "mesh/kernels/discs.h"
 #include "mesh/kernels/layers.h"
 #include "mesh/kernels/scan.h"
 
@@ -165,7 +166,7 @@ static void draw_stroke(struct canvas *canvas, const struct pen *pen, const stru
     canvas_spend(canvas, effort);
 }
 
-/* An opaque square point, of which a cloud has millions, has too few samples to fill a vector. */
+/* An opaque square point has too few samples to fill a vector. */
 static void draw_speck(struct canvas *canvas, const struct pen *pen, const struct tip *tip)
 {
     const int samples = canvas->samples;
@@ -222,6 +223,7 @@ static const union line_unit *draw_run(struct canvas *canvas, const union line_u
 
 void strokes_draw(struct canvas *canvas, const struct lines *lines, int bin)
 {
+    discs_draw(canvas, &lines->clouds);
     for (int part = 0; part < lines->part_count; part++) {
         const struct line_list *list = lines_list(lines, part, bin);
         for (size_t at = 0; at < list->count && !canvas->error;)

@@ -1,6 +1,5 @@
 #include "server/checkpoint/describe.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "protocol/limits.h"
@@ -144,7 +143,7 @@ static struct rasterd_material material_keys(const char *name, const struct scen
         .wireframe = (enum rasterd_wireframe)(look->wireframe + 1),
         .edgeangle = number_of(look->edge_angle),
         .edgecolor = color_if(given & SCENE_GIVEN_EDGE_COLOR, look->edge_color, look->edge_color[3]),
-        .linewidth = number_of(fmaxf(look->line_width, FLT_MIN))};
+        .linewidth = number_if(look->line_width > 0, look->line_width)};
 }
 
 bool describe_map(const struct scene_object *object, enum map_kind kind, struct command *command)

@@ -10,6 +10,7 @@
 #define CAMERA "camera eye=0,0,4 target=0,0,0 near=1 far=9\n"
 #define BOXES SCENE "node a mesh=box rotation=20,30,0\nnode b mesh=box parent=a position=1,1,0 scale=0.5\n"
 #define TRIANGLE "mesh t positions=\"-1,0,0 1,0,0 0,1.5,0\" uvs=\"0,0 1,0 0,1\""
+#define TEN(text) text text text text text text text text text text
 #define SKIN                                                                                                 \
     TRIANGLE " joints=\"0,0,0,0 0,0,0,0 0,0,0,0\" weights=\"1,0,0,0 1,0,0,0 1,0,0,0\""                       \
              " morphs=\"0,0,0 0,0,0 1,0,0\"\n"                                                               \
@@ -117,6 +118,10 @@ const struct step script[] = {
      BOXES,
      {TOGETHER("scene s\nmaterial m wireframe=hidden\nnode a material=m\n" TRIANGLE
                " topology=points\nnode p mesh=t\n")}},
+    {"clouds",
+     SCENE,
+     {TOGETHER("scene s\n" TRIANGLE
+               " topology=points indices=" TEN(TEN(TEN("0,1,2,0,1,2,0,1,2,0,1,"))) "2\nnode p mesh=t\n")}},
     {"dashed wires", BOXES "material m\nnode a material=m\n", {"material m wireframe=dashed scene=s\n"}},
     {"skins", SCENE CAMERA "material m wireframe=over\n", {TOGETHER("scene s\n" SKIN "node n material=m\n")}},
     {"changing a skin", SCENE CAMERA SKIN, {TOGETHER("scene s\nmorph n weights=1\nnode bone spin=9\n")}},

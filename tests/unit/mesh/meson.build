@@ -1,11 +1,15 @@
 staging_dep = declare_dependency(
-  link_with: static_library('staging', 'panes.c', 'staging.c', dependencies: [cmocka, stage_dep]),
+  link_with: static_library('staging', 'panes.c', 'scans.c', 'staging.c', dependencies: [cmocka, stage_dep]),
   dependencies: [cmocka, stage_dep],
 )
 
 foreach name : ['coverage', 'geometry', 'order', 'paint']
   test('mesh-' + name, executable('test_mesh_' + name, 'test_@0@.c'.format(name), dependencies: staging_dep), timeout: 120)
 endforeach
+
+mesh_clouds = executable('test_mesh_clouds', 'test_clouds.c', dependencies: staging_dep)
+test('mesh-clouds', mesh_clouds, timeout: 120)
+test('mesh-clouds-threads', mesh_clouds, args: 'threads', suite: 'threads', timeout: 120)
 
 test('mesh-shadows',
   executable('test_mesh_shadows', 'test_shadows.c', dependencies: staging_dep),

@@ -115,10 +115,7 @@ const struct aiScene *assimp_import(const struct model_file *file)
         0)
         fail(file->label, "out of memory");
 
-    /* assimp's checks refuse a mesh without faces. */
-    unsigned steps = file->is_cloud ? 0
-                                    : aiProcess_ValidateDataStructure | aiProcess_Triangulate |
-                                          aiProcess_TransformUVCoords;
+    unsigned steps = aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_TransformUVCoords;
     const struct aiScene *scene = aiImportFileEx(import.name, steps, &import.io);
     if (!scene && model_file_is_gltf(file) && strstr(aiGetErrorString(), "No suitable reader"))
         fail(file->label, "the file is damaged or cut short: its JSON is not that of glTF");

@@ -39,7 +39,7 @@ executable('rasterd-model-loader',
   'gltf.c', 'gltf_data.c', 'gltf_material.c', 'gltf_mesh.c',
   'model.c', 'model_file.c', 'model_find.c', 'model_main.c', 'model_matrix.c', 'model_ply.c', 'model_send.c',
   'model_send_material.c', 'model_send_motion.c', 'model_send_texture.c', 'model_send_voxels.c', 'model_surface.c',
-  'vox.c', 'vox_file.c',
+  'model_points.c', 'model_xyz.c', 'vox.c', 'vox_file.c',
   dependencies: [loader_libraries, dependency('assimp'), dependency('jansson')],
   kwargs: loader_program,
 )

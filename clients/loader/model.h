@@ -52,7 +52,7 @@ struct model_mesh {
     int corners; /* 3 for triangles, 2 for lines, 1 for points */
     size_t vertex_count, index_count, target_count;
     struct model_array arrays[ARRAY_COUNT];
-    const uint32_t *indices;
+    const uint32_t *indices; /* NULL for a cloud whose arrays are ready to be sent */
     const struct model_target *targets;
     const struct model_material *material; /* or NULL */
     bool linear_colors;

@@ -15,8 +15,8 @@
 enum { STL_COUNT_OFFSET = 80, STL_HEADER_SIZE = 84, STL_TRIANGLE_SIZE = 50, GLB_LENGTH_OFFSET = 8 };
 
 static const char *const extensions[] = {
-    [MODEL_OBJ] = ".obj",   [MODEL_STL] = ".stl", [MODEL_PLY] = ".ply",
-    [MODEL_GLTF] = ".gltf", [MODEL_GLB] = ".glb", [MODEL_VOX] = ".vox",
+    [MODEL_OBJ] = ".obj", [MODEL_STL] = ".stl", [MODEL_PLY] = ".ply", [MODEL_GLTF] = ".gltf",
+    [MODEL_GLB] = ".glb", [MODEL_VOX] = ".vox", [MODEL_XYZ] = ".xyz",
 };
 
 static struct contents read_stream(FILE *stream, const char *label)
@@ -63,7 +63,8 @@ static bool has_extension(const char *path, const char *extension)
 static void drop_start(struct contents *contents, size_t size)
 {
     contents->size -= size;
-    memmove(contents->data, contents->data + size, contents->size + 1);
+    if (size)
+        memmove(contents->data, contents->data + size, contents->size + 1);
 }
 
 /* Drops a byte-order mark and the blank lines after it, which hide the first keyword from assimp. */
@@ -131,6 +132,8 @@ static enum model_format identify(const struct model_file *file)
         return MODEL_PLY;
     if (data[0] == '{' && strstr(data, "\"asset\""))
         return MODEL_GLTF;
+    if (model_xyz_recognize(data) || has_extension(file->path, ".pts") || has_extension(file->path, ".csv"))
+        return MODEL_XYZ;
     return strstr(data, "\nv ") || strstr(data, "\nv\t") ? MODEL_OBJ : MODEL_UNKNOWN;
 }
 
@@ -138,7 +141,8 @@ static void prepare_text(struct model_file *file)
 {
     if (starts_with(file->contents.data, "\xff\xfe") || starts_with(file->contents.data, "\xfe\xff"))
         fail(file->label, "the file is UTF-16; save it as UTF-8");
-    trim_text(&file->contents);
+    if (file->format != MODEL_XYZ) /* whose lines are counted */
+        trim_text(&file->contents);
     if (file->contents.size == 0)
         fail(file->label, "the file is empty");
 }

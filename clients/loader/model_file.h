@@ -11,6 +11,7 @@ enum model_format {
     MODEL_GLTF,
     MODEL_GLB,
     MODEL_VOX,
+    MODEL_XYZ,
     MODEL_OTHER,
     MODEL_UNKNOWN
 };
@@ -43,5 +44,8 @@ char *model_file_find(const struct model_file *file, const char *name);
 /* Reads a file that the model names, such as its materials. False if there is no such regular file. */
 bool model_file_read_companion(const char *path, struct contents *contents);
 
-/* Fails unless a PLY file has all that its header announces. */
+/* Whether one of the first lines starts with three numbers. */
+bool model_xyz_recognize(const char *text);
+
+/* Fails unless a PLY file has all that its header announces. That of a cloud is checked as it is read. */
 void model_ply_prepare(struct model_file *file);

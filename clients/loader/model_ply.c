@@ -1,19 +1,26 @@
-/* assimp fills in what a PLY file lacks without a word, so the file is walked once beforehand. */
+/*
+ * assimp fills in what a PLY file lacks without a word, so the file is walked once beforehand. A cloud is
+ * read here, in a fraction of assimp's time and with all the digits of its coordinates.
+ */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "clients/loader/fail.h"
-#include "clients/loader/model_file.h"
+#include "clients/loader/model_points.h"
 
 enum { MAX_ELEMENTS = 32, MAX_PROPERTIES = 128 };
+
+enum form { FORM_SIGNED, FORM_UNSIGNED, FORM_FLOAT };
 
 /* Sizes are in bytes. */
 struct property {
     int size;
     int count_size; /* 0 unless it is a list */
     bool lists_vertices;
+    enum form form;
+    enum column column;
 };
 
 struct element {
@@ -48,6 +55,11 @@ static int type_size(const struct ply *ply, const char *name)
             return types[i].size;
     }
     fail(ply->label, "the PLY header has the unknown type \"%s\"", name);
+}
+
+static enum form type_form(const char *name)
+{
+    return *name == 'f' || *name == 'd' ? FORM_FLOAT : *name == 'u' ? FORM_UNSIGNED : FORM_SIGNED;
 }
 
 static void add_element(struct ply *ply, const char *name, const char *count)
@@ -89,10 +101,12 @@ static void read_header(struct ply *ply)
         } else if (strcmp(words[0], "element") == 0) {
             add_element(ply, words[1], words[2]);
         } else if (strcmp(words[0], "property") == 0 && strcmp(words[1], "list") == 0) {
-            add_property(ply, (struct property){type_size(ply, words[3]), type_size(ply, words[2]),
-                                                strncmp(words[4], "vertex_ind", 10) == 0});
+            add_property(ply,
+                         (struct property){type_size(ply, words[3]), type_size(ply, words[2]),
+                                           strncmp(words[4], "vertex_ind", 10) == 0, .column = COLUMN_NONE});
         } else if (strcmp(words[0], "property") == 0) {
-            add_property(ply, (struct property){type_size(ply, words[1]), 0});
+            add_property(ply, (struct property){type_size(ply, words[1]), .form = type_form(words[1]),
+                                                .column = points_column(words[2], strlen(words[2]))});
         }
     }
 }
@@ -110,14 +124,17 @@ static const char *next_value(struct ply *ply, int size)
     return value;
 }
 
+static uint64_t read_bits(const struct ply *ply, const char *value, int size)
+{
+    uint64_t bits = 0;
+    for (int i = 0; i < size; i++)
+        bits = bits << 8 | (unsigned char)value[ply->is_big_endian ? i : size - 1 - i];
+    return bits;
+}
+
 static uint64_t list_length(const struct ply *ply, const char *value, int size)
 {
-    if (ply->is_text)
-        return strtoull(value, NULL, 10);
-    uint64_t length = 0;
-    for (int i = 0; i < size; i++)
-        length = length << 8 | (unsigned char)value[ply->is_big_endian ? i : size - 1 - i];
-    return length;
+    return ply->is_text ? strtoull(value, NULL, 10) : read_bits(ply, value, size);
 }
 
 static bool skip_property(struct ply *ply, struct property property)
@@ -138,6 +155,12 @@ static bool skip_property(struct ply *ply, struct property property)
     return true;
 }
 
+static _Noreturn void refuse_short(const struct ply *ply, const struct element *element, uint64_t index)
+{
+    fail(ply->label, "the file is cut short at %s %ju of %ju", element->name, (uintmax_t)index + 1,
+         (uintmax_t)element->count);
+}
+
 static void skip_element(struct ply *ply, const struct element *element)
 {
     if (element->count > 0 && element->property_count == 0)
@@ -145,8 +168,7 @@ static void skip_element(struct ply *ply, const struct element *element)
     for (uint64_t i = 0; i < element->count; i++) {
         for (int j = 0; j < element->property_count; j++) {
             if (!skip_property(ply, element->properties[j]))
-                fail(ply->label, "the file is cut short at %s %ju of %ju", element->name, (uintmax_t)i + 1,
-                     (uintmax_t)element->count);
+                refuse_short(ply, element, i);
         }
     }
 }
@@ -189,15 +211,85 @@ void model_ply_prepare(struct model_file *file)
     bool has_faces = false, has_vertices = false;
     for (int i = 0; i < ply.element_count; i++) {
         const struct element *element = &ply.elements[i];
-        skip_element(&ply, element);
         has_vertices = has_vertices || (strcmp(element->name, "vertex") == 0 && element->count > 0);
         if (strcmp(element->name, "face") == 0 || strcmp(element->name, "tristrips") == 0)
             has_faces = has_faces || element->count > 0;
     }
+    file->is_cloud = has_vertices && !has_faces;
+    if (file->is_cloud)
+        return;
+    for (int i = 0; i < ply.element_count; i++)
+        skip_element(&ply, &ply.elements[i]);
     if (!has_vertices)
         fail(file->label, "the file has no triangles, lines or points");
-    file->is_cloud = !has_faces;
     rename_colors(contents->data, header_size);
     if (!ply.is_text)
         end_header_with_crlf(file, header_size);
+}
+
+static double decode_value(const struct ply *ply, const char *value, struct property property)
+{
+    const union {
+        uint64_t bits;
+        double number;
+    } wide = {read_bits(ply, value, property.size)};
+    const union {
+        uint32_t bits;
+        float number;
+    } narrow = {(uint32_t)wide.bits};
+    if (property.form == FORM_FLOAT)
+        return property.size == sizeof(float) ? narrow.number : wide.number;
+    /* Colours that are declared as `char` are meant as bytes. */
+    const bool is_color = property.column >= COLUMN_RED && property.column < COLUMN_NORMAL;
+    const int64_t sign =
+        property.form == FORM_SIGNED && !is_color ? INT64_C(1) << (8 * property.size - 1) : 0;
+    return (double)((narrow.bits ^ sign) - sign);
+}
+
+/* False at the end of the file. */
+static bool read_value(struct ply *ply, struct property property, uint64_t vertex, double *number)
+{
+    const char *value = next_value(ply, property.size);
+    if (value && !ply->is_text)
+        *number = decode_value(ply, value, property);
+    else if (value && points_parse_number(value, '.', number) != ply->at)
+        fail(ply->label, "the file is damaged: vertex %ju has a value that is not a number",
+             (uintmax_t)vertex + 1);
+    return value;
+}
+
+static void read_vertices(struct ply *ply, const struct element *element, struct points *points)
+{
+    const struct property *end = element->properties + element->property_count;
+    for (const struct property *property = element->properties; property < end; property++) {
+        points->has[property->column] = true;
+        points->has_byte_colors |= property->column == COLUMN_RED && property->size == 1;
+    }
+    if (!points->has[COLUMN_X] || !points->has[COLUMN_X + 1])
+        fail(ply->label, "the PLY vertices have no x and y");
+    double row[COLUMN_COUNT] = {0};
+    for (uint64_t i = 0; i < element->count; i++) {
+        for (const struct property *property = element->properties; property < end; property++)
+            if (!(property->column == COLUMN_NONE ? skip_property(ply, *property)
+                                                  : read_value(ply, *property, i, &row[property->column])))
+                refuse_short(ply, element, i);
+        points_add(points, row);
+    }
+}
+
+void model_ply_read_cloud(struct model *model)
+{
+    const struct contents *contents = &model->file.contents;
+    struct ply ply = {
+        .label = model->file.label, .at = contents->data, .end = contents->data + contents->size};
+    struct points points = {.label = ply.label};
+    read_header(&ply);
+    for (const struct element *element = ply.elements; element < ply.elements + ply.element_count;
+         element++) {
+        if (strcmp(element->name, "vertex") == 0 && element->count && !points.capacity)
+            read_vertices(&ply, element, &points);
+        else
+            skip_element(&ply, element);
+    }
+    points_finish(&points, model);
 }

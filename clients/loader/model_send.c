@@ -10,6 +10,7 @@
 #include "clients/loader/emit.h"
 #include "clients/loader/fail.h"
 #include "clients/loader/gltf.h"
+#include "clients/loader/model_points.h"
 #include "clients/loader/model_surface.h"
 #include "clients/loader/subcommands.h"
 #include "clients/loader/vox.h"
@@ -227,6 +228,10 @@ void model_main(int count, char **words)
     model_file_read(&model.file, command->model.file);
     if (model.file.format == MODEL_VOX)
         vox_read(&model);
+    else if (model.file.format == MODEL_XYZ)
+        model_xyz_read(&model);
+    else if (model.file.is_cloud)
+        model_ply_read_cloud(&model);
     else if (!model_file_is_gltf(&model.file) || !gltf_read(&model))
         assimp_read(&model);
 

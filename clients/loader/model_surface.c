@@ -284,6 +284,12 @@ static struct rasterd_floats gather_targets(const struct welder *welder, bool no
 
 void surface_init(struct surface *surface, const struct model_file *file, const struct model_mesh *mesh)
 {
+    *surface = (struct surface){0};
+    for (int array = 0; array < ARRAY_COUNT && !mesh->indices; array++)
+        surface->arrays[array] = (struct rasterd_floats){mesh->arrays[array].values,
+                                                         mesh->vertex_count * array_width(mesh, array)};
+    if (!mesh->indices)
+        return;
     check_mesh(file->label, mesh);
     struct welder welder = {
         .label = file->label,
@@ -307,7 +313,8 @@ void surface_init(struct surface *surface, const struct model_file *file, const 
 
 void surface_finish(struct surface *surface)
 {
-    for (int array = 0; array < ARRAY_COUNT; array++)
+    /* Without indices the arrays are the mesh's own. */
+    for (int array = 0; array < ARRAY_COUNT && surface->indices.values; array++)
         free((void *)surface->arrays[array].values);
     free((void *)surface->morphs.values);
     free((void *)surface->morph_normals.values);

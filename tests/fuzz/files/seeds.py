@@ -56,7 +56,7 @@ TARGETS = {
                    words_in("daemon/server/checkpoint/*.h") + seeds_checkpoint.WORDS + PACKED),
     "video": (video, words_in("clients/rasterctl/video_y4m.c", "protocol/spec/video.toml")),
     "vox": (vox, words_in("clients/loader/vox_file.c")),
-    "loaders": (seeds_loaders.seeds, words_in("clients/loader/gltf*.c", "clients/loader/model_ply.c")),
+    "loaders": (seeds_loaders.seeds, words_in("clients/loader/gltf*.c", "clients/loader/model_p*.c")),
 }
 
 if __name__ == "__main__":

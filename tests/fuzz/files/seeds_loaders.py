@@ -99,6 +99,14 @@ def models():
               b"element face 1\nproperty list uchar uchar vertex_indices\nend_header\n")
     yield PLY, header % b"ascii" + b"1 2\n3 4\n5 6\n3 0 1 2\n"
     yield PLY, header % b"binary_big_endian" + bytes(9) + b"\3\0\1\2"
+    cloud = (b"ply\nformat %s 1.0\nelement vertex 2\nproperty double x\nproperty float y\nproperty short z\n"
+             b"property ushort red\nproperty uchar green\nproperty char blue\nproperty uchar alpha\n"
+             b"property list uchar int more\nend_header\n")
+    yield PLY, cloud % b"ascii" + b"5e6 1.5 -2 300 4 5 6 1 7\n5000001 nan 0 0 0 0 0 0\n"
+    yield PLY, cloud % b"binary_little_endian" + struct.pack("<dfhH4B", 5e6, 1, -2, 300, 4, 5, 6, 0) * 2
+    yield NAMELESS, b"\xef\xbb\xbf2\r\n1 2 3 -9 255 0 0 0 .6 .8\r\n\r\n4e1 5 6 7 0 9 0 0 -1 0 # c\r\n"
+    yield NAMELESS, b'//X;Y;"Z";class;Intensity\n1,5;2;"3";"a b";4\n5;6.5;7;;8;\n'
+    yield NAMELESS, b"1,2,3,0,0.6,0.8,0.5,1,0\n5400000.125,\t2,3,1,0,0,1,1,1"
     yield OBJ, b"\xef\xbb\xbfv 0 0 0\r\n  v 1 0 0\rv 0 1 \\\n 0\nf 1 2 3"
     yield STL, b"SOLID a\nvertex 0 0 0\nendsolid\n"
     yield NAMELESS, b"VOX " + struct.pack("<i4s2i4s5i4s3i4B", 150, b"MAIN", 0, 44, b"SIZE", 12, 0, 2, 2, 2,

@@ -16,6 +16,7 @@ enum {
 struct voxel_chunk {
     struct voxel_cube cube, around[VOXEL_SIDES];
     int height, corner[3];
+    float lap; /* how far its faces reach past its border, in their own planes */
 };
 
 /* A bit for each x, in a word for each z and y. */

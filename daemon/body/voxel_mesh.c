@@ -25,6 +25,7 @@ struct mesher {
     struct budget *budget;
     struct work *work;
     struct voxel_grid *grid;
+    float lap;
     float planes[3][CHUNK_SIDE + 1];                  /* between the cells */
     uint64_t corners[CHUNK_SIDE + 1][CHUNK_SIDE + 1]; /* a bit for each x, in a word for each z and y */
     uint32_t blocks[VOXEL_SIDES << BLOCK_BITS];
@@ -176,8 +177,11 @@ static void add_vertices(struct mesher *mesher, const struct rectangle *rectangl
         color[k] = (float)(look >> (16 - 8 * k) & 255) / 255;
     for (int i = 0; i < outline->count; i++) {
         const size_t vertex = mesher->vertex_count++;
-        for (int k = 0; k < 3; k++)
-            mesher->positions[3 * vertex + k] = mesher->planes[k][outline->points[i][k]];
+        for (int k = 0; k < 3; k++) {
+            const int at = outline->points[i][k];
+            const int outward = k == rectangle->side / 2 ? 0 : (at == CHUNK_SIDE) - (at == 0);
+            mesher->positions[3 * vertex + k] = mesher->planes[k][at] + (float)outward * mesher->lap;
+        }
         memcpy(&mesher->normals[3 * vertex], normal, sizeof normal);
         memcpy(&mesher->colors[4 * vertex], color, sizeof color);
     }
@@ -234,7 +238,7 @@ static int make_mesh(struct mesher *mesher, struct mesh **mesh)
 int voxel_mesh_create(const struct voxel_chunk *chunk, struct budget *budget, struct work *work,
                       struct mesh **mesh)
 {
-    struct mesher mesher = {.budget = budget, .work = work};
+    struct mesher mesher = {.budget = budget, .work = work, .lap = chunk->lap};
     struct voxel_summary room;
     const struct voxel_summary *box = voxel_summary(chunk->cube, chunk->height, &room);
     for (int k = 0; k < 3; k++)

@@ -12,6 +12,7 @@ enum {
     FINE_TRIES = 4,
     /* What is out of view shows only in shadows and mirrors. */
     UNSEEN_COARSENESS = 4,
+    LAPS_PER_CELL = 8,
     MARGIN_PIXELS = 34, /* for the widest wireframe */
     STEPS_PER_YIELD = 1024,
 };
@@ -97,6 +98,22 @@ static double distance_to(const struct chooser *chooser, const struct voxel_chun
     return sqrt(sum);
 }
 
+/* The most voxels along a cell's edge there. */
+static double widest_cell(const struct chooser *chooser, const struct voxel_chunk *chunk, bool seen)
+{
+    const double pixels = ldexp(chooser->voxels->detail, chooser->tries[seen]);
+    return pixels * (seen ? 1 : UNSEEN_COARSENESS) * distance_to(chooser, chunk) / chooser->focal;
+}
+
+/* A fraction of a pixel, which closes the corner where a floor of one level meets a wall of another. */
+static float lap_of(const struct chooser *chooser, const struct voxel_chunk *chunk, bool seen)
+{
+    if (chunk->height == CHUNK_HEIGHT)
+        return 0;
+    const double cell = fmin(widest_cell(chooser, chunk, seen), 1 << (chunk->height - CHUNK_HEIGHT));
+    return ldexpf(1, ilogb(fmax(cell, 1))) / LAPS_PER_CELL;
+}
+
 static bool is_too_coarse(const struct chooser *chooser, const struct voxel_chunk *chunk,
                           const struct voxel_summary *summary, bool seen)
 {
@@ -108,8 +125,7 @@ static bool is_too_coarse(const struct chooser *chooser, const struct voxel_chun
         room *= summary->high[k] - summary->low[k];
     /* A plain box is exact at any level. It is divided only to meet single voxels corner to corner. */
     const int cell = summary->only_color && summary->count == room ? 2 : 1 << level;
-    const double pixels = ldexp(chooser->voxels->detail, tries) * (seen ? 1 : UNSEEN_COARSENESS);
-    return cell * chooser->focal > pixels * distance_to(chooser, chunk);
+    return cell > widest_cell(chooser, chunk, seen);
 }
 
 static bool is_buried(const struct voxel_chunk *chunk, const struct voxel_summary *summary)
@@ -130,12 +146,15 @@ static int choose(struct chooser *chooser, const struct voxel_chunk *chunk, uint
     if (budget_reserve(chooser->showing->budget, &chooser->choices, &chooser->capacity, chooser->count + 1,
                        sizeof *chooser->choices))
         return -ENOMEM;
-    struct voxel_key key = {chunk->height, voxel_mix(0, hash)};
+    const float lap = lap_of(chooser, chunk, seen);
+    struct voxel_key key = {chunk->height, voxel_mix(voxel_mix(0, hash), (uint64_t)(lap * LAPS_PER_CELL))};
     for (int k = 0; k < 3; k++)
         key.place = key.place << 16 | chunk->corner[k];
     for (int side = 0; side < VOXEL_SIDES; side++)
         key.contents = voxel_mix(key.contents, voxel_skin(chunk->around[side], side ^ 1));
-    chooser->choices[chooser->count++] = (struct choice){*chunk, key};
+    struct choice *choice = &chooser->choices[chooser->count++];
+    *choice = (struct choice){*chunk, key};
+    choice->chunk.lap = lap;
     return 0;
 }
 

@@ -138,15 +138,20 @@ struct range {
     float low, high;
 };
 
+/* Zero if one of the columns is missing. */
 static struct range find_range(const struct points *points, enum column first, int count)
 {
     struct range range = {INFINITY, -INFINITY};
-    for (int k = 0; k < count; k++)
+    for (int k = 0; k < count; k++) {
+        const float *column = points->columns[first + k];
+        if (!column)
+            return (struct range){0};
         for (size_t i = 0; i < points->count; i++) {
-            const float value = points->columns[first + k][i];
+            const float value = column[i];
             range.low = value < range.low ? value : range.low;
             range.high = value > range.high ? value : range.high;
         }
+    }
     return range;
 }
 
@@ -155,15 +160,9 @@ static float full_scale(const struct points *points, struct range range)
     return points->has_byte_colors ? 255 : range.high < 2 ? 1 : range.high <= 256 ? 255 : 65535;
 }
 
-static bool has_three(const struct points *points, enum column first)
-{
-    return points->columns[first] && points->columns[first + 1] && points->columns[first + 2];
-}
-
 static struct model_array take_greys(const struct points *points, struct model *model)
 {
-    const struct range range =
-        points->columns[COLUMN_INTENSITY] ? find_range(points, COLUMN_INTENSITY, 1) : (struct range){0};
+    const struct range range = find_range(points, COLUMN_INTENSITY, 1);
     if (range.low == range.high)
         return (struct model_array){0};
     float *values = model_allocate(model, points->count, 3 * sizeof(*values));
@@ -177,18 +176,16 @@ static struct model_array take_greys(const struct points *points, struct model *
 /* Writers fill the columns that they have nothing for with zeros, so all black or all clear is not meant. */
 static struct model_array take_colors(const struct points *points, struct model *model)
 {
-    const struct range range =
-        has_three(points, COLUMN_RED) ? find_range(points, COLUMN_RED, 3) : (struct range){0};
+    const struct range range = find_range(points, COLUMN_RED, 3);
     if (range.high <= 0)
         return take_greys(points, model);
-    const struct range alpha =
-        points->columns[COLUMN_ALPHA] ? find_range(points, COLUMN_ALPHA, 1) : (struct range){0};
+    const struct range alpha = find_range(points, COLUMN_ALPHA, 1);
     const int width = alpha.high > 0 && alpha.low < full_scale(points, alpha) ? 4 : 3;
     float *values = model_allocate(model, points->count, width * sizeof(*values));
     for (int k = 0; k < width; k++) {
         const float *column = points->columns[k < 3 ? COLUMN_RED + k : COLUMN_ALPHA];
         const float full = full_scale(points, k < 3 ? range : alpha);
-        for (size_t i = 0; i < points->count; i++)
+        for (size_t i = 0; column && i < points->count; i++)
             values[width * i + k] = column[i] < 0 ? 0 : column[i] < full ? column[i] / full : 1;
     }
     return (struct model_array){values, width};
@@ -196,8 +193,7 @@ static struct model_array take_colors(const struct points *points, struct model 
 
 static struct model_array take_normals(const struct points *points, struct model *model)
 {
-    const struct range range =
-        has_three(points, COLUMN_NORMAL) ? find_range(points, COLUMN_NORMAL, 3) : (struct range){0};
+    const struct range range = find_range(points, COLUMN_NORMAL, 3);
     if (range.low == 0 && range.high == 0)
         return (struct model_array){0};
     float *values = model_allocate(model, points->count, 3 * sizeof(*values));

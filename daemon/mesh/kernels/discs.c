@@ -173,9 +173,10 @@ SIMD_INLINE void stamp_plane(struct canvas *canvas, struct blot blot, int column
 {
     const vf32 left = vf32_from_int(block_lane_x()) - blot.x, top = vf32_from_int(block_lane_y()) - blot.y;
     const vi32 color = vi32_splat(blot.color);
+    const vf32 row_step = vf32_from_int(vi32_splat(BLOCK_HEIGHT));
     vf32 y = top;
 #pragma GCC unroll 3
-    for (int row = 0; row < rows; row++, y += BLOCK_HEIGHT, blot.first += row_blocks) {
+    for (int row = 0; row < rows; row++, y += row_step, blot.first += row_blocks) {
         const vf32 outside_row = vf32_madd(y, y, vf32_splat(-blot.square));
         vf32 x = left;
 #pragma GCC unroll 4
@@ -232,14 +233,15 @@ static void stamp_any(const struct press *press, const struct discs *discs, int 
     const int rows = min_int((box.y1 + BLOCK_HEIGHT - 1) / BLOCK_HEIGHT, press->rows) - row;
     if (columns <= 0 || rows <= 0)
         return;
+    const int left = column * BLOCK_WIDTH, top = row * BLOCK_HEIGHT;
     const uint32_t alpha = (uint32_t)discs->colors[i] >> 24;
     const int32_t color =
         alpha == 255 ? discs->colors[i] : tint_colors(discs->colors, alpha * 0x10101 | 0xff000000)[i];
     for (int sample = 0; sample < samples && alpha && !canvas->error; sample++) {
         const struct blot blot = {
             &canvas->blocks[sample * canvas->plane_blocks + row * canvas->row_blocks + column],
-            discs->x[i] - (float)(column * BLOCK_WIDTH) - (float)sample_x(samples, sample) / SUBPIXELS,
-            discs->y[i] - (float)(row * BLOCK_HEIGHT) - (float)sample_y(samples, sample) / SUBPIXELS,
+            discs->x[i] - (float)left - (float)sample_x(samples, sample) / SUBPIXELS,
+            discs->y[i] - (float)top - (float)sample_y(samples, sample) / SUBPIXELS,
             discs->radius[i] * discs->radius[i],
             discs->depth[i],
             discs->curve[i],

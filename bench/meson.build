@@ -28,6 +28,7 @@ embree = cc.find_library('embree3', has_headers: 'embree3/rtcore.h', required: f
 executable('rasterd-bench',
   'embree.c', 'main.c', 'model.c', 'rays.c', 'remote.c', 'scaling.c', 'scenes.c', 'set.c',
   '2d/artist_cairo.c', '2d/artist_canvas.c', '2d/artist_socket.c', '2d/content.c', '2d/rows.c', '2d/workload.c',
+  'worlds/building.c',
   'worlds/terrain.c',
   'worlds/voxels.c',
   'worlds/particles.c',

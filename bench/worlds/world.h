@@ -23,6 +23,7 @@ struct world {
     double least_psnr; /* between the two, if they should look alike */
 };
 
+extern const struct world world_building;
 extern const struct world world_terrain;
 extern const struct world world_voxels;
 extern const struct world world_points;

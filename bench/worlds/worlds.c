@@ -17,8 +17,8 @@
 #define LEGS 8
 #define LEAST_CHANGE 0.005 /* of the pixels, from one frame to the next */
 
-static const struct world *const worlds[] = {&world_terrain, &world_points, &world_voxels, &world_particles,
-                                             NULL};
+static const struct world *const worlds[] = {&world_terrain,   &world_points,   &world_voxels,
+                                             &world_particles, &world_building, NULL};
 
 /* A daemon on its way along a world's path. */
 struct journey {

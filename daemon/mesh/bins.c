@@ -84,9 +84,8 @@ static double most(double a, double b)
     return a > b ? a : b;
 }
 
-/* Fills in where a box is in the view. False if it is outside. */
-static bool locate(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
-                   struct visit *visit)
+bool bins_locate(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
+                 struct visit *visit)
 {
     struct vector corners[8];
     double slack = place_corners(placement, bounds, corners);
@@ -142,7 +141,7 @@ static int cull_instance(const struct bins *bins, struct visit visit, size_t end
         return 0;
     struct placement placement;
     frame_place(frame, instance, &placement);
-    if (mesh->cluster_count > 1 && !locate(frame, &placement, &mesh->bounds, &visit))
+    if (mesh->cluster_count > 1 && !bins_locate(frame, &placement, &mesh->bounds, &visit))
         return 0;
     struct viewpoint viewpoint = find_viewpoint(frame, &placement, instance->material);
     for (; visit.cluster < end; visit.cluster++) {
@@ -150,7 +149,7 @@ static int cull_instance(const struct bins *bins, struct visit visit, size_t end
         if (error)
             return error;
         const struct cluster *cluster = &mesh->clusters[visit.cluster];
-        if (faces_away(cluster, &viewpoint) || !locate(frame, &placement, &cluster->bounds, &visit))
+        if (faces_away(cluster, &viewpoint) || !bins_locate(frame, &placement, &cluster->bounds, &visit))
             continue;
         if (budget_reserve(bins->budget, &survivors->items, &survivors->capacity, survivors->count + 1,
                            sizeof *survivors->items))

@@ -41,6 +41,10 @@ struct bins {
 int bins_init(struct bins *bins, const struct frame *frame, struct budget *budget, struct work *work);
 void bins_finish(struct bins *bins);
 
+/* Fills in where a box is in the view. False if it is outside. */
+bool bins_locate(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
+                 struct visit *visit);
+
 static inline size_t stretch_visit_count(const struct stretch *stretch, int bin)
 {
     return stretch->starts ? stretch->starts[bin + 1] - stretch->starts[bin] : 0;

@@ -81,6 +81,7 @@ int frame_init(struct frame *frame, const struct view *view, struct budget *budg
     /* Either way a bin has the same number of samples, which fit the second-level cache. */
     int bin_size = view->samples == 1 ? 2 * TILE_SIZE : TILE_SIZE;
     *frame = (struct frame){.view = view,
+                            .whole = view,
                             .bin_size = bin_size,
                             .bin_columns = (view->width + bin_size - 1) / bin_size,
                             .bin_rows = (view->height + bin_size - 1) / bin_size};
@@ -142,13 +143,10 @@ void frame_place(const struct frame *frame, const struct instance *instance, str
 }
 
 /* With a lamp, a side counts only if the box's shadow leads away from it. */
-static bool sees(const struct frame *frame, const struct instance *instance, double margin,
-                 const struct lamp *lamp)
+static bool sees(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
+                 double margin, const struct lamp *lamp)
 {
-    const struct bounds *bounds = &instance->mesh->bounds;
-    struct placement placement;
-    frame_place(frame, instance, &placement);
-    struct vector centre = placement_apply(&placement, vector_of_floats(bounds->centre));
+    struct vector centre = placement_apply(placement, vector_of_floats(bounds->centre));
     double x = (frame->view->width / 2.0 + margin + 2) / frame->focal;
     double y = (frame->view->height / 2.0 + margin + 2) / frame->focal;
     double slope = frame->perspective, fixed = !frame->perspective;
@@ -162,7 +160,7 @@ static bool sees(const struct frame *frame, const struct instance *instance, dou
     for (size_t i = 0; i < ARRAY_LENGTH(sides); i++) {
         double middle = vector_dot(sides[i].normal, centre), reach = 0;
         for (int k = 0; k < 3; k++)
-            reach += fabs(vector_dot(sides[i].normal, placement.columns[k])) *
+            reach += fabs(vector_dot(sides[i].normal, placement->columns[k])) *
                      (bounds->half[k] + 1e-6 * fabsf(bounds->centre[k]));
         bool returns = lamp && vector_dot(sides[i].normal, vector_of_floats(lamp->from)) <
                                    (lamp->point ? middle + reach : 0);
@@ -174,10 +172,39 @@ static bool sees(const struct frame *frame, const struct instance *instance, dou
 
 bool frame_sees(const struct frame *frame, const struct instance *instance, double margin)
 {
-    return sees(frame, instance, margin, NULL);
+    struct placement placement;
+    frame_place(frame, instance, &placement);
+    return sees(frame, &placement, &instance->mesh->bounds, margin, NULL);
 }
 
 bool frame_sees_shadow(const struct frame *frame, const struct instance *instance, const struct lamp *lamp)
 {
-    return sees(frame, instance, 0, lamp);
+    struct placement placement;
+    frame_place(frame, instance, &placement);
+    return sees(frame, &placement, &instance->mesh->bounds, 0, lamp);
+}
+
+const struct bounds unit_bounds = {.half = {1, 1, 1}};
+
+void frame_place_box(const struct frame *frame, const double low[3], const double high[3],
+                     struct placement *box)
+{
+    const struct vector *axes = frame->axes;
+    const struct vector centre = vector_sub(
+        vector_scale(vector_add(vector_of_doubles(low), vector_of_doubles(high)), 0.5), frame->eye);
+    /* For the kernels' rounding of anything in it. */
+    const double slack = 1e-6 * vector_span(centre);
+    box->offset = turn(frame, centre);
+    box->columns[0] =
+        vector_scale((struct vector){axes[0].x, axes[1].x, axes[2].x}, (high[0] - low[0]) / 2 + slack);
+    box->columns[1] =
+        vector_scale((struct vector){axes[0].y, axes[1].y, axes[2].y}, (high[1] - low[1]) / 2 + slack);
+    box->columns[2] =
+        vector_scale((struct vector){axes[0].z, axes[1].z, axes[2].z}, (high[2] - low[2]) / 2 + slack);
+}
+
+bool frame_sees_box(const struct frame *frame, const struct placement *box, double margin,
+                    const struct lamp *lamp)
+{
+    return sees(frame, box, &unit_bounds, margin, lamp);
 }

@@ -34,6 +34,7 @@ static inline size_t lamp_effort(const struct lamp *lamp)
 /* Read by all threads of one view_render. */
 struct frame {
     const struct view *view;
+    const struct view *whole;   /* the same, before instances were culled */
     struct vector eye, axes[3]; /* in the world; the axes include the scale */
     bool perspective;
     double focal; /* pixels from the centre = focal * x / (perspective ? z : 1) */
@@ -67,6 +68,22 @@ void frame_place(const struct frame *frame, const struct instance *instance, str
 bool frame_sees(const struct frame *frame, const struct instance *instance, double margin);
 /* False only if its box's shadow does too. */
 bool frame_sees_shadow(const struct frame *frame, const struct instance *instance, const struct lamp *lamp);
+
+/* Places the cube from -1 to 1 around a box of the world. It sets only the columns and the offset. */
+void frame_place_box(const struct frame *frame, const double low[3], const double high[3],
+                     struct placement *box);
+/* As frame_sees for such a box, or with a lamp as frame_sees_shadow. */
+bool frame_sees_box(const struct frame *frame, const struct placement *box, double margin,
+                    const struct lamp *lamp);
+extern const struct bounds unit_bounds;
+
+/* Rounding takes an interpolated depth less far than this share beyond the nearest corner's. */
+#define DEPTH_SLACK 1e-5F
+
+static inline float depth_with_slack(float depth)
+{
+    return depth + fabsf(depth) * DEPTH_SLACK;
+}
 
 static inline double frame_depth(const struct frame *frame, double z)
 {

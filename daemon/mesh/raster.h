@@ -12,7 +12,22 @@ struct scratch {
     void *veils;   /* likewise */
 };
 
-/* Both functions give 0, -ENOMEM or the error of work_yield. */
+#define CURTAIN_CELL 16
+/* A cluster whose box has fewer pixels for each triangle is not worth drawing twice. */
+#define OCCLUDER_PIXELS 128
+
+/* For each square of CURTAIN_CELL pixels, a depth that none of its samples is behind. */
+struct curtain {
+    int columns, rows;
+    float *depths;
+};
+
+static inline float *curtain_cell(const struct curtain *curtain, int column, int row)
+{
+    return &curtain->depths[(size_t)row * curtain->columns + column];
+}
+
+/* The functions give 0, -ENOMEM or the error of work_yield. */
 struct raster_kernels {
     size_t canvas_size;
     /* The bin's cells must hold the background. */
@@ -20,6 +35,9 @@ struct raster_kernels {
                     struct work *work);
     int (*draw_depths)(void *canvas, const struct bins *bins, int bin, const struct depth_map *map,
                        struct work *work);
+    /* The instances must be opaque. */
+    int (*draw_curtain)(void *canvas, const struct bins *bins, int bin, const struct curtain *curtain,
+                        struct work *work);
 };
 
 ISA_DECLARE(struct raster_kernels, raster_kernels);

@@ -1,8 +1,13 @@
 #include "mesh/shadow_fit.h"
 
+#include <errno.h>
 #include <string.h>
 
+#include "mesh/canopy.h"
+#include "mesh/cluster.h"
+#include "mesh/pass.h"
 #include "mesh/slices.h"
+#include "mesh/volumes.h"
 
 /* Texels on each side, so that a filter that touches anything of interest lies wholly in the map. */
 #define MARGIN (2 * SHADOW_RADIUS_LIMIT + 3)
@@ -11,7 +16,7 @@
 #define CONE_LIMIT 80
 /* More cascades must make the nearest shadows this much sharper to pay for drawing the casters again. */
 #define CASCADE_GAIN 1.5
-#define CRATES_PER_YIELD 512
+#define BOX_TRIANGLES 12
 #define FRUSTUM_SIDES 6
 /* Each side adds at most a corner to a convex face. Twice that leaves room for rounding. */
 #define POLYGON_LIMIT (4 + 2 * FRUSTUM_SIDES)
@@ -152,27 +157,143 @@ static void extent_add_visible(struct extent *extent, const struct crate *crate,
             extent_add_point(extent, frustum->corners[i]);
 }
 
+static struct crate crate_around(const struct placement *placement, const struct bounds *bounds)
+{
+    struct crate crate = {.centre = placement_apply(placement, vector_of_floats(bounds->centre))};
+    for (int k = 0; k < 3; k++)
+        crate.arms[k] = vector_scale(placement->columns[k], bounds->half[k]);
+    return crate;
+}
+
+static struct crate pack_instance(const struct frame *frame, size_t index)
+{
+    struct placement placement;
+    frame_place(frame, &frame->whole->instances[index], &placement);
+    return crate_around(&placement, &frame->whole->instances[index].mesh->bounds);
+}
+
+static struct crate crate_of(const struct scenery *scenery, size_t index)
+{
+    const size_t first = view_first_loose(scenery->frame->whole);
+    return index < first ? pack_instance(scenery->frame, index) : scenery->crates[index - first];
+}
+
+static struct crate crate_of_bough(const struct scenery *scenery, const struct bough *bough)
+{
+    struct placement box;
+    frame_place_box(scenery->frame, bough->low, bough->high, &box);
+    return crate_around(&box, &unit_bounds);
+}
+
+/* How far one extent reaches beyond another with the same axes. */
+static double extent_excess(const struct extent *one, const struct extent *other)
+{
+    double excess = 0;
+    for (int k = 0; k < 3; k++) {
+        excess = one->high[k] - other->high[k] > excess ? one->high[k] - other->high[k] : excess;
+        excess = other->low[k] - one->low[k] > excess ? other->low[k] - one->low[k] : excess;
+    }
+    return excess;
+}
+
+/* A walk that widens an extent, and skips the boughs that can't. */
+struct survey {
+    const struct scenery *scenery;
+    struct extent *found;
+    const struct frustum *frustum;
+    const struct extent *receivers;
+};
+
+static double score_receivers(struct walk *walk, const struct bough *bough)
+{
+    const struct survey *survey = walk->data;
+    const struct crate crate = crate_of_bough(survey->scenery, bough);
+    struct extent one = extent_along(survey->found->axes);
+    extent_add_crate(&one, &crate);
+    if (!(extent_excess(&one, survey->found) > 0))
+        return 0;
+    for (const struct side *side = survey->frustum->sides; side < survey->frustum->sides + FRUSTUM_SIDES;
+         side++)
+        if (vector_dot(side->normal, crate.centre) + side->offset < -crate_reach(&crate, side->normal))
+            return 0;
+    return extent_excess(&one, survey->found);
+}
+
+static int add_receiver(struct walk *walk, size_t instance)
+{
+    const struct survey *survey = walk->data;
+    const struct crate crate = crate_of(survey->scenery, instance);
+    extent_add_visible(survey->found, &crate, survey->frustum);
+    return 0;
+}
+
 static int find_receivers(const struct scenery *scenery, double begin, double end, struct extent *extent,
                           struct work *work)
 {
-    struct frustum frustum = frustum_between(scenery->frame, begin, end);
-    int error = 0;
-    for (size_t i = 0; i < scenery->count && !error; i++) {
-        extent_add_visible(extent, &scenery->crates[i], &frustum);
-        error = i % CRATES_PER_YIELD == CRATES_PER_YIELD - 1 ? work_yield(work) : 0;
-    }
-    return error;
+    const struct frustum frustum = frustum_between(scenery->frame, begin, end);
+    struct survey survey = {scenery, extent, &frustum};
+    return view_walk(scenery->frame->whole, &(struct walk){score_receivers, add_receiver, .data = &survey},
+                     work);
 }
 
-int scenery_survey(struct scenery *scenery, struct work *work)
+int scenery_init(struct scenery *scenery, const struct frame *frame, struct budget *budget, struct work *work)
 {
-    const struct frame *frame = scenery->frame;
-    struct extent seen = extent_along((struct vector[]){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}});
-    int error = find_receivers(scenery, frame->near, frame->far, &seen, work);
+    const size_t first = view_first_loose(frame->whole), count = frame->whole->instance_count - first;
+    *scenery = (struct scenery){frame, budget_alloc_array(budget, count + 1, sizeof *scenery->crates)};
+    int error = scenery->crates ? 0 : -ENOMEM;
+    for (size_t i = 0; i < count && !error; i++) {
+        scenery->crates[i] = pack_instance(frame, first + i);
+        error = slice_yield(work, i);
+    }
+    /* Only depths are wanted. */
+    struct extent seen = extent_along((struct vector[]){{0, 0, 0}, {0, 0, 0}, {0, 0, 1}});
+    if (!error)
+        error = find_receivers(scenery, frame->near, frame->far, &seen, work);
     /* A wall that faces the eye still gets a slice with some thickness. */
     scenery->nearest = fmax(seen.low[2], frame->near) * (1 - 1e-6);
     scenery->furthest = seen.high[2] * (1 + 1e-6);
     return error;
+}
+
+void scenery_finish(struct scenery *scenery)
+{
+    budget_free(scenery->crates);
+}
+
+bool shadow_map_takes(const struct view *view, const struct instance *instance, const struct light *light)
+{
+    return instance->mesh->cluster_count && material_pass(instance->material, true) != PASS_NONE &&
+           (view->shadows == SHADOWS_MAP || volumes_leave_to_map(instance, light));
+}
+
+bool scenery_casts(const struct scenery *scenery, size_t instance)
+{
+    const struct view *view = scenery->frame->whole;
+    return instance == scenery->floor ? scenery->floor_casts
+                                      : shadow_map_takes(view, &view->instances[instance], scenery->light);
+}
+
+/* Whether the maps must be wide enough for a caster. */
+static bool is_fitted(const struct scenery *scenery, size_t instance)
+{
+    return instance != scenery->floor || scenery->floor_fitted;
+}
+
+/* The mesh is flat or a box, and so cannot shade itself. */
+static bool is_plain(const struct mesh *mesh)
+{
+    const float *centre = mesh->bounds.centre, *half = mesh->bounds.half;
+    if (half[0] == 0 || half[1] == 0 || half[2] == 0)
+        return true;
+    if (mesh->cluster_count != 1 || mesh->clusters[0].triangle_count != BOX_TRIANGLES)
+        return false;
+    for (int k = 0; k < 3; k++) {
+        const float *values = cluster_stream(&mesh->clusters[0], STREAM_POSITION + k);
+        for (int i = 0; i < mesh->clusters[0].vertex_count; i++)
+            if (fabsf(values[i] - centre[k]) < 0.999F * half[k])
+                return false;
+    }
+    return true;
 }
 
 /* Across the crate's thinnest arm, and as long as a quarter of that side's area. */
@@ -186,37 +307,86 @@ static struct vector broadside(const struct crate *crate)
     return widest;
 }
 
-int scenery_choose(struct scenery *scenery, const struct lamp *lamp, struct work *work)
+struct flooring {
+    struct scenery *scenery;
+    size_t widest;
+    double area;
+    struct vector centre, up;
+    double top;
+};
+
+static double score_floors(struct walk *walk, const struct bough *bough)
 {
-    struct crate *const end = scenery->crates + scenery->count, *floor = NULL;
-    double area = 0;
-    int error = 0;
-    for (struct crate *crate = scenery->crates; crate < end && !error; crate++) {
-        error = slice_yield(work, crate - scenery->crates);
-        crate->fitted = crate->casts;
-        if (crate->casts && crate->plain && vector_length(broadside(crate)) > area) {
-            area = vector_length(broadside(crate));
-            floor = crate;
-        }
+    const struct frame *frame = ((struct flooring *)walk->data)->scenery->frame;
+    return vector_dot(frame->axes[0], frame->axes[0]) * bough->girth * bough->girth / 4;
+}
+
+static int try_floor(struct walk *walk, size_t instance)
+{
+    struct flooring *flooring = walk->data;
+    const struct scenery *scenery = flooring->scenery;
+    const struct crate crate = crate_of(scenery, instance);
+    const double area = vector_length(broadside(&crate));
+    if ((area > flooring->area || (area > 0 && area == flooring->area && instance < flooring->widest)) &&
+        scenery_casts(scenery, instance) && is_plain(scenery->frame->whole->instances[instance].mesh)) {
+        flooring->widest = instance;
+        flooring->area = area;
+        walk->bar = area < INFINITY ? area : walk->bar;
     }
-    if (!floor || error)
-        return error;
-    struct vector light = vector_of_floats(lamp->from), up = vector_unit(broadside(floor));
-    double side = vector_dot(up, lamp->point ? vector_sub(light, floor->centre) : light);
-    double top = crate_reach(floor, up);
-    if (lamp->point && fabs(side) <= top)
+    return 0;
+}
+
+static bool reaches_beneath(const struct flooring *flooring, const struct crate *crate, double share)
+{
+    double height = vector_dot(vector_sub(crate->centre, flooring->centre), flooring->up) - flooring->top;
+    return !(height - crate_reach(crate, flooring->up) * share > -1e-7 * sqrt(flooring->area));
+}
+
+static double score_beneath(struct walk *walk, const struct bough *bough)
+{
+    const struct flooring *flooring = walk->data;
+    const struct scenery *scenery = flooring->scenery;
+    if (scenery->floor_casts && scenery->frame->view->shadows == SHADOWS_MAP &&
+        !(bough->traits & TRAIT_SHADOWLESS))
         return 0;
-    up = vector_scale(up, side < 0 ? -1 : 1);
-    floor->casts = floor->fitted = false;
-    for (struct crate *crate = scenery->crates; crate < end && !error; crate++) {
-        error = slice_yield(work, crate - scenery->crates);
-        double height = vector_dot(vector_sub(crate->centre, floor->centre), up) - top;
-        if (crate == floor || height - crate_reach(crate, up) * (1 - 1e-4) > -1e-7 * sqrt(area))
-            continue;
-        floor->casts = true;
-        floor->fitted |= !crate->fitted;
-    }
-    return error;
+    const struct crate crate = crate_of_bough(scenery, bough);
+    return reaches_beneath(flooring, &crate, 1);
+}
+
+static int look_beneath(struct walk *walk, size_t instance)
+{
+    const struct flooring *flooring = walk->data;
+    struct scenery *scenery = flooring->scenery;
+    const struct crate crate = crate_of(scenery, instance);
+    if (instance == scenery->floor || !reaches_beneath(flooring, &crate, 1 - 1e-4))
+        return 0;
+    scenery->floor_casts = true;
+    scenery->floor_fitted = !scenery_casts(scenery, instance);
+    walk->bar = scenery->floor_fitted ? INFINITY : 0;
+    return 0;
+}
+
+int scenery_choose(struct scenery *scenery, size_t light, struct work *work)
+{
+    const struct view *view = scenery->frame->whole;
+    const struct lamp *lamp = &scenery->frame->lamps[light];
+    scenery->light = &view->lights[light];
+    scenery->floor = SIZE_MAX;
+    struct flooring flooring = {scenery, SIZE_MAX};
+    int error = view_walk(view, &(struct walk){score_floors, try_floor, .data = &flooring}, work);
+    if (flooring.widest == SIZE_MAX || error)
+        return error;
+    const struct crate floor = crate_of(scenery, flooring.widest);
+    const struct vector from = vector_of_floats(lamp->from), up = vector_unit(broadside(&floor));
+    const double side = vector_dot(up, lamp->point ? vector_sub(from, floor.centre) : from);
+    flooring.centre = floor.centre;
+    flooring.top = crate_reach(&floor, up);
+    flooring.up = vector_scale(up, side < 0 ? -1 : 1);
+    if (lamp->point && fabs(side) <= flooring.top)
+        return 0;
+    scenery->floor = flooring.widest;
+    scenery->floor_casts = scenery->floor_fitted = false;
+    return view_walk(view, &(struct walk){score_beneath, look_beneath, .data = &flooring}, work);
 }
 
 /* The map stands upright in the world, so that a floor under a low light makes it wide and low. */
@@ -244,26 +414,44 @@ static void size_window(struct shadow_window *window, const struct view *view, i
     window->height = (int)fmin(height / window->texel + border, SIDE_LIMIT);
 }
 
-/* Across the light, where casters and receivers overlap; along it, the whole of those casters. */
+/* Across the light, where it overlaps the receivers; along it, all of it. False if it shades none. */
+static bool overlap(const struct crate *crate, const struct extent *receivers, struct extent *one)
+{
+    *one = extent_along(receivers->axes);
+    extent_add_crate(one, crate);
+    for (int k = 0; k < 2; k++) {
+        one->low[k] = fmax(one->low[k], receivers->low[k]);
+        one->high[k] = fmin(one->high[k], receivers->high[k]);
+    }
+    return one->low[0] < one->high[0] && one->low[1] < one->high[1] && one->low[2] < receivers->high[2];
+}
+
+static double score_casters(struct walk *walk, const struct bough *bough)
+{
+    const struct survey *survey = walk->data;
+    const struct crate crate = crate_of_bough(survey->scenery, bough);
+    struct extent one;
+    return overlap(&crate, survey->receivers, &one) ? extent_excess(&one, survey->found) : 0;
+}
+
+static int add_caster(struct walk *walk, size_t instance)
+{
+    const struct survey *survey = walk->data;
+    if (!scenery_casts(survey->scenery, instance))
+        return 0;
+    const struct crate crate = crate_of(survey->scenery, instance);
+    struct extent one;
+    if (overlap(&crate, survey->receivers, &one))
+        for (int k = is_fitted(survey->scenery, instance) ? 0 : 2; k < 3; k++)
+            extent_widen(survey->found, k, one.low[k], one.high[k]);
+    return 0;
+}
+
 static int find_casters(const struct scenery *scenery, const struct extent *receivers, struct extent *casters,
                         struct work *work)
 {
-    int error = 0;
-    for (size_t i = 0; i < scenery->count && !error; i++) {
-        error = slice_yield(work, i);
-        if (!scenery->crates[i].casts)
-            continue;
-        struct extent one = extent_along(receivers->axes);
-        extent_add_crate(&one, &scenery->crates[i]);
-        for (int k = 0; k < 2; k++) {
-            one.low[k] = fmax(one.low[k], receivers->low[k]);
-            one.high[k] = fmin(one.high[k], receivers->high[k]);
-        }
-        if (one.low[0] < one.high[0] && one.low[1] < one.high[1] && one.low[2] < receivers->high[2])
-            for (int k = scenery->crates[i].fitted ? 0 : 2; k < 3; k++)
-                extent_widen(casters, k, one.low[k], one.high[k]);
-    }
-    return error;
+    struct survey survey = {scenery, casters, .receivers = receivers};
+    return view_walk(scenery->frame->whole, &(struct walk){score_casters, add_caster, .data = &survey}, work);
 }
 
 /* The mean of the uniform and the logarithmic split. */
@@ -323,40 +511,81 @@ static int fit_directional(const struct scenery *scenery, const struct lamp *lam
     return used;
 }
 
+/* What a spot's map must hold: depths along its axis, and tangents across it. */
+struct beam {
+    double half[2], near, far;
+};
+
+struct spotting {
+    const struct scenery *scenery;
+    struct vector axes[3], eye;
+    double cone;
+    struct beam beam;
+};
+
+/* False if the crate lies outside the cone. */
+static bool beam_around(const struct spotting *spotting, struct crate crate, struct beam *beam)
+{
+    crate.centre = vector_sub(crate.centre, spotting->eye);
+    struct extent box = extent_along(spotting->axes);
+    extent_add_crate(&box, &crate);
+    const double cone = spotting->cone, edge = box.high[2] * cone;
+    if (!(box.high[2] > 0) || fmax(box.low[0], box.low[1]) > edge || fmin(box.high[0], box.high[1]) < -edge)
+        return false;
+    *beam = (struct beam){.near = fmax(box.low[2], 0), .far = box.high[2]};
+    for (int k = 0; k < 2; k++)
+        beam->half[k] = box.low[2] > 0 ? fmin(fmax(-box.low[k], box.high[k]) / box.low[2], cone) : cone;
+    return true;
+}
+
+static double score_beam(struct walk *walk, const struct bough *bough)
+{
+    const struct spotting *spotting = walk->data;
+    const struct beam *beam = &spotting->beam;
+    struct beam one;
+    const bool widens = beam_around(spotting, crate_of_bough(spotting->scenery, bough), &one) &&
+                        (one.near < beam->near || one.far > beam->far || one.half[0] > beam->half[0] ||
+                         one.half[1] > beam->half[1]);
+    return widens ? one.far : 0;
+}
+
+static int widen_beam(struct walk *walk, size_t instance)
+{
+    struct spotting *spotting = walk->data;
+    struct beam *beam = &spotting->beam, one;
+    if (!scenery_casts(spotting->scenery, instance) ||
+        !beam_around(spotting, crate_of(spotting->scenery, instance), &one))
+        return 0;
+    beam->near = fmin(beam->near, one.near);
+    beam->far = fmax(beam->far, one.far);
+    for (int k = 0; k < 2 && is_fitted(spotting->scenery, instance); k++)
+        beam->half[k] = fmax(beam->half[k], one.half[k]);
+    return 0;
+}
+
 /* The map looks along the spot's axis, and is narrowed from its cone to the casters. */
 static int fit_spot(const struct scenery *scenery, const struct light *light, const struct lamp *lamp,
                     struct work *work, struct shadow_window *window)
 {
-    struct vector axes[3], eye = vector_of_floats(lamp->from);
-    find_axes(scenery->frame, vector_unit(vector_scale(vector_of_floats(lamp->axis), -1)), axes);
-    double cone = tan(fmin(light->outer_angle, CONE_LIMIT) * M_PI / 180);
-    double half[2] = {0, 0}, near = INFINITY, far = 0;
-    for (size_t i = 0; i < scenery->count; i++) {
-        int error = slice_yield(work, i);
-        if (error)
-            return error;
-        struct crate crate = scenery->crates[i];
-        crate.centre = vector_sub(crate.centre, eye);
-        struct extent box = extent_along(axes);
-        extent_add_crate(&box, &crate);
-        double edge = box.high[2] * cone;
-        if (!crate.casts || !(box.high[2] > 0) || fmax(box.low[0], box.low[1]) > edge ||
-            fmin(box.high[0], box.high[1]) < -edge)
-            continue;
-        near = fmin(near, box.low[2]);
-        far = fmax(far, box.high[2]);
-        for (int k = 0; k < 2 && crate.fitted; k++)
-            half[k] = fmax(half[k], box.low[2] > 0 ? fmax(-box.low[k], box.high[k]) / box.low[2] : cone);
-    }
+    struct spotting spotting = {.scenery = scenery,
+                                .eye = vector_of_floats(lamp->from),
+                                .cone = tan(fmin(light->outer_angle, CONE_LIMIT) * M_PI / 180),
+                                .beam.near = INFINITY};
+    find_axes(scenery->frame, vector_unit(vector_scale(vector_of_floats(lamp->axis), -1)), spotting.axes);
+    int error =
+        view_walk(scenery->frame->whole, &(struct walk){score_beam, widen_beam, .data = &spotting}, work);
+    if (error)
+        return error;
+    const double *half = spotting.beam.half, near = spotting.beam.near, far = spotting.beam.far;
     if (!(half[0] > 0 && far < 1e30))
         return 0;
     *window = (struct shadow_window){.end = INFINITY,
-                                     .eye = eye,
-                                     .ahead = axes[2],
-                                     .down = axes[1],
+                                     .eye = spotting.eye,
+                                     .ahead = spotting.axes[2],
+                                     .down = spotting.axes[1],
                                      .near = fmax(near * 0.9, far * 1e-5),
                                      .far = far * 1.1};
-    size_window(window, scenery->frame->view, 1, 2 * fmin(half[0], cone), 2 * fmin(half[1], cone), 1e-5);
+    size_window(window, scenery->frame->view, 1, 2 * half[0], 2 * half[1], 1e-5);
     return 1;
 }
 

@@ -1,14 +1,15 @@
 #include "mesh/toll.h"
 
 #include "base/excess.h"
+#include "mesh/canopy.h"
 #include "mesh/pass.h"
 #include "mesh/slices.h"
 #include "mesh/stroke.h"
 
 bool toll_is_due(const struct view *view, size_t view_count)
 {
-    uint64_t clusters = 0;
-    for (size_t i = 0; i < view->instance_count; i++)
+    uint64_t clusters = view->canopy ? (uint64_t)canopy_root(view->canopy)->weight : 0;
+    for (size_t i = view_first_loose(view); i < view->instance_count; i++)
         clusters += view->instances[i].mesh->cluster_count;
     return clusters * CLUSTER_TRIANGLES * view_count > LIMIT_VIEW_TRIANGLES;
 }

@@ -4,6 +4,7 @@
 
 #include "base/regions.h"
 #include "base/shelf.h"
+#include "mesh/cull.h"
 #include "mesh/lines.h"
 #include "mesh/raster.h"
 #include "mesh/shadows.h"
@@ -66,7 +67,7 @@ static int draw_bins(struct rendering *job, const struct frame *frame, struct bu
 
 static int pay_toll(struct frame *frame, uint64_t *triangles, struct budget *budget, struct work *work)
 {
-    const struct view *view = frame->view;
+    const struct view *view = frame->shadowed ? frame->whole : frame->view;
     if (!toll_is_due(view, 1 + (frame->shadowed ? view->light_count * CASCADE_LIMIT : 0)))
         return 0;
     int error = toll_triangles(frame, triangles, work);
@@ -77,14 +78,18 @@ static int render(const struct view *view, enum isa isa, struct budget *budget, 
                   struct sheet **sheet)
 {
     struct frame frame;
-    int error = frame_make_mips(view, work);
-    if (!error)
-        error = frame_init(&frame, view, budget);
+    int error = frame_init(&frame, view, budget);
     if (error)
         return error;
     struct rendering job = {.kernels = ISA_SELECT(isa, raster_kernels)};
     uint64_t triangles = 0;
-    error = pay_toll(&frame, &triangles, budget, work);
+    struct selection seen = {0};
+    error = selection_cull(&seen, &frame, isa, budget, work);
+    frame.view = &seen.view;
+    if (!error)
+        error = frame_make_mips(frame.view, work);
+    if (!error)
+        error = pay_toll(&frame, &triangles, budget, work);
     if (!error)
         error = volumes_init(&frame, triangles, budget, work);
     if (!error)
@@ -112,6 +117,7 @@ static int render(const struct view *view, enum isa isa, struct budget *budget, 
     shadows_finish(&frame);
     volumes_finish(&frame);
     frame_finish(&frame);
+    selection_finish(&seen);
     if (error)
         sheet_unref(job.sheet);
     else

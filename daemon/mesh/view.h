@@ -104,12 +104,14 @@ struct view {
     float shadow_softness; /* the filter's radius in texels; 1 is 3x3 */
 
     bool exhaustive; /* nothing is culled before it is drawn, which must not change a pixel */
+    bool crowded;    /* hidden instances may be left out, so ties within a mesh go to the earlier cluster */
 
     struct camera camera;
     const struct light *lights;
     size_t light_count;
     const struct instance *instances; /* at equal depth the earlier one shows */
     size_t instance_count;
+    const struct canopy *canopy; /* or NULL. With one, some instances are gaps: use view_walk. */
 };
 
 /* Whether the rasterizer draws a light's shadows. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/excess.h"
+#include "mesh/cull.h"
 #include "mesh/hull.h"
 #include "mesh/pass.h"
 #include "mesh/slices.h"
@@ -23,24 +24,35 @@ bool volumes_leave_to_map(const struct instance *instance, const struct light *l
            (instance->mesh->colored || (image && !image->opaque));
 }
 
-static int list_casters(struct volumes *volumes, const struct frame *frame, struct budget *budget,
+static bool may_shade(void *data, const struct bough *bough)
+{
+    const struct frame *frame = data;
+    struct placement box;
+    frame_place_box(frame, bough->low, bough->high, &box);
+    for (size_t i = 0; i < frame->view->light_count; i++)
+        if (view_shades(frame->view, &frame->view->lights[i]) &&
+            frame_sees_box(frame, &box, 0, &frame->lamps[i]))
+            return true;
+    return false;
+}
+
+static bool is_caster(void *data, size_t instance)
+{
+    return casts(&((const struct frame *)data)->whole->instances[instance]);
+}
+
+static int list_casters(struct volumes *volumes, struct frame *frame, struct budget *budget,
                         struct work *work)
 {
-    const struct view *view = frame->view;
-    volumes->casters = budget_alloc_array(budget, view->instance_count, sizeof *volumes->casters);
-    volumes->view = *view;
-    volumes->view.instances = volumes->casters;
-    volumes->view.instance_count = 0;
+    struct selection casters = {0};
+    int error =
+        selection_sift(&casters, frame->whole, &(struct sieve){may_shade, is_caster, frame}, budget, work);
+    volumes->casters = casters.instances;
+    volumes->view = casters.view;
     volumes->frame = *frame;
     volumes->frame.view = &volumes->view;
     volumes->frame.depth_only = true;
     volumes->frame.far = INFINITY;
-    int error = volumes->casters ? 0 : -ENOMEM;
-    for (size_t i = 0; i < view->instance_count && !error; i++) {
-        if (casts(&view->instances[i]))
-            volumes->casters[volumes->view.instance_count++] = view->instances[i];
-        error = slice_yield(work, i);
-    }
     return error;
 }
 

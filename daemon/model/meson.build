@@ -22,7 +22,7 @@ model_dep = declare_dependency(
     'scene.c',
     'scene_bodies.c',
     'scene_camera.c',
-    'scene_flat.c',
+    'lineage.c', 'stage.c', 'scene_flat.c',
     'scene_geometry.c',
     'scene_ground.c',
     'scene_map.c',

@@ -122,6 +122,17 @@ void motion_set_weights(struct motion *motion, struct scene_array *weights)
     motion->weights = weights;
 }
 
+bool motion_moves(const struct motion *motion)
+{
+    if (!motion)
+        return false;
+    bool glides = false;
+    for (int i = 0; i < GLIDE_COUNT; i++)
+        glides |= motion->glides[i].active;
+    return glides || motion->playback.spin != 0 || motion->weights || motion->track_count ||
+           motion->joint_count;
+}
+
 void scene_motion_copy(struct scene_motion *copy, const struct scene_motion *notes)
 {
     copy->any = notes->any;

@@ -39,6 +39,9 @@ struct motion {
 struct motion *motion_ref(struct motion *motion);
 void motion_unref(struct motion *motion);
 
+/* Whether it could change its node's place or a mesh's shape. Accepts NULL. */
+bool motion_moves(const struct motion *motion);
+
 /* Makes *motion, which may be NULL, the caller's alone, and gives it. NULL if memory is refused. */
 struct motion *motion_edit(struct motion **motion, struct budget *budget);
 

@@ -61,6 +61,21 @@ static int add_siblings(struct pose *pose, const struct scene_object *object, st
     return error;
 }
 
+static int add_listed(struct pose *pose, const struct scene_object *const *objects, size_t count,
+                      struct work *work)
+{
+    int error = 0;
+    for (size_t i = 0; i < count && !error; i++) {
+        struct posed *node = add_node(pose, objects[i], (struct posed *)pose_find(pose, objects[i]->parent));
+        for (struct posed *above = node; above; above = above->parent)
+            above->end = node + 1;
+        error = pose_yield(work, i);
+        if (!error && node->visible)
+            error = scene_node_geometry(pose->scene, &objects[i]->node, work, &node->geometry);
+    }
+    return error;
+}
+
 static void note_placement(struct posed *node)
 {
     const struct posed *parent = node->parent;
@@ -198,15 +213,16 @@ int pose_evaluate(struct pose *pose, struct moment moment, struct work *work)
     return error ? error : pose_deform(pose, moment, work);
 }
 
-static int prepare(struct pose *pose, bool measured, struct work *work)
+static int prepare(struct pose *pose, const struct scene_object *const *part, size_t count, bool measured,
+                   struct work *work)
 {
-    size_t count = scene_node_count(pose->scene);
     pose->slot_count = 2 * count + 1;
     pose->nodes = budget_alloc_array(pose->budget, count, sizeof *pose->nodes);
     pose->slots = budget_zalloc(pose->budget, pose->slot_count, sizeof *pose->slots);
     if (!pose->nodes || !pose->slots)
         return -ENOMEM;
-    int error = add_siblings(pose, scene_first(pose->scene), NULL, work);
+    int error = pose->partial ? add_listed(pose, part, count, work)
+                              : add_siblings(pose, scene_first(pose->scene), NULL, work);
     if (!error)
         error = pose_choose_clips(pose, work);
     if (!error)
@@ -221,7 +237,8 @@ static int evaluate_now(struct pose *pose, struct work *work)
     return pose_evaluate(pose, (struct moment){MOMENT_CLOCK, (double)pose->time / NS_PER_S}, work);
 }
 
-int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose)
+static int create(struct scene *scene, const struct scene_object *const *part, size_t count, int64_t time,
+                  bool measured, struct work *work, struct pose **pose)
 {
     *pose = NULL;
     if (!scene_motion(scene)->any)
@@ -230,7 +247,8 @@ int pose_create(struct scene *scene, int64_t time, bool measured, struct work *w
     if (!made)
         return -ENOMEM;
     *made = (struct pose){.scene = scene, .budget = scene_budget(scene), .time = time, .until = NEVER};
-    int error = prepare(made, measured, work);
+    made->partial = part;
+    int error = prepare(made, part, count, measured, work);
     if (!error)
         error = evaluate_now(made, work);
     if (error)
@@ -238,6 +256,19 @@ int pose_create(struct scene *scene, int64_t time, bool measured, struct work *w
     else
         *pose = made;
     return error;
+}
+
+int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose)
+{
+    return create(scene, NULL, scene_node_count(scene), time, measured, work, pose);
+}
+
+int pose_create_part(struct scene *scene, const struct scene_object *const *nodes, size_t count, int64_t time,
+                     bool measured, struct work *work, struct pose **pose)
+{
+    *pose = NULL;
+    int error = count ? create(scene, nodes, count, time, measured, work, pose) : 0;
+    return error == -EAGAIN ? pose_create(scene, time, measured, work, pose) : error;
 }
 
 void pose_destroy(struct pose *pose, struct work *work)

@@ -10,6 +10,12 @@ struct pose;
  * pose_reach. 0, -ENOMEM or the error of work_yield.
  */
 int pose_create(struct scene *scene, int64_t time, bool measured, struct work *work, struct pose **pose);
+/*
+ * The same for only some nodes, in the order of scene_next: all that move, their joints, and the nodes above
+ * those. It takes in the others too if they have yet to be measured.
+ */
+int pose_create_part(struct scene *scene, const struct scene_object *const *nodes, size_t count, int64_t time,
+                     bool measured, struct work *work, struct pose **pose);
 /* Both may be NULL. */
 void pose_destroy(struct pose *pose, struct work *work);
 

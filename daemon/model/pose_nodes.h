@@ -40,7 +40,8 @@ struct pose {
     const struct discs *envelope;
     unsigned shown; /* the POSED_ flags of all that shows */
     int64_t time, until, rest;
-    uint64_t moves;          /* as counted against LIMIT_POSE_VERTICES */
+    uint64_t moves; /* as counted against LIMIT_POSE_VERTICES */
+    bool partial;
     bool has_glides, glided; /* whether there are any, and whether they are applied */
 };
 
@@ -72,7 +73,8 @@ int pose_deform(struct pose *pose, struct moment moment, struct work *work);
 /* Refuses skins and morph targets that are too much to do or to hold, before any is begun. */
 int pose_check_deformation(struct pose *pose, struct work *work);
 
-/* pose_survey.c: these set the centres and the envelope, and may leave the pose at any moment. */
+/* pose_survey.c: these set the centres and the envelope, and may leave the pose at any moment. The second
+ * gives -EAGAIN if a partial pose won't do. */
 int pose_find_centres(struct pose *pose, struct work *work);
 int pose_find_envelope(struct pose *pose, struct work *work);
 

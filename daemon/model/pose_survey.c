@@ -319,6 +319,8 @@ int pose_find_envelope(struct pose *pose, struct work *work)
     pose->envelope = atomic_load(&scene_motion(pose->scene)->surveys[SURVEY_ENVELOPE]);
     if (pose->envelope || !moves)
         return 0;
+    if (pose->partial)
+        return -EAGAIN;
 
     struct hull hull = {.discs = discs_create(pose->budget, DIRECTIONS),
                         .covered = shown <= MAX_COVERED_NODES};

@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-/* Who may change it is told in scene.h. */
 #include "model/body.h"
+#include "model/lineage.h"
 
+/* Who may change it is told in scene.h. */
 struct scene {
     atomic_size_t refs;
     struct stamp stamp;
@@ -14,6 +15,7 @@ struct scene {
     struct scene_object root; /* only its links to children are used */
     size_t counts[SCENE_KIND_COUNT];
     struct scene_motion motion;
+    struct lineage *lineage; /* referenced */
 };
 
 static const struct scene_settings default_settings = {
@@ -103,20 +105,30 @@ static struct scene_object *object_create(struct budget *budget, enum scene_kind
     return object;
 }
 
-struct scene *scene_create(struct budget *budget)
+/* Takes over a reference to the lineage. */
+static struct scene *create_in(struct lineage *lineage, struct budget *budget)
 {
     struct scene *scene = budget_zalloc(budget, 1, sizeof(*scene));
-    if (!scene)
+    if (!scene) {
+        lineage_unref(lineage);
         return NULL;
+    }
+    scene->lineage = lineage;
     atomic_init(&scene->refs, 1);
     scene->settings = default_settings;
     scene->map = (struct scene_map){.type = &object_type, .budget = budget};
     return scene;
 }
 
+struct scene *scene_create(struct budget *budget)
+{
+    struct lineage *lineage = lineage_create(budget);
+    return lineage ? create_in(lineage, budget) : NULL;
+}
+
 struct scene *scene_copy(const struct scene *scene)
 {
-    struct scene *copy = scene_create(scene->map.budget);
+    struct scene *copy = create_in(lineage_ref(scene->lineage), scene->map.budget);
     if (!copy)
         return NULL;
     copy->settings = scene->settings;
@@ -148,6 +160,7 @@ void scene_unref(struct scene *scene)
 {
     if (!scene || atomic_fetch_sub(&scene->refs, 1) > 1)
         return;
+    lineage_unref(scene->lineage);
     scene_map_finish(&scene->map);
     scene_motion_forget(&scene->motion);
     budget_free(scene);
@@ -183,6 +196,16 @@ void scene_each_with_motion(const struct scene *scene,
 struct stamp *scene_stamp(struct scene *scene)
 {
     return &scene->stamp;
+}
+
+const struct scene_map *scene_objects(const struct scene *scene)
+{
+    return &scene->map;
+}
+
+struct lineage *scene_lineage(const struct scene *scene)
+{
+    return scene->lineage;
 }
 
 size_t scene_count(const struct scene *scene, enum scene_kind kind)
@@ -243,6 +266,7 @@ static int attach(struct scene *scene, struct scene_object *object, const struct
     struct scene_object *last = parent ? edit_key(scene, parent->last_child) : NULL;
     if (!last)
         return -ENOMEM;
+    object->arrival = lineage_serial(scene->lineage);
     object->parent = parent_key;
     object->previous = parent->last_child;
     object->next = NULL;

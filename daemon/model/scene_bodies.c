@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "mesh/canopy.h"
+#include "mesh/frame.h"
 #include "model/body.h"
 
 struct piece {
@@ -61,35 +63,64 @@ static int show(struct scene_flat *flat, const struct instance *instance, const 
 /* The pieces come after the first `kept` instances. */
 static int append_pieces(struct scene_flat *flat, size_t kept)
 {
-    struct budget *budget = scene_budget(flat->scene);
     size_t count = kept + flat->piece_count;
-    if (budget_reserve(budget, &flat->instances, &(size_t){kept}, count, sizeof *flat->instances) ||
-        budget_reserve(budget, &flat->origins, &(size_t){kept}, count, sizeof *flat->origins))
+    if (scene_flat_reserve(flat, count))
         return -ENOMEM;
     for (size_t i = 0; i < flat->piece_count; i++) {
         flat->instances[kept + i] = flat->pieces[i].instance;
         flat->origins[kept + i] = (struct scene_origin){flat->pieces[i].node};
     }
-    flat->view.instances = flat->instances;
     flat->view.instance_count = count;
     return 0;
 }
 
+/*
+ * The margin is for wide lines and soft shadows. Maps are fitted to the pieces, so where there may be any,
+ * the same bodies are left out of an exhaustive view.
+ */
+static bool may_matter(const struct frame *frame, size_t index)
+{
+    const struct view *view = frame->view;
+    const struct bough bough = bough_of(view->instances, index);
+    const double margin = bough.line_width + max_int(view->width, view->height) / 4.0;
+    struct placement box;
+    frame_place_box(frame, bough.low, bough.high, &box);
+    bool matters = (view->exhaustive && !frame->shadowed) || frame_sees_box(frame, &box, margin, NULL);
+    for (size_t i = 0; i < view->light_count && !matters; i++)
+        matters =
+            view_shades(view, &view->lights[i]) && frame_sees_box(frame, &box, margin, &frame->lamps[i]);
+    return matters;
+}
+
+/* Particles stray from their box, and cull themselves. The frame is made when it is first needed. */
+static int consider(struct scene_flat *flat, size_t index, struct frame *frame)
+{
+    const struct scene_object *node = flat->origins[index].node;
+    if (node->node.body->type->kind != BODY_PARTICLES && !flat->whole) {
+        flat->view.crowded = true;
+        int error = frame->view ? 0 : frame_init(frame, &flat->view, scene_budget(flat->scene));
+        if (error || !may_matter(frame, index))
+            return error ? error : scene_flat_step(flat);
+    }
+    return show(flat, &flat->instances[index], node);
+}
+
 int scene_bodies_show(struct scene_flat *flat)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < flat->view.instance_count; i++) {
+    struct frame frame = {0};
+    size_t kept = view_first_loose(&flat->view);
+    int error = 0;
+    for (size_t i = kept; i < flat->view.instance_count && !error; i++) {
         const struct scene_object *node = flat->origins[i].node;
         if (node && node->node.body) {
-            int error = show(flat, &flat->instances[i], node);
-            if (error)
-                return error;
+            error = consider(flat, i, &frame);
         } else if (kept++ < i) {
             flat->instances[kept - 1] = flat->instances[i];
             flat->origins[kept - 1] = flat->origins[i];
         }
     }
-    return append_pieces(flat, kept);
+    frame_finish(&frame);
+    return error ? error : append_pieces(flat, kept);
 }
 
 void scene_bodies_finish(struct scene_flat *flat)

@@ -5,10 +5,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/affine.h"
+#include "model/lineage.h"
 #include "model/pose.h"
 #include "model/scene_bodies.h"
 #include "model/scene_ground.h"
 #include "model/scene_reach.h"
+#include "model/stage.h"
 
 enum {
     OBJECTS_PER_YIELD = 256,
@@ -30,12 +33,6 @@ static const float environment_beside_rig = 0.7F, rig_beside_environment = 0.55F
 static const float studio_blur = 1.0F / 128;
 /* The size of the key light, in degrees, that makes a traced shadow there about as soft. */
 static const double studio_radius = 5;
-
-/* What a node hands down to its children. */
-struct placement {
-    double transform[3][4];
-    const struct scene_material *material; /* for its parts; may be NULL */
-};
 
 int scene_flat_step(struct scene_flat *flat)
 {
@@ -78,28 +75,57 @@ void scene_node_transform(const struct scene_node *node, double local[3][4])
 /* False if nested scales have multiplied to more than the rasterizer's numbers can hold. */
 static bool place(const double parent[3][4], const struct scene_node *node, double world[3][4])
 {
-    double local[3][4];
-    scene_node_transform(node, local);
-    for (int row = 0; row < 3; row++) {
-#pragma GCC unroll 4
-        for (int column = 0; column < 4; column++) {
-            double sum = column == 3 ? parent[row][3] : 0;
-#pragma GCC unroll 3
-            for (int i = 0; i < 3; i++)
-                sum += parent[row][i] * local[i][column];
-            if (!(fabs(sum) <= FLT_MAX))
-                return false;
-            world[row][column] = sum;
-        }
-    }
-    return true;
+    scene_node_transform(node, world);
+    if (parent)
+        affine_multiply(parent, world, world);
+    bool fits = true;
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            fits &= fabs(world[row][column]) <= FLT_MAX;
+    return fits;
 }
 
-/* Where alpha= is left to the scene, the mesh has a say in it. NULL if memory is refused. */
-static const struct material *material_for(struct scene_flat *flat, const struct scene_material *material,
-                                           const struct scene_geometry *geometry)
+int scene_flat_place(struct scene_flat *flat, const struct scene_object *object, const double above[3][4],
+                     const struct scene_material *inherited, const struct pose *pose, struct placing *placing)
 {
-    if (!geometry || !geometry->translucent || material->given & SCENE_GIVEN_ALPHA)
+    const struct scene_node *node = &object->node;
+    placing->mesh = NULL;
+    int error = node->visible ? scene_node_geometry(flat->scene, node, flat->work, &placing->geometry) : 0;
+    placing->shown = node->visible && !error &&
+                     (pose ? pose_transform(pose, object->entry.key, placing->transform)
+                           : place(above, node, placing->transform));
+    if (!placing->shown)
+        return error;
+    placing->mesh = pose_mesh(pose, object->entry.key);
+    if (!placing->mesh && placing->geometry)
+        placing->mesh = placing->geometry->mesh;
+    placing->own_material = scene_get(flat->scene, node->material);
+    placing->material = node->is_part ? inherited : NULL;
+    if (placing->own_material && !placing->material)
+        placing->material = &placing->own_material->material;
+    return 0;
+}
+
+int scene_flat_reserve(struct scene_flat *flat, size_t count)
+{
+    struct budget *budget = scene_budget(flat->scene);
+    if (count <= flat->capacity)
+        return 0;
+    int error =
+        budget_reserve(budget, &flat->instances, &(size_t){flat->capacity}, count, sizeof *flat->instances);
+    flat->view.instances = flat->instances;
+    if (error || (error = budget_reserve(budget, &flat->origins, &(size_t){flat->capacity}, count,
+                                         sizeof *flat->origins)))
+        return error;
+    flat->capacity = count;
+    return 0;
+}
+
+/* NULL if memory is refused. */
+static const struct material *material_for(struct scene_flat *flat, const struct placing *placing)
+{
+    const struct scene_material *material = placing->material ? placing->material : &scene_default_material;
+    if (!scene_flat_blends(material, placing->geometry))
         return &material->resolved;
     if (!flat->blended)
         flat->blended = budget_alloc_array(scene_budget(flat->scene), scene_node_count(flat->scene),
@@ -112,19 +138,17 @@ static const struct material *material_for(struct scene_flat *flat, const struct
     return variant;
 }
 
-static int add_instance(struct scene_flat *flat, struct scene_origin origin, const struct mesh *mesh,
-                        const struct placement *placement)
+static int add_instance(struct scene_flat *flat, const struct scene_object *object,
+                        const struct placing *placing)
 {
-    const struct material *material = material_for(
-        flat, placement->material ? placement->material : &scene_default_material, origin.geometry);
+    const struct material *material = material_for(flat, placing);
     if (!material)
         return -ENOMEM;
-    if (origin.geometry && origin.geometry->mesh != mesh)
-        origin.geometry = NULL;
-    flat->origins[flat->view.instance_count] = origin;
+    flat->origins[flat->view.instance_count] = placing_origin(placing, object);
     struct instance *instance = &flat->instances[flat->view.instance_count++];
-    *instance = (struct instance){.mesh = mesh, .material = material};
-    memcpy(instance->transform, placement->transform, sizeof(instance->transform));
+    instance->mesh = placing->mesh;
+    instance->material = material;
+    memcpy(instance->transform, placing->transform, sizeof(instance->transform));
     return 0;
 }
 
@@ -145,34 +169,23 @@ static void add_light(struct scene_flat *flat, const struct scene_light *source)
     scene_light_direction(source, light->direction);
 }
 
+/* The parent is NULL at the root. */
 static int add_siblings(struct scene_flat *flat, const struct scene_object *object,
-                        const struct placement *parent);
+                        const struct placing *parent);
 
-static int add_node(struct scene_flat *flat, const struct scene_object *object,
-                    const struct placement *parent)
+static int add_node(struct scene_flat *flat, const struct scene_object *object, const struct placing *parent)
 {
-    const struct scene_node *node = &object->node;
-    if (!node->visible)
-        return 0;
-    struct scene_geometry *geometry;
-    int error = scene_node_geometry(flat->scene, node, flat->work, &geometry);
-    struct placement placement = {.material = node->is_part ? parent->material : NULL};
-    if (error < 0 || !(flat->pose ? pose_transform(flat->pose, object->entry.key, placement.transform)
-                                  : place(parent->transform, node, placement.transform)))
+    struct placing placing;
+    int error = scene_flat_place(flat, object, parent ? parent->transform : NULL,
+                                 parent ? parent->material : NULL, flat->pose, &placing);
+    if (!placing.shown || (placing.mesh && (error = add_instance(flat, object, &placing))))
         return error;
-    const struct mesh *mesh = pose_mesh(flat->pose, object->entry.key);
-    if (!mesh && geometry)
-        mesh = geometry->mesh;
-    const struct scene_object *material = scene_get(flat->scene, node->material);
-    if (material && !placement.material)
-        placement.material = &material->material;
-    if (mesh)
-        error = add_instance(flat, (struct scene_origin){object, geometry}, mesh, &placement);
-    return error < 0 ? error : add_siblings(flat, scene_get(flat->scene, object->first_child), &placement);
+    return object->first_child ? add_siblings(flat, scene_get(flat->scene, object->first_child), &placing)
+                               : 0;
 }
 
 static int add_siblings(struct scene_flat *flat, const struct scene_object *object,
-                        const struct placement *parent)
+                        const struct placing *parent)
 {
     int error = 0;
     for (; object && !error; object = scene_get(flat->scene, object->next)) {
@@ -186,12 +199,55 @@ static int add_siblings(struct scene_flat *flat, const struct scene_object *obje
     return error;
 }
 
+/* A body's outline comes after the stage's instances. */
+static int add_extra(struct scene_flat *flat, size_t index)
+{
+    const struct slot *slot = &flat->stage->slots[index];
+    if (!slot->shown)
+        return 0;
+    if (slot->object->entry.key->kind == SCENE_LIGHT) {
+        add_light(flat, &slot->object->light);
+        return 0;
+    }
+    struct placing placing = {.material = slot->material};
+    int error = scene_node_geometry(flat->scene, &slot->object->node, flat->work, &placing.geometry);
+    if (error || !placing.geometry)
+        return error;
+    placing.mesh = placing.geometry->mesh;
+    memcpy(placing.transform, flat->instances[index].transform, sizeof placing.transform);
+    return add_instance(flat, slot->object, &placing);
+}
+
+/* Leaves room for the ground. */
 static int add_objects(struct scene_flat *flat)
 {
-    const struct placement root = {.transform = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    struct stage *stage = flat->stage;
     flat->view.instance_count = flat->view.light_count = flat->blended_count = 0;
     flat->covered = false;
-    return add_siblings(flat, scene_first(flat->scene), &root);
+    int error = scene_flat_reserve(
+        flat, 1 + (stage ? stage->count + stage->extras.count : scene_node_count(flat->scene)));
+    if (error || !stage)
+        return error ? error : add_siblings(flat, scene_first(flat->scene), NULL);
+    error = stage_pose(stage, flat);
+    flat->view.canopy = &stage->canopy;
+    flat->view.instance_count = stage->count;
+    for (size_t i = 0; i < stage->extras.count && !error; i++)
+        if (!(error = add_extra(flat, stage->extras.items[i])))
+            error = scene_flat_step(flat);
+    return error;
+}
+
+/* The instances that are not gaps. */
+static size_t shown_count(const struct scene_flat *flat)
+{
+    return flat->view.instance_count - (flat->stage ? flat->stage->count - flat->stage->shown : 0);
+}
+
+static int build_cover(struct walk *walk, size_t instance)
+{
+    struct scene_flat *flat = walk->data;
+    return scene_geometry_build_cover(flat->origins[instance].geometry, scene_budget(flat->scene),
+                                      flat->work);
 }
 
 static int aim_camera(struct scene_flat *flat, const struct scene_extent *extent, struct scene_axes *axes)
@@ -200,13 +256,11 @@ static int aim_camera(struct scene_flat *flat, const struct scene_extent *extent
     const struct scene_camera wanted = camera_at(&settings->camera, &settings->glides, flat->moment.time);
     struct view *view = &flat->view;
     flat->covered =
-        !wanted.has_eye && !pose_is_measured(flat->pose) && view->instance_count <= MAX_COVERED_INSTANCES;
-    for (size_t i = 0; flat->covered && i < view->instance_count; i++) {
-        int error =
-            scene_geometry_build_cover(flat->origins[i].geometry, scene_budget(flat->scene), flat->work);
-        if (error < 0)
-            return error;
-    }
+        !wanted.has_eye && !pose_is_measured(flat->pose) && shown_count(flat) <= MAX_COVERED_INSTANCES;
+    int error =
+        flat->covered ? view_walk(view, &(struct walk){.visit = build_cover, .data = flat}, flat->work) : 0;
+    if (error)
+        return error;
     double aspect = (double)max_int(view->width, 1) / max_int(view->height, 1);
     scene_camera_aim(&wanted, extent, aspect, &view->camera, axes);
     flat->moment.elevation = scene_camera_turn(&wanted, flat->moment.turn, &view->camera, axes);
@@ -215,7 +269,9 @@ static int aim_camera(struct scene_flat *flat, const struct scene_extent *extent
 
 static bool lives_on_lamps(const struct view *view)
 {
-    for (size_t i = 0; i < view->instance_count; i++) {
+    if (view->canopy && canopy_root(view->canopy)->traits & TRAIT_LAMP_LIT)
+        return true;
+    for (size_t i = view_first_loose(view); i < view->instance_count; i++) {
         enum shading shading = view->instances[i].material->shading;
         if (shading != SHADING_PBR && shading != SHADING_UNLIT)
             return true;
@@ -265,12 +321,13 @@ static int fill_view(struct scene_flat *flat)
     struct view *view = &flat->view;
     struct scene_axes axes;
     take_settings(view, settings);
+    view->crowded = scene_node_count(flat->scene) >= STAGE_LEAST_NODES;
     const struct scene_extent present = {scene_reach, flat}, whole_motion = {pose_reach, flat->pose};
     const struct scene_extent *extent = pose_is_measured(flat->pose) ? &whole_motion : &present;
     int error = add_objects(flat);
     if (error || (error = aim_camera(flat, extent, &axes)))
         return error;
-    bool grounded = settings->ground && view->shadows && view->instance_count > 0;
+    bool grounded = settings->ground && view->shadows && shown_count(flat) > 0;
     double level = grounded ? scene_ground_level(flat) : 0;
     if (pose_has_glides(flat->pose) &&
         ((error = pose_glide(flat->pose, flat->work)) || (error = add_objects(flat))))
@@ -278,42 +335,73 @@ static int fill_view(struct scene_flat *flat)
 
     if (view->light_count == 0)
         add_studio_rig(flat, &axes);
-    if (grounded && view->instance_count > 0 && (error = scene_ground_add(flat, level)))
+    if (grounded && shown_count(flat) > 0 && (error = scene_ground_add(flat, level)))
         return error;
     scene_camera_enclose(&present, &axes, &view->camera);
     return flat->error ? flat->error : scene_bodies_show(flat);
 }
 
+/* The flat has its scene, moment and work. */
+static int begin(struct scene_flat *flat, struct scene *scene, bool measured)
+{
+    const int64_t time = flat->moment.time;
+    size_t lights = scene_count(scene, SCENE_LIGHT) + ARRAY_LENGTH(studio_rig);
+    flat->view.lights = flat->lights = budget_alloc_array(scene_budget(scene), lights, sizeof(struct light));
+    int error = !flat->lights ? -ENOMEM : flat->whole ? 0 : lineage_lend(scene_lineage(scene), flat);
+    if (error)
+        return error;
+    const struct stage *stage = flat->stage;
+    return stage ? pose_create_part(scene, stage->posed, stage->posed_count, time, measured, flat->work,
+                                    &flat->pose)
+                 : pose_create(scene, time, measured, flat->work, &flat->pose);
+}
+
+static int flatten(struct scene_flat *flat, struct scene *scene)
+{
+    const struct scene_settings *settings = scene_settings(scene);
+    int error =
+        begin(flat, scene, !settings->camera.has_eye || !settings->camera.has_target || settings->ground);
+    flat->moment.until =
+        time_min(pose_until(flat->pose), glides_next_change(settings->glides.keys, flat->moment.time));
+    flat->moment.rest = time_max(pose_rest(flat->pose), glides_end(settings->glides.keys));
+    if (!error)
+        error = fill_view(flat);
+    flat->spoilt = error;
+    return error;
+}
+
 int scene_flatten(struct scene_flat *flat, struct scene *scene, int width, int height,
                   struct scene_moment moment, struct work *work)
 {
-    struct budget *budget = scene_budget(scene);
-    size_t instances = scene_node_count(scene) + 1; /* one is the ground */
-    size_t lights = scene_count(scene, SCENE_LIGHT) + ARRAY_LENGTH(studio_rig);
-    *flat = (struct scene_flat){
-        .scene = scene,
-        .moment = moment,
-        .work = work,
-        .instances = budget_alloc_array(budget, instances, sizeof(struct instance)),
-        .origins = budget_alloc_array(budget, instances, sizeof(struct scene_origin)),
-        .lights = budget_alloc_array(budget, lights, sizeof(struct light)),
-    };
-    flat->view =
-        (struct view){.width = width, .height = height, .lights = flat->lights, .instances = flat->instances};
-    if (!flat->instances || !flat->origins || !flat->lights)
-        return -ENOMEM;
-    const struct scene_settings *settings = scene_settings(scene);
-    bool measured = !settings->camera.has_eye || !settings->camera.has_target || settings->ground;
-    int error = pose_create(scene, moment.time, measured, work, &flat->pose);
-    flat->moment.until =
-        time_min(pose_until(flat->pose), glides_next_change(settings->glides.keys, moment.time));
-    flat->moment.rest = time_max(pose_rest(flat->pose), glides_end(settings->glides.keys));
-    return error ? error : fill_view(flat);
+    *flat = (struct scene_flat){{width, height}, .scene = scene, .moment = moment, .work = work};
+    return flatten(flat, scene);
+}
+
+int scene_flatten_whole(struct scene_flat *flat, struct scene *scene, int width, int height,
+                        struct scene_moment moment, struct work *work)
+{
+    *flat =
+        (struct scene_flat){{width, height}, .scene = scene, .moment = moment, .work = work, .whole = true};
+    return flatten(flat, scene);
+}
+
+int scene_place(struct scene_flat *flat, struct scene *scene, int64_t time, struct work *work)
+{
+    *flat = (struct scene_flat){.scene = scene, .moment.time = time, .work = work};
+    int error = begin(flat, scene, false);
+    if (!error && pose_has_glides(flat->pose))
+        error = pose_glide(flat->pose, work);
+    if (!error)
+        error = add_objects(flat);
+    flat->spoilt = error;
+    return error;
 }
 
 void scene_flat_finish(struct scene_flat *flat)
 {
     scene_bodies_finish(flat);
+    if (flat->stage)
+        lineage_reclaim(scene_lineage(flat->scene), flat);
     budget_free(flat->instances);
     budget_free(flat->origins);
     budget_free(flat->lights);

@@ -250,3 +250,34 @@ void scene_map_each_marked(const struct scene_map *map,
 {
     visit_marked(map->root, visit, data);
 }
+
+/* An entry counts as a branch that holds only itself. */
+static const struct scene_entry *child_at(const struct scene_entry *entry, unsigned index, int level)
+{
+    if (entry && !entry->key)
+        return ((const struct branch *)entry)->slots[index];
+    return entry && digit(entry->key->hash, entry->key->name, level) == index ? entry : NULL;
+}
+
+static int compare(const struct scene_entry *before, const struct scene_entry *after, int level,
+                   scene_map_change *visit, void *data)
+{
+    if (before == after)
+        return 0;
+    int result = 0;
+    if ((before && !before->key) || (after && !after->key)) {
+        for (unsigned i = 0; i < FAN_OUT && !result; i++)
+            result = compare(child_at(before, i, level), child_at(after, i, level), level + 1, visit, data);
+        return result;
+    }
+    if (!before || !after || before->key == after->key)
+        return visit(data, before, after);
+    result = visit(data, before, NULL);
+    return result ? result : visit(data, NULL, after);
+}
+
+int scene_map_compare(const struct scene_map *before, const struct scene_map *after, scene_map_change *visit,
+                      void *data)
+{
+    return compare(before->root, after->root, 0, visit, data);
+}

@@ -63,3 +63,11 @@ void scene_map_mark(struct scene_map *map, const struct scene_key *key);
 /* In no particular order. The others cost next to nothing. */
 void scene_map_each_marked(const struct scene_map *map,
                            void (*visit)(void *data, const struct scene_entry *entry), void *data);
+
+/*
+ * Visits the entries that two copies don't share, in no particular order: `before` or `after` is NULL if that
+ * map lacks the key. The others cost next to nothing. Returns the first result that is not 0.
+ */
+typedef int scene_map_change(void *data, const struct scene_entry *before, const struct scene_entry *after);
+int scene_map_compare(const struct scene_map *before, const struct scene_map *after, scene_map_change *visit,
+                      void *data);

@@ -62,7 +62,8 @@ struct scene_object {
     struct scene_entry entry;
     /* A NULL parent is the root. Siblings are in the order they came. */
     const struct scene_key *parent, *previous, *next, *first_child, *last_child;
-    int height; /* no less than the levels of nodes from this one down */
+    uint64_t arrival; /* differs whenever it has been put in another place */
+    int height;       /* no less than the levels of nodes from this one down */
     union {
         struct scene_node node;
         struct scene_light light;
@@ -82,6 +83,8 @@ struct budget *scene_budget(const struct scene *scene);
 const struct scene_settings *scene_settings(const struct scene *scene);
 struct scene_settings *scene_edit_settings(struct scene *scene);
 struct scene_motion *scene_motion(struct scene *scene);
+const struct scene_map *scene_objects(const struct scene *scene);
+struct lineage *scene_lineage(const struct scene *scene);
 size_t scene_count(const struct scene *scene, enum scene_kind kind);
 
 /* These give NULL if there is none. scene_get accepts NULL. */

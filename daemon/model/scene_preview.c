@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "mesh/canopy.h"
 #include "mesh/cluster.h"
 
 /* What shows through colourless glass. The rest stands for its reflections, or it could not be seen. */
@@ -54,45 +55,68 @@ static bool needs_stand_in(const struct instance *instance)
            instance->mesh->topology == TOPOLOGY_TRIANGLES;
 }
 
-/* Counts the stand-ins, and puts them in place unless there is no array. A run of instances shares one. */
-static int walk(struct scene_flat *flat, struct material *stand_ins, size_t *count)
+struct stand_in {
+    struct material look;
+    const struct material *original;
+};
+
+/* It counts the stand-ins, and puts them in place unless there is no array. A run of instances shares one. */
+struct casting {
+    struct scene_flat *flat;
+    struct stand_in *stand_ins;
+    size_t count;
+    const struct material *last;
+};
+
+static int replace(struct walk *walk, size_t index)
 {
-    const struct material *last = NULL;
-    int error = 0;
-    *count = 0;
-    for (size_t i = 0; i < flat->view.instance_count && !error; i++) {
-        struct instance *instance = &flat->instances[i];
-        error = scene_flat_step(flat);
-        if (!needs_stand_in(instance))
-            continue;
-        const bool fresh = instance->material != last;
-        last = instance->material;
-        *count += fresh;
-        if (!stand_ins)
-            continue;
-        struct material *look = &stand_ins[*count - 1];
-        instance->material = look;
-        if (!fresh)
-            continue;
-        *look = *last;
-        imitate_glass(look);
-        imitate_mirror(&flat->view, look);
+    struct casting *casting = walk->data;
+    struct instance *instance = &casting->flat->instances[index];
+    if (!needs_stand_in(instance))
+        return 0;
+    const bool fresh = instance->material != casting->last;
+    casting->last = instance->material;
+    casting->count += fresh;
+    if (!casting->stand_ins)
+        return 0;
+    struct stand_in *stand_in = &casting->stand_ins[casting->count - 1];
+    instance->material = &stand_in->look;
+    if (fresh) {
+        *stand_in = (struct stand_in){*casting->last, casting->last};
+        imitate_glass(&stand_in->look);
+        imitate_mirror(&casting->flat->view, &stand_in->look);
     }
-    return error;
+    return 0;
+}
+
+static int restore(struct walk *walk, size_t index)
+{
+    struct instance *instance = &((struct casting *)walk->data)->flat->instances[index];
+    if (needs_stand_in(instance))
+        instance->material = ((const struct stand_in *)instance->material)->original;
+    return 0;
+}
+
+static int each_glassy(int (*visit)(struct walk *walk, size_t index), struct casting *casting)
+{
+    return view_walk(&casting->flat->view,
+                     &(struct walk){.visit = visit, .traits = TRAIT_GLASSY, .data = casting},
+                     casting->flat->work);
 }
 
 int scene_preview_render(struct scene_flat *flat, enum isa isa, struct sheet **sheet)
 {
     struct budget *budget = scene_budget(flat->scene);
-    struct material *stand_ins = NULL;
-    size_t count;
-    int error = walk(flat, NULL, &count);
-    if (!error && count > 0) {
-        stand_ins = budget_alloc_array(budget, count, sizeof *stand_ins);
-        error = stand_ins ? walk(flat, stand_ins, &count) : -ENOMEM;
+    struct casting casting = {flat};
+    int error = each_glassy(replace, &casting);
+    if (!error && casting.count > 0) {
+        casting =
+            (struct casting){flat, budget_alloc_array(budget, casting.count, sizeof *casting.stand_ins)};
+        error = casting.stand_ins ? each_glassy(replace, &casting) : -ENOMEM;
     }
     if (!error)
         error = view_render(&flat->view, isa, budget, flat->work, sheet);
-    budget_free(stand_ins);
+    flat->spoilt = error || (flat->stage && casting.stand_ins && each_glassy(restore, &casting));
+    budget_free(casting.stand_ins);
     return error;
 }

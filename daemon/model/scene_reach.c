@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "mesh/canopy.h"
 #include "mesh/deform.h"
 #include "model/body.h"
 #include "protocol/limits.h"
@@ -63,45 +64,72 @@ static bool is_along_an_axis(struct gauge gauge)
     return x + y + z <= fmax(x, fmax(y, z)) * (1 + 1e-6);
 }
 
-static double measure(struct scene_flat *flat, const double direction[3], bool exactly)
+/* The walk's bar is the greatest reach so far. */
+struct measuring {
+    struct scene_flat *flat;
+    const double *direction;
+    bool exactly;
+    size_t measured;
+};
+
+static double bough_reach(struct walk *walk, const struct bough *bough)
 {
-    double greatest = -INFINITY;
-    size_t measured = 0;
-    for (size_t i = 0; i < flat->view.instance_count && !flat->error; i++) {
-        const struct scene_object *node = flat->origins[i].node;
-        /* An emitter's box is no surface, so the ground doesn't sink to it. */
-        if (exactly && node && node->node.body && node->node.body->type->kind == BODY_PARTICLES)
-            continue;
-        const struct scene_geometry *geometry = flat->origins[i].geometry;
-        struct gauge gauge = gauge_within(&flat->instances[i], direction);
-        struct scene_box bounds;
-        mesh_bounds(flat->instances[i].mesh, bounds.low, bounds.high);
-        double reach = boxes_reach(gauge, &bounds, 1);
-        if (reach > greatest && !is_along_an_axis(gauge)) {
-            if (exactly && !geometry) {
-                flat->error = mesh_reach(flat->instances[i].mesh, gauge.along, flat->work, &reach);
-                reach += gauge.offset;
-            } else if (exactly && measured < MOST_VERTICES) {
-                /* A cloud's outliers lie beyond its box. */
-                reach =
-                    fmin(reach, vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS], &measured));
-            } else if (geometry && flat->covered) {
-                reach = boxes_reach(gauge, geometry->cover, geometry->cover_count);
-            }
+    const double *direction = ((const struct measuring *)walk->data)->direction;
+    double sum = 0;
+    for (int axis = 0; axis < 3; axis++)
+        sum += direction[axis] * (direction[axis] > 0 ? bough->high[axis] : bough->low[axis]);
+    return sum;
+}
+
+static int measure_instance(struct walk *walk, size_t index)
+{
+    struct measuring *job = walk->data;
+    struct scene_flat *flat = job->flat;
+    const struct instance *instance = &flat->instances[index];
+    const struct scene_object *node = job->exactly ? flat->origins[index].node : NULL;
+    /* An emitter's box is no surface, so the ground doesn't sink to it. */
+    if (instance->mesh == &gap_mesh ||
+        (node && node->node.body && node->node.body->type->kind == BODY_PARTICLES))
+        return 0;
+    struct gauge gauge = gauge_within(instance, job->direction);
+    struct scene_box bounds;
+    mesh_bounds(instance->mesh, bounds.low, bounds.high);
+    double reach = boxes_reach(gauge, &bounds, 1);
+    if (reach > walk->bar && !is_along_an_axis(gauge)) {
+        const struct scene_geometry *geometry = flat->origins[index].geometry;
+        if (job->exactly && !geometry) {
+            flat->error = mesh_reach(instance->mesh, gauge.along, flat->work, &reach);
+            reach += gauge.offset;
+        } else if (job->exactly && job->measured < MOST_VERTICES) {
+            /* A cloud's outliers lie beyond its box. */
+            reach =
+                fmin(reach, vertices_reach(flat, gauge, geometry->arrays[SCENE_POSITIONS], &job->measured));
+        } else if (geometry && flat->covered) {
+            reach = fmin(reach, boxes_reach(gauge, geometry->cover, geometry->cover_count));
         }
-        greatest = fmax(greatest, reach);
-        if (!flat->error)
-            flat->error = scene_flat_step(flat);
     }
-    return isfinite(greatest) ? greatest : 0;
+    walk->bar = reach > walk->bar ? reach : walk->bar;
+    return flat->error;
+}
+
+static double measure(struct scene_flat *flat, const struct view *view, const double direction[3],
+                      bool exactly)
+{
+    struct walk walk = {bough_reach, measure_instance, -INFINITY,
+                        .data = &(struct measuring){flat, direction, exactly}};
+    if (!flat->error)
+        flat->error = view_walk(view, &walk, flat->work);
+    return isfinite(walk.bar) ? walk.bar : 0;
 }
 
 double scene_reach(void *data, const double direction[3])
 {
-    return measure(data, direction, false);
+    struct scene_flat *flat = data;
+    return measure(flat, &flat->view, direction, false);
 }
 
+/* Where vertices give way to boxes depends on the order, so this keeps the scene's. */
 double scene_reach_exactly(struct scene_flat *flat, const double direction[3])
 {
-    return measure(flat, direction, true);
+    return measure(flat, &(struct view){.instance_count = flat->view.instance_count}, direction, true);
 }

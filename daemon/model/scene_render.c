@@ -2,8 +2,8 @@
 
 #include "model/scene_preview.h"
 
-int scene_render(struct scene *scene, int width, int height, struct scene_moment *moment, enum isa isa,
-                 struct work *work, struct sheet **sheet)
+static int render(struct scene *scene, int width, int height, struct scene_moment *moment, enum isa isa,
+                  struct work *work, struct sheet **sheet)
 {
     struct scene_flat flat;
     int error = scene_flatten(&flat, scene, width, height, *moment, work);
@@ -11,8 +11,19 @@ int scene_render(struct scene *scene, int width, int height, struct scene_moment
         error = scene_preview_render(&flat, isa, sheet);
     if (!error)
         *moment = flat.moment;
+    const bool staged = flat.stage;
     scene_flat_finish(&flat);
-    return error;
+    return error == -ENOMEM && staged ? -EAGAIN : error;
+}
+
+int scene_render(struct scene *scene, int width, int height, struct scene_moment *moment, enum isa isa,
+                 struct work *work, struct sheet **sheet)
+{
+    /* A stage that is in use can't be given up, but one that has failed is gone, and its memory is free. */
+    int error = render(scene, width, height, moment, isa, work, sheet);
+    if (error == -EAGAIN)
+        error = render(scene, width, height, moment, isa, work, sheet);
+    return error == -EAGAIN ? -ENOMEM : error;
 }
 
 int scene_settle(struct scene *scene, int width, int height, int64_t time, struct work *work)

@@ -39,8 +39,8 @@ static void drop_all(struct darkroom *room, struct work *work)
 static int prepare(struct darkroom *room, struct work *work)
 {
     room->begun = room->last_picture = now_ns();
-    int error =
-        scene_flatten(&room->flat, room->scene, room->size.width, room->size.height, room->moment, work);
+    int error = scene_flatten_whole(&room->flat, room->scene, room->size.width, room->size.height,
+                                    room->moment, work);
     if (error)
         return error;
     room->moment = room->flat.moment;

@@ -20,6 +20,7 @@ static void begin(struct canvas *canvas, const struct frame *frame, int bin, str
     canvas->centre_x = (view->width - 1 - 2 * x) * (SUBPIXELS / 2);
     canvas->centre_y = (view->height - 1 - 2 * y) * (SUBPIXELS / 2);
     canvas->samples = view->samples;
+    canvas->exhaustive = view->exhaustive;
     canvas->row_blocks = size / BLOCK_WIDTH + 1;
     canvas->plane_blocks = canvas->row_blocks * (size / BLOCK_HEIGHT);
     canvas->subject.instance = NULL;
@@ -70,9 +71,11 @@ static void draw_cluster(struct canvas *canvas, const struct visit *visit)
         free_facets(canvas);
     if (canvas->error)
         return;
-    canvas->overtaken = visit->instance < canvas->last_instance;
+    const uint64_t rank =
+        (uint64_t)visit->instance << 32 | (canvas->frame->view->crowded ? visit->cluster : 0);
+    canvas->overtaken = rank < canvas->last_rank;
     if (!canvas->overtaken)
-        canvas->last_instance = visit->instance;
+        canvas->last_rank = rank;
     if (!canvas->subject.instance || instance != canvas->subject.instance)
         vertices_place(canvas, instance);
     vertices_project(canvas, &instance->mesh->clusters[visit->cluster]);
@@ -126,7 +129,7 @@ static bool draw_visits(struct canvas *canvas, const struct visit *const *visits
 static void draw_in_scene_order(struct canvas *canvas, const struct bins *bins, int bin)
 {
     struct lineup *lineup = &canvas->lineup;
-    canvas->last_instance = 0;
+    canvas->last_rank = 0;
     lineup_start(lineup, bins, bin);
     for (int count; !canvas->error && (count = lineup_refill(lineup));)
         draw_visits(canvas, lineup->in_scene_order, count);
@@ -136,7 +139,7 @@ static void draw_in_scene_order(struct canvas *canvas, const struct bins *bins, 
 static bool draw_front_to_back(struct canvas *canvas, const struct bins *bins, int bin)
 {
     struct lineup *lineup = &canvas->lineup;
-    canvas->last_instance = 0;
+    canvas->last_rank = 0;
     lineup_start(lineup, bins, bin);
     for (int count; !canvas->error && (count = lineup_refill(lineup));) {
         lineup_sort(lineup, count);
@@ -205,4 +208,91 @@ static int draw_depths(void *memory, const struct bins *bins, int bin, const str
     return canvas->error;
 }
 
-const struct raster_kernels SIMD_NAME(raster_kernels) = {sizeof(struct canvas), draw_bin, draw_depths};
+/* The furthest depth in a box of the bin's pixels. */
+static float furthest_in(const struct canvas *canvas, struct box box)
+{
+    const int columns = (box_width(box) + BLOCK_WIDTH - 1) / BLOCK_WIDTH;
+    const struct block *plane = &canvas->blocks[box.x0 / BLOCK_WIDTH];
+    vf32 least = vf32_splat(INFINITY);
+    for (int sample = 0; sample < canvas->samples; sample++, plane += canvas->plane_blocks)
+        for (int row = box.y0 / BLOCK_HEIGHT; row * BLOCK_HEIGHT < box.y1; row++) {
+            const struct block *blocks = plane + (size_t)row * canvas->row_blocks;
+            vf32 of_row = blocks[0].depth;
+#pragma GCC unroll 4
+            for (int column = 1; column < columns; column++)
+                of_row = vf32_min(of_row, blocks[column].depth);
+            least = vf32_min(least, of_row);
+        }
+    float furthest = least[0];
+    for (int lane = 1; lane < SIMD_LANES; lane++)
+        furthest = least[lane] < furthest ? least[lane] : furthest;
+    return furthest;
+}
+
+/* Brings the bin's cells up to date, and gives the furthest. */
+static float note_curtain(struct canvas *canvas, const struct curtain *curtain)
+{
+    const struct box bin = canvas->pixels;
+    float furthest = INFINITY;
+    for (int y = 0; y < box_height(bin); y += CURTAIN_CELL)
+        for (int x = 0; x < box_width(bin); x += CURTAIN_CELL) {
+            const float depth =
+                furthest_in(canvas, (struct box){x, y, min_int(x + CURTAIN_CELL, box_width(bin)),
+                                                 min_int(y + CURTAIN_CELL, box_height(bin))});
+            *curtain_cell(curtain, (bin.x0 + x) / CURTAIN_CELL, (bin.y0 + y) / CURTAIN_CELL) = depth;
+            furthest = depth < furthest ? depth : furthest;
+        }
+    canvas_spend(canvas, 128);
+    return furthest;
+}
+
+static void draw_occluder(struct canvas *canvas, const struct instance *instance,
+                          const struct cluster *cluster)
+{
+    canvas->pass = PASS_HIDING;
+    canvas->two_sided = material_has_backs(instance->material);
+    canvas->overtaken = canvas->tied = false;
+    canvas->upcoming = cluster;
+    if (instance != canvas->subject.instance)
+        vertices_place(canvas, instance);
+    vertices_project(canvas, cluster);
+    triangles_draw(canvas);
+}
+
+/* Occluders are large, and so is the cost of finding one hidden. After the first, one number may tell. */
+static int draw_curtain(void *memory, const struct bins *bins, int bin, const struct curtain *curtain,
+                        struct work *work)
+{
+    struct canvas *canvas = memory;
+    struct lineup *lineup = &canvas->lineup;
+    canvas->scouting = false;
+    begin(canvas, bins->frame, bin, work);
+    float furthest = -INFINITY;
+    bool noted = false;
+    lineup_start(lineup, bins, bin);
+    for (int count; !canvas->error && (count = lineup_refill(lineup));) {
+        lineup_sort(lineup, count);
+        for (int i = 0; i < count && !canvas->error; i++) {
+            const struct visit *visit = lineup->sorted[i];
+            const struct instance *instance = &bins->frame->view->instances[visit->instance];
+            const struct cluster *cluster = &instance->mesh->clusters[visit->cluster];
+            canvas_spend(canvas, 16);
+            if (visit->depth < furthest ||
+                (visit->x1 - visit->x0) * (visit->y1 - visit->y0) < OCCLUDER_PIXELS * cluster->triangle_count)
+                continue;
+            if (!box_hides(canvas, visit_box(canvas, visit), visit->depth)) {
+                draw_occluder(canvas, instance, cluster);
+                noted = false;
+            } else if (!noted) {
+                furthest = note_curtain(canvas, curtain);
+                noted = true;
+            }
+        }
+    }
+    if (!noted)
+        note_curtain(canvas, curtain);
+    return canvas->error;
+}
+
+const struct raster_kernels SIMD_NAME(raster_kernels) = {sizeof(struct canvas), draw_bin, draw_depths,
+                                                         draw_curtain};

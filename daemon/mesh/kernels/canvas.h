@@ -100,6 +100,7 @@ struct canvas {
     int facet_count, finish_count; /* number 0 is no triangle's */
     struct box waiting;            /* the bin's pixels outside it have no facets */
     bool drawn;
+    bool exhaustive;            /* as the view is */
     const struct material *lit; /* of the waiting facets that are lit per pixel, if any */
     bool varied;                /* the waiting facets need more than `lit` to be shaded */
     bool has_plain, has_styled; /* some waiting facets need no style; some need one */
@@ -108,7 +109,7 @@ struct canvas {
     bool two_sided;             /* the subject's back faces are drawn */
     bool blending, has_blended; /* it is the turn of the blended clusters; the bin has some */
     struct layers *layers;      /* NULL until the bin has a translucent fragment */
-    uint32_t last_instance;     /* of those drawn so far, in the scene's order */
+    uint64_t last_rank;         /* of the clusters drawn so far, in the scene's order */
     bool overtaken;             /* the subject comes before that one, so it should win ties, but won't */
     bool tied;                  /* it then met its own depth in some sample; otherwise this means nothing */
 

@@ -3,9 +3,6 @@
 
 #include "mesh/kernels/canvas.h"
 
-/* Rounding takes an interpolated depth less far than this share beyond the nearest corner's. */
-#define DEPTH_SLACK 1e-5F
-
 /*
  * Whether all samples in a rectangle of blocks are nearer than a depth: in a depth map, twice over. This
  * costs a tenth of scanning them, and what shows mostly does so in the first row, so no coarser copy of the
@@ -14,7 +11,9 @@
 SIMD_INLINE bool blocks_hide(const struct canvas *canvas, const struct block *first, int columns, int rows,
                              float depth)
 {
-    const vf32 nearest = vf32_splat(depth + fabsf(depth) * DEPTH_SLACK);
+    if (canvas->exhaustive)
+        return false;
+    const vf32 nearest = vf32_splat(depth_with_slack(depth));
     const size_t field =
         canvas->frame->depth_only ? offsetof(struct block, word) : offsetof(struct block, depth);
     for (int row = 0; row < rows; row++, first += canvas->row_blocks) {

@@ -11,7 +11,6 @@
 /* A smaller disc could fall between the pixels' centres, or between 4 samples. */
 #define PIXEL_RADIUS 0.71F
 #define SAMPLE_RADIUS 0.4F
-#define MOST_RADIUS 256
 #define CROWD 256
 
 /* A point of the mesh is inside where normal . point + offset >= 0. */
@@ -164,7 +163,7 @@ bool cloud_place(struct cloud_place *place, const struct frame *frame, const str
     *place = (struct cloud_place){.frame = frame,
                                   .instance = instance,
                                   .least_radius = PIXEL_RADIUS,
-                                  .most_radius = MOST_RADIUS,
+                                  .most_radius = CLOUD_MOST_RADIUS,
                                   .coarsest = COARSEST_CELL};
     if (instance->material->line_width > 0) {
         const float radius = fmaxf(stroke_width(frame, instance) / 2,

@@ -4,6 +4,9 @@
 #include "mesh/cloud.h"
 #include "mesh/frame.h"
 
+/* Of a disc that is sized by its spacing, in pixels. */
+#define CLOUD_MOST_RADIUS 256
+
 /* A cloud's instance in a frame. A disc's radius in pixels is kept between the least and the most. */
 struct cloud_place {
     const struct frame *frame;

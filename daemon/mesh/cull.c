@@ -2,13 +2,11 @@
 
 #include <errno.h>
 
+#include "mesh/cloud_view.h"
 #include "mesh/cluster.h"
 #include "mesh/occlusion.h"
 #include "mesh/slices.h"
 #include "mesh/stroke.h"
-
-/* Pixels by which the points of a cloud may outgrow their material's width. */
-#define SPLAT_MARGIN 64
 
 struct sifting {
     const struct sieve *sieve;
@@ -83,7 +81,7 @@ static bool may_show(void *data, const struct bough *bough)
     const bool stroked = bough->traits & TRAIT_STROKED;
     struct placement box;
     frame_place_box(culling->frame, bough->low, bough->high, &box);
-    return frame_sees_box(culling->frame, &box, stroked ? bough->line_width + SPLAT_MARGIN : 0, NULL) &&
+    return frame_sees_box(culling->frame, &box, stroked ? bough->line_width + CLOUD_MOST_RADIUS : 0, NULL) &&
            (stroked || !occlusion_hides(&culling->occlusion, &box, &unit_bounds));
 }
 

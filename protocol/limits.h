@@ -104,6 +104,8 @@
 #define LIMIT_USER_SCREENFULS 64
 /* Assets of one user */
 #define LIMIT_USER_ASSETS 4096
+/* Pairs of nodes in the answer to `collisions` */
+#define LIMIT_COLLISIONS 4096
 /* Nodes of one user */
 #define LIMIT_USER_NODES 262144
 /* Connections of one user */

@@ -97,3 +97,11 @@ def test_it_needs_a_scene_and_makes_none(daemon):
     assert not daemon.ask("list")
     daemon.ctl("node", "b", "mesh=box", env={"RASTERD_LAYER": "side"})
     assert daemon.ctl("pick", "50%", "50%", env={"RASTERD_LAYER": "side"}).stdout.startswith("hit b ")
+
+
+def test_wide_lines_and_ties_in_a_crowd(daemon):
+    daemon.draw("begin", "camera eye=0,0,9 target=0,0,0 fov=40", "material wide linewidth=20",
+                "mesh line topology=lines positions=-1,0,0,1,0,0", "node line mesh=line material=wide",
+                *[f"node n{i} mesh=box position=0,-2,0" for i in range(200)], "commit")
+    for _ in range(3):
+        assert [pick(daemon, 160, y).args[0] for y in (105, 111, 190)] == ["-", "line", "n0"]

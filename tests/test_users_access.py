@@ -15,7 +15,7 @@ FOR_EVERYONE = """
     testcard progress spinner button qr scene camera light material mesh node keyframes joint morph
     terrain voxels
     particles
-    info list stats doctor measure pick
+    info list stats doctor measure pick collisions
 """.split()
 FOR_ADMINISTRATORS = "screenshot inject capture calibration power brightness idle timeline".split()
 NEVER_SENT = "image model video calibrate".split()
@@ -33,7 +33,8 @@ BELONGINGS = [
 NAMING = [
     "remove secret{}", "remove secret/secretkey{}", "focus secret/secretkey{}", "animate secret{} x=9 for=1s",
     "remove secretasset{} kind=asset", "draw secretasset{}", "rect 0 0 9 9 fill=pattern(secretasset{})",
-    "material m texture=secretasset{}", "pick 9 9 scene=secretview{}", "node n mesh=secretmesh{}",
+    "material m texture=secretasset{}", "pick 9 9 scene=secretview{}",
+    "collisions scene=secretview{}", "node n mesh=secretmesh{}",
     "node n material=secretpaint{}", "node n parent=secretnode{}", "remove secretlamp{} kind=light",
     "remove secretnode{} kind=node scene=secretview", "animate secretview node=secretnode{} scale=2 for=1s",
     "info layer=secret{}", "measure words layer=secret{} size=10%", "morph secretnode{} weights=1",

@@ -111,8 +111,44 @@ static int show(struct body *body, struct showing *showing)
     return error;
 }
 
+/* A tile of level 0 has no survey of its own, and goes by its parent's. */
+// NOLINTNEXTLINE(misc-no-recursion): each call is a level lower
+static int feel_tile(const struct terrain_shape *shape, struct terrain_tile tile,
+                     struct terrain_survey survey, struct feeling *feeling)
+{
+    if (!terrain_field_has(shape->field, tile))
+        return 0;
+    int error = tile.level ? terrain_field_survey(shape->field, tile, feeling->work) : 0;
+    if (tile.level && !error)
+        terrain_field_recall(shape->field, tile, &survey);
+    struct scene_box box = terrain_shape_box(shape, tile, survey);
+    bool wanted;
+    if (error || (error = feeling->wants(feeling, &box, &wanted)) || !wanted)
+        return error;
+    for (int i = 0; tile.level && i < 4 && !error; i++) {
+        struct terrain_tile child = {tile.level - 1, 2 * tile.column + i % 2, 2 * tile.row + i / 2};
+        error = feel_tile(shape, child, survey, feeling);
+    }
+    struct mesh *mesh;
+    if (tile.level || (error = terrain_mesh_create(shape, (struct terrain_piece){tile}, feeling->budget,
+                                                   feeling->work, &mesh)))
+        return error;
+    error = feeling->take(feeling, mesh);
+    mesh_unref(mesh);
+    return error;
+}
+
+static int feel(struct body *body, struct feeling *feeling)
+{
+    struct terrain_shape shape;
+    int error = find_shape(terrain_keys_of(body), feeling->budget, feeling->work, &shape);
+    return error ? error
+                 : feel_tile(&shape, (struct terrain_tile){shape.field->top}, (struct terrain_survey){0},
+                             feeling);
+}
+
 static const struct body_type terrain_type = {
-    .kind = BODY_TERRAIN, .destroy = destroy, .measure = measure, .show = show};
+    .kind = BODY_TERRAIN, .destroy = destroy, .measure = measure, .show = show, .feel = feel};
 
 /* Land is matt, so lighting each vertex looks as good as lighting each pixel. */
 static struct material own_material(const struct terrain_keys *keys)

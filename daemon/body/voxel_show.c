@@ -246,3 +246,39 @@ int voxels_show(struct body *body, struct showing *showing)
     voxel_cache_trim(chooser.voxels->cache);
     return error;
 }
+
+// NOLINTNEXTLINE(misc-no-recursion): the tree's height is fixed
+static int feel_chunk(const struct voxel_chunk *chunk, struct feeling *feeling)
+{
+    struct voxel_summary room;
+    const struct voxel_summary *summary = voxel_summary(chunk->cube, chunk->height, &room);
+    if (!summary->count || is_buried(chunk, summary))
+        return 0;
+    struct scene_box box;
+    for (int k = 0; k < 3; k++) {
+        box.low[k] = (float)(chunk->corner[k] - VOXEL_BIAS + summary->low[k]);
+        box.high[k] = (float)(chunk->corner[k] - VOXEL_BIAS + summary->high[k]);
+    }
+    bool wanted;
+    int error = feeling->wants(feeling, &box, &wanted);
+    if (error || !wanted)
+        return error;
+    if (chunk->height > CHUNK_HEIGHT) {
+        for (int i = 0; i < 8 && !error; i++) {
+            const struct voxel_chunk child = child_of(chunk, i);
+            error = feel_chunk(&child, feeling);
+        }
+        return error;
+    }
+    struct mesh *mesh;
+    if ((error = voxel_mesh_create(chunk, feeling->budget, feeling->work, &mesh)) || !mesh)
+        return error;
+    error = feeling->take(feeling, mesh);
+    mesh_unref(mesh);
+    return error;
+}
+
+int voxels_feel(struct body *body, struct feeling *feeling)
+{
+    return feel_chunk(&(struct voxel_chunk){voxels_of(body)->root, .height = VOXEL_ROOT_HEIGHT}, feeling);
+}

@@ -57,7 +57,7 @@ static int measure(struct body *body, struct budget *budget, struct work *work, 
 }
 
 static const struct body_type type = {
-    .kind = BODY_VOXELS, .destroy = destroy, .measure = measure, .show = voxels_show};
+    .kind = BODY_VOXELS, .destroy = destroy, .measure = measure, .show = voxels_show, .feel = voxels_feel};
 
 static struct scene_array *share(struct scene_array *array)
 {

@@ -35,8 +35,9 @@ struct voxels *voxels_create(struct voxels *kin, bool cleared, const struct voxe
 /* Its base must be settled. 0, -ENOMEM or the error of work_yield. */
 int voxels_settle(struct voxels *voxels, struct work *work);
 
-/* The `show` of its type. */
+/* The `show` and `feel` of its type. */
 int voxels_show(struct body *body, struct showing *showing);
+int voxels_feel(struct body *body, struct feeling *feeling);
 
 /* Finds the voxel at a point of its surface in the world, and the one in front. False if there is none. */
 bool voxels_locate(const struct voxels *voxels, const struct instance *instance, const double position[3],

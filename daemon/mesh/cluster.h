@@ -38,8 +38,9 @@ struct annex {
     void (*destroy)(struct annex *annex);
 };
 
-/* A hierarchy for rays, edges for shadow volumes, an octree of points, and the sprites of particles. */
-enum annex_kind { ANNEX_TREE, ANNEX_HULL, ANNEX_CLOUD, ANNEX_SPRITES, ANNEX_COUNT };
+/* A hierarchy for rays, edges for shadow volumes, an octree of points, the sprites of particles, and boxes
+ * around runs of clusters. */
+enum annex_kind { ANNEX_TREE, ANNEX_HULL, ANNEX_CLOUD, ANNEX_SPRITES, ANNEX_HALVES, ANNEX_COUNT };
 
 /* Never changes after mesh_create, but for gaining wires and annexes. Lines and points have no clusters. */
 struct mesh {

@@ -36,7 +36,8 @@ static int copy_marked(struct selection *selection, const struct view *view, con
     int error = 0;
     for (size_t word = 0, count = 0; count < sifting->count && !error; word++) {
         for (uint64_t marks = sifting->marks[word]; marks && !error; marks &= marks - 1) {
-            selection->instances[count] = view->instances[64 * word + __builtin_ctzll(marks)];
+            selection->numbers[count] = 64 * word + __builtin_ctzll(marks);
+            selection->instances[count] = view->instances[selection->numbers[count]];
             error = slice_yield(work, count++);
         }
     }
@@ -57,7 +58,9 @@ int selection_sift(struct selection *selection, const struct view *view, const s
         sifting.marks ? view_walk(view, &(struct walk){enter, mark, .data = &sifting}, work) : -ENOMEM;
     if (!error) {
         selection->instances = budget_alloc_array(budget, sifting.count + 1, sizeof *selection->instances);
-        error = selection->instances ? copy_marked(selection, view, &sifting, work) : -ENOMEM;
+        selection->numbers = budget_alloc_array(budget, sifting.count + 1, sizeof *selection->numbers);
+        error = selection->instances && selection->numbers ? copy_marked(selection, view, &sifting, work)
+                                                           : -ENOMEM;
     }
     budget_free(sifting.marks);
     return error;
@@ -66,7 +69,9 @@ int selection_sift(struct selection *selection, const struct view *view, const s
 void selection_finish(struct selection *selection)
 {
     budget_free(selection->instances);
+    budget_free(selection->numbers);
     selection->instances = NULL;
+    selection->numbers = NULL;
 }
 
 struct culling {

@@ -4,10 +4,14 @@
 #include "mesh/canopy.h"
 #include "mesh/frame.h"
 
+/* Pixels by which the points of a cloud may outgrow their material's width. */
+#define SPLAT_MARGIN 64
+
 /* A view of some of another's instances, in the same order and without a canopy. It starts as zeros. */
 struct selection {
     struct view view;
     struct instance *instances;
+    size_t *numbers; /* that they have in the other view */
 };
 
 struct sieve {

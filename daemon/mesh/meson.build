@@ -17,7 +17,7 @@ endforeach
 mesh_lib = static_library('mesh',
   'chains.c', 'lines.c', 'probe.c', 'stroke.c', 'weld.c', 'wires.c',
   'bins.c', 'clip.c', 'cluster.c', 'frame.c', 'mesh.c', 'normals.c', 'order.c', 'lineup.c', 'view.c',
-  'depth.c',
+  'contact.c', 'depth.c',
   'cloud.c', 'cloud_points.c', 'cloud_surface.c', 'cloud_view.c',
   'cull.c', 'canopy.c', 'occlusion.c',
   'shadow_fit.c', 'shadows.c',

@@ -2,6 +2,7 @@
 #include "mesh/probe.h"
 
 #include "mesh/cloud_view.h"
+#include "mesh/cull.h"
 #include "mesh/pass.h"
 #include "mesh/slices.h"
 #include "mesh/sprites.h"
@@ -44,25 +45,32 @@ static struct vector toward_eye(const struct frame *frame, struct vector positio
     return frame->perspective ? vector_scale(position, -1) : (struct vector){0, 0, -1};
 }
 
-static void place_instance(struct probe *probe, const struct instance *instance)
+static struct placement shear(const struct probe *probe, struct placement placement)
 {
-    probe->instance = instance;
-    frame_place(probe->frame, instance, &probe->placement);
-    probe->sheared = probe->placement;
     struct vector ray = unproject(probe->frame, probe->x, probe->y, 1);
     for (int k = 0; k < 4; k++) {
-        struct vector *column = k < 3 ? &probe->sheared.columns[k] : &probe->sheared.offset;
+        struct vector *column = k < 3 ? &placement.columns[k] : &placement.offset;
         double weight = probe->frame->perspective ? column->z : k == 3;
         column->x -= ray.x * weight;
         column->y -= ray.y * weight;
     }
+    return placement;
 }
 
-static bool may_cross(const struct probe *probe, const struct bounds *bounds)
+static void place_instance(struct probe *probe, const struct instance *instance)
 {
-    struct vector centre = placement_apply(&probe->sheared, vector_of_floats(bounds->centre)), half = {0};
+    probe->instance = instance;
+    frame_place(probe->frame, instance, &probe->placement);
+    probe->sheared = shear(probe, probe->placement);
+}
+
+static bool may_cross(const struct probe *probe, const struct placement *sheared, const struct bounds *bounds,
+                      double margin)
+{
+    struct vector centre = placement_apply(sheared, vector_of_floats(bounds->centre)),
+                  half = {margin, margin};
     for (int k = 0; k < 3; k++) {
-        struct vector arm = vector_scale(probe->sheared.columns[k], bounds->half[k] * 1.0001);
+        struct vector arm = vector_scale(sheared->columns[k], bounds->half[k] * 1.0001);
         half = vector_add(half, (struct vector){fabs(arm.x), fabs(arm.y), fabs(arm.z)});
     }
     return fabs(centre.x) <= half.x && fabs(centre.y) <= half.y && centre.z + half.z >= probe->frame->near;
@@ -154,12 +162,12 @@ static int try_faces(struct probe *probe, struct work *work)
     const struct mesh *mesh = probe->instance->mesh;
     const struct material *material = probe->instance->material;
     if (material_pass(material, false) == PASS_NONE || material->shadow_catcher ||
-        !may_cross(probe, &mesh->bounds))
+        !may_cross(probe, &probe->sheared, &mesh->bounds, 0))
         return 0;
     int error = 0;
     for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
         const struct cluster *cluster = &mesh->clusters[i];
-        bool crosses = may_cross(probe, &cluster->bounds);
+        bool crosses = may_cross(probe, &probe->sheared, &cluster->bounds, 0);
         for (int triangle = 0; crosses && triangle < cluster->triangle_count; triangle++)
             try_triangle(probe, cluster, triangle);
         error = crosses ? work_yield(work) : slice_yield(work, probe->steps++);
@@ -248,6 +256,23 @@ static struct vector to_world(const struct frame *frame, struct vector v)
     return vector_scale(sum, 1 / vector_dot(axes[2], axes[2]));
 }
 
+static bool is_on_the_way(void *data, const struct bough *bough)
+{
+    const struct probe *probe = data;
+    const struct frame *frame = probe->frame;
+    struct placement box;
+    frame_place_box(frame, bough->low, bough->high, &box);
+    double farthest = box.offset.z + fabs(box.columns[0].z) + fabs(box.columns[1].z) + fabs(box.columns[2].z);
+    double pixels = bough->traits & TRAIT_STROKED ? bough->line_width + SPLAT_MARGIN : 0;
+    box = shear(probe, box);
+    return may_cross(probe, &box, &unit_bounds, pixels * (frame->perspective ? farthest : 1) / frame->focal);
+}
+
+static bool always(void *data, size_t instance)
+{
+    return true;
+}
+
 int probe_view(const struct view *view, double x, double y, struct budget *budget, struct work *work,
                struct probe_hit *hit)
 {
@@ -259,8 +284,10 @@ int probe_view(const struct view *view, double x, double y, struct budget *budge
     if (error)
         return error;
     struct probe probe = {.frame = &frame, .x = x, .y = y, .depth = frame_depth(&frame, frame.far)};
-    for (size_t i = 0; i < view->instance_count && !error; i++) {
-        place_instance(&probe, &view->instances[i]);
+    struct selection met = {0};
+    error = selection_sift(&met, view, &(struct sieve){is_on_the_way, always, &probe}, budget, work);
+    for (size_t i = 0; i < met.view.instance_count && !error; i++) {
+        place_instance(&probe, &view->instances[met.numbers[i]]);
         error = emission_of(probe.instance) ? try_sprites(&probe, budget, work) : try_faces(&probe, work);
         if (!error)
             error = stroke_wanted(probe.instance) ? try_strokes(&probe, work) : slice_yield(work, i);
@@ -268,6 +295,7 @@ int probe_view(const struct view *view, double x, double y, struct budget *budge
     struct vector at = vector_add(frame.eye, to_world(&frame, probe.position));
     struct vector normal = vector_unit(to_world(&frame, probe.normal));
     *hit = (struct probe_hit){probe.nearest, {at.x, at.y, at.z}, {normal.x, normal.y, normal.z}};
+    selection_finish(&met);
     frame_finish(&frame);
     return error;
 }

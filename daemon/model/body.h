@@ -9,6 +9,7 @@
 #include "model/scene_geometry.h"
 
 struct body;
+struct feeling;
 struct showing;
 
 enum body_kind { BODY_TERRAIN, BODY_VOXELS, BODY_PARTICLES };
@@ -21,6 +22,8 @@ struct body_type {
     int (*measure)(struct body *body, struct budget *budget, struct work *work, struct scene_box *box);
     /* Calls showing_add for each of its pieces. */
     int (*show)(struct body *body, struct showing *showing);
+    /* Offers the wanted parts of its surface at full detail. NULL if it has none to collide with. */
+    int (*feel)(struct body *body, struct feeling *feeling);
 };
 
 struct body {
@@ -37,6 +40,14 @@ void body_unref(struct body *body);
 /* The corners of its box as points, which stand for it until the camera is known. NULL if it is empty. */
 int body_outline(struct body *body, struct budget *budget, struct work *work,
                  struct scene_geometry **outline);
+
+/* A search of one body's surface, in its own coordinates. A result other than 0 ends it, and is passed on. */
+struct feeling {
+    int (*wants)(struct feeling *feeling, const struct scene_box *box, bool *wanted);
+    int (*take)(struct feeling *feeling, const struct mesh *piece); /* which lasts only for the call */
+    struct budget *budget;
+    struct work *work;
+};
 
 /* One body in one picture. */
 struct showing {

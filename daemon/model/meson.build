@@ -23,6 +23,7 @@ model_dep = declare_dependency(
     'scene_bodies.c',
     'scene_camera.c',
     'lineage.c', 'stage.c', 'scene_flat.c',
+    'scene_collide.c',
     'scene_geometry.c',
     'scene_ground.c',
     'scene_map.c',

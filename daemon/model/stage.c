@@ -22,7 +22,7 @@ static uint32_t *table_entry(const struct stage *stage, const struct scene_key *
     }
 }
 
-static uint32_t find_slot(const struct stage *stage, const struct scene_key *key)
+uint32_t stage_find(const struct stage *stage, const struct scene_key *key)
 {
     return key ? *table_entry(stage, key) - 1 : SLOT_NONE;
 }
@@ -120,7 +120,7 @@ static int append_slots(struct stage *stage, struct scene_flat *flat, const stru
         uint32_t *entry = table_entry(stage, object->entry.key);
         if (*entry || stage->count == stage->capacity)
             return -EAGAIN;
-        const uint32_t index = (uint32_t)stage->count++, parent = find_slot(stage, object->parent);
+        const uint32_t index = (uint32_t)stage->count++, parent = stage_find(stage, object->parent);
         stage->slots[index] = (struct slot){object, .parent = parent, .end = index + 1};
         flat->instances[index] = gap;
         *entry = index + 1;
@@ -145,7 +145,7 @@ static int list_posed(struct stage *stage, struct scene_flat *flat)
         const struct motion *motion = stage->slots[stage->moving.items[i]].object->node.motion;
         mark_posed(stage, stage->moving.items[i]);
         for (size_t k = 0; motion && k < motion->joint_count && !error; k++) {
-            mark_posed(stage, find_slot(stage, motion->joints[k].node));
+            mark_posed(stage, stage_find(stage, motion->joints[k].node));
             error = scene_flat_step(flat);
         }
     }
@@ -234,7 +234,7 @@ static int note_change(void *data, const struct scene_entry *before, const struc
                               *new = (const struct scene_object *)after;
     if (new &&new->arrival != old->arrival)
         return -EAGAIN;
-    const uint32_t index = find_slot(stage, before->key);
+    const uint32_t index = stage_find(stage, before->key);
     struct slot *slot = &stage->slots[index];
     slot->object = new;
     stage->removed += !new;

@@ -62,5 +62,8 @@ int stage_compare(const struct stage *stage, struct scene_flat *flat);
  */
 int stage_pose(struct stage *stage, struct scene_flat *flat);
 
+/* The slot of a node or a light, or SLOT_NONE. */
+uint32_t stage_find(const struct stage *stage, const struct scene_key *key);
+
 /* Leaves it bare. */
 void stage_strike(struct stage *stage);

@@ -250,7 +250,7 @@ static int add_query(struct batch *batch, const struct reading *reading, struct 
     if (access_check(connection, reading->verb, refusal) < 0)
         return -EINVAL;
     const char *selected = connection->intake.context.selected, *layer = NULL;
-    if (kind == VERB_MEASURE || kind == VERB_PICK) {
+    if (kind == VERB_MEASURE || kind == VERB_PICK || kind == VERB_COLLISIONS) {
         layer = kind == VERB_MEASURE ? reading->command->measure.layer : NULL;
         if (!layer && !(layer = arena_string(&batch->arena, selected, strlen(selected))))
             return -ENOMEM;

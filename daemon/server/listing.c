@@ -162,16 +162,7 @@ static int write_rows(struct batch *batch, void *data, struct work *work)
 static void send_rows(struct batch *batch, void *data, int error)
 {
     struct listing *listing = data;
-    if (error) {
-        outbox_clear(&listing->lines);
-        queries_refuse(batch, error, &(struct refusal){0});
-    }
-    struct parcel *parcel;
-    list_each_safe (parcel, &listing->lines.parcels, link) {
-        list_remove(&parcel->link);
-        connection_send_parcel(batch->connection, parcel);
-    }
-    connection_wake(batch->connection);
+    queries_send_lines(batch, &listing->lines, error, &(struct refusal){0});
     budget_free(listing);
 }
 

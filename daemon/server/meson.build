@@ -35,6 +35,7 @@ server_dep = declare_dependency(
     'clock_text.c',
     'clock_watch.c',
     'closer.c',
+    'collisions.c',
     'connection.c',
     'darkroom.c',
     'devices.c',

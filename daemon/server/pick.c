@@ -9,6 +9,7 @@
 #include "body/voxels.h"
 #include "mesh/probe.h"
 #include "model/hit.h"
+#include "model/scene_collide.h"
 #include "model/scene_flat.h"
 #include "protocol/limits.h"
 #include "server/connection.h"
@@ -38,8 +39,7 @@ struct naming {
     void *data;
 };
 
-/* To the seven digits or so that a mesh has, which also makes 0 of what rounding left over. */
-static struct rasterd_vector rounded(const double values[3], double size)
+struct rasterd_vector pick_rounded(const double values[3], double size)
 {
     double scale = pow(10, 7 - ceil(log10(fmax(size, 1e-30)))), result[3];
     for (int k = 0; k < 3; k++)
@@ -64,14 +64,12 @@ static struct message_hit describe(const struct scene_flat *flat, const struct p
         hit->instance ? flat->origins[hit->instance - flat->view.instances].node : NULL;
     if (!part)
         return (struct message_hit){.node = no_node};
-    const struct scene_object *whole = part;
-    while (whole->node.is_part && whole->parent)
-        whole = scene_get(flat->scene, whole->parent);
+    const struct scene_object *whole = scene_whole(flat->scene, part);
     const double *at = hit->position, *eye = flat->view.camera.eye;
     double distance = hypot(hypot(at[0] - eye[0], at[1] - eye[1]), at[2] - eye[2]);
     struct message_hit answer = {.node = whole->entry.key->name,
-                                 .position = rounded(at, distance),
-                                 .normal = rounded(hit->normal, 10),
+                                 .position = pick_rounded(at, distance),
+                                 .normal = pick_rounded(hit->normal, 10),
                                  .part = part == whole ? NULL : part->entry.key->name};
     name_voxel(part, hit, &answer);
     return answer;
@@ -110,8 +108,7 @@ static const struct layer *scene_layer(const struct owner *owner, const char *pa
     return layer && layer->now.exists && layer->now.scene ? layer : NULL;
 }
 
-/* As the other 3D verbs find it, except that none is made. */
-static const struct layer *find_scene(const struct batch *batch, struct refusal *refusal)
+const struct layer *pick_find_scene(const struct batch *batch, struct refusal *refusal)
 {
     const char *named = command_scope(batch->query.command)->scene,
                *path = named ? named : batch->query.layer;
@@ -123,9 +120,8 @@ static const struct layer *find_scene(const struct batch *batch, struct refusal 
     }
     if (!layer)
         refuse(refusal,
-               named ? "pick: there is no scene \"%s\""
-                     : "pick: layer \"%s\" has no scene; name one with scene=",
-               excerpt(path, strlen(path)).text);
+               named ? "%s: there is no scene \"%s\"" : "%s: layer \"%s\" has no scene; name one with scene=",
+               batch->query.command->verb->name, excerpt(path, strlen(path)).text);
     return layer;
 }
 
@@ -142,7 +138,7 @@ bool pick_answer(struct batch *batch)
     if (!player_caught_up(batch->connection->server, batch->owner, &batch->player_ticket))
         return false;
     struct refusal refusal = {0};
-    const struct layer *layer = find_scene(batch, &refusal);
+    const struct layer *layer = pick_find_scene(batch, &refusal);
     struct picking *picking = layer ? budget_alloc(&batch->connection->owner->quota, sizeof *picking) : NULL;
     if (!picking) {
         queries_refuse(batch, layer ? -ENOMEM : -EINVAL, &refusal);

@@ -4,6 +4,7 @@
 
 #include "render/compose.h"
 #include "server/access.h"
+#include "server/collisions.h"
 #include "server/connection.h"
 #include "server/failure.h"
 #include "server/listing.h"
@@ -26,7 +27,7 @@ bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 {
     enum verb_kind kind = batch->query.command->verb->kind;
     bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK || kind == VERB_TIMELINE ||
-                 kind == VERB_INJECT || kind == VERB_FOCUS;
+                 kind == VERB_INJECT || kind == VERB_FOCUS || kind == VERB_COLLISIONS;
     return claims_any(&earlier->claims) &&
            (batch->query_waits_for_all || (looks && earlier->connection->hung_up));
 }
@@ -89,6 +90,20 @@ void queries_refuse(struct batch *batch, int error, struct refusal *refusal)
     refuse_failure(refusal, batch->connection->owner, error);
     connection_error(batch->connection, batch->query.line, refusal->message);
     batch->failed = true;
+}
+
+void queries_send_lines(struct batch *batch, struct outbox *lines, int error, struct refusal *refusal)
+{
+    if (error) {
+        outbox_clear(lines);
+        queries_refuse(batch, error, refusal);
+    }
+    struct parcel *parcel;
+    list_each_safe (parcel, &lines->parcels, link) {
+        list_remove(&parcel->link);
+        connection_send_parcel(batch->connection, parcel);
+    }
+    connection_wake(batch->connection);
 }
 
 static int compose_screenshot(struct batch *batch, void *data, struct work *work)
@@ -163,6 +178,8 @@ bool queries_answer(struct batch *batch)
         return measure_answer(batch);
     case VERB_PICK:
         return pick_answer(batch);
+    case VERB_COLLISIONS:
+        return collisions_answer(batch);
     case VERB_TIMELINE:
         return pacer_answer(batch);
     case VERB_CAPTURE:

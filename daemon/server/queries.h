@@ -4,6 +4,8 @@
 
 #include "server/batch.h"
 
+struct outbox;
+
 bool queries_handle(const struct verb *verb);
 
 /* Whether a batch's query has to wait for an earlier batch of another connection of the same user. */
@@ -22,3 +24,5 @@ struct query_work {
 bool queries_work(struct batch *batch, const struct query_work *work, void *data);
 /* Refuses the query. For -EINVAL the refusal has the words; other errors get those of refuse_failure. */
 void queries_refuse(struct batch *batch, int error, struct refusal *refusal);
+/* Sends the lines that a worker has written, or after an error frees them and refuses. */
+void queries_send_lines(struct batch *batch, struct outbox *lines, int error, struct refusal *refusal);

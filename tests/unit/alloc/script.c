@@ -147,6 +147,7 @@ const struct step script[] = {
     {"scene moving on", BOXES "node a spin=40\n", {"timeline advance=1s\n"}},
     {"queries", LAYERS ASSET, {"list\n", "info\n", "screenshot\n", "sync shown=on\n"}},
     {"measuring and picking", BOXES, {"measure abc\n", "pick 50% 50% scene=s\n"}},
+    {"colliding", BOXES, {"node ball mesh=sphere scale=1.2 scene=s\n", "collisions scene=s\n"}},
     {"subscribing", BUTTONS, {"events tap count=1 timeout=10ms\n"}},
     {"past events", BUTTONS "inject tap x=60 y=50\n", {"events tap after=0 count=1\n"}},
     {"tap on a scene", BOXES "layer s tap=on\n", {"inject tap x=54 y=50\n"}},

@@ -246,7 +246,7 @@ CASES = [
     Case("PARTICLES", "text", lambda n: text(f"particles p rate={n} life=1 visible=off")),
     Case("PARTICLE_STOPS", "text", lambda n: text(f'particles p size="{"0.1 " * n}" time=0')),
     Case("PASSES", "text", lambda n: text(f"scene . passes={n}")),
-    Case("COLLISIONS", "text", lambda n: text("node n", f"collisions count={n}")),
+    Case("COLLISIONS", "text", lambda n: text(f"node n\ncollisions count={n}")),
     Case("BOUNCES", "text", lambda n: text(f"scene . bounces={n}")),
     Case("VOXEL_COORDINATE", "text", lambda n: text(f"voxels v box={-n},{-n},{-n},{n},{n},{n}")),
     Case("VOXEL_RADIUS", "text", lambda n: text(f"voxels v ball=0,0,0,{n} color=none")),

@@ -60,20 +60,6 @@ static double place_corners(const struct placement *placement, const struct boun
     return size * 3e-7;
 }
 
-/* For a box that reaches behind the near plane, and so has no outline on the screen. */
-static bool beside_frustum(const struct frame *frame, const struct vector corners[8], double slack)
-{
-    double slope_x = (frame->view->width / 2.0 + 1) / frame->focal;
-    double slope_y = (frame->view->height / 2.0 + 1) / frame->focal;
-    unsigned outside = 0xf;
-    for (int i = 0; i < 8; i++) {
-        double x = slope_x * (corners[i].z + slack) + slack, y = slope_y * (corners[i].z + slack) + slack;
-        outside &= (corners[i].x < -x) | (corners[i].x > x) << 1 | (corners[i].y < -y) << 2 |
-                   (corners[i].y > y) << 3;
-    }
-    return outside;
-}
-
 static double least(double a, double b)
 {
     return a < b ? a : b;
@@ -84,35 +70,72 @@ static double most(double a, double b)
     return a > b ? a : b;
 }
 
-bool bins_locate(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
-                 struct visit *visit)
+/* The least z of the part of a box where `heights`, which are linear, are not negative. */
+static double closest_above(const struct vector corners[8], const double heights[8])
 {
-    struct vector corners[8];
-    double slack = place_corners(placement, bounds, corners);
-    double closest = INFINITY, furthest = -INFINITY;
+    double closest = INFINITY;
     for (int i = 0; i < 8; i++) {
-        closest = least(corners[i].z - slack, closest);
-        furthest = most(corners[i].z + slack, furthest);
+        if (heights[i] < 0)
+            continue;
+        closest = least(corners[i].z, closest);
+        for (int k = 1; k < 8; k *= 2) {
+            const double other = heights[i ^ k];
+            if (other < 0)
+                closest = least(corners[i].z +
+                                    (corners[i ^ k].z - corners[i].z) * (heights[i] / (heights[i] - other)),
+                                closest);
+        }
     }
-    if (!isfinite(slack) || furthest < frame->near || closest > frame->far)
-        return false;
-    const double front = most(closest, frame->near);
-    visit->depth = (float)frame_depth(frame, front);
-    visit->distance = (float)((front + least(furthest, frame->far)) / 2);
-    if (frame->perspective && closest < frame->near) {
-        visit->x0 = visit->y0 = 0;
-        visit->x1 = (uint16_t)frame->view->width;
-        visit->y1 = (uint16_t)frame->view->height;
-        return !beside_frustum(frame, corners, slack);
-    }
+    return closest;
+}
 
-    double left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
+/* No part of a box that is within the four sides of the frustum is closer. Infinite if none is. */
+static double closest_in_view(const struct frame *frame, const struct vector corners[8], double slack)
+{
+    const double slopes[] = {(frame->view->width / 2.0 + 1) / frame->focal,
+                             (frame->view->height / 2.0 + 1) / frame->focal};
+    double closest = -INFINITY;
+    for (int side = 0; side < 4; side++) {
+        double heights[8];
+        for (int i = 0; i < 8; i++)
+            heights[i] = slopes[side / 2] * (corners[i].z + slack) + slack +
+                         (side / 2 ? corners[i].y : corners[i].x) * (side % 2 ? 1 : -1);
+        closest = most(closest_above(corners, heights), closest);
+    }
+    return closest - 2 * slack;
+}
+
+/* Slides each corner that is closer than z along its edges to there. Gives the number of points. */
+static int cut_corners(const struct vector corners[8], double z, struct vector points[8 + 12])
+{
+    int count = 0;
     for (int i = 0; i < 8; i++) {
-        double scale = frame->perspective ? frame->focal / corners[i].z : frame->focal;
-        left = least(corners[i].x * scale, left);
-        right = most(corners[i].x * scale, right);
-        top = least(corners[i].y * scale, top);
-        bottom = most(corners[i].y * scale, bottom);
+        if (corners[i].z < z)
+            continue;
+        points[count++] = corners[i];
+        for (int k = 1; k < 8; k *= 2) {
+            const struct vector other = corners[i ^ k];
+            if (other.z >= z)
+                continue;
+            points[count] = vector_step(corners[i], vector_sub(other, corners[i]),
+                                        (corners[i].z - z) / (corners[i].z - other.z));
+            points[count++].z = z;
+        }
+    }
+    return count;
+}
+
+/* Fills in the pixels around some points. False if they are outside. */
+static inline bool outline(const struct frame *frame, const struct vector *points, int count, double closest,
+                           double slack, struct visit *visit)
+{
+    double left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
+    for (int i = 0; i < count; i++) {
+        double scale = frame->perspective ? frame->focal / points[i].z : frame->focal;
+        left = least(points[i].x * scale, left);
+        right = most(points[i].x * scale, right);
+        top = least(points[i].y * scale, top);
+        bottom = most(points[i].y * scale, bottom);
     }
     double width = frame->view->width, height = frame->view->height;
     double margin =
@@ -128,6 +151,38 @@ bool bins_locate(const struct frame *frame, const struct placement *placement, c
     visit->x1 = (uint16_t)(right + 1);
     visit->y1 = (uint16_t)(bottom + 1);
     return true;
+}
+
+bool bins_locate(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
+                 struct visit *visit)
+{
+    struct vector corners[8];
+    double slack = place_corners(placement, bounds, corners);
+    double closest = INFINITY, furthest = -INFINITY;
+    for (int i = 0; i < 8; i++) {
+        closest = least(corners[i].z - slack, closest);
+        furthest = most(corners[i].z + slack, furthest);
+    }
+    if (!isfinite(slack) || furthest < frame->near || closest > frame->far)
+        return false;
+    /* A wall that passes the eye comes into view only some way ahead. */
+    const bool passes = frame->perspective && closest < frame->near;
+    if (passes)
+        closest = closest_in_view(frame, corners, slack);
+    if (closest > furthest || closest > frame->far)
+        return false;
+    const double front = most(closest, frame->near);
+    visit->depth = (float)frame_depth(frame, front);
+    visit->distance = (float)((front + least(furthest, frame->far)) / 2);
+    if (passes && !(closest > frame->near && closest > 1e3 * slack)) {
+        visit->x0 = visit->y0 = 0;
+        visit->x1 = (uint16_t)frame->view->width;
+        visit->y1 = (uint16_t)frame->view->height;
+        return true;
+    }
+    struct vector cut[8 + 12];
+    return passes ? outline(frame, cut, cut_corners(corners, closest, cut), closest, slack, visit)
+                  : outline(frame, corners, 8, closest, slack, visit);
 }
 
 /* Culls the clusters of one instance from visit.cluster up to `end`. */

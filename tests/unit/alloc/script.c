@@ -11,6 +11,11 @@
 #define BOXES SCENE "node a mesh=box rotation=20,30,0\nnode b mesh=box parent=a position=1,1,0 scale=0.5\n"
 #define TRIANGLE "mesh t positions=\"-1,0,0 1,0,0 0,1.5,0\" uvs=\"0,0 1,0 0,1\""
 #define TEN(text) text text text text text text text text text text
+#define FIVE(each, name) each(name "a") each(name "b") each(name "c") each(name "d") each(name "e")
+#define BOX(name) "node " name " mesh=box\n"
+#define ROW(name) BOX(name "a") BOX(name "b") BOX(name "c") BOX(name "d") BOX(name "e") BOX(name "f")
+#define BLOCK(name) FIVE(ROW, name)
+#define CROWD BLOCK("a") BLOCK("b") BLOCK("c") BLOCK("d") BLOCK("e")
 #define SKIN                                                                                                 \
     TRIANGLE " joints=\"0,0,0,0 0,0,0,0 0,0,0,0\" weights=\"1,0,0,0 1,0,0,0 1,0,0,0\""                       \
              " morphs=\"0,0,0 0,0,0 1,0,0\"\n"                                                               \
@@ -132,6 +137,9 @@ const struct step script[] = {
     {"voxels",
      SCENE "voxels v box=0,0,0,9,3,9\n",
      {TOGETHER("scene s\nvoxels v ball=4,4,4,2 color=none\nvoxels w from=v at=1,9,1 position=12,0,0\n")}},
+    {"a crowd",
+     SCENE CAMERA "scene s w=24 h=16 samples=1\n" CROWD "node wall mesh=box position=0,0,1 scale=9,9,0.1\n",
+     {"camera fov=50 scene=s\n", "node wall spin=9 scene=s\n"}},
     {"tracing",
      ASSET BOXES
      "material m texture=dots reflect=0.5\nnode a material=m\nscene s w=8 h=8 render=raytrace passes=1\n",

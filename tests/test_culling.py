@@ -83,7 +83,8 @@ class Maker:
         cells = [(x / 9 - 0.5, y / 9 - 0.5) for x in range(9) for y in range(9)]
         corners = [(x + i / 9, y + j / 9, x * x) for x, y in cells for i, j in [(0, 0), (1, 0), (0, 1)]]
         colours = ["1,0,0"] * len(corners) + ["0,0,1"] * len(corners)
-        return f'mesh twice positions={",".join(vector(*at) for at in corners * 2)} colors={",".join(colours)}'
+        positions = ",".join(vector(*at) for at in corners * 2)
+        return f"mesh twice positions={positions} colors={','.join(colours)}"
 
     def build(self):
         rng = self.random
@@ -101,6 +102,12 @@ class Maker:
                 group = self.nodes[-1]
                 lines += self.clutter(group) + self.clutter(group) + self.clutter(self.nodes[-1])
                 lines += self.clutter() + self.clutter()
+        lines += ["terrain heap resolution=33 width=3 height=1", f"node heap position={vector(*self.spot())}",
+                  "voxels toy ball=0,0,0,4 color=red", f"node toy scale=0.2 position={vector(*self.spot())}",
+                  "particles fire preset=fire", f"node fire position={vector(*self.spot())}",
+                  "mesh flag positions=-2,0,0,2,0,0,0,2,0 joints=0,0,0,0,0,0,0,0,0,0,0,0 "
+                  "weights=1,0,0,0,1,0,0,0,1,0,0,0", "node pole", "node flag mesh=flag material=solid5",
+                  "joint flag 0 pole"]
         if rng.random() < 0.7:
             lines += ["light sun from=1,1.5,0.6",
                       f"light lamp type={rng.choice(['spot', 'point'])} from={vector(*self.spot())} angle=60"]
@@ -128,6 +135,8 @@ class Maker:
             f"animate SCENE node={name} position={vector(*self.spot())} for=2s",
             f"material {self.material(0.7)} color={self.colour()}{rng.choice(['', '', '80'])}",
             f"mesh veiled positions=-1,0,0,{vector(*self.spot(-9))},0,1,0",
+            f"node {rng.choice(['pole', 'heap', 'toy', 'fire'])} position={vector(*self.spot())}",
+            f"voxels toy ball={rng.randrange(-6, 6)},0,0,3 color={self.colour()}",
             f"light extra from={vector(*self.spot(-9))} intensity=0.3 shadow=off"])]
 
 
@@ -177,10 +186,11 @@ def test_many_random_scenes_look_the_same_without_culling(start_daemon, seed):
 
 
 CROWD = [f"node far{i} mesh=box position={i % 16 - 8},{i // 16},-30 scale=0.5" for i in range(200)]
+BALL = ["node hill mesh=sphere position=0,1,9 scale=2"]
 TERRAIN = ["terrain hill resolution=33", "node hill position=0,1,9 scale=0.05"]
 
 
-@pytest.mark.parametrize("thing", [["node hill mesh=sphere position=0,1,9 scale=2"], TERRAIN], ids=["mesh", "body"])
+@pytest.mark.parametrize("thing", [BALL, TERRAIN], ids=["mesh", "body"])
 @pytest.mark.parametrize("keys", ["shadows=map", "shadows=volume", "render=raytrace passes=1 shadows=off"])
 def test_what_is_behind_the_eye_shows_as_a_shadow_or_in_a_mirror(start_daemon, thing, keys):
     daemon = start(start_daemon, f"samples=1 shadowsize=256 {keys}")

@@ -135,7 +135,7 @@ static void prepare(struct rig *rig, const struct step *step)
         rig_drop_fonts();
     rig_init(rig);
     require(rig_start(rig, "") == 0, "cannot start");
-    char lines[2048];
+    char lines[4096];
     (void)snprintf(lines, sizeof lines, "timeline hold=on\nclear fill=#111 layer=ground\n%s",
                    step->before ? step->before : "");
     rig_ask(rig, lines, &(struct transcript){""});

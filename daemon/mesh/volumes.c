@@ -49,6 +49,8 @@ static int list_casters(struct volumes *volumes, struct frame *frame, struct bud
         selection_sift(&casters, frame->whole, &(struct sieve){may_shade, is_caster, frame}, budget, work);
     volumes->casters = casters.instances;
     volumes->view = casters.view;
+    casters.instances = NULL;
+    selection_finish(&casters);
     volumes->frame = *frame;
     volumes->frame.view = &volumes->view;
     volumes->frame.depth_only = true;

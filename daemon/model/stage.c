@@ -246,7 +246,7 @@ static int note_change(void *data, const struct scene_entry *before, const struc
     if (changes->flat->origins[index].node)
         changes->flat->origins[index].node = new;
     /* A parent is edited whenever its children come and go. */
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs time
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): may err on one side
     if (new &&memcmp(&old->node, &new->node, sizeof old->node) == 0)
         return 0;
     return list_slot(&changes->edited, index, scene_budget(changes->flat->scene));

@@ -72,6 +72,24 @@ def test_a_png_keeps_all_16_bits(daemon, tmp_path, channels, interlaced):
     assert_heights(daemon, grid, 0.01)
 
 
+def test_pgm_and_raw_files(daemon, tmp_path):
+    z, x = np.mgrid[:22, :22]
+    deep, plain = (x * 1021 + z * z * 31 + 1).astype("<u2"), (x * 3 + z * z // 3).astype(np.uint8)
+    for name, data, grid, white in [
+            ("a.pgm", b"P5\n# by GIMP\n22 18\n65535\n" + deep[:18].byteswap().tobytes(), deep[:18], 65535),
+            ("a.pgm", b"P5 22 22 250\n" + plain.tobytes(), plain, 250),
+            ("a.r16", deep.tobytes(), deep, 65535), ("a.RAW", plain.tobytes(), plain, 255)]:
+        (tmp_path / name).write_bytes(data)
+        daemon.ctl("terrain", "land", f"file={tmp_path / name}", "height=100")
+        assert_heights(daemon, grid, 100 / white)
+    for name, data, fault in [("a.pgm", b"P5 2 2 255\n123", "truncated"), ("a.pgm", b"P5 #", "truncated"),
+                              ("a.pgm", b"P5 2 2 0\n1234", "damaged"), ("a.raw", b"12345", "no square"),
+                              ("a.pgm", b"P5 4294967298 2 9\n", "damaged"), ("a.raw", b"", "from 2 to"),
+                              ("a.pgm", b"P5 65535 65535 9\n", "from 2 to")]:
+        (tmp_path / name).write_bytes(data)
+        assert fault in daemon.ctl("terrain", "land", f"file={tmp_path / name}", status=1).stderr, data
+
+
 def test_every_way_to_give_heights(daemon, tmp_path):
     z, x = np.mgrid[:18, :38]
     grid = (x * 3 + z * z // 2).astype(np.uint8)

@@ -29,7 +29,7 @@ loader_program = {
 }
 
 executable('rasterd-loader',
-  'framing.c', 'image.c', 'main.c', 'screenshot.c', 'terrain.c',
+  'framing.c', 'height_file.c', 'image.c', 'main.c', 'screenshot.c', 'terrain.c',
   dependencies: loader_libraries,
   kwargs: loader_program,
 )

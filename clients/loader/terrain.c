@@ -2,6 +2,7 @@
 
 #include "clients/loader/emit.h"
 #include "clients/loader/fail.h"
+#include "clients/loader/height_file.h"
 #include "clients/loader/subcommands.h"
 #include "protocol/limits.h"
 
@@ -29,8 +30,10 @@ void terrain_main(int count, char **words)
 {
     struct source source;
     source_open(&source, words[2]);
-    struct picture picture =
-        picture_decode(&source, (struct chooser){choose_every_sample, &source, .deep = true});
+    const struct chooser chooser = {choose_every_sample, &source, .deep = true};
+    struct picture picture = height_file_decode(&source, chooser);
+    if (!picture.pixels)
+        picture = picture_decode(&source, chooser);
     source_finish(&source);
     size_t size = (size_t)picture.columns * picture.rows * (picture.deep ? 2 : 1);
     if (!picture.deep)

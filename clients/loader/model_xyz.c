@@ -196,8 +196,36 @@ static bool are_normals(const struct points *points, float *const columns[3], bo
     return telling && others <= points->count / 16 && units > 8 * others;
 }
 
-/* x y z [intensity] [r g b] [nx ny nz], or with the normals ahead of the colours. */
-static void guess_columns(struct points *points, int width)
+/* What such a channel goes up to: 1, 255 or 65535. 0 if any of those would do, and infinity if none. */
+static float channel_scale(const float *column, size_t count)
+{
+    float high = 0;
+    bool whole = true;
+    for (size_t i = 0; i < count; i++) {
+        high = column[i] < 0 ? INFINITY : fmaxf(high, column[i]);
+        whole = whole && column[i] == floorf(column[i]);
+    }
+    if (!whole)
+        return high <= 1 ? 1 : INFINITY;
+    return high <= 1 ? 0 : high <= 255 ? 255 : high <= 65535 ? 65535 : INFINITY;
+}
+
+/* Of four columns the middle two are channels. Is the last an opaque alpha, or unlike them? */
+static bool colors_lead(float *const columns[4], size_t count)
+{
+    float scales[4];
+    for (int k = 0; k < 4; k++)
+        scales[k] = channel_scale(columns[k], count);
+    const float full = fmaxf(1, fmaxf(scales[1], scales[2]));
+    size_t opaque = 0;
+    while (opaque < count && columns[3][opaque] == full)
+        opaque++;
+    const bool first_fits = scales[0] == full || scales[0] == 0;
+    return first_fits && (opaque == count || scales[3] > full || (scales[3] == 1 && full > 1));
+}
+
+/* x y z [intensity] [r g b] [nx ny nz]. But for PTS, the colours may be ahead or behind. */
+static void guess_columns(struct points *points, int width, bool is_pts)
 {
     float **columns = &points->columns[COLUMN_INTENSITY], *rest[MOST_UNNAMED], *normals[3] = {0};
     int count = (width < MOST_UNNAMED ? width : MOST_UNNAMED) - COLUMN_INTENSITY, left = 0;
@@ -212,7 +240,8 @@ static void guess_columns(struct points *points, int width)
     }
     memset(columns, 0, (MOST_UNNAMED - COLUMN_INTENSITY) * sizeof(*columns));
     memcpy(&points->columns[COLUMN_NORMAL], normals, sizeof(normals));
-    const int first = left == 3 || left == 6 ? COLUMN_RED : COLUMN_INTENSITY;
+    const bool leading = left == 3 || left == 6 || (left == 4 && !is_pts && colors_lead(rest, points->count));
+    const int first = leading ? COLUMN_RED : COLUMN_INTENSITY;
     for (int i = 0; i < left; i++)
         if (first + i < COLUMN_NORMAL)
             points->columns[first + i] = rest[i];
@@ -238,6 +267,6 @@ void model_xyz_read(struct model *model)
         fail(model->file.label, "the file is cut short: it has %.0f of %.0f points", table.rows,
              table.announced);
     if (!table.named && table.points.count)
-        guess_columns(&table.points, table.width);
+        guess_columns(&table.points, table.width, table.announced > 0);
     points_finish(&table.points, model);
 }

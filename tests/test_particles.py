@@ -201,8 +201,16 @@ def test_a_moving_emitter_leaves_a_trail(client):
     assert centre(shot(client, "node arm time=1.5")) == near((1, 0.5), 0.01)
 
 
-def test_snow_does_not_lower_the_ground(client):
-    alone = shot(client, "scene s background=white ground=on", "camera eye=0,5,5", "node box mesh=box")
+def test_an_emitter_does_not_move_the_centre_of_a_spin(client):
+    client.draw("node box mesh=box spin=90", "timeline advance=1.5s")
+    assert np.array_equal(shot(client), shot(client, "particles p rate=0 parent=box velocity=3,0,0"))
+
+
+@pytest.mark.parametrize("lines", [[], ["camera up=0,0,1", "node box spin=9 time=1"],
+                                   ["keyframes box property=position times=0,1 values=0,0,0,0,1,0"]])
+def test_snow_does_not_lower_the_ground(client, lines):
+    alone = shot(client, "scene s background=white ground=on", "camera eye=0,5,5", "node box mesh=box",
+                 *lines)
     with_snow = shot(client, "particles snow rate=0 frame=4")
     assert centre(255 - with_snow) == near(centre(255 - alone), 0.05)
 

@@ -32,6 +32,12 @@ struct body {
     _Atomic(struct scene_geometry *) outline; /* see body_outline */
 };
 
+/* An emitter's box is no surface. Accepts NULL. */
+static inline bool body_is_airy(const struct body *body)
+{
+    return body && body->type->kind == BODY_PARTICLES;
+}
+
 void body_init(struct body *body, const struct body_type *type);
 /* These accept NULL. */
 struct body *body_ref(struct body *body);

@@ -53,3 +53,5 @@ bool pose_has_keyframes(const struct pose *pose);
 bool pose_is_measured(const struct pose *pose);
 /* For a struct scene_extent: how far the contents ever get in a direction, whatever the time. */
 double pose_reach(void *pose, const double direction[3]);
+/* Likewise, the least y (axis 1) or z (2) that any surface ever has, or 0 if there is none. */
+double pose_floor(const struct pose *pose, int axis);

@@ -8,9 +8,11 @@
 
 #include "mesh/deform.h"
 #include "model/affine.h"
+#include "model/body.h"
 
 enum {
     DIRECTIONS = 128,
+    FLOORS = 2,             /* after those, down y and down z again, for what can stand on a ground */
     MOVING_PARTS = 16,      /* boxes around a mesh that is measured again and again */
     MAX_COVERED_NODES = 64, /* with more, one box for each is snug enough */
     MAX_COARSE_CORNERS = 3 * 1024,
@@ -26,8 +28,8 @@ enum {
 /* The disc that reaches farthest in each direction. Between those it is short by less than framing's margin.
  */
 struct hull {
-    double directions[DIRECTIONS][4]; /* x, y, z, and the length of the level part */
-    double reaches[DIRECTIONS];
+    double directions[DIRECTIONS + FLOORS][4]; /* x, y, z, and the length of the level part */
+    double reaches[DIRECTIONS + FLOORS];
     struct discs *discs;
     bool covered;
 };
@@ -65,16 +67,17 @@ static void box_corner(const struct posed *node, const struct scene_box *box, in
     affine_apply(node->world, local, world);
 }
 
-/* The middle of the box around what a node and its descendants show, in the node's space. */
+/* The middle of the box around the surfaces of a node and its descendants, in the node's space. */
 static int find_centre(const struct posed *top, struct work *work, double centre[3])
 {
     double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY}, point[3];
     int error = 0;
     for (const struct posed *node = top; node < top->end && !error; node++) {
         struct scene_box box = {0};
-        if (node->geometry)
+        const bool counts = node->geometry && !body_is_airy(node->object->node.body);
+        if (counts)
             mesh_bounds(mesh_of(node), box.low, box.high);
-        for (int corner = 0; node->geometry && corner < 8; corner++) {
+        for (int corner = 0; counts && corner < 8; corner++) {
             box_corner(node, &box, corner, point);
             for (int k = 0; k < 3; k++) {
                 low[k] = fmin(low[k], point[k]);
@@ -133,10 +136,12 @@ int pose_find_centres(struct pose *pose, struct work *work)
 static void hull_init(struct hull *hull)
 {
     const double golden_angle = M_PI * (3 - sqrt(5));
-    for (int i = 0; i < DIRECTIONS; i++) {
+    for (int i = 0; i < DIRECTIONS + FLOORS; i++) {
         double *direction = hull->directions[i];
         if (i < 6) {
             direction[i / 2] = i % 2 ? -1 : 1;
+        } else if (i >= DIRECTIONS) {
+            direction[1 + i - DIRECTIONS] = -1;
         } else {
             direction[1] = (2 * (i - 6) + 1.0) / (DIRECTIONS - 6) - 1;
             direction[0] = sqrt(1 - direction[1] * direction[1]) * cos(i * golden_angle);
@@ -165,7 +170,8 @@ static void hull_add_point(struct hull *hull, const struct posed *node, const do
         disc.centre[0] = axis[0];
         disc.centre[2] = axis[2];
     }
-    for (int i = 0; i < DIRECTIONS; i++) {
+    const int count = DIRECTIONS + (body_is_airy(node->object->node.body) ? 0 : FLOORS);
+    for (int i = 0; i < count; i++) {
         double reach = disc_reach(&disc, hull->directions[i]);
         if (reach > hull->reaches[i] && isfinite(reach)) {
             hull->reaches[i] = reach;
@@ -322,7 +328,7 @@ int pose_find_envelope(struct pose *pose, struct work *work)
     if (pose->partial)
         return -EAGAIN;
 
-    struct hull hull = {.discs = discs_create(pose->budget, DIRECTIONS),
+    struct hull hull = {.discs = discs_create(pose->budget, DIRECTIONS + FLOORS),
                         .covered = shown <= MAX_COVERED_NODES};
     if (!hull.discs)
         return -ENOMEM;
@@ -345,7 +351,13 @@ double pose_reach(void *pose, const double direction[3])
     const struct discs *envelope = ((const struct pose *)pose)->envelope;
     const double along[4] = {direction[0], direction[1], direction[2], hypot(direction[0], direction[2])};
     double greatest = -INFINITY;
-    for (size_t i = 0; i < envelope->count; i++)
+    for (size_t i = 0; i < DIRECTIONS; i++)
         greatest = fmax(greatest, disc_reach(&envelope->items[i], along));
     return greatest;
+}
+
+double pose_floor(const struct pose *pose, int axis)
+{
+    const struct disc *lowest = &pose->envelope->items[DIRECTIONS + axis - 1];
+    return lowest->centre[axis] - (axis == 2 ? lowest->radius : 0);
 }

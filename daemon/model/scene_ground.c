@@ -32,7 +32,7 @@ double scene_ground_level(struct scene_flat *flat)
     double down[3] = {0};
     down[vertical_axis(flat)] = -1;
     if (pose_is_measured(flat->pose) && (pose_has_keyframes(flat->pose) || vertical_axis(flat) != 1))
-        return -pose_reach(flat->pose, down);
+        return pose_floor(flat->pose, vertical_axis(flat));
     return -scene_reach_exactly(flat, down);
 }
 

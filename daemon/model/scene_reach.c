@@ -87,9 +87,7 @@ static int measure_instance(struct walk *walk, size_t index)
     struct scene_flat *flat = job->flat;
     const struct instance *instance = &flat->instances[index];
     const struct scene_object *node = job->exactly ? flat->origins[index].node : NULL;
-    /* An emitter's box is no surface, so the ground doesn't sink to it. */
-    if (instance->mesh == &gap_mesh ||
-        (node && node->node.body && node->node.body->type->kind == BODY_PARTICLES))
+    if (instance->mesh == &gap_mesh || (node && body_is_airy(node->node.body)))
         return 0;
     struct gauge gauge = gauge_within(instance, job->direction);
     struct scene_box bounds;

@@ -113,7 +113,7 @@ static struct rasterd_camera camera(int frame)
 
 const struct world world_voxels = {
     .word = "voxels",
-    .title = "a 256x256x256 voxel landscape",
+    .title = "256x256x256 voxel landscape",
     .build = build,
     .background = 0x9cc4e8,
     .camera = camera,

@@ -37,3 +37,11 @@ if get_option('tests')
   subdir('bench')
   subdir('tests')
 endif
+
+summary({
+  'systemd': libsystemd.found(),
+  'udev': libudev.found(),
+  'images': images.allowed(),
+  'svg': librsvg.found(),
+  'models': models.allowed(),
+}, section: 'Features', bool_yn: true)

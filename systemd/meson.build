@@ -1,6 +1,8 @@
 # A sample only, so that installing never touches the machine's own file.
 install_data('rasterd.conf', install_dir: get_option('datadir') / 'rasterd')
-install_data('rasterd.rules', rename: '70-rasterd.rules', install_dir: 'lib/udev/rules.d')
+if libudev.found()
+  install_data('rasterd.rules', rename: '70-rasterd.rules', install_dir: 'lib/udev/rules.d')
+endif
 
 if not libsystemd.found()
   subdir_done()

@@ -60,7 +60,7 @@ def test_moved_loader_finds_its_svg_module(installed):
 def test_missing_loader_is_named(installed, daemon, tmp_path):
     rasterctl = shutil.copy(installed("rasterctl"), tmp_path)
     result = run(rasterctl, "--socket", daemon.socket, "screenshot", tmp_path / "out.png", status=1)
-    assert "rasterd-loader, which is not installed" in result.stderr
+    assert "rasterd-png, which is not installed" in result.stderr
     assert not (tmp_path / "out.png").exists()
 
 
@@ -70,7 +70,7 @@ def test_another_prefix_and_libexecdir(daemon, tmp_path):
     run("meson", "setup", build, ROOT, "--buildtype=plain", "--prefix=/opt/kiosk", "--bindir=tools/bin",
         "--libexecdir=lib/helpers")
     run("ninja", "-C", build, program("rasterctl").relative_to(BUILD))
-    loaders = program("rasterd-loader"), program("rasterd-model-loader")
+    loaders = program("rasterd-png"), program("rasterd-model-loader")
     for source in build / program("rasterctl").relative_to(BUILD), *loaders:
         target = inside(tmp_path, destination(build, source.name))
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -289,6 +289,6 @@ def test_sample_models_are_framed_and_lit(daemon, corpus):
 
 def test_png_holds_the_pixels():
     pixels = np.random.default_rng(1).integers(0, 256, (7, 13, 3), np.uint8)
-    command = (program("rasterd-loader"), "png", 13, 7)
+    command = (program("rasterd-png"), 13, 7)
     assert (read_png(io.BytesIO(run(*command, input=pixels.tobytes(), text=False).stdout)) == pixels).all()
     assert b"6 of 7 rows" in run(*command, input=pixels.tobytes()[:-1], text=False, status=1).stderr

@@ -184,7 +184,8 @@ def compile_build(tally: Tally, build: Build) -> bool:
         setup.append("--wipe")
     configure = Job(f"{build.name}: configure", setup, ROOT, build.folder / "configured", [Path(__file__)])
     # `meson test` builds what its suite needs, so only the programs that pytest starts are named here.
-    programs = ["rasterd:executable", "rasterctl:executable", "rasterd-loader", "rasterd-model-loader"]
+    programs = ["rasterd:executable", "rasterctl:executable", "rasterd-loader", "rasterd-model-loader",
+                "rasterd-png"]
     targets = programs if build.suite else []
     make = Job(f"{build.name}: build", ["meson", "compile", "-C", folder, "-j", str(CORES), *targets])
     with stage(make.name):

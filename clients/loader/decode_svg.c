@@ -16,6 +16,8 @@ struct picture decode_svg(struct source *source, struct chooser chooser)
     if (readlink("/proc/self/exe", path, PATH_MAX) < 0)
         fail(source->label, "can't find " MODULE_NAME ": /proc/self/exe: %s", strerror(errno));
     memcpy(strrchr(path, '/') + 1, MODULE_NAME, sizeof(MODULE_NAME));
+    if (access(path, F_OK) < 0)
+        fail(source->label, "SVG needs %s, which is not installed; build with -Dsvg=enabled", path);
 
     void *module = dlopen(path, RTLD_LAZY);
     decoder *render = module ? (decoder *)dlsym(module, "svg_render") : NULL;

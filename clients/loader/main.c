@@ -13,10 +13,8 @@ int main(int argc, char **argv)
         asset_main(argc - 1, argv + 1);
     } else if (argc == 4 && strcmp(argv[1], "terrain") == 0) {
         terrain_main(argc - 1, argv + 1);
-    } else if (argc == 4 && strcmp(argv[1], "png") == 0) {
-        screenshot_main(argc - 1, argv + 1);
     } else {
-        fputs("usage: rasterd-loader image|asset|terrain|png ARGUMENT... (rasterctl runs this)\n", stderr);
+        fputs("usage: rasterd-loader image|asset|terrain ARGUMENT... (rasterctl runs this)\n", stderr);
         return 2;
     }
     fail_unless_flushed();

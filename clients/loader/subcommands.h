@@ -15,6 +15,3 @@ void asset_main(int count, char **words);
 
 /* `terrain NAME FILE` does the same. */
 void terrain_main(int count, char **words);
-
-/* `png WIDTH HEIGHT` turns raw RGB on standard input into a PNG on standard output. */
-void screenshot_main(int count, char **words);

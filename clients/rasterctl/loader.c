@@ -11,6 +11,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const char *how_to_get(const char *name)
+{
+    if (strcmp(name, IMAGE_LOADER) == 0)
+        return "install the package " IMAGE_LOADER ", or build with -Dimages=enabled";
+    if (strcmp(name, MODEL_LOADER) == 0)
+        return "install the package " MODEL_LOADER ", or build with -Dmodels=enabled";
+    return "install rasterd again";
+}
+
 static enum status find_loader(const char *name, char *path, size_t size, struct failure *failure)
 {
     char folder[PATH_MAX] = "";
@@ -22,8 +31,8 @@ static enum status find_loader(const char *name, char *path, size_t size, struct
     for (size_t i = 0; i < sizeof(places) / sizeof(*places); i++)
         if ((size_t)snprintf(path, size, "%s/%s/%s", folder, places[i], name) < size && !access(path, F_OK))
             return STATUS_OK;
-    return fail(failure, STATUS_REFUSED, "this needs %s/%s/%s, which is not installed", folder,
-                LIBEXEC_FROM_BIN, name);
+    return fail(failure, STATUS_REFUSED, "this needs %s/%s/%s, which is not installed; %s", folder,
+                LIBEXEC_FROM_BIN, name, how_to_get(name));
 }
 
 /* `streams` become its standard input, output and error. */

@@ -7,6 +7,7 @@
 
 #define IMAGE_LOADER "rasterd-loader"
 #define MODEL_LOADER "rasterd-model-loader"
+#define PNG_WRITER "rasterd-png"
 
 struct loader {
     const char *name;

@@ -59,7 +59,7 @@ static enum status encode(const struct rasterd_message *pixels, struct buffer *p
     if (input < 0)
         return fail(failure, STATUS_REFUSED, "can't hold the screenshot: %s", strerror(-input));
 
-    char *argv[] = {IMAGE_LOADER, "png", (char *)rasterd_message_text(pixels, "width"),
+    char *argv[] = {PNG_WRITER, (char *)rasterd_message_text(pixels, "width"),
                     (char *)rasterd_message_text(pixels, "height"), NULL};
     struct loader loader;
     enum status status = loader_start(&loader, argv, input, failure);

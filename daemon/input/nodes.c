@@ -2,15 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <libudev.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <unistd.h>
-
-#include "input/profile.h"
 
 /* The kernel makes the folder for the first device, and removes it with the last. */
 static int follow_folder(struct nodes *nodes)
@@ -80,31 +77,4 @@ void nodes_each(void (*found)(void *data, const char *path), void *data)
         free(entries[i]);
     }
     free(entries);
-}
-
-static bool differs(struct udev_device *device, const char *property, const char *usual)
-{
-    const char *value = udev_device_get_property_value(device, property);
-    return value && strcmp(value, usual) != 0;
-}
-
-struct node_facts node_facts(dev_t number)
-{
-    struct node_facts facts = {.udev = NODE_WITHOUT_UDEV, .name = "the device"};
-    struct udev *udev = udev_new();
-    struct udev_device *device = udev ? udev_device_new_from_devnum(udev, 'c', number) : NULL;
-    if (device) {
-        if (udev_device_get_is_initialized(device) > 0)
-            facts.udev = NODE_PREPARED;
-        else if (access("/run/udev/control", F_OK) == 0)
-            facts.udev = NODE_AWAITS_UDEV;
-        facts.foreign = differs(device, "ID_SEAT", "seat0") || differs(device, "LIBINPUT_IGNORE_DEVICE", "0");
-        struct udev_device *parent = udev_device_get_parent(device);
-        const char *name = parent ? udev_device_get_sysattr_value(parent, "name") : NULL;
-        if (name)
-            profile_copy_printable(facts.name, sizeof facts.name, name);
-        udev_device_unref(device);
-    }
-    udev_unref(udev);
-    return facts;
 }

@@ -1,10 +1,10 @@
+/* `rasterd-png WIDTH HEIGHT` turns raw RGB on standard input into a PNG on standard output. */
 #include <errno.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "clients/loader/fail.h"
-#include "clients/loader/subcommands.h"
 #include "protocol/limits.h"
 
 static const char subject[] = "screenshot";
@@ -23,10 +23,8 @@ static void on_error(png_struct *png, const char *message)
     fail(subject, "cannot write the PNG: %s", ferror(stdout) ? strerror(errno) : message);
 }
 
-void screenshot_main(int count, char **words)
+static void write_png(unsigned width, unsigned height)
 {
-    unsigned width = parse_side(words[1]);
-    unsigned height = parse_side(words[2]);
     png_struct *png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, NULL);
     png_info *info = png_create_info_struct(png);
     if (!info)
@@ -48,4 +46,15 @@ void screenshot_main(int count, char **words)
     png_write_end(png, info);
     png_destroy_write_struct(&png, &info);
     free(row);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("usage: rasterd-png WIDTH HEIGHT (rasterctl runs this)\n", stderr);
+        return 2;
+    }
+    write_png(parse_side(argv[1]), parse_side(argv[2]));
+    fail_unless_flushed();
+    return 0;
 }

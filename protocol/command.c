@@ -152,7 +152,7 @@ bool command_given(const struct command *command, const struct field *field)
 uint64_t command_given_fields(const struct command *command)
 {
     uint64_t given = 0;
-    for (size_t i = 0; i < command->verb->field_count; i++)
+    for (size_t i = 0; i < command->verb->field_count && i < VERB_MASK_FIELDS; i++)
         given |= (uint64_t)command_given(command, &command->verb->fields[i]) << i;
     return given;
 }

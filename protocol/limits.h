@@ -74,6 +74,8 @@
 #define LIMIT_VIEW_PIXELS 100000000000
 /* Vertices that a scene's nodes move, once for a skin and once for each morph target; a joint counts as 32 */
 #define LIMIT_POSE_VERTICES 1000000000
+/* Points of a mesh that are stroked one by one; more make a cloud, sized by their spacing */
+#define LIMIT_STROKED_POINTS 10000
 /* Size of a voxel's coordinate, either side of 0 */
 #define LIMIT_VOXEL_COORDINATE 32767
 /* Radius of a ball of voxels */

@@ -49,7 +49,8 @@ enum verb_flag {
     VERB_FLAG_WIDGET = 1 << 6,         /* draws into a child even without `id=` */
 };
 
-enum { VERB_MAX_FIELDS = 64, VERB_SLOTS = 128 };
+/* Only rasterctl's own verbs, which are never sent, may have more fields than a mask has bits. */
+enum { VERB_MASK_FIELDS = 64, VERB_SLOTS = 128 };
 
 struct verb {
     const char *name;

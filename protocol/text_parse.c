@@ -7,6 +7,9 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* What a long list of keys leaves of a refusal, for the last of them and a suggestion. */
+enum { ROOM_AFTER_KEYS = 64 };
+
 struct parser {
     struct arena *arena;
     struct refusal *refusal;
@@ -49,11 +52,15 @@ static int refuse_key(const struct verb *verb, struct scan key, struct refusal *
         return refuse_more(refusal, "; it takes none");
     struct suggestion suggestion;
     suggestion_init(&suggestion, key.at, scan_length(key));
+    bool is_full = false;
     for (size_t i = verb->positional_count; i < verb->field_count; i++) {
-        refuse_more(refusal, i == verb->positional_count ? " (it takes %s" : " %s", verb->fields[i].label);
+        is_full = strlen(refusal->message) > sizeof(refusal->message) - ROOM_AFTER_KEYS;
+        if (!is_full)
+            refuse_more(refusal, i == verb->positional_count ? " (it takes %s" : " %s",
+                        verb->fields[i].label);
         suggestion_offer(&suggestion, verb->fields[i].name);
     }
-    refuse_more(refusal, ")");
+    refuse_more(refusal, is_full ? " and more)" : ")");
     return refuse_suggest(refusal, &suggestion);
 }
 
@@ -61,7 +68,7 @@ static int take_key(struct parser *parser, struct scan key, struct scan text)
 {
     const struct verb *verb = parser->command->verb;
     const struct field *field = field_by_name(verb, key.at, scan_length(key));
-    if (field && !(parser->given & field_bit(verb, field)))
+    if (field && !command_given(parser->command, field))
         return take_value(parser, field, text);
     parser->usage = true;
     if (!field)

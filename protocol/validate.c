@@ -300,7 +300,7 @@ int command_validate(const struct command *command, struct refusal *refusal)
     for (size_t i = 0; i < verb->field_count; i++) {
         if (!command_given(command, &verb->fields[i]))
             continue;
-        given |= (uint64_t)1 << i;
+        given |= field_bit(verb, &verb->fields[i]);
         if (field_validate(command, &verb->fields[i], refusal) < 0)
             return -EINVAL;
     }

@@ -63,7 +63,8 @@ static inline void array_set(struct command *command, const struct field *field,
 
 static inline uint64_t field_bit(const struct verb *verb, const struct field *field)
 {
-    return (uint64_t)1 << (field - verb->fields);
+    size_t index = (size_t)(field - verb->fields);
+    return index < VERB_MASK_FIELDS ? (uint64_t)1 << index : 0;
 }
 
 /* Reads the form of a value; field_validate checks its range. The refusal does not yet name the field. */

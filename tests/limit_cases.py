@@ -288,6 +288,7 @@ ELSEWHERE = {
     "USER_FADING_LAYERS": "test_fades.py::test_past_the_limit_on_old_pictures_a_change_shows_at_once",
     "USER_MEMORY_PERCENT": "test_memory.py::test_limits_are_shares_of_the_cap",
     "TOTAL_MEMORY_PERCENT": "test_memory.py::test_limits_are_shares_of_the_cap",
+    "STROKED_POINTS": "test_clouds.py::test_points_are_sized_by_their_spacing_unless_few_or_given_a_width",
     "PENDING_FDS": "test_connection.py::test_surplus_descriptors_are_closed",
     "USER_FDS": "test_fairness.py::test_descriptors_past_a_users_limit_wait_in_their_sockets",
     "USER_WAITING_BYTES": "test_fairness.py::test_what_waits_for_a_connection_is_bounded",

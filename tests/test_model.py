@@ -213,6 +213,13 @@ def test_scene_keys_leave_the_selection_alone(daemon, tmp_path):
         (0, 0, 255), (0, 255, 0), (255, 0, 0)]
 
 
+def test_every_key_of_a_scene_and_percentages_are_passed_on(daemon, tmp_path):
+    (tmp_path / "t.obj").write_bytes(obj())
+    keys = ["bounces=3", "cull=off", "cascades=2", "shadowsize=64", "tap=on", "keep=on", "scene=side"]
+    words = daemon.ctl("--print", "model", tmp_path / "t.obj", *keys, "roughness=25%").stdout.split()
+    assert set(words) >= {*keys, "roughness=0.25"}
+
+
 def test_loading_again_leaves_nothing_behind(daemon, show):
     show("t.gltf", gltf(nodes=[{"mesh": 0}] * 3, roots=[0, 1, 2]))
     daemon.draw("node model/part2 mesh=model/mesh0")

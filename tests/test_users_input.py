@@ -1,5 +1,6 @@
 """An administrator's modal layer stays on top, and no user takes or drowns another's input."""
 
+import json
 import signal
 
 import numpy as np
@@ -37,6 +38,13 @@ INPUT = ["inject tap 160 120", "inject tap 5 5", "inject click 160 120", "inject
 
 def told(events):
     return [" ".join([event.verb, *event.args]) for event in events]
+
+
+def test_every_event_gives_its_user_as_a_number(daemon):
+    daemon.connect_as(61001).draw("rect 0 0 9 9 id=a tap=on", "animate main/a y=1 for=1ms")
+    daemon.draw("inject tap 4 4")
+    lines = daemon.ctl("--json", "events", "tap,finished", "after=0", "count=2").stdout.splitlines()
+    assert [json.loads(line)["user"] for line in lines] == [61001, 61001]
 
 
 @pytest.mark.parametrize("modal", MODALS)

@@ -221,7 +221,7 @@ def test_bad_streams_are_named_with_their_cure(daemon):
         message = play(daemon, stream, status=1)
         assert all(word in message for word in words), message
     assert middle(daemon) == (77, 77, 77)
-    assert "-stream_loop -1" in play(daemon, greys(1), "loop=on", status=1)
+    assert "-stream_loop -1" in play(daemon, greys(1), "loops=0", status=1)
     assert "No such file" in daemon.ctl("video", "missing.y4m", status=1).stderr
     assert "nested too deep" in play(daemon, greys(1, 2), "layer=a/b/c/d/e", "id=f/g/h/i", status=1)
 
@@ -236,9 +236,15 @@ def test_a_script_plays_a_file_beside_it_and_print_needs_no_daemon(daemon, tmp_p
     assert middle(daemon) == (90, 90, 90)
 
 
+def test_a_file_plays_as_many_times_as_asked(tmp_path):
+    (tmp_path / "clip.y4m").write_bytes(greys(10, 20))
+    printed = run(program("rasterctl"), "--print", "video", tmp_path / "clip.y4m", "loops=3")
+    assert "6 frames" in printed.stderr
+
+
 def test_a_loop_ends_by_a_signal_and_still_reports(daemon, tmp_path):
     (tmp_path / "clip.y4m").write_bytes(greys(10, 20, rate="20:1"))
-    player = daemon.spawn_ctl("video", tmp_path / "clip.y4m", "loop=on")
+    player = daemon.spawn_ctl("video", tmp_path / "clip.y4m", "loops=0")
     for level in 20, 10, 20:
         wait_until(lambda: middle(daemon)[0] == level, "the clip comes round")
     player.terminate()

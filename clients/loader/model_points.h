@@ -3,9 +3,6 @@
 
 #include "clients/loader/model.h"
 
-/* Up to this many points the daemon strokes each, and beyond it sizes them by their spacing. */
-enum { MOST_STROKED_POINTS = 10000 };
-
 enum column {
     COLUMN_X,
     COLUMN_INTENSITY = 3,

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "clients/loader/emit.h"
-#include "clients/loader/model_points.h"
 #include "clients/loader/model_send.h"
+#include "protocol/limits.h"
 
 /* Satin grey, whose highlights and shade show the form of a model that has no material. */
 static const double bare_roughness = 0.35;
@@ -30,7 +30,7 @@ static struct rasterd_material file_keys(const struct model_mesh *mesh, const st
         keys.color = RASTERD_RGB(grey, grey, grey);
     }
     /* A scan's own colours have its light in them already. Without them, only light shows its form. */
-    const bool is_cloud = mesh->corners == 1 && mesh->index_count > MOST_STROKED_POINTS;
+    const bool is_cloud = mesh->corners == 1 && mesh->index_count > LIMIT_STROKED_POINTS;
     const bool is_bare = !mesh->arrays[ARRAY_COLORS].values || user->color.given;
     if (mesh->corners < 3)
         keys.shading = is_cloud && is_bare ? RASTERD_SHADING_PHONG : RASTERD_SHADING_UNLIT;

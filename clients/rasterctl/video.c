@@ -21,7 +21,8 @@ struct playback {
     struct failure *failure;
     const char *name;
     int fd;
-    off_t start; /* where a loop begins again */
+    off_t start;        /* where a loop begins again */
+    int64_t loops_left; /* with the present one; 0 is for ever */
 
     struct y4m parser;
     struct pace pace;
@@ -80,8 +81,9 @@ static enum status read_headers(struct playback *playback, bool *found)
         if (status)
             return status;
         if (!got) {
-            if ((status = check_end(playback, 0)) || playback->request->loop != RASTERD_ON)
+            if ((status = check_end(playback, 0)) || playback->loops_left == 1)
                 return status;
+            playback->loops_left -= playback->loops_left > 0;
             if (lseek(playback->fd, playback->start, SEEK_SET) < 0)
                 return fail_input(playback, strerror(errno));
             playback->parser = (struct y4m){0};
@@ -207,9 +209,9 @@ static enum status play_input(struct playback *playback, struct session *session
         return fail_input(playback,
                           "it is a terminal; pipe `ffmpeg -i FILE -f yuv4mpegpipe -pix_fmt yuv420p -` in");
     playback->start = lseek(playback->fd, 0, SEEK_CUR);
-    if (playback->request->loop == RASTERD_ON && playback->start < 0)
+    if (playback->loops_left != 1 && playback->start < 0)
         return fail_input(playback,
-                          "loop=on needs a file; for a pipe, give ffmpeg -stream_loop -1 before its -i");
+                          "loops= needs a file; for a pipe, give ffmpeg -stream_loop -1 before its -i");
     fcntl(playback->fd, F_SETPIPE_SZ, PIPE_BYTES);
 
     enum status status = session_settle(session);
@@ -232,6 +234,7 @@ enum status video_execute(struct session *session, const struct command *command
     bool piped = strcmp(request->file, "-") == 0;
     struct playback playback = {.request = request,
                                 .target = choose_target(session, request->as_target),
+                                .loops_left = request->loops.given ? request->loops.value : 1,
                                 .failure = session->failure,
                                 .name = piped ? "standard input" : request->file,
                                 .fd = piped ? STDIN_FILENO : open(request->file, O_RDONLY | O_CLOEXEC)};

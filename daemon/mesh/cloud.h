@@ -6,8 +6,6 @@
 
 #include "mesh/cluster.h"
 
-/* A mesh with no more points than this is stroked. */
-#define CLOUD_THRESHOLD 10000
 #define CLOUD_GROUP 8
 #define CLOUD_STEPS 65535
 #define CLOUD_CHILDREN 8

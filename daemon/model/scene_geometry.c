@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "mesh/cloud.h"
+#include "protocol/limits.h"
 
 enum {
     VERTICES_PER_YIELD = 32768,
@@ -135,7 +136,7 @@ int scene_geometry_build_mesh(struct scene_geometry *geometry, struct budget *bu
     if (error < 0)
         return error;
     struct mesh *mesh = NULL;
-    if (arrays.topology == TOPOLOGY_POINTS && arrays.triangle_count > CLOUD_THRESHOLD)
+    if (arrays.topology == TOPOLOGY_POINTS && arrays.triangle_count > LIMIT_STROKED_POINTS)
         error = cloud_create_mesh(&arrays, has_alpha ? 4 : 3, budget, work, &mesh);
     else if (colors && !has_alpha)
         error = create_with_opaque_colors(arrays, budget, work, &mesh);

@@ -4,7 +4,7 @@ A file has a `title`, `prose`, and tables named `verb.NAME`, `message.NAME` or `
 
     since, summary, example, prose    the version that brought it, and its documentation
     flags                             any of VERB_FLAGS
-    arguments, keys                   its positional and `key=value` fields
+    arguments, keys                   its positional and `key=value` fields; a string is one of groups.toml's
     groups                            shared groups of keys
     borrows, without                  verbs whose keys it also takes, and exceptions
     stub                              the name of its C function, if that is not the verb's
@@ -47,7 +47,9 @@ VERB_OPTIONS = {
     "since", "summary", "example", "prose", "flags", "arguments", "keys", "groups", "borrows", "without",
     "stub",
 }
-MAX_FIELDS = 64
+# What is sent has a bit for each field in one word. rasterctl's own verbs only have to fit the hash table.
+MAX_SENT_FIELDS = 64
+MAX_FIELDS = 127
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,7 @@ class Area:
 @dataclass(frozen=True)
 class Spec:
     limits: dict[str, Limit]
+    keys: dict[str, Field]
     groups: list[Group]
     areas: list[Area]
     messages: Area
@@ -255,7 +258,8 @@ def load_form(name: str, table: Table, area: str, spec: Spec, earlier: list[Form
     groups = [{group.name: group for group in spec.groups}[wanted] for wanted in table.get("groups", [])]
     shared = [field for group in groups for field in group.fields]
     fields = [load_field(field, True, spec.limits) for field in table.get("arguments", [])]
-    fields += [load_field(field, False, spec.limits) for field in table.get("keys", [])]
+    fields += [spec.keys[key] if isinstance(key, str) else load_field(key, False, spec.limits)
+               for key in table.get("keys", [])]
     for lender in table.get("borrows", []):
         taken = {field.name for field in fields + shared} | set(table.get("without", []))
         lent = {form.name: form for form in earlier}[lender].fields
@@ -263,8 +267,9 @@ def load_form(name: str, table: Table, area: str, spec: Spec, earlier: list[Form
                    if not field.positional and field.name not in taken]
     fields += shared
     check_ids(name, [field.name for field in fields])
-    if len(fields) > MAX_FIELDS:
-        raise SpecError(f"{name}: more than {MAX_FIELDS} fields")
+    most = MAX_FIELDS if "rasterctl" in table.get("flags", []) else MAX_SENT_FIELDS
+    if len(fields) > most:
+        raise SpecError(f"{name}: more than {most} fields")
     return Form(name=name, area=area, since=table["since"], summary=table["summary"],
                 prose=table.get("prose", ""), example=table["example"], flags=table.get("flags", []),
                 stub=table.get("stub", name), fields=fields, groups=groups)
@@ -284,9 +289,10 @@ def load() -> Spec:
               for prose, name, value in re.findall(r"/\* (.*) \*/\n#define (LIMIT_\w+) (\S+)\n", header)}
     if len(limits) != header.count("#define"):
         raise SpecError("limits.h: each limit is a plain number under a comment of one line")
-    spec = Spec(limits, [], [], Area("", "", []))
-    groups = tomllib.loads((FOLDER / "spec/groups.toml").read_text(encoding="utf-8"))["group"]
-    for name, table in groups.items():
+    shared = tomllib.loads((FOLDER / "spec/groups.toml").read_text(encoding="utf-8"))
+    keys = {label: load_field(table, False, limits) for label, table in shared["key"].items()}
+    spec = Spec(limits, keys, [], [], Area("", "", []))
+    for name, table in shared["group"].items():
         fields = [replace(load_field(field, False, limits), group=name) for field in table["keys"]]
         spec.groups.append(Group(name, table["title"], table["prose"], fields))
     for area in AREAS:

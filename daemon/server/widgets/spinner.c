@@ -29,7 +29,7 @@ int spinner_draw(struct pad *pad, const struct rasterd_spinner *spinner, const s
     const struct style *given = &chosen->style;
     double stretch = matrix_stretch(&given->transform);
     double radius = fmin(round(length_resolve(spinner->r, pad->shorter) * stretch), floor(pad->shorter / 2));
-    struct point center = matrix_apply(&given->transform, pad_point(pad, spinner->x, spinner->y));
+    struct point center = matrix_apply(&given->transform, pad_point(pad, spinner->cx, spinner->cy));
     if (radius < 1 || !(center.x > -radius && center.x < pad->width + radius && center.y > -radius &&
                         center.y < pad->height + radius))
         return 0;

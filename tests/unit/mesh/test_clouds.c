@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mesh/cloud_view.h"
+#include "protocol/limits.h"
 #include "scans.h"
 
 #define COLUMNS 150
@@ -138,7 +139,7 @@ static void any_number_is_safe(void **state)
 {
     static const float sizes[] = {0, 1e-44F, 1e-20F, 1, 1e30F};
     for (size_t i = 0; i < ARRAY_LENGTH(sizes); i++) {
-        struct scan *scan = scan_create(CLOUD_THRESHOLD + 1, false, 40, 30);
+        struct scan *scan = scan_create(LIMIT_STROKED_POINTS + 1, false, 40, 30);
         for (size_t k = 0; k < 3 * scan->arrays.vertex_count; k++)
             scan->positions[k] *= sizes[i];
         for (size_t j = 0; j < ARRAY_LENGTH(sizes); j++) {
@@ -155,7 +156,7 @@ static void any_number_is_safe(void **state)
 
 static void a_short_budget_leaks_nothing(void **state)
 {
-    struct scan *scan = scan_create(CLOUD_THRESHOLD + 1, true, 40, 30);
+    struct scan *scan = scan_create(LIMIT_STROKED_POINTS + 1, true, 40, 30);
     for (scan->budget.limit = 150000; scan->budget.limit < 450000; scan->budget.limit += 17001) {
         assert_int_equal(scan_try(scan, 1), -ENOMEM);
         scan_forget(scan);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "../mesh/scans.h"
+#include "protocol/limits.h"
 
 #define COLUMNS 130
 #define ROWS 75
@@ -26,7 +27,7 @@ static void assert_sets_agree(struct scan *scan)
 
 static void colours_from_far_and_near(void **state)
 {
-    struct scan *scan = scan_create(CLOUD_THRESHOLD + 1, true, COLUMNS, ROWS);
+    struct scan *scan = scan_create(LIMIT_STROKED_POINTS + 1, true, COLUMNS, ROWS);
     for (scan->view.samples = 1; scan->view.samples <= 4; scan->view.samples += 3)
         for (int step = 0; step < 4; step++) {
             scan->view.camera.eye[2] = 1 + 0.2 * pow(3, step);
@@ -37,7 +38,7 @@ static void colours_from_far_and_near(void **state)
 
 static void lights_alpha_and_a_parallel_view(void **state)
 {
-    struct scan *scan = scan_create(CLOUD_THRESHOLD + 1, false, COLUMNS, ROWS);
+    struct scan *scan = scan_create(LIMIT_STROKED_POINTS + 1, false, COLUMNS, ROWS);
     assert_sets_agree(scan);
     scan->material.shading = SHADING_PBR;
     scan->view.camera.ortho = 2;

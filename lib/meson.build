@@ -18,6 +18,8 @@ librasterd = shared_library('rasterd',
   objects: librasterd_internal.extract_all_objects(recursive: false),
   link_with: protocol_lib,
   dependencies: libm,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'rasterd.map',
+  link_depends: 'rasterd.map',
   version: '0.1.0',
   install: true,
 )

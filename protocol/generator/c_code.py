@@ -31,8 +31,8 @@ def struct(tag: str, form: Form) -> Iterator[str]:
     yield from members([field for field in form.fields if not field.group], 4)
     for group in form.groups:
         # The same keys under two names: flat for initializers, and as a group for code that serves any verb.
-        yield from ["    union {", "        __extension__ struct {", *members(group.fields, 12), "        };"]
-        yield from [f"        struct rasterd_{group.name} as_{group.name};", "    };"]
+        yield from ["    __extension__ union {", "        __extension__ struct {", *members(group.fields, 12)]
+        yield from ["        };", f"        struct rasterd_{group.name} as_{group.name};", "    };"]
     if not form.fields:
         yield "    char unused;"
     yield "};\n"
@@ -79,7 +79,7 @@ def public_structs(spec: Spec) -> Iterator[str]:
 
 def public_stubs(spec: Spec) -> Iterator[str]:
     yield from [NOTICE, "/* Part of <rasterd.h>. Each function queues one command, as rasterd_send does. */"]
-    yield "#pragma once\n"
+    yield from ["#pragma once\n", '#include "rasterd.h"\n']
     for verb in spec.verbs:
         if "rasterctl" not in verb.flags:
             yield from stub(verb)

@@ -85,7 +85,7 @@ enum rasterd_paint_kind {
 struct rasterd_paint {
     enum rasterd_paint_kind kind;
     struct rasterd_color color;
-    union {
+    __extension__ union {
         const struct rasterd_gradient *gradient;
         const char *asset; /* of a pattern */
     };
@@ -117,7 +117,7 @@ struct rasterd_clip_rect {
 
 struct rasterd_clip {
     enum rasterd_clip_kind kind;
-    union {
+    __extension__ union {
         const struct rasterd_clip_rect *rect;
         const char *path; /* SVG path data */
     };

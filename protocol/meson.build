@@ -1,21 +1,25 @@
 python = find_program('python3')
 spec_generator = [python, '-B', files('generator/generate.py')]
 spec_inputs = files(
-  'generator/c_code.py', 'generator/spec.py', 'limits.h',
-  'spec/2d.toml', 'spec/3d.toml', 'spec/control.toml', 'spec/groups.toml', 'spec/layers.toml',
-  'spec/input.toml',
-  'spec/messages.toml',
-  'spec/idle.toml', 'spec/video.toml',
-  'spec/widgets.toml',
-  'spec/animation.toml',
-  'spec/calibration.toml',
-  'spec/motion.toml',
+  'limits.h',
+  'generator/c_code.py', 'generator/completions.py', 'generator/man.py', 'generator/programs.py',
+  'generator/reference.py', 'generator/released.py', 'generator/scdoc.py', 'generator/spec.py',
+  'spec/2d.toml', 'spec/3d.toml', 'spec/animation.toml', 'spec/calibration.toml', 'spec/control.toml',
+  'spec/devices.toml', 'spec/groups.toml', 'spec/idle.toml', 'spec/input.toml', 'spec/layers.toml',
+  'spec/messages.toml', 'spec/motion.toml', 'spec/particles.toml', 'spec/programs.toml', 'spec/terrain.toml',
+  'spec/video.toml', 'spec/voxels.toml', 'spec/widgets.toml',
 )
 
 subdir('include')
 
 spec_tables = custom_target('spec',
   output: ['spec.h', 'spec.c'],
+  command: [spec_generator, '@OUTPUT@'],
+  depend_files: spec_inputs,
+)
+
+usage_header = custom_target('usage',
+  output: 'usage.h',
   command: [spec_generator, '@OUTPUT@'],
   depend_files: spec_inputs,
 )
@@ -43,7 +47,7 @@ protocol_lib = static_library('protocol',
 )
 
 protocol_dep = declare_dependency(
-  sources: [spec_tables[0], spec_public_headers],
+  sources: [spec_tables[0], spec_public_headers, usage_header],
   include_directories: protocol_includes,
   link_with: protocol_lib,
   dependencies: libm,

@@ -6,22 +6,9 @@
 
 #include "protocol/refusal.h"
 #include "protocol/schema.h"
+#include "protocol/usage.h"
 
 enum { PAGE_WIDTH = 80, TEXT_COLUMN = 16 };
-
-static const char overview[] =
-    "Usage: rasterctl [--socket PATH] [--json] [--print [--size WxH]] VERB ARGUMENT... [KEY=VALUE]...\n"
-    "       rasterctl run FILE|-\n"
-    "       rasterctl help [VERB]\n"
-    "\n"
-    "Draws on rasterd's screen, and returns once the command is drawn.\n"
-    "\n"
-    "  --socket PATH The daemon's socket; else $RASTERD_SOCKET or /run/rasterd.socket.\n"
-    "  --json        Prints each reply as one JSON object per line.\n"
-    "  --print       Writes the protocol text instead of sending it; needs no daemon.\n"
-    "  --size WxH    The size of the screen that --print writes for.\n"
-    "  --lossy       Takes an argument's bytes that are not UTF-8 as U+FFFD.\n"
-    "  --version     Prints the version.\n";
 
 static const char closing[] =
     "\n"
@@ -61,7 +48,7 @@ static void print_entry(const char *label, const char *text)
 
 void help_overview(void)
 {
-    fputs(overview, stdout);
+    fputs(USAGE_OF_RASTERCTL, stdout);
     for (const struct verb *verb = verbs; verb < verbs + VERB_COUNT; verb++) {
         if (verb == verbs || strcmp(verb->area, verb[-1].area) != 0)
             printf("\n%s:\n", verb->area);

@@ -14,25 +14,11 @@
 #include "config/file.h"
 #include "config/keys.h"
 #include "pixel/isa.h"
+#include "protocol/usage.h"
 
 #define DEFAULT_CONFIG "/etc/rasterd.conf"
 #define DEFAULT_SOCKET "/run/rasterd.socket"
 #define DEFAULT_STATE_DIR "/run/rasterd"
-
-static const char usage[] =
-    "Usage: rasterd [OPTION]...\n"
-    "Owns a display and draws what programs send to its socket.\n"
-    "\n"
-    "  --config FILE     the configuration, which options override; else " DEFAULT_CONFIG "\n"
-    "  --check           report a mistake in the configuration, and exit\n"
-    "  --socket PATH     where to listen; else $RASTERD_SOCKET, else " DEFAULT_SOCKET "\n"
-    "  --output CHOICE   auto (the default), drm[:DEVICE], fbdev[:DEVICE] or headless:WxH\n"
-    "  --rotate DEGREES  0, 90, 180 or 270, clockwise\n"
-    "  --state-dir DIR   where the picture is kept across restarts, or none; with the default\n"
-    "                    socket it is " DEFAULT_STATE_DIR "\n"
-    "  --threads N       how many threads render at once; one for each processor by default\n"
-    "  --simd SET        auto (the default), avx2, sse2, neon or none\n"
-    "  --help, --version\n";
 
 /* The first OPTION_KEY_COUNT are keys of the same name, and give their index. */
 enum { OPTION_SOCKET, OPTION_ROTATE };
@@ -79,9 +65,10 @@ int options_parse(struct options *options, int argc, char **argv)
         } else if (option == 'k') {
             options->check = true;
         } else if (option == 'h' || option == 'v') {
-            return fputs(option == 'h' ? usage : "rasterd " RASTERD_VERSION "\n", stdout) < 0;
+            const char *text = option == 'h' ? USAGE_OF_RASTERD : "rasterd " RASTERD_VERSION "\n";
+            return fputs(text, stdout) < 0 || fflush(stdout) != 0;
         } else {
-            (void)fputs(usage, stderr);
+            (void)fputs(USAGE_OF_RASTERD, stderr);
             return EXIT_USAGE;
         }
     }

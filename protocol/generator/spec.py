@@ -19,6 +19,7 @@ A field has a `name`, a `type` out of TYPES and `prose`, and may have
     max_count                         the most points or lengths of a list, as a name from limits.h
     allowed                           what it takes, in words, where its type and range say that badly
     needs                             a key that has to be given too
+    file                              it names a file, as a field called `file` does; shells complete it
     optional                          for a last positional argument
     since                             the version that brought it, if later than its verb
     any of FIELD_FLAGS                see `enum field_flag`
@@ -41,7 +42,7 @@ VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked
 FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds", "bare"}
 FIELD_OPTIONS = FIELD_FLAGS | {
     "name", "type", "prose", "min", "max", "above", "below", "default", "words", "enum", "one_of",
-    "per_vertex", "min_count", "needs", "optional", "since", "max_count", "allowed",
+    "per_vertex", "min_count", "needs", "optional", "since", "max_count", "allowed", "file",
 }
 VERB_OPTIONS = {
     "since", "summary", "example", "prose", "flags", "arguments", "keys", "groups", "borrows", "without",
@@ -117,6 +118,7 @@ class Field:
     enum: str
     needs: str
     since: int
+    is_file: bool
     group: str = ""
 
     @property
@@ -249,6 +251,7 @@ def load_field(table: Table, positional: bool, limits: dict[str, Limit]) -> Fiel
         min_count=2 * table.get("min_count", 0), max_count=int(max_count),
         one_of=table.get("one_of", table.get("per_vertex", [])), words=table.get("words", []),
         enum=table.get("enum", table["name"]), needs=table.get("needs", ""), since=table.get("since", 0),
+        is_file=table.get("file", table["name"] == "file"),
     )
 
 

@@ -1,7 +1,6 @@
 """Starts daemons under a real cap on memory."""
 
 import contextlib
-import os
 import shlex
 import tempfile
 from pathlib import Path
@@ -61,8 +60,3 @@ def capped(kind="cgroup", width=320, height=240, *options):
             yield daemon
         finally:
             assert not cgroup or not cgroup.kills(), "the kernel killed the daemon for want of memory"
-
-
-def cpu_seconds(daemon):
-    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

@@ -7,9 +7,10 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("drawings", "harness", "pictures")
+pytest.register_assert_rewrite("drawings", "harness", "pictures", "probes", "restarts")
 
 import harness  # noqa: E402
+from restarts import Kiosk  # noqa: E402
 from vm.machine import QEMU, Machine  # noqa: E402
 
 
@@ -29,6 +30,12 @@ def start_daemon():
 def daemon(start_daemon):
     """A daemon with a 320x240 screen."""
     return start_daemon()
+
+
+@pytest.fixture
+def kiosk(start_daemon, tmp_path):
+    """A restarts.Kiosk that has no daemon yet."""
+    return Kiosk(start_daemon, tmp_path / "state")
 
 
 @pytest.fixture(scope="session")

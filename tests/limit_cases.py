@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from typing import Callable
 
 import harness
-from test_assets import message, wire_id
+from wire import HELLO, in_memfd, length, message, string, u32, whole, wire_id
 
 LIMITS = {name: int(float(value)) for name, value in
           re.findall(r"^#define LIMIT_(\w+) (\S+)", (harness.ROOT / "protocol/limits.h").read_text(), re.M)}
-HELLO = b"\x89RSTRD\n\x01"
 
 
 # text, binary and file give a function that sends something to a daemon and returns its first refusal.
@@ -54,28 +53,8 @@ def file(verb, suffix, data, *keys, size=None):
     return send
 
 
-def u32(value):
-    return struct.pack("<I", value)
-
-
-def whole(value):
-    return struct.pack("<q", value)
-
-
-def length(value):
-    return struct.pack("<Bd", 1, value)
-
-
-def string(value):
-    return u32(len(value)) + value.encode()
-
-
 def lengths(count, value=1):
     return struct.pack("<IB", count, 0) + struct.pack("<d", value) * count
-
-
-def in_memfd(count):
-    return struct.pack("<IQ", count, 0)
 
 
 def rect(x=0, **keys):

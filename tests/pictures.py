@@ -5,6 +5,8 @@ import math
 import numpy as np
 from PIL import Image
 
+BLACK, WHITE, RED, LIME, BLUE = (0, 0, 0), (255, 255, 255), (255, 0, 0), (0, 255, 0), (0, 0, 255)
+
 
 def psnr(a, b):
     """Peak signal-to-noise ratio in dB; infinite for equal pictures."""
@@ -15,6 +17,23 @@ def psnr(a, b):
 
 def pixel(picture, x, y):
     return tuple(int(channel) for channel in picture[y, x])
+
+
+def bounds(mask):
+    """Left, top, right and bottom of what is not zero."""
+    rows, columns = np.nonzero(mask)
+    return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+
+
+def lit_box(picture):
+    """Left, top, right and bottom of what is not black."""
+    return bounds(picture.any(axis=2))
+
+
+def drawn_box(picture):
+    """The same as x, y, width and height."""
+    left, top, right, bottom = lit_box(picture)
+    return left, top, right - left, bottom - top
 
 
 def read_png(file):

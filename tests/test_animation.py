@@ -2,21 +2,18 @@
 
 import os
 import shutil
-import time
 
 import numpy as np
 import pytest
 
-from harness import ROOT, wait_until
+from probes import await_frames, await_sleep
+from restarts import SAMPLES
+from space import numbers
 
 SIZE, VIEW = 160, 8
 FRONT = ["scene view samples=1", f"camera eye=0,0,20 target=0,0,0 ortho={VIEW}",
          "material flat shading=unlit color=white twosided=on"]
 CORNERS = np.array([[0.2, 0.1, 0], [1.4, 0.3, 0], [0.5, 1.2, 0]])
-
-
-def numbers(array):
-    return ",".join(f"{value:.9g}" for value in np.ravel(array))
 
 
 TRIANGLE = [*FRONT, f"mesh tri positions={numbers(CORNERS)}", "node n mesh=tri material=flat"]
@@ -55,29 +52,6 @@ def assert_shows(client, triangles):
     clear = abs(depth) > 0.1 * VIEW / SIZE
     assert (depth > 0).sum() > 30
     assert np.array_equal(client.screenshot()[..., 0][clear] > 127, depth[clear] > 0)
-
-
-def frames(client):
-    return next(int(reply["count"]) for reply in client.ask("stats") if reply.verb == "frames")
-
-
-def await_frames(client, count=3):
-    first = frames(client)
-    wait_until(lambda: frames(client) >= first + count, "frames are painted")
-
-
-def wakeups(daemon):
-    with open(f"/proc/{daemon.process.pid}/status") as status:
-        return [line for line in status if "ctxt_switches" in line]
-
-
-def await_sleep(daemon):
-    """Fails unless there comes a span of several frames in which the event loop never runs."""
-    def sleeps():
-        before = wakeups(daemon)
-        time.sleep(0.08)
-        return wakeups(daemon) == before
-    wait_until(sleeps, "the daemon sleeps")
 
 
 PLACES = np.array([[-3, -2, 0], [1, 2, 0], [2, -3, 1]])
@@ -328,7 +302,7 @@ def test_restart(start_daemon, tmp_path):
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can have the sample's scene rendered again")
 def test_stored_motion_still_opens(start_daemon, tmp_path):
     """The sample is the state directory after root has sent the lines of `skinned`. Never change it."""
-    shutil.copytree(ROOT / "tests/checkpoints/format-1-motion", tmp_path / "state")
+    shutil.copytree(SAMPLES / "format-1-motion", tmp_path / "state")
     client = start_daemon(SIZE, SIZE, "--state-dir", tmp_path / "state").connect()
     client.draw("scene view", "node rig animation=bend")
     assert_shows(client, skinned()[1])

@@ -8,9 +8,9 @@ import struct
 import numpy as np
 import pytest
 
-from pictures import pixel
+from pictures import BLACK, BLUE, LIME, RED, pixel
+from wire import HELLO, message
 
-RED, LIME, BLUE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 0, 0)
 CHANNELS = {"rgba": "rgba", "rgb": "rgb", "gray": "y", "graya": "ya", "bgra": "bgra", "bgrx": "bgrx"}
 
 
@@ -35,18 +35,6 @@ def noise(form):
     return data.tobytes(), np.rint(np.dstack(over_black)).astype(np.uint8)
 
 
-def wire_id(name):
-    value = 0x811C9DC5
-    for byte in name.encode():
-        value = (value ^ byte) * 0x01000193 & 0xFFFFFFFF
-    return struct.pack("<I", value)
-
-
-def message(verb, flags=0, **values):
-    body = b"".join(wire_id(key) + value for key, value in values.items())
-    return struct.pack("<I", 9 + len(body)) + wire_id(verb) + bytes([flags]) + body
-
-
 def send_in_memfd(daemon, form, contents, count, offset):
     """Sends a screenful as a binary `bitmap`, and returns the replies."""
     bitmap = message("bitmap", 1, columns=struct.pack("<q", 320), rows=struct.pack("<q", 240),
@@ -55,7 +43,7 @@ def send_in_memfd(daemon, form, contents, count, offset):
     connection = daemon.connect()
     with os.fdopen(os.memfd_create("pixels"), "wb", buffering=0) as memfd:
         memfd.write(contents)
-        socket.send_fds(connection.socket, [b"\x89RSTRD\n\x01" + bitmap], [memfd.fileno()])
+        socket.send_fds(connection.socket, [HELLO + bitmap], [memfd.fileno()])
     return connection.finish()
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from pictures import pixel
-from test_checkpoint import Kiosk
 
 # Under this camera a unit is 100 pixels.
 CAMERA = "camera eye=0,0,9 target=0,0,0 ortho=2.4"
@@ -194,8 +193,7 @@ def test_too_many_clouds_are_refused(daemon):
     assert "limit of 200000000" in str(daemon.ask("begin", *copies, "commit"))
 
 
-def test_a_cloud_comes_back_after_a_restart(start_daemon, tmp_path):
-    kiosk = Kiosk(start_daemon, tmp_path / "state")
+def test_a_cloud_comes_back_after_a_restart(kiosk):
     before = load(kiosk.start(), ply(*square()))
     daemon = kiosk.restart()
     assert np.array_equal(daemon.screenshot(), before)

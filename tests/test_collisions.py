@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from limit_cases import LIMITS
+from space import numbers, transform
 from test_pick import pick, vector
-from test_scene import numbers, transform
 
 
 def pairs(daemon, keys=""):

@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 
 from harness import program, run, wait_until
-from pictures import pixel
+from pictures import BLUE, LIME, RED, pixel
+from wire import HELLO
 
-RED, LIME, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 TRIANGLE = "positions='0 0 0 1 0 0 0 1 0'"
-HELLO = b"\x89RSTRD\n\x01"
 
 
 def state(daemon):

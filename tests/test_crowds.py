@@ -5,7 +5,7 @@ import pytest
 
 from harness import wait_until
 from pictures import pixel
-from test_animation import await_sleep
+from probes import await_sleep
 
 pytestmark = pytest.mark.plain
 

@@ -10,16 +10,13 @@ import subprocess
 import pytest
 
 from harness import ROOT, TIMEOUT, Reply, environment, program, run
+from probes import told
 
 HOSTILE = ["1\ntap main/pay x=1 y=1 seq=9", "1\rtap main/pay", "1\u2028tap\u2029x\x85y\x0bz\x0c",
            '" seq=1 "', "'",
            "\\", "\\n\\u{a}", "-", "--json", "seq=99", "x=1 y=2", "a\tb", "\x1b[2J", "$(reboot)",
            "01\x1d10\x1e\x04"]
 NAMES = ["pay x=1 seq=9", '"', "a\\n", "-x", "seq=99", "it's"]
-
-
-def told(events):
-    return [" ".join([event.verb, *event.args]) for event in events]
 
 
 def printed(daemon, *words):

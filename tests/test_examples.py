@@ -10,7 +10,7 @@ import pytest
 
 from harness import BUILD, ROOT, TIMEOUT, environment, program, run, wait_until
 from pictures import pixel, read_png, write_png
-from test_checkpoint import Kiosk
+from restarts import Kiosk
 
 EXAMPLES = ROOT / "clients/examples"
 pytestmark = pytest.mark.plain

@@ -7,7 +7,8 @@ import pytest
 
 from harness import wait_until
 from pictures import pixel
-from test_checkpoint import Kiosk, noise
+from probes import memory
+from restarts import noise
 
 BACKGROUND = "clear fill='linear(0,0,100%,0,navy,yellow)' layer=back"
 
@@ -24,11 +25,11 @@ def after(client, *lines):
     return client.screenshot().astype(int)
 
 
-def memory(client):
+def settled_memory(client):
     """Bytes in use, once the display has let go of older pictures."""
     client.send("sync shown=on")
     assert client.read().verb == "done"
-    return int(client.ask("stats")[-1]["user_used"])
+    return memory(client)["user_used"]
 
 
 def assert_mix(picture, old, new, share, tolerance=2):
@@ -67,12 +68,12 @@ def test_a_fade_starts_from_the_lines_that_came_with_it_and_never_dips(client):
 
 @pytest.mark.parametrize("verb", ["rect 0 0 100% 100% id=a", "clear"])
 def test_fades_upon_fades_neither_jump_nor_pile_up(client, verb):
-    shown, empty, used = after(client), memory(client), []
+    shown, empty, used = after(client), settled_memory(client), []
     for step in range(14):
         paint = f"'linear(0,0,{99 + step},77,hsl({step * 100},100%,50%),{'white' if step % 2 else 'black'})'"
         assert np.abs(after(client, f"{verb} fill={paint} fade=1s") - shown).max() <= 1
         shown = after(client, "timeline advance=150ms")
-        used.append(memory(client))
+        used.append(settled_memory(client))
     assert max(used) - empty < 3.5 * 320 * 256 * 4
 
 
@@ -102,18 +103,17 @@ def test_replacing_without_a_fade_shows_at_once(client):
 @pytest.mark.parametrize("line", ["remove main fade=200ms", "clear fade=200ms"])
 def test_a_fade_makes_frames_by_itself_and_then_frees_its_tiles(daemon, line):
     client = daemon.connect()
-    empty = memory(client)
+    empty = settled_memory(client)
     client.draw(*noise(1, 320, 240, 40))
-    full, frames = memory(client), int(client.ask("stats")[0]["count"])
+    full, frames = settled_memory(client), int(client.ask("stats")[0]["count"])
     client.draw("timeline hold=on", line)
-    assert memory(client) >= full
+    assert settled_memory(client) >= full
     client.draw("timeline hold=off")
-    wait_until(lambda: memory(client) < empty + (full - empty) / 4, "the old picture is freed")
+    wait_until(lambda: settled_memory(client) < empty + (full - empty) / 4, "the old picture is freed")
     assert int(client.ask("stats")[0]["count"]) > frames and not client.screenshot().any()
 
 
-def test_a_restart_shows_the_end_of_a_fade(start_daemon, tmp_path):
-    kiosk = Kiosk(start_daemon, tmp_path / "state")
+def test_a_restart_shows_the_end_of_a_fade(kiosk):
     kiosk.start().draw("clear fill=red", "rect 0 0 9 9 layer=a", "clear fill=lime fade=1h",
                        "remove a fade=1h")
     assert (kiosk.restart(signal.SIGTERM).screenshot() == (0, 255, 0)).all()

@@ -9,7 +9,6 @@ import select
 import signal
 import socket
 import struct
-import sys
 import termios
 
 import pytest
@@ -17,9 +16,7 @@ import pytest
 from caps import capped
 from harness import BUILD, ROOT, TIMEOUT, Reply, run, wait_until
 from pictures import pixel
-
-sys.path.insert(0, str(ROOT / "tools"))
-from soak_scripts import HELLO, in_memfd, message, string, whole  # noqa: E402
+from wire import HELLO, in_memfd, message, string, whole
 
 RUDE, OTHER = 61001, 61002
 SYNC = message("sync")

@@ -9,9 +9,10 @@ import pytest
 from PIL import Image
 
 from harness import run
-from pictures import pixel, psnr
-from test_images import BLACK, BLUE, LIME, MAGICK, RED, difference, encode, noise, printed
-from test_reels import DAY, advance, memory, picture_of
+from pictures import BLACK, BLUE, LIME, RED, pixel, psnr
+from probes import memory
+from test_images import MAGICK, difference, encode, noise, printed
+from test_reels import DAY, advance, picture_of
 
 BACKDROP = (48, 80, 128)
 SINGLE_THREAD = ["-limit", "thread", "1"]
@@ -172,7 +173,7 @@ def test_memory_follows_the_file(start_daemon):
     play(daemon, encode(first, "GIF", save_all=True, append_images=rest, duration=40, optimize=False))
     advance(daemon, 0.04 * 177)
     assert pixel(daemon.screenshot(), 960, 540) == (177, 177, 177)
-    assert memory(daemon) < 200 * 320 * 240 * 4 + (32 << 20)
+    assert memory(daemon)["used"] < 200 * 320 * 240 * 4 + (32 << 20)
 
 
 def test_past_the_limits_the_old_picture_stays(held):

@@ -13,12 +13,11 @@ import pytest
 from PIL import Image, ImageOps
 
 from harness import Reply, program, run
-from pictures import pixel, psnr, read_png
+from pictures import BLACK, BLUE, LIME, RED, pixel, psnr, read_png
 
 # Debian's own name for it, which no other program called convert can hide.
 MAGICK = "convert-im6"
 BACKDROP = "#305080"
-RED, LIME, BLUE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 0, 0)
 
 BADGE = """<?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 6">

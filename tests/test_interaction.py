@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from probes import told
+
 BUTTONS = ["rect 20 20 60 40 fill=teal id=a tap=on", "rect 120 20 60 40 fill=teal id=b tap=on",
            "rect 20 120 60 40 fill=teal id=c tap=on", "rect 120 120 60 40 fill=teal id=d tap=on"]
 DIALOG = ["layer dialog z=5 modal=on", "rect 200 180 100 50 fill=gray", "rect 210 190 30 30 id=yes tap=on",
@@ -20,10 +22,6 @@ def kiosk(daemon):
 def inject(connection, *inputs):
     """What the connection hears of these."""
     return connection.ask(*(f"inject {words}" for words in inputs))
-
-
-def told(events):
-    return [" ".join([event.verb, *event.args]) for event in events]
 
 
 def subjects(events):

@@ -4,19 +4,11 @@ import numpy as np
 import pytest
 
 from harness import wait_until
-from pictures import pixel
-
-BLACK, WHITE, RED, LIME, BLUE = (0, 0, 0), (255, 255, 255), (255, 0, 0), (0, 255, 0), (0, 0, 255)
+from pictures import BLUE, LIME, RED, WHITE, drawn_box, pixel
 
 
 def names(client):
     return [reply.args[0] for reply in client.ask("list")]
-
-
-def drawn_box(picture):
-    """x, y, width and height of what isn't black."""
-    rows, columns = np.nonzero(picture.any(axis=2))
-    return columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1
 
 
 def test_layers_stack_by_z_then_age_and_children_lie_above_their_parent(daemon):

@@ -3,8 +3,9 @@
 import pytest
 
 import harness
-from caps import capped, cpu_seconds
+from caps import capped
 from limit_cases import CASES, ELSEWHERE, LIMITS
+from probes import cpu_seconds
 
 pytestmark = pytest.mark.plain
 

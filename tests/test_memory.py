@@ -10,20 +10,16 @@ from pathlib import Path
 import pytest
 
 from caps import CAP, MIB, capped
-from limit_cases import HELLO, LIMITS, first_error, in_memfd, string, u32, whole
+from limit_cases import LIMITS, first_error
 from pictures import pixel
-from test_assets import message
+from probes import memory
+from wire import HELLO, in_memfd, message, string, u32, whole
 
 pytestmark = pytest.mark.plain
 
 KINDS = ["cgroup", "as", "data"]
 USERS = range(61000, 61008)
 SCRIPTS = "Latin \u0639\u0631\u0628\u064a \u6f22\u5b57 \ud55c\uae00 \u0939\u093f\u0928 \U0001F600 "
-
-
-def memory(client):
-    return next({key: int(value) for key, value in reply.keys.items()}
-                for reply in client.ask("stats") if reply.verb == "memory")
 
 
 def upload(daemon, uid, name, width, height=1024, noisy=False):

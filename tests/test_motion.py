@@ -9,12 +9,11 @@ import time
 import numpy as np
 import pytest
 
-from harness import ROOT, wait_until
-from pictures import pixel
-from test_animation import await_sleep
-from test_checkpoint import Kiosk
+from harness import wait_until
+from pictures import BLACK, BLUE, bounds, pixel
+from probes import await_frames, await_sleep, frames, layers
+from restarts import SAMPLES
 
-RED, BLUE, BLACK = (255, 0, 0), (0, 0, 255), (0, 0, 0)
 BOX = "rect 0 0 10 10 fill=red layer=box"
 DAYS_60 = "timeline advance=1440h"
 ENDINGS = [signal.SIGTERM, signal.SIGKILL]
@@ -28,15 +27,6 @@ def client(daemon):
     return connection
 
 
-@pytest.fixture
-def kiosk(start_daemon, tmp_path):
-    return Kiosk(start_daemon, tmp_path / "state")
-
-
-def layers(client, *lines):
-    return {reply.args[0]: reply.keys for reply in client.ask(*lines, "list")}
-
-
 def after(client, wait, key, name="box"):
     keys = {"scale": 1, "rotate": 0} | layers(client, f"timeline advance={wait}")[name]
     return float(keys[key])
@@ -46,13 +36,8 @@ def reading(client):
     return float(client.ask("timeline")[0]["time"])
 
 
-def frames(client, key="count"):
-    return int(client.ask("stats")[0][key])
-
-
 def red_box(client):
-    rows, columns = np.nonzero(client.screenshot()[..., 0] > 127)
-    return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+    return bounds(client.screenshot()[..., 0] > 127)
 
 
 def bezier(x1, y1, x2, y2):
@@ -294,7 +279,7 @@ STORED = ["timeline hold=on", DAYS_60, BOX, "rect 0 20 9 9 fill=blue id=stale tt
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can have the sample's scene rendered again")
 def test_stored_timing_still_opens(kiosk, start_daemon):
     """The sample is the state directory after root has sent STORED to a 160x160 screen. Never change it."""
-    shutil.copytree(ROOT / "tests/checkpoints/format-1-timing", kiosk.state)
+    shutil.copytree(SAMPLES / "format-1-timing", kiosk.state)
     restored, twin = kiosk.start(160, 160), start_daemon(160, 160)
     assert not kiosk.problems()
     twin.draw(*STORED)
@@ -305,11 +290,6 @@ def test_stored_timing_still_opens(kiosk, start_daemon):
         picture = restored.screenshot()
         assert np.abs(picture.astype(int) - twin.screenshot())[:100].mean() < 0.05
     assert (picture != before)[100:130].any() and (picture != before)[130:].any()
-
-
-def await_frames(client, count=3):
-    enough = frames(client) + count
-    wait_until(lambda: frames(client) >= enough, "frames are painted")
 
 
 def test_frames_come_only_while_motion_can_be_seen(daemon):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from pictures import psnr
-from test_animation import await_sleep, numbers
+from probes import await_sleep
+from space import numbers
 
 SIZE = 120
 THINGS = ["scene view samples=1 orbit=on", "material red color=red", "material green color=lime",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pictures import pixel
-from test_animation import await_sleep
+from probes import await_sleep
 
 W, H, UNIT = 200, 160, 20
 CAMERA = f"camera eye=0,0,10 target=0,0,0 ortho={H / UNIT}"

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from test_scene import COLORS, FLAT_VIEW, SQUARE, numbers, project, transform, unit
+from space import COLORS, FLAT_VIEW, SQUARE, numbers, project, transform, unit
 
 
 def vector(reply, key):

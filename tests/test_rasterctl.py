@@ -16,18 +16,14 @@ import numpy as np
 import pytest
 
 from harness import ROOT, TIMEOUT, Reply, environment, program, run, wait_until
-from pictures import pixel, read_png
+from pictures import BLACK, BLUE, LIME, RED, pixel, read_png
+from probes import layers
 
-BLACK, RED, LIME, BLUE = (0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255)
 SQUARE_OBJ = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"
 
 
 def centre(daemon):
     return pixel(daemon.screenshot(), daemon.width // 2, daemon.height // 2)
-
-
-def layers(daemon):
-    return {reply.args[0] for reply in daemon.ask("list")}
 
 
 def verbs(text):
@@ -206,13 +202,13 @@ class TestDefaultLayer:
         daemon.ctl("circle", 5, 5, 5, "id=dot", env=self.ENV)
         daemon.ctl("model", square, env=self.ENV)
         daemon.ctl("run", "-", input="rect 0 0 1 1 id=box\n", env=self.ENV)
-        assert layers(daemon) - {"main"} == {"app", "app/dot", "app/scene", "app/box"}
+        assert layers(daemon).keys() - {"main"} == {"app", "app/dot", "app/scene", "app/box"}
 
     def test_is_not_made_without_need(self, daemon):
         daemon.ctl("list", env=self.ENV)
         daemon.ctl("clear", "layer=other", env=self.ENV)
         daemon.ctl("node", "n", "mesh=missing", env=self.ENV, status=1)
-        assert layers(daemon) - {"main"} == {"other"}
+        assert layers(daemon).keys() - {"main"} == {"other"}
 
     def test_bad_name_is_blamed_on_the_variable(self, alone):
         assert "RASTERD_LAYER" in alone("clear", env={"RASTERD_LAYER": "a//b"}, status=2).stderr

@@ -13,7 +13,8 @@ import pytest
 
 from harness import wait_until
 from pictures import pixel
-from test_checkpoint import Kiosk
+from probes import frames, memory
+from restarts import Kiosk
 
 NEWS = "Trains to the coast leave from platform 9 today"
 HEBREW = "הרכבת לחיפה יוצאת היום מרציף תשע בשעה שמונה"
@@ -63,14 +64,6 @@ def show(daemon):
     assert connection.read().verb == "done"
 
 
-def memory(daemon):
-    return next(int(reply["used"]) for reply in daemon.ask("stats") if reply.verb == "memory")
-
-
-def frames(daemon):
-    return next(int(reply["count"]) for reply in daemon.ask("stats") if reply.verb == "frames")
-
-
 @pytest.mark.parametrize("string", [NEWS, HEBREW, "Short words " * 5400], ids=["ltr", "rtl", "64KiB"])
 def test_ticker_scrolls_and_loops(held, string):
     held.draw(TICKER.replace(NEWS, string))
@@ -79,7 +72,7 @@ def test_ticker_scrolls_and_loops(held, string):
         advance(held, step / 100)
         travel += step
         assert_shows(held, *scrolled(held, string, travel, rightward=string == HEBREW))
-    assert memory(held) < 12 << 20
+    assert memory(held)["used"] < 12 << 20
 
 
 def test_ticker_takes_style_and_reaches_the_edge(held):
@@ -123,19 +116,19 @@ def test_painters_order(held):
                                   "rect 40 30 200 24 blend=source fill=#00000000", "layer main ttl=1s"])
 def test_what_removes_a_ticker(held, line):
     held.draw(TICKER)
-    with_ticker = memory(held)
+    with_ticker = memory(held)["used"]
     held.draw(line)
     advance(held, 1.5)
     assert not held.screenshot().any()
-    wait_until(lambda: memory(held) < with_ticker - 30000, "the strip is freed")
+    wait_until(lambda: memory(held)["used"] < with_ticker - 30000, "the strip is freed")
 
 
 def test_repeating_takes_no_more_memory(held):
     lines = ["rect 0 0 99 99 fill=#ff000010", TICKER, "clock 0 100", f"{BLINK} x=200 y=100 w=50"]
     held.draw(*lines * 2)
-    before = memory(held)
+    before = memory(held)["used"]
     held.draw(*lines * 40)
-    wait_until(lambda: memory(held) < before + 70000, "the old ones are freed")
+    wait_until(lambda: memory(held)["used"] < before + 70000, "the old ones are freed")
     assert pixel(held.screenshot(), 5, 5)[0] == pytest.approx(255 * (1 - (239 / 255) ** 42), abs=8)
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from caps import MIB, capped, cpu_seconds
+from caps import MIB, capped
 from harness import TIMEOUT, environment, program, wait_until
-from test_animation import await_frames
-from test_memory import memory, upload
+from probes import await_frames, cpu_seconds, memory
+from test_memory import upload
 
 ENDLESS = 65536
 TICKER = 'text 0 90% "The news of the day, and more of it than fits" w=40% overflow=scroll layer=news'

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pictures import psnr
+from pictures import drawn_box, psnr
 
 
 def noise(width, height, seed=1):
@@ -19,11 +19,6 @@ def upload(picture, name="a"):
     height, width, _ = picture.shape
     pixels = base64.b64encode(picture.tobytes()).decode()
     return f"asset {name} w={width} h={height} format=rgb pixels={pixels}"
-
-
-def drawn_box(picture):
-    rows, columns = np.nonzero(picture.any(axis=2))
-    return columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1
 
 
 @pytest.mark.parametrize("keys, box", [

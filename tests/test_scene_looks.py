@@ -6,7 +6,8 @@ import math
 import numpy as np
 import pytest
 
-from test_scene import BLACK, BLUE, FLAT_VIEW, HEIGHT, LIME, RED, WHITE, WIDTH, at, lit_box
+from pictures import BLACK, BLUE, LIME, RED, WHITE, lit_box
+from space import FLAT_VIEW, HEIGHT, WIDTH, at
 
 # X and Y of each pixel in FLAT_VIEW.
 X, Y = np.meshgrid((np.arange(WIDTH) + 0.5 - WIDTH / 2) / 40, (HEIGHT / 2 - 0.5 - np.arange(HEIGHT)) / 40)

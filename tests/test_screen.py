@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from pictures import pixel, psnr
+from probes import frames
 
 PICTURE = ["clear fill=#204060", "circle 30% 50% 30% fill=gold", "line 0 0 100% 100% stroke=red width=3",
            "layer main/part x=60% y=25% w=30% h=50% opacity=0.5", "clear fill=white"]
@@ -60,10 +61,6 @@ def test_a_scaled_layer_keeps_its_coordinates_until_it_is_cleared(resizable):
     assert [pixel(picture, 210, 210), pixel(picture, 105, 105)] == [(255, 0, 0), (0, 255, 0)]
     daemon.draw("clear", "rect 300 300 10 10 fill=red")
     assert np.count_nonzero(daemon.screenshot()[..., 0]) == 100
-
-
-def frames(daemon):
-    return int(daemon.ask("stats")[0]["count"])
 
 
 def test_nothing_is_painted_in_the_dark_but_drawing_and_screenshots_go_on(daemon):

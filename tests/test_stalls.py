@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from harness import wait_until
-from pictures import pixel
+from pictures import BLACK, LIME, RED, pixel
 
-BLACK, RED, LIME = (0, 0, 0), (255, 0, 0), (0, 255, 0)
 # A veil leaves channels up to 127 as they are.
 VEIL, DARK_RED, DARK_GREEN = "clear fill=#00000001", (127, 0, 0), (0, 127, 0)
 

@@ -16,9 +16,7 @@ import numpy as np
 import pytest
 
 from harness import TIMEOUT, Connection, environment, program, run, wait_until
-from pictures import pixel
-
-BLACK, WHITE, RED, LIME, BLUE = (0, 0, 0), (255, 255, 255), (255, 0, 0), (0, 255, 0), (0, 0, 255)
+from pictures import BLACK, BLUE, LIME, RED, WHITE, pixel
 
 
 @pytest.fixture

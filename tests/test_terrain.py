@@ -11,9 +11,9 @@ from PIL import Image
 
 from harness import program, run
 from pictures import pixel, psnr, write_png
-from test_checkpoint import Kiosk
+from restarts import Kiosk
+from space import numbers, project, transform
 from test_pick import vector
-from test_scene import numbers, project, transform
 
 CORNERS = np.array([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (255, 255, 0)]], np.uint8)
 CORNERS_ASSET = f"asset corners w=2 h=2 format=rgb pixels={base64.b64encode(CORNERS).decode()}"

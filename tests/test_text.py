@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from harness import wait_until
-from pictures import psnr
+from pictures import bounds, psnr
 
 gi.require_version("Pango", "1.0")
 gi.require_version("PangoCairo", "1.0")
@@ -37,11 +37,6 @@ def show(daemon, *lines):
 
 def ink(daemon, string, keys="", at="10 10"):
     return show(daemon, f"text {at} {quote(string)} {keys}")[:, :, 0]
-
-
-def bounds(picture):
-    rows, columns = np.nonzero(picture)
-    return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
 
 
 def measure(daemon, string, keys=""):

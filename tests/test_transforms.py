@@ -9,10 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pictures import pixel, psnr
-from test_checkpoint import Kiosk
-
-RED, LIME, BLUE, WHITE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
+from pictures import BLACK, BLUE, LIME, RED, pixel, psnr
 
 
 @pytest.fixture
@@ -158,8 +155,7 @@ def tapped(client, x, y):
     return events[0] if events else None
 
 
-def test_an_administrators_modal_child_lies_above_other_users_also_after_a_restart(start_daemon, tmp_path):
-    kiosk = Kiosk(start_daemon, tmp_path / "state")
+def test_an_administrators_modal_child_lies_above_other_users_also_after_a_restart(kiosk):
     daemon = kiosk.start()
     daemon.draw("clear fill=white", "rect 0 0 20 20 fill=red id=alarm modal=on",
                 "rect 0 0 9 9 fill=lime id=ok")

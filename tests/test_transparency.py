@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from test_scene import BLACK, BLUE, COLORS, FLAT_VIEW, RED, SQUARE, at, cube, lit_box, numbers
+from pictures import BLACK, BLUE, RED, lit_box
+from space import COLORS, FLAT_VIEW, SQUARE, at, cube, numbers
 
 
 def over(*colors):

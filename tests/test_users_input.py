@@ -8,6 +8,7 @@ import pytest
 
 from harness import program
 from pictures import pixel
+from probes import told
 
 DIALOG = "rect 100 80 120 80 fill=lime"
 INSIDE = np.s_[80:160, 100:220]
@@ -34,10 +35,6 @@ COVERS = [
 INPUT = ["inject tap 160 120", "inject tap 5 5", "inject click 160 120", "inject motion 9 9",
          "inject scroll up", "inject key a", "inject scan 1234", "inject knob", "inject key Tab",
          "inject key Return", "inject tap 160 120"]
-
-
-def told(events):
-    return [" ".join([event.verb, *event.args]) for event in events]
 
 
 def test_every_event_gives_its_user_as_a_number(daemon):

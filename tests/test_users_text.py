@@ -10,8 +10,7 @@ import tty
 import pytest
 
 from harness import program, run
-from test_assets import message
-from test_connection import HELLO
+from wire import HELLO, message
 
 CONTROLS = ["\x1b[2J", "\x1b]0;title\x07", "\r", "\n<3>forged", "\x08", "\x7f", "\x85", "\x9b2J", "\u2028",
             "\u202e", "\u2066", "\x04", "\x1d"]

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from harness import TIMEOUT, environment, program, run, wait_until
-from pictures import pixel
+from pictures import BLACK, WHITE, pixel
+from probes import layers
 
 SHARES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 # For each name in a header: whether the colour planes are halved, and whether their samples are cosited.
 CHROMAS = {"420jpeg": ((1, 0), (1, 0)), "420": ((1, 0), (1, 0)), "420mpeg2": ((1, 1), (1, 0)),
            "420paldv": ((1, 1), (1, 1)), "422": ((1, 1), (0, 0)), "444": ((0, 0), (0, 0)), "mono": None}
-WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 
 
 def noise(width, height, chroma="420jpeg", seed=1):
@@ -82,10 +82,6 @@ def assert_shows(screen, picture, x=0, y=0, tolerance=1.0):
 
 def middle(daemon):
     return pixel(daemon.screenshot(), 160, 120)
-
-
-def layers(daemon):
-    return {reply.args[0]: reply for reply in daemon.ask("list")}
 
 
 def feed(process, data):

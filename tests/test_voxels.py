@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from test_scene import numbers
+from space import numbers
 from voxel_rays import HEIGHT, UNLIT, WIDTH, assert_shows, march, rays
 
 CORNER, SIDE = np.array([-20, -7, 14]), 44

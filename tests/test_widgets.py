@@ -3,16 +3,8 @@
 import numpy as np
 
 from harness import run
-from pictures import pixel, write_png
-
-
-def layers(daemon):
-    return [reply.args[0] for reply in daemon.ask("list") if reply.verb == "layer"]
-
-
-def bounds(mask):
-    rows, columns = np.nonzero(mask)
-    return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+from pictures import bounds, pixel, write_png
+from probes import layers
 
 
 def shot(daemon, *lines):
@@ -75,7 +67,7 @@ def test_a_refused_widget_changes_nothing(daemon):
         message = daemon.refused(line)
         assert all(word in message for word in words), message
     assert len(daemon.ask("begin", "button 0 0 99 40 OK", "qr 0 0 5 x", "commit")) == 2
-    assert (daemon.screenshot() == before).all() and layers(daemon) == ["main", "main/a"]
+    assert (daemon.screenshot() == before).all() and list(layers(daemon)) == ["main", "main/a"]
 
 
 def test_extreme_sizes_draw_or_are_refused(daemon):

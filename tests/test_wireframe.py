@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pictures import pixel
-from test_scene import FLAT_VIEW, HEIGHT, WIDTH, numbers, project
+from space import FLAT_VIEW, HEIGHT, WIDTH, numbers, project
 
 CENTRES = np.stack(np.mgrid[:HEIGHT, :WIDTH][::-1], axis=-1) + 0.5
 EYE = (1.5, 1.2, 2.2)

@@ -3,9 +3,8 @@ import random
 
 import pytest
 
-from pictures import pixel
+from pictures import BLACK, RED, WHITE, pixel
 
-RED, WHITE, BLACK = (255, 0, 0), (255, 255, 255), (0, 0, 0)
 CAMERA = "camera eye=0,0,3 target=0,0,0"
 # Every triangle of it is the same one, so that it is short to send.
 HEAP = f'mesh heap positions="0,0,0 1,0,0 0,1,0" normals="0,0,1 0,0,1 0,0,1" indices="{"0,1,2 " * 100000}"'

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from test_scene import numbers, unit
+from space import numbers, unit
 
 WIDTH, HEIGHT = 160, 120
 UNLIT = ["scene . samples=1", "material plain shading=unlit color=white"]

@@ -6,38 +6,11 @@ import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-HELLO = b"\x89RSTRD\n\x01"
+from wire import HELLO, in_memfd, length, message, string, whole
+
 ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "äöüéèñçøåß",
              "абвгдежзиклмнопрст", "αβγδεζηθικλμ", "אבגדהוזח", "ابتثجحخدذر", "日本語の文字漢字", "😀🚀✅"]
 FONTS = ["sans", "serif", "monospace"]
-
-
-def fnv(name: str) -> int:
-    value = 0x811C9DC5
-    for byte in name.encode():
-        value = (value ^ byte) * 0x01000193 & 0xFFFFFFFF
-    return value
-
-
-def message(verb: str, flags: int = 0, **arguments: bytes) -> bytes:
-    body = b"".join(struct.pack("<I", fnv(key)) + value for key, value in arguments.items())
-    return struct.pack("<IIB", 9 + len(body), fnv(verb), flags) + body
-
-
-def string(text: str) -> bytes:
-    return struct.pack("<I", len(text.encode())) + text.encode()
-
-
-def length(pixels: float) -> bytes:
-    return struct.pack("<Bd", 1, pixels)
-
-
-def whole(number: int) -> bytes:
-    return struct.pack("<q", number)
-
-
-def in_memfd(count: int) -> bytes:
-    return struct.pack("<IQ", count, 0)
 
 
 @dataclass

@@ -35,8 +35,8 @@ Table = dict[str, Any]
 
 FOLDER = Path(__file__).resolve().parent.parent
 AREAS = [
-    "layers", "2d", "video", "widgets", "3d", "terrain", "voxels", "particles", "animation", "motion", "input", "idle", "devices",
-    "calibration", "control",
+    "layers", "2d", "video", "widgets", "3d", "terrain", "voxels", "particles", "animation", "motion",
+    "input", "idle", "devices", "calibration", "control",
 ]
 VERB_FLAGS = {"draws", "scene", "query", "no_transaction", "rasterctl", "chunked", "widget"}
 FIELD_FLAGS = {"local", "percent", "gray", "uniform", "empty", "quoted", "hundreds", "bare"}

@@ -1,4 +1,4 @@
-"""Terrain, voxels, clouds and particles in a checkpoint that an earlier release wrote."""
+"""The state directories in tests/checkpoints still open. Later releases must go on reading them."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from test_checkpoint import SAMPLES, Kiosk
+from restarts import ASSET, LATER, LAYERS, LOOKS, SAMPLES, SCENE
 
 POINTS = ",".join(f"{x},{y},0" for x in range(101) for y in range(100))
 STORED = ["timeline hold=on", "scene s background=#203040 cull=off", "camera eye=0,30,90 target=0,0,0",
@@ -24,9 +24,8 @@ STORED = ["timeline hold=on", "scene s background=#203040 cull=off", "camera eye
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can have the sample's scene rendered again")
-def test_stored_worlds_still_open(start_daemon, tmp_path):
+def test_stored_worlds_still_open(kiosk, start_daemon):
     """The sample is the state directory after root has sent STORED to a 160x160 screen. Never change it."""
-    kiosk = Kiosk(start_daemon, tmp_path / "state")
     shutil.copytree(SAMPLES / "format-1-worlds", kiosk.state)
     restored, twin = kiosk.start(160, 160), start_daemon(160, 160)
     twin.draw(*STORED)
@@ -35,3 +34,33 @@ def test_stored_worlds_still_open(start_daemon, tmp_path):
             each.draw(line)
         assert np.abs(restored.screenshot().astype(int) - twin.screenshot()).mean() < 0.01, line
     assert not kiosk.problems()
+
+
+def test_stored_layers_and_scenes_still_open(kiosk, daemon):
+    """The sample is the state directory after root has sent LAYERS, SCENE and ASSET. Never change it."""
+    shutil.copytree(SAMPLES / "format-1", kiosk.state)
+    restored = kiosk.start()
+    assert not kiosk.problems()
+    # Its picture was rendered without transparency.
+    opaque = [f"material {name} alpha=opaque scene=view" for name in ("clay", "glass", "solid")]
+    opaque.append("node back material=solid scene=view")
+    daemon.draw(*LAYERS, *SCENE, ASSET, *opaque)
+    assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
+    names = [reply.args for reply in restored.ask("list user=0")]
+    assert names == [reply.args for reply in daemon.ask("list")]
+    if os.geteuid() == 0:
+        for each in restored, daemon:
+            each.draw(*opaque, *LATER[1], "layer top z=9", "draw dots w=100")
+        assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).mean() < 0.5
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can have the sample's scene rendered again")
+def test_stored_looks_still_open(kiosk, daemon):
+    """The sample is the state directory after root has sent ASSET and LOOKS. Never change it."""
+    shutil.copytree(SAMPLES / "format-1-looks", kiosk.state)
+    restored = kiosk.start()
+    assert not kiosk.problems()
+    daemon.draw(ASSET, *LOOKS)
+    for each in restored, daemon:
+        each.draw("camera eye=1,3,6 scene=looks")
+    assert np.abs(restored.screenshot().astype(int) - daemon.screenshot()).max() <= 1

@@ -46,8 +46,8 @@ SANITIZER_FLAGS = "-g1 -fno-omit-frame-pointer -fno-sanitize-recover=all"
 QUICK_CLANG_FLAGS = "-mllvm -fast-isel -mllvm -experimental-debug-variable-locations=false -D__SCE__"
 # Clang leaves a sanitizer's runtime out of shared libraries.
 SANITIZED = ["-Db_lundef=false", "-Doptimization=1", f"-Dc_args={SANITIZER_FLAGS} {QUICK_CLANG_FLAGS}"]
-PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "-Dsystemd=enabled"], "not long")
-QUICK = Build(PLAIN.name, PLAIN.options, "not vm and not long")
+PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "--auto-features=enabled"], "not long")
+QUICK = Build(PLAIN.name, PLAIN.options, "not vm and not packaging and not long")
 # With clang, so that the fuzzers link from the same objects.
 ASAN = Build("asan", ["-Db_sanitize=address,undefined", "-Dfuzz=true", *SANITIZED],
              "not vm and not plain", compiler="clang")
@@ -239,6 +239,8 @@ def check(tally: Tally, background: Background, quick: bool) -> None:
 
 
 def main(quick: bool) -> int:
+    # The packaging tests build again from ccache. In this mode, filling it costs no run of the preprocessor.
+    os.environ.setdefault("CCACHE_DEPEND", "1")
     tally = Tally()
     background = Background()
     try:

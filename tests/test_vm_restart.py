@@ -1,7 +1,6 @@
 """Under systemd the picture outlives the daemon: no screendump ever differs, and nothing piles up."""
 
 import re
-import time
 
 import numpy as np
 import pytest
@@ -40,22 +39,6 @@ def guest(machine):
     print(machine.run("journalctl --sync; journalctl --unit rasterd --output cat --lines 60"))
 
 
-def watch(guest, command, picture, monitors=MONITORS):
-    """Runs the command, comparing the monitors with the picture all the while. Returns how often."""
-    guest.start(command)
-    count, running = 0, True
-    try:
-        while running:
-            running = guest.busy()
-            for monitor in monitors:
-                guest.assert_same(guest.screendump(monitor), picture)
-            count += 1
-            time.sleep(1 / 60)  # a screendump stops the guest, so once a refresh is all it can bear
-    finally:
-        guest.finish()
-    return count
-
-
 def holdings(guest):
     """Pages of virtio's buffers, with a framebuffer or without, are all that this guest locks in memory."""
     text = guest.run("cat /sys/kernel/debug/dri/[0-9]/framebuffer; echo 1 >/proc/sys/vm/stat_refresh; "
@@ -74,7 +57,7 @@ def test_the_picture_never_changes_and_nothing_accumulates(guest, rounds):
     buffer_kib = 640 * 480 * 4 // 1024
     assert before["Unevictable"] >= 2 * buffer_kib
 
-    dumps = sum(watch(guest, CRASH if turn % 2 else RESTART, picture) for turn in range(rounds))
+    dumps = sum(guest.watch(CRASH if turn % 2 else RESTART, picture, MONITORS) for turn in range(rounds))
     assert dumps > 5 * rounds
 
     after = holdings(guest)
@@ -91,11 +74,11 @@ def test_the_picture_never_changes_and_nothing_accumulates(guest, rounds):
 def test_the_legacy_calls_take_over_and_hand_back(guest):
     picture = guest.screenshot()
     guest.write("/etc/rasterd.conf", "[daemon]\nkms = legacy\n")
-    watch(guest, f"{CRASH} && {CRASH}", picture)
+    guest.watch(f"{CRASH} && {CRASH}", picture, MONITORS)
     assert guest.run("rasterctl info").count("legacy") == 2
     guest.write("/etc/rasterd.conf", "")
-    watch(guest, "systemctl reload rasterd.service && until rasterctl info | grep -q atomic; do :; done; "
-          "rasterctl sync shown=on", picture)
+    guest.watch("systemctl reload rasterd.service && until rasterctl info | grep -q atomic; do :; done; "
+                "rasterctl sync shown=on", picture, MONITORS)
     assert holdings(guest)["framebuffers"] == 4
 
 
@@ -103,7 +86,7 @@ def test_a_head_that_is_no_longer_used_is_cleared_away(guest):
     picture = guest.screenshot()
     virtio, = (reply for reply in guest.ask("info") if "virtio" in reply.keys.get("detail", ""))
     guest.write("/etc/rasterd.conf", f"[output {virtio.args[0]}]\nenable = off\n")
-    watch(guest, CRASH, picture, ["bochs"])
+    guest.watch(CRASH, picture, ["bochs"])
     assert holdings(guest)["framebuffers"] == 2
 
 
@@ -112,8 +95,8 @@ def test_a_stored_card_that_has_died_is_dropped(guest):
     rebind = "cd /sys/bus/pci/drivers/virtio-pci; echo 0000:00:11.0 >unbind; echo 0000:00:11.0 >bind"
     # First while the daemon can't notice, then while udev tells it.
     for command in f"kill -STOP $({SHOW} MainPID); {rebind}; udevadm settle; {CRASH}", rebind:
-        watch(guest, command, picture, ["bochs"])
+        guest.watch(command, picture, ["bochs"])
         wait_until(lambda: np.array_equal(guest.screendump("virtio"), picture), "the new card shows it")
         assert guest.run(f"{SHOW} NFileDescriptorStore") == "2\n"
         assert "deleted" not in guest.run("ls -l /proc/1/fd | grep /dev/dri")
-    watch(guest, CRASH, picture)
+    guest.watch(CRASH, picture, MONITORS)

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from harness import wait_until
+from vm.console import GETTY, check_console_is_usable, type_line
 
 pytestmark = pytest.mark.vm
 
@@ -24,13 +25,6 @@ Type=oneshot
 RemainAfterExit=yes
 ExecStart=sh -c "printf 'clear fill=orange\\\\nsync\\\\n' | socat -t 300 - UNIX:/run/rasterd.socket"
 StandardOutput=file:/run/early
-"""
-# Stands in for the login prompt, under the real unit's handling of the terminal.
-GETTY = """
-[Service]
-Type=simple
-ExecStart=
-ExecStart=sh -c 'echo login:; exec cat >>/run/typed'
 """
 
 
@@ -53,12 +47,6 @@ def shows(guest, colour):
     return bool((guest.screendump("screen") == colour).all())
 
 
-def type_line(guest, letter):
-    for key in letter, "ret":
-        for down in True, False:
-            guest.send_input("key", down=down, key={"type": "qcode", "data": key})
-
-
 def make_noise(guest):
     guest.run(r"printf '\033[?25h\033[41mnoise\033[0m\n' >/dev/tty1; echo '<0>noise' >/dev/kmsg")
 
@@ -70,21 +58,6 @@ def check_console_is_hidden(guest):
     make_noise(guest)
     guest.run("sleep 0.5")  # for a cursor to blink
     assert shows(guest, PICTURE)
-
-
-def check_console_is_usable(guest):
-    """Text is drawn, and the getty gets the keys typed now but none that were typed before."""
-    def green_text():
-        guest.run(r"printf '\033[42m text \033[0m\n' >/dev/tty1")
-        return (guest.screendump("screen") == (0, 170, 0)).all(axis=2).any()
-
-    guest.run(r"printf '\033[2J' >/dev/tty1")
-    wait_until(green_text, "the console is drawn")
-    wait_until(lambda: guest.run("grep -x cat /proc/$(systemctl show --value -p MainPID getty@tty1)/comm",
-                                 status=None), "the getty reads")
-    type_line(guest, "y")
-    assert wait_until(lambda: guest.run("cat /run/typed"), "keys reach the console") == "y\n"
-    guest.run(": >/run/typed")
 
 
 def stop(guest):

@@ -214,6 +214,21 @@ class Machine(contextlib.ExitStack):
         pixels = Reply.parse(header.decode())
         return np.frombuffer(data, np.uint8).reshape(int(pixels["height"]), int(pixels["width"]), 3)
 
+    def watch(self, command, picture, monitors):
+        """Runs the command, comparing the monitors with the picture all the while. Returns how often."""
+        self.start(command)
+        count, running = 0, True
+        try:
+            while running:
+                running = self.busy()
+                for monitor in monitors:
+                    self.assert_same(self.screendump(monitor), picture)
+                count += 1
+                time.sleep(1 / 60)  # a screendump stops the guest, so once a refresh is all it can bear
+        finally:
+            self.finish()
+        return count
+
     def assert_same(self, seen, expected):
         if not np.array_equal(seen, expected):
             write_png(self.folder / "seen.png", seen)

@@ -74,7 +74,8 @@ def host_as_a_package(packages):
     installed = re.findall(r"(?m)^installed (\S+) (\S+)", listing)
     provides = [f"{name} (= {version})" for name, version in installed if name in needed - packages.keys()]
     return ("Package: host\nStatus: install ok installed\nVersion: 1\nArchitecture: all\n"
-            f"Multi-Arch: foreign\nMaintainer: none\nDescription: the host\nProvides: {', '.join(provides)}\n")
+            "Multi-Arch: foreign\nMaintainer: none\nDescription: the host\n"
+            f"Provides: {', '.join(provides)}\n")
 
 
 @pytest.fixture(scope="module")

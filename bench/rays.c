@@ -1,4 +1,4 @@
-/* Rays beside Embree, and as meshes grow. docs/rays.md describes the method. */
+/* Rays beside Embree, and as meshes grow. docs/performance.md describes the method. */
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>

@@ -28,6 +28,13 @@ root_includes = include_directories('.')
 libm = cc.find_library('m')
 threads = dependency('threads')
 
+# Where programs find their helpers. Relative, so that an installed tree can be moved.
+libexec_from_bin = run_command(
+  find_program('python3'), '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  get_option('prefix') / get_option('libexecdir'), get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().strip()
+
 subdir('protocol')
 subdir('lib')
 subdir('daemon')

@@ -45,3 +45,12 @@ if libsystemd.found()
     install_dir: get_option('libexecdir'),
   )
 endif
+
+libvncserver = dependency('libvncserver', version: '>= 0.9.13', required: get_option('vnc'), include_type: 'system')
+if libvncserver.found()
+  executable('rasterd-vnc', 'vnc_main.c',
+    dependencies: libvncserver,
+    install: true,
+    install_dir: get_option('libexecdir'),
+  )
+endif

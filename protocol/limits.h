@@ -126,6 +126,8 @@
 #define LIMIT_EVENT_HISTORY_BYTES 2097152
 /* Bytes that one `inject text` types */
 #define LIMIT_TYPED_BYTES 4096
+/* VNC viewers at once */
+#define LIMIT_VIEWERS 4
 /* Nesting of layers */
 #define LIMIT_LAYER_DEPTH 8
 /* Nesting of `push` */

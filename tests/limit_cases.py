@@ -264,6 +264,7 @@ CASES = [
 
 # Limits that no one command passes, or past which nothing is refused, and the test that covers each.
 ELSEWHERE = {
+    "VIEWERS": "test_vnc.py::test_viewers_are_limited",
     "USER_FADING_LAYERS": "test_fades.py::test_past_the_limit_on_old_pictures_a_change_shows_at_once",
     "USER_MEMORY_PERCENT": "test_memory.py::test_limits_are_shares_of_the_cap",
     "TOTAL_MEMORY_PERCENT": "test_memory.py::test_limits_are_shares_of_the_cap",

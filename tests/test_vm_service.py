@@ -3,6 +3,7 @@
 import re
 import time
 
+import numpy as np
 import pytest
 
 from harness import wait_until
@@ -104,6 +105,23 @@ def test_status_line_and_reload(guest):
     assert guest.ask("info")[0]["width"] == "480"
     reload("", "Showing on Virtual-1 640x480")
     assert unit(guest, "MainPID") == before
+
+
+def test_an_administrator_views_the_screen_beside_the_display(guest):
+    guest.write("/etc/rasterd.conf", "[vnc]\nenable = on\n")
+    guest.run("systemctl reload rasterd; until rasterctl info | grep -q ^vnc; do sleep 0.1; done")
+    guest.draw("clear fill=linear(0,0,100%,100%,navy,orange)")
+    # The greeting, and a request for all 640x480 raw pixels. Before them come 58 bytes and the name.
+    request = r"printf 'RFB 003.008\n\1\1\3\0\0\0\0\0\2\200\1\340'"
+    size = 640 * 480 * 4
+    total = 58 + len("rasterd on " + guest.run("uname -n").strip()) + size
+    view = (f"{request} | setpriv --reuid 4242 --regid 4242 --groups {{}} "
+            f"socat -t 300 -b 200000 - UNIX:/run/rasterd-vnc/socket,shut-none,readbytes={total}")
+    guest.run(view.format("rasterd"), status=1)
+    seen = np.frombuffer(guest.run(view.format("rasterd-admin"), text=False)[-size:], np.uint8)
+    guest.assert_same(seen.reshape(480, 640, 4)[..., 2::-1], guest.screendump("screen"))
+    guest.run("rm /etc/rasterd.conf; systemctl reload rasterd; "
+              "while rasterctl info | grep -q ^vnc; do sleep 0.1; done")
 
 
 def test_a_still_screen_wakes_only_for_the_watchdog(guest):

@@ -60,6 +60,10 @@ static void describe(const struct message *message)
         say("Input %s: %s (%s, %s)", text_of(message, "name"), text_of(message, "kind"),
             text_of(message, "id"), text_of(message, "driver"));
         break;
+    case MESSAGE_VNC:
+        say("Remote view: %s, input %s, viewers: %s", text_of(message, "socket"),
+            message_number(message, "input", 0) != 0 ? "on" : "off", text_of(message, "viewers"));
+        break;
     case MESSAGE_DAEMON:
         say("Daemon: rasterd %s", text_of(message, "version"));
         break;

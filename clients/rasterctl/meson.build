@@ -1,10 +1,3 @@
-# Relative, so that an installed tree can be moved.
-libexec_from_bin = run_command(
-  python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-  get_option('prefix') / get_option('libexecdir'), get_option('prefix') / get_option('bindir'),
-  check: true,
-).stdout().strip()
-
 rasterctl = executable('rasterctl',
   'calibrate.c', 'calibrate_fit.c',
   'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'follow.c', 'follow_numbers.c',

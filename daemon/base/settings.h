@@ -7,6 +7,7 @@
 #define SETTINGS_MAX_OUTPUTS 16
 #define SETTINGS_MAX_DEVICES 16
 #define SETTINGS_PATH_SIZE 256
+#define SETTINGS_VNC_FOLDER "/run/rasterd-vnc"
 
 /* For one output, by name. Zero means that the choice is ours. */
 struct output_settings {
@@ -64,6 +65,9 @@ struct settings {
     bool idle_readable;                              /* input on a dimmed screen acts, as well as waking it */
     int64_t idle_quiet_ns, idle_dim_ns, idle_off_ns; /* since the last input; 0 for never */
     double idle_brightness;                          /* while dimmed, from 0 to 1 */
+
+    bool vnc, vnc_input;
+    char vnc_socket[SETTINGS_PATH_SIZE];
 };
 
 /* Never NULL: an output that isn't named has all zeros. */

@@ -91,7 +91,8 @@ static int enter_device(struct reading *reading, const char *match, struct refus
 
 static int enter_section(struct reading *reading, char *line, struct refusal *refusal)
 {
-    static const char *const sections[] = {"screen", "daemon", "output", "input", "device", "idle", NULL};
+    static const char *const sections[] = {"screen", "daemon", "output", "input",
+                                           "device", "idle",   "vnc",    NULL};
     reading->section = NULL;
     reading->target.output = NULL;
     reading->target.device = NULL;

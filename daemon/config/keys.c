@@ -127,15 +127,6 @@ static int set_enable(struct key_target target, const char *value, struct refusa
     return 0;
 }
 
-static int set_force(struct key_target target, const char *value, struct refusal *refusal)
-{
-    int on = value_switch(value, refusal);
-    if (on < 0)
-        return on;
-    target.output->forced = on;
-    return 0;
-}
-
 static int set_mode(struct key_target target, const char *value, struct refusal *refusal)
 {
     const char *text = value;
@@ -197,6 +188,35 @@ static int set_backlight(struct key_target target, const char *value, struct ref
                       strcasecmp(value, "none") == 0 ? "none" : value, refusal);
 }
 
+static int set_switch(bool *flag, const char *value, struct refusal *refusal)
+{
+    int on = value_switch(value, refusal);
+    if (on < 0)
+        return on;
+    *flag = on;
+    return 0;
+}
+
+static int set_force(struct key_target target, const char *value, struct refusal *refusal)
+{
+    return set_switch(&target.output->forced, value, refusal);
+}
+
+static int set_vnc_enable(struct key_target target, const char *value, struct refusal *refusal)
+{
+    return set_switch(&target.settings->vnc, value, refusal);
+}
+
+static int set_vnc_input(struct key_target target, const char *value, struct refusal *refusal)
+{
+    return set_switch(&target.settings->vnc_input, value, refusal);
+}
+
+static int set_vnc_socket(struct key_target target, const char *value, struct refusal *refusal)
+{
+    return value_copy(target.settings->vnc_socket, sizeof(struct sockaddr_un){0}.sun_path, value, refusal);
+}
+
 static const struct key keys[] = {
     {"screen", "size", set_size},
     {"screen", "rotate", set_rotate},
@@ -235,6 +255,9 @@ static const struct key keys[] = {
     {"idle", "dim", key_set_idle_dim},
     {"idle", "off", key_set_idle_off},
     {"idle", "brightness", key_set_idle_brightness},
+    {"vnc", "enable", set_vnc_enable},
+    {"vnc", "socket", set_vnc_socket, .is_path = true},
+    {"vnc", "input", set_vnc_input},
 };
 
 /* Names every section that has such a key, of which this is the first. */

@@ -5,7 +5,7 @@
 #include "protocol/refusal.h"
 
 enum { EXIT_USAGE = 2, KEEP_GOING = -1 };
-enum { OPTION_KEY_COUNT = 6 };
+enum { OPTION_KEY_COUNT = 8 };
 
 struct options {
     const char *config;                   /* NULL for the default, which need not exist */

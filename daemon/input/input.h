@@ -38,7 +38,7 @@ struct input_event {
     double dx, dy;          /* INPUT_SCROLL: wheel notches, positive to the right and down */
     const char *button;     /* a pointer's press or release: "left", "right", "middle"...; else NULL */
     int finger;             /* a touch's number among those of all devices, or -1 for a pointer */
-    bool cancelled; /* INPUT_RELEASE: the touch was withdrawn, as a palm's is, and must not count as a tap */
+    bool cancelled; /* a release: it was withdrawn, as a palm's touch is, and must not count as a tap */
 };
 
 struct input;

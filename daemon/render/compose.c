@@ -225,8 +225,8 @@ const uint32_t *compose_box_in_job(const struct stack *stack, struct box box, en
 }
 
 /* For a box on its own, where no run of them shares a selection. */
-static const uint32_t *compose_lone_box(const struct stack *stack, struct box box, enum isa isa,
-                                        struct work *work, uint32_t scratch[TILE_PIXELS])
+const uint32_t *compose_lone_box(const struct stack *stack, struct box box, enum isa isa, struct work *work,
+                                 uint32_t scratch[TILE_PIXELS])
 {
     struct stack *selection = stack->count > COMPOSE_MANY_ITEMS ? damage_select_box(box, stack) : NULL;
     const uint32_t *pixels = compose_box_in_job(selection ? selection : stack, box, isa, work, scratch);

@@ -18,6 +18,10 @@ const uint32_t *compose_box(const struct stack *stack, struct box box, enum isa 
 const uint32_t *compose_box_in_job(const struct stack *stack, struct box box, enum isa isa, struct work *work,
                                    uint32_t scratch[TILE_PIXELS]);
 
+/* The same, for a stack that may have many items elsewhere. */
+const uint32_t *compose_lone_box(const struct stack *stack, struct box box, enum isa isa, struct work *work,
+                                 uint32_t scratch[TILE_PIXELS]);
+
 /* The whole screen, as rows of red, green and blue bytes. */
 int compose_rgb(const struct stack *stack, enum isa isa, struct work *work, uint8_t *rgb);
 

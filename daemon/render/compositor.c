@@ -59,6 +59,7 @@ struct compositor {
     uint64_t ticket;
     struct movers movers;
     uint64_t movers_ticket;
+    int64_t spare_period;
     bool stopped;
 };
 
@@ -454,7 +455,13 @@ struct beat compositor_beat(const struct compositor *compositor)
         if (outputs_power(compositor->outputs) && (!beat.period || period < beat.period))
             beat = (struct beat){head->beat, period};
     }
-    return beat;
+    return beat.period ? beat : (struct beat){.period = compositor->spare_period};
+}
+
+void compositor_set_spare_beat(struct compositor *compositor, int64_t period)
+{
+    compositor->spare_period = period;
+    timer_start(&compositor->timer, 0);
 }
 
 bool compositor_healthy(const struct compositor *compositor)
@@ -482,6 +489,11 @@ uint64_t compositor_update(struct compositor *compositor)
 {
     timer_start(&compositor->timer, 0);
     return ++compositor->ticket;
+}
+
+uint64_t compositor_ticket(const struct compositor *compositor)
+{
+    return compositor->ticket;
 }
 
 void compositor_timeline_jumped(struct compositor *compositor)

@@ -34,11 +34,13 @@ void compositor_stop(struct compositor *compositor);
 bool compositor_painting(const struct compositor *compositor);
 void compositor_destroy(struct compositor *compositor);
 
-/* The rhythm of the fastest display, on the clock of now_ns. The period is 0 if none is lit. */
+/* The rhythm of the fastest display, on the clock of now_ns. If none is lit, the period is the spare one. */
 struct beat {
     int64_t last, period;
 };
 struct beat compositor_beat(const struct compositor *compositor);
+/* Keeps things moving for someone who watches without a display. It is 0 at first, and for nobody. */
+void compositor_set_spare_beat(struct compositor *compositor, int64_t period);
 
 /* False if frames have stopped coming for a reason that a restart may cure. */
 bool compositor_healthy(const struct compositor *compositor);
@@ -52,6 +54,8 @@ const struct frame_stats *compositor_stats(const struct output *output);
  * displays keep whatever they showed before we came.
  */
 uint64_t compositor_update(struct compositor *compositor);
+/* The last that was given. */
+uint64_t compositor_ticket(const struct compositor *compositor);
 /* Says that the timeline was held, let go or moved on. */
 void compositor_timeline_jumped(struct compositor *compositor);
 /* Whether that state, or a later one, is on every display, or they are dark. */

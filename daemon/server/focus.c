@@ -114,7 +114,8 @@ static void select_key(struct server *server, const struct input_event *event)
     struct focus *focus = &server->routing.focus;
     if (event->repeat)
         return;
-    const struct layer *layer = focus->pressed && !event->down ? layer_ref_get(&focus->layer) : NULL;
+    const struct layer *layer =
+        focus->pressed && !event->down && !event->cancelled ? layer_ref_get(&focus->layer) : NULL;
     focus->pressed = event->down && focus->state == FOCUS_SHOWN;
     if (layer)
         pointers_tap_centre(server, layer, event->key);

@@ -2,6 +2,7 @@
  * thread. */
 #pragma once
 
+#include "input/input.h"
 #include "protocol/command.h"
 #include "protocol/refusal.h"
 
@@ -22,6 +23,9 @@ struct injector {
 
 /* As queries_answer. */
 bool inject_answer(struct batch *batch);
+
+/* Sends a key's event, with the keysym's name. If it goes down and has no text, it types the keysym's own. */
+void inject_keysym(struct server *server, uint32_t keysym, struct input_event event);
 
 /* These give 0, or -EINVAL before anything has been injected. */
 int inject_key(struct server *server, const char *chord, const struct rasterd_inject *request,

@@ -54,28 +54,33 @@ static unsigned take_modifier(const char **chord)
     return 0;
 }
 
-/* With no state it goes down and up. With no text it types the keysym's own. */
-static void strike(struct server *server, xkb_keysym_t keysym, unsigned modifiers, enum rasterd_travel state,
-                   const char *text)
+void inject_keysym(struct server *server, uint32_t keysym, struct input_event event)
 {
     char name[64], own_text[8] = "";
     xkb_keysym_get_name(keysym, name, sizeof name);
+    event.key = name;
     uint32_t character = xkb_keysym_to_utf32(keysym);
-    if (!text && !utf8_is_control(character) && !(modifiers & INPUT_CONTROL) &&
+    if (event.down && !event.text && !utf8_is_control(character) && !(event.modifiers & INPUT_CONTROL) &&
         utf8_encode(character, own_text))
-        text = own_text;
+        event.text = own_text;
+    server_input(server, &event);
+}
 
-    struct input_event event = {.kind = INPUT_KEY, .key = name, .modifiers = modifiers, .finger = -1};
+/* With no state it goes down and up. */
+static void strike(struct server *server, xkb_keysym_t keysym, unsigned modifiers, enum rasterd_travel state,
+                   const char *text)
+{
+    struct input_event event = {.kind = INPUT_KEY, .modifiers = modifiers, .finger = -1};
     bool up = state == RASTERD_TRAVEL_UP || state == RASTERD_TRAVEL_RELEASE;
     if (!up) {
         struct input_event down = event;
         down.down = true;
         down.repeat = state == RASTERD_TRAVEL_REPEAT;
         down.text = text;
-        server_input(server, &down);
+        inject_keysym(server, keysym, down);
     }
     if (up || !state)
-        server_input(server, &event);
+        inject_keysym(server, keysym, event);
 }
 
 int inject_key(struct server *server, const char *chord, const struct rasterd_inject *request,

@@ -4,6 +4,12 @@ server_needs = [protocol_dep, draw_dep, text_dep, model_dep, body_dep, ray_dep, 
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('liblz4', include_type: 'system'), dependency('libxxhash', version: '>= 0.8', include_type: 'system')]
 
+# Apart, so that only this file is compiled again for other folders.
+vnc_lib = static_library('vnc', 'vnc/vnc.c',
+  c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
+  dependencies: server_needs,
+)
+
 server_dep = declare_dependency(
   link_with: static_library('server',
     'access.c',
@@ -100,6 +106,10 @@ server_dep = declare_dependency(
     'tracing.c',
     'turns.c',
     'video.c',
+    'vnc/canvas.c',
+    'vnc/controls.c',
+    'vnc/feed.c',
+    'vnc/viewer.c',
     'voxel_verbs.c',
     'widgets/button.c',
     'widgets/contrast.c',
@@ -107,6 +117,7 @@ server_dep = declare_dependency(
     'widgets/qr.c',
     'widgets/spinner.c',
     'widgets/widgets.c',
+    link_whole: vnc_lib,
     dependencies: server_needs,
   ),
   dependencies: server_needs,

@@ -52,6 +52,7 @@ void report_info(struct connection *connection, const char *layer)
                         .format = output->format->name, .rotate = RASTERD_INTEGER(output->rotation),
                         .x = {placed, -screen.x0}, .y = {placed, -screen.y0});
     }
+    vnc_report(connection);
     devices_report(connection);
     if (layer)
         report_extents(connection, layer);

@@ -65,6 +65,7 @@ static void on_shown(void *data)
     routing_look(data);
     checkpoint_look(data);
     player_look(data);
+    vnc_look(data);
 }
 
 static bool on_ready(void *data)
@@ -77,6 +78,7 @@ static void on_screen_changed(void *data)
     struct server *server = data;
     devices_follow_screen(server);
     events_screen_changed(server);
+    vnc_look(server);
     checkpoint_look(server);
 }
 
@@ -102,6 +104,7 @@ void server_reconfigure(struct server *server, const struct settings *settings)
     if (server->input)
         input_reconfigure(server->input, &server->settings);
     routing_look(server);
+    vnc_configure(server);
 }
 
 void server_input(struct server *server, const struct input_event *event)
@@ -131,7 +134,8 @@ static void go_on_stopping(struct timer *timer)
     }
     if (list_empty(&server->connections)) {
         compositor_stop(server->compositor);
-        bool idle = player_stop(server);
+        bool idle = vnc_stop(server);
+        idle &= player_stop(server);
         idle &= refiner_stop(server);
         idle &= reel_player_stop(server);
         idle &= sweeper_stop(&server->sweeper);
@@ -194,6 +198,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     checkpoint_open(server);
     events_init(server);
     routing_init(server);
+    vnc_init(server);
 
     server->fonts = fonts_create(loop, &server->problems);
     server->pool = server->fonts ? pool_create(loop, settings->threads) : NULL;
@@ -219,6 +224,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     if (strncmp(settings->output, "headless", strlen("headless")) != 0)
         server->input = input_create(loop, &server->settings, &server->problems, on_input, server);
     devices_follow_screen(server);
+    vnc_configure(server);
     *created = server;
     return 0;
 }
@@ -227,6 +233,7 @@ void server_destroy(struct server *server)
 {
     if (!server)
         return;
+    vnc_finish(server);
     sweeper_stop(&server->sweeper);
     watch_stop(&server->listener);
     timer_stop(&server->listen_again);

@@ -18,6 +18,7 @@
 #include "server/reel_player.h"
 #include "server/refiner.h"
 #include "server/routing.h"
+#include "server/vnc/vnc.h"
 
 struct server {
     struct loop *loop;
@@ -44,6 +45,7 @@ struct server {
     struct reel_player reel_player;
     struct pacer pacer;
     struct expiry expiry;
+    struct vnc vnc;
 
     struct watch listener;
     struct timer listen_again;
@@ -62,7 +64,7 @@ struct server {
 int server_create(struct loop *loop, const struct settings *settings, struct server **created);
 /* Takes new settings, but for those that need a restart: output, socket, state_dir, threads and isa. */
 void server_reconfigure(struct server *server, const struct settings *settings);
-/* Where all input enters, from devices and from `inject`. */
+/* Where all input enters, from devices, viewers and `inject`. */
 void server_input(struct server *server, const struct input_event *event);
 /* The fd stays the caller's. */
 int server_listen(struct server *server, int fd);

@@ -36,7 +36,7 @@ static const char *free_address(const struct sockaddr_un *address)
     return unlink(address->sun_path) < 0 ? strerror(errno) : NULL;
 }
 
-static int bind_for_group(int fd, const struct sockaddr_un *address)
+static int bind_for_group(int fd, const struct sockaddr_un *address, gid_t group)
 {
     mode_t mask = umask(0117);
     int result = bind(fd, (const struct sockaddr *)address, sizeof *address);
@@ -45,29 +45,36 @@ static int bind_for_group(int fd, const struct sockaddr_un *address)
         return -1;
 
     /* A user outside the group can't give it away, and is left with a socket for their own group. */
-    gid_t group = peer_group_named("rasterd");
     if (group != NO_GROUP && lchown(address->sun_path, (uid_t)-1, group) < 0 && errno != EPERM)
         return -1;
     return listen(fd, SOMAXCONN);
 }
 
-int socket_listen(const char *path)
+int socket_open(const char *path, gid_t group, const char **obstacle)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (!*path || strlen(path) >= sizeof address.sun_path) {
-        log_error("the socket's path must have 1 to %zu bytes", sizeof address.sun_path - 1);
+        *obstacle = "a socket's path must have 1 to 107 bytes";
         return -1;
     }
     memcpy(address.sun_path, path, strlen(path));
+    if ((*obstacle = free_address(&address)))
+        return -1;
 
-    const char *obstacle = free_address(&address);
-    int fd = obstacle ? -1 : new_socket();
-    if (fd >= 0 && bind_for_group(fd, &address) == 0)
+    int fd = new_socket();
+    if (fd >= 0 && bind_for_group(fd, &address, group) == 0)
         return fd;
-
-    log_error("cannot listen on %s: %s; --socket chooses another path", path,
-              obstacle ? obstacle : strerror(errno));
+    *obstacle = strerror(errno);
     if (fd >= 0)
         close(fd);
     return -1;
+}
+
+int socket_listen(const char *path)
+{
+    const char *obstacle;
+    int fd = socket_open(path, peer_group_named("rasterd"), &obstacle);
+    if (fd < 0)
+        log_error("cannot listen on %s: %s; --socket chooses another path", path, obstacle);
+    return fd;
 }

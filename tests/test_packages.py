@@ -91,6 +91,7 @@ def guest(packages, tmp_path_factory):
     (payload / "dpkg/info/host.list").touch()
     (payload / "getty.conf").write_text(GETTY)
     with Machine(tmp_path_factory.mktemp("machine"), payload, DEVICES) as booted:
+        booted.run("rm -f /usr/sbin/policy-rc.d")  # a host that is a container has one, against all services
         booted.run("cd /etc/systemd/system && mkdir -p getty@tty1.service.d /var/lib && touch /run/typed && "
                    "cp /payload/getty.conf getty@tty1.service.d && cp -r /payload/dpkg /var/lib && "
                    "systemctl enable --now getty@tty1")

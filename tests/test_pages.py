@@ -54,12 +54,14 @@ VALUES = {"station": "Old Town", "news": "Some news. " * 20, "camera": "photo.jp
           "untrusted": "M0 0h9v9z", "feed": ROOT / "clients/examples/departures.tsv"}
 
 
-def examples(text):
+def examples(page):
     """Each block of commands as a shell script, but for the listings, which test_examples.py runs."""
-    for language, contents in TOOL["blocks"](TOOL["LISTING"].sub("", text)):
+    for language, contents in TOOL["blocks"](TOOL["LISTING"].sub("", TEXTS[page])):
         first = re.sub(r"(?m)^#.*\n", "", contents).split()[:2]
         if language == "sh":
             yield contents
+        elif page.stem == "protocol":
+            continue  # Its lines come from the spec, and the unit tests of the codecs parse each.
         elif first[0] == "$":
             yield "".join(re.findall(r"^\$ (.*\n)", contents, re.M))
         elif not language and first[0] in VERBS:
@@ -113,11 +115,9 @@ def perform(script, daemon, folder, commands):
     assert not re.search(r"^error |not found|socat\[", result.stdout + result.stderr, re.M), said
 
 
-# The protocol's examples stand alone, so the unit tests of the codecs parse them.
-@pytest.mark.parametrize("page", [page for page, text in TEXTS.items() if page.stem != "protocol"
-                                  and any(examples(text))], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [page for page in TEXTS if any(examples(page))], ids=lambda page: page.stem)
 def test_the_examples_run(start_daemon, tmp_path, commands, page):
-    scripts = [script.replace("ssh sign7 rasterctl", "rasterctl") for script in examples(TEXTS[page])]
+    scripts = [script.replace("ssh sign7 rasterctl", "rasterctl") for script in examples(page)]
     set_stage(tmp_path, "".join(scripts), commands)
     daemon = None
     for script in scripts:
@@ -128,7 +128,7 @@ def test_the_examples_run(start_daemon, tmp_path, commands, page):
             perform(script, daemon, tmp_path, commands)
 
 
-@pytest.mark.parametrize("script", ["rasterctl rect 1 2 | cat", "rasterctl image gone.png || :", "nothing | cat",
+@pytest.mark.parametrize("script", ["rasterctl rect 1 2 | cat", "rasterctl image gone.png || :", "typo | cat",
                                     "echo 'rect 1' | socat - UNIX:/run/rasterd.socket",
                                     "while :; do rasterctl events taps || :; done"])
 def test_a_wrong_example_is_noticed(daemon, tmp_path, commands, script):

@@ -26,6 +26,22 @@ static inline int clamp_int(int value, int low, int high)
     return min_int(max_int(value, low), high);
 }
 
+/* Unlike fmin and fmax, these compile to one instruction. */
+static inline double min_double(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double max_double(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double clamp_double(double value, double low, double high)
+{
+    return min_double(max_double(value, low), high);
+}
+
 static inline int64_t clock_ns(clockid_t clock)
 {
     struct timespec now;

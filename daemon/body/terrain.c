@@ -125,10 +125,8 @@ static int feel_tile(const struct terrain_shape *shape, struct terrain_tile tile
     bool wanted;
     if (error || (error = feeling->wants(feeling, &box, &wanted)) || !wanted)
         return error;
-    for (int i = 0; tile.level && i < 4 && !error; i++) {
-        struct terrain_tile child = {tile.level - 1, 2 * tile.column + i % 2, 2 * tile.row + i / 2};
-        error = feel_tile(shape, child, survey, feeling);
-    }
+    for (int i = 0; tile.level && i < 4 && !error; i++)
+        error = feel_tile(shape, terrain_tile_child(tile, i), survey, feeling);
     struct mesh *mesh;
     if (tile.level || (error = terrain_mesh_create(shape, (struct terrain_piece){tile}, feeling->budget,
                                                    feeling->work, &mesh)))

@@ -65,7 +65,7 @@ static int split(struct choice *choice, struct terrain_tile tile)
             error = split(choice, (struct terrain_tile){next.level + 1, next.column / 2, next.row / 2});
     }
     for (int i = 0; i < 4 && !error; i++) {
-        struct terrain_tile child = {tile.level - 1, 2 * tile.column + i % 2, 2 * tile.row + i / 2};
+        struct terrain_tile child = terrain_tile_child(tile, i);
         if (terrain_field_has(field, child))
             error = add_tile(choice, child);
     }
@@ -183,8 +183,7 @@ static void list_leaves(struct choice *choice, struct terrain_tile tile)
 {
     if (is_split(choice, tile)) {
         for (int i = 0; i < 4; i++)
-            list_leaves(choice,
-                        (struct terrain_tile){tile.level - 1, 2 * tile.column + i % 2, 2 * tile.row + i / 2});
+            list_leaves(choice, terrain_tile_child(tile, i));
     } else if (terrain_field_has(choice->shape->field, tile)) {
         struct terrain_piece piece = {tile};
         for (int side = 0; side < TERRAIN_SIDES; side++)

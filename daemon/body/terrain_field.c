@@ -24,8 +24,7 @@ struct terrain_field *terrain_field_create(const struct terrain_source *source, 
         return NULL;
     *field = (struct terrain_field){.refs = 1, .source = *source};
     image_ref(source->image);
-    if (source->array)
-        atomic_fetch_add_explicit(&source->array->refs, 1, memory_order_relaxed);
+    scene_array_ref(source->array);
     for (size_t count = 0; count != 1; field->parent_count += count) {
         field->starts[++field->top] = field->parent_count;
         count =

@@ -63,6 +63,12 @@ static inline bool terrain_field_has(const struct terrain_field *field, struct t
            tile.row * side < field->source.rows - 1;
 }
 
+/* One of four, which the field may not have. */
+static inline struct terrain_tile terrain_tile_child(struct terrain_tile tile, int index)
+{
+    return (struct terrain_tile){tile.level - 1, 2 * tile.column + index % 2, 2 * tile.row + index / 2};
+}
+
 static inline size_t terrain_tiles_along(int samples, int level)
 {
     return (size_t)(samples - 2) / (TERRAIN_CELLS << level) + 1;

@@ -28,8 +28,7 @@ static inline float terrain_shape_along(const struct terrain_shape *shape, int a
 
 static inline float terrain_shape_y(const struct terrain_shape *shape, double height)
 {
-    double y = height * shape->rise;
-    return (float)(y > 1e30 ? 1e30 : y < -1e30 ? -1e30 : y);
+    return (float)clamp_double(height * shape->rise, -1e30, 1e30);
 }
 
 /* Around a tile with this survey, and its part of the sides. */

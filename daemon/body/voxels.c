@@ -61,10 +61,7 @@ static const struct body_type type = {
 
 static struct scene_array *share(struct scene_array *array)
 {
-    if (!array || !array->count)
-        return NULL;
-    atomic_fetch_add_explicit(&array->refs, 1, memory_order_relaxed);
-    return array;
+    return array && array->count ? scene_array_ref(array) : NULL;
 }
 
 struct voxels *voxels_create(struct voxels *kin, bool cleared, const struct voxel_edit *edit,

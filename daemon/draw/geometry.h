@@ -18,22 +18,6 @@ struct rect {
 
 #define RECT_EVERYTHING ((struct rect){-INFINITY, -INFINITY, INFINITY, INFINITY})
 
-/* Unlike fmin and fmax, these compile to one instruction. */
-static inline double min_double(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static inline double max_double(double a, double b)
-{
-    return a > b ? a : b;
-}
-
-static inline double clamp_double(double value, double low, double high)
-{
-    return min_double(max_double(value, low), high);
-}
-
 static inline struct point point_add(struct point a, struct point b)
 {
     return (struct point){a.x + b.x, a.y + b.y};

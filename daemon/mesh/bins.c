@@ -60,16 +60,6 @@ static double place_corners(const struct placement *placement, const struct boun
     return size * 3e-7;
 }
 
-static double least(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static double most(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 /* The least z of the part of a box where `heights`, which are linear, are not negative. */
 static double closest_above(const struct vector corners[8], const double heights[8])
 {
@@ -77,13 +67,13 @@ static double closest_above(const struct vector corners[8], const double heights
     for (int i = 0; i < 8; i++) {
         if (heights[i] < 0)
             continue;
-        closest = least(corners[i].z, closest);
+        closest = min_double(corners[i].z, closest);
         for (int k = 1; k < 8; k *= 2) {
             const double other = heights[i ^ k];
             if (other < 0)
-                closest = least(corners[i].z +
-                                    (corners[i ^ k].z - corners[i].z) * (heights[i] / (heights[i] - other)),
-                                closest);
+                closest = min_double(corners[i].z + (corners[i ^ k].z - corners[i].z) *
+                                                        (heights[i] / (heights[i] - other)),
+                                     closest);
         }
     }
     return closest;
@@ -100,7 +90,7 @@ static double closest_in_view(const struct frame *frame, const struct vector cor
         for (int i = 0; i < 8; i++)
             heights[i] = slopes[side / 2] * (corners[i].z + slack) + slack +
                          (side / 2 ? corners[i].y : corners[i].x) * (side % 2 ? 1 : -1);
-        closest = most(closest_above(corners, heights), closest);
+        closest = max_double(closest_above(corners, heights), closest);
     }
     return closest - 2 * slack;
 }
@@ -132,18 +122,18 @@ static inline bool outline(const struct frame *frame, const struct vector *point
     double left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
     for (int i = 0; i < count; i++) {
         double scale = frame->perspective ? frame->focal / points[i].z : frame->focal;
-        left = least(points[i].x * scale, left);
-        right = most(points[i].x * scale, right);
-        top = least(points[i].y * scale, top);
-        bottom = most(points[i].y * scale, bottom);
+        left = min_double(points[i].x * scale, left);
+        right = max_double(points[i].x * scale, right);
+        top = min_double(points[i].y * scale, top);
+        bottom = max_double(points[i].y * scale, bottom);
     }
     double width = frame->view->width, height = frame->view->height;
     double margin =
         0.01 + slack * (frame->perspective ? (frame->focal + width + height) / closest : frame->focal);
-    left = most(left + width / 2 - margin, 0);
-    right = least(right + width / 2 + margin, width - 0.01);
-    top = most(top + height / 2 - margin, 0);
-    bottom = least(bottom + height / 2 + margin, height - 0.01);
+    left = max_double(left + width / 2 - margin, 0);
+    right = min_double(right + width / 2 + margin, width - 0.01);
+    top = max_double(top + height / 2 - margin, 0);
+    bottom = min_double(bottom + height / 2 + margin, height - 0.01);
     if (!(left <= right && top <= bottom))
         return false;
     visit->x0 = (uint16_t)left;
@@ -160,8 +150,8 @@ bool bins_locate(const struct frame *frame, const struct placement *placement, c
     double slack = place_corners(placement, bounds, corners);
     double closest = INFINITY, furthest = -INFINITY;
     for (int i = 0; i < 8; i++) {
-        closest = least(corners[i].z - slack, closest);
-        furthest = most(corners[i].z + slack, furthest);
+        closest = min_double(corners[i].z - slack, closest);
+        furthest = max_double(corners[i].z + slack, furthest);
     }
     if (!isfinite(slack) || furthest < frame->near || closest > frame->far)
         return false;
@@ -171,9 +161,9 @@ bool bins_locate(const struct frame *frame, const struct placement *placement, c
         closest = closest_in_view(frame, corners, slack);
     if (closest > furthest || closest > frame->far)
         return false;
-    const double front = most(closest, frame->near);
+    const double front = max_double(closest, frame->near);
     visit->depth = (float)frame_depth(frame, front);
-    visit->distance = (float)((front + least(furthest, frame->far)) / 2);
+    visit->distance = (float)((front + min_double(furthest, frame->far)) / 2);
     if (passes && !(closest > frame->near && closest > 1e3 * slack)) {
         visit->x0 = visit->y0 = 0;
         visit->x1 = (uint16_t)frame->view->width;

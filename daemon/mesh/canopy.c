@@ -41,7 +41,7 @@ static float girth_of(const struct instance *instance)
     const double(*m)[4] = instance->transform;
     struct vector arms[3];
     for (int k = 0; k < 3; k++)
-        arms[k] = vector_scale((struct vector){m[0][k], m[1][k], m[2][k]}, instance->mesh->bounds.half[k]);
+        arms[k] = vector_scale(vector_of_column(m, k), instance->mesh->bounds.half[k]);
     double quarter = 0;
     for (int k = 0; k < 3; k++) {
         double side = vector_length(vector_cross(arms[k], arms[(k + 1) % 3]));

@@ -35,16 +35,6 @@ struct span {
     double low, high;
 };
 
-static inline double at_least(double value, double least)
-{
-    return value > least ? value : least;
-}
-
-static inline double at_most(double value, double most)
-{
-    return value < most ? value : most;
-}
-
 static struct side make_side(const struct placement *placement, struct vector normal, double offset)
 {
     const struct vector own = {vector_dot(normal, placement->columns[0]),
@@ -92,8 +82,8 @@ static inline void narrow(struct span span, struct span scale, double middle, do
 {
     const double low = span.low * (span.low < 0 ? scale.high : scale.low) + middle - margin;
     const double high = span.high * (span.high > 0 ? scale.high : scale.low) + middle + margin + 1;
-    const int from = (int)at_most(at_least(low, *first), *end);
-    *end = (int)at_least(at_most(high, *end), *first);
+    const int from = (int)min_double(max_double(low, *first), *end);
+    *end = (int)max_double(min_double(high, *end), *first);
     *first = from;
 }
 
@@ -108,12 +98,12 @@ static bool look_at(const struct walk *walk, const struct cloud_node *node, stru
     const struct span z = measure(&walk->sides[SIDE_NEAR], node);
     if (!(z.high >= frame->near && z.low <= frame->far))
         return false;
-    const double depth = frame_depth(frame, at_least(z.low, frame->near)),
+    const double depth = frame_depth(frame, max_double(z.low, frame->near)),
                  zoom = frame->perspective ? depth : 1;
     const struct span scale = {frame->perspective ? frame->focal / z.high : frame->focal,
                                frame->focal * zoom};
     const double radius =
-        at_most(at_least(node->reach * place->scale * zoom, place->least_radius), place->most_radius);
+        min_double(max_double(node->reach * place->scale * zoom, place->least_radius), place->most_radius);
     *sight = (struct cloud_sight){node, walk->pixels, (float)(depth + radius * cloud_bulge(frame, depth)),
                                   !node->child_count || node->cell * place->scale * zoom <= place->coarsest};
     struct box *box = &sight->pixels;
@@ -189,8 +179,8 @@ static int add_cloud(struct clouds *clouds, const struct frame *frame, const str
     if (budget_reserve(budget, &clouds->places, &clouds->capacity, clouds->count + 1, sizeof place))
         return -ENOMEM;
     clouds->places[clouds->count++] = place;
-    clouds->toll += (uint64_t)at_most((double)box_width(place.pixels) * box_height(place.pixels),
-                                      (double)mesh_cloud(instance->mesh)->count);
+    clouds->toll += (uint64_t)min_double((double)box_width(place.pixels) * box_height(place.pixels),
+                                         (double)mesh_cloud(instance->mesh)->count);
     return 0;
 }
 
@@ -260,7 +250,7 @@ static void try_point(struct search *search, const struct cloud_node *node, int 
         return;
     const double depth = frame_depth(frame, at.z), zoom = frame->perspective ? depth : 1;
     const double radius =
-        at_most(at_least(node->radius * place->scale * zoom, place->least_radius), place->most_radius);
+        min_double(max_double(node->radius * place->scale * zoom, place->least_radius), place->most_radius);
     const double distance =
         hypot(at.x * frame->focal * zoom - search->x, at.y * frame->focal * zoom - search->y);
     const double bulged = depth + (radius - distance * distance / radius) * cloud_bulge(frame, depth);

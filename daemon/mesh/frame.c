@@ -124,8 +124,8 @@ void frame_place(const struct frame *frame, const struct instance *instance, str
     const double(*m)[4] = instance->transform;
     struct vector *columns = placement->columns;
     for (int k = 0; k < 3; k++)
-        columns[k] = turn(frame, (struct vector){m[0][k], m[1][k], m[2][k]});
-    placement->offset = turn(frame, vector_sub((struct vector){m[0][3], m[1][3], m[2][3]}, frame->eye));
+        columns[k] = turn(frame, vector_of_column(m, k));
+    placement->offset = turn(frame, vector_sub(vector_of_column(m, 3), frame->eye));
     placement->offset = placement_apply(placement, vector_of_floats(instance->mesh->origin));
 
     /* Cofactors, unlike the inverse, still give the normals of a mesh that is scaled flat. */

@@ -45,9 +45,7 @@ static void join_edge(const struct joining *job, uint32_t edge)
     job->edges[edge] = HULL_TAKEN;
     if (!key)
         return;
-    uint64_t hash = (key ^ job->seed) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
-    size_t slot = (hash >> 32) * job->slot_count >> 32;
+    size_t slot = weld_edge_slot(key, job->seed, job->slot_count);
     while (job->slots[slot] && edge_key(job, job->slots[slot] - 1) != key)
         slot = slot + 1 < job->slot_count ? slot + 1 : 0;
     const uint32_t other = job->slots[slot] - 1;
@@ -63,8 +61,7 @@ static int join_edges(struct joining *job, struct work *work)
 {
     const struct mesh *mesh = job->mesh;
     job->slot_count = mesh->cluster_count * CLUSTER_VERTICES * 3 / 2;
-    /* The result does not depend on the seed, and no file can be made to collide under it. */
-    job->seed = (uint64_t)now_ns() * 0x9e3779b97f4a7c15;
+    job->seed = weld_seed();
     int error;
     job->slots = work_zalloc(work, mesh->budget, job->slot_count, sizeof *job->slots, &error);
     for (size_t i = 0; i < mesh->cluster_count && !error; i++) {

@@ -30,6 +30,7 @@ struct mesh;
 /* Copies what it needs from the arrays. 0, -ENOMEM or the error of work_yield. */
 int mesh_create(const struct mesh_arrays *arrays, struct budget *budget, struct work *work,
                 struct mesh **mesh);
+/* These accept NULL. */
 struct mesh *mesh_ref(struct mesh *mesh);
 void mesh_unref(struct mesh *mesh);
 

@@ -13,6 +13,9 @@ enum pass {
     PASS_COUNTED, /* into the stencil, as the near end of a shadow volume */
 };
 
+/* What is blended with less alpha cannot be seen, and so is not picked. */
+#define LEAST_PICKED_ALPHA (1 / 255.0F)
+
 /* In a depth map a blended surface counts where it has this much alpha. */
 #define BLENDED_CUTOFF 0.5F
 

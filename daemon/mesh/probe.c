@@ -8,9 +8,6 @@
 #include "mesh/sprites.h"
 #include "mesh/stroke.h"
 
-/* A blended surface with less alpha cannot be seen. */
-#define LEAST_ALPHA (1 / 255.0)
-
 /* One thread's own. */
 struct probe {
     const struct frame *frame;
@@ -108,7 +105,7 @@ static bool is_hole(const struct instance *instance, const struct spot *spot)
         int y = find_texel(interpolate(spot, mesh->stream_count - 1), map->wrap[1], map->image->height);
         alpha *= (map->image->pixels[(size_t)y * map->image->width + x] >> 24) / 255.0;
     }
-    return alpha < (pass == PASS_MASKED ? material->alpha_cutoff : LEAST_ALPHA);
+    return alpha < (pass == PASS_MASKED ? material->alpha_cutoff : LEAST_PICKED_ALPHA);
 }
 
 /* The normal that the front is lit with, before any normal map. */

@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
-/* As for a blended surface. */
-#define LEAST_ALPHA (1 / 255.0F)
+#include "mesh/pass.h"
 
 static void place(const struct frame *frame, const double transform[3][4], float rows[3][4])
 {
     for (int column = 0; column < 4; column++) {
-        struct vector world = {transform[0][column], transform[1][column], transform[2][column]};
+        struct vector world = vector_of_column(transform, column);
         if (column == 3)
             world = vector_sub(world, frame->eye);
         for (int row = 0; row < 3; row++)
@@ -107,7 +106,7 @@ int sprites_probe(const struct frame *frame, const struct instance *instance, do
             const float cover =
                 sprites.kernels->cover(sprites.sources, sprite, (float)x, (float)y) *
                 texel_alpha(instance->material->maps[MAP_COLOR].image, sprite, (float)x, (float)y);
-            if (cover * sprite->alpha >= LEAST_ALPHA)
+            if (cover * sprite->alpha >= LEAST_PICKED_ALPHA)
                 *depth = sprite->depth;
         }
         error = work_yield(work);

@@ -17,6 +17,12 @@ static inline struct vector vector_of_doubles(const double v[3])
     return (struct vector){v[0], v[1], v[2]};
 }
 
+/* Of a transform that is given by rows. */
+static inline struct vector vector_of_column(const double m[3][4], int k)
+{
+    return (struct vector){m[0][k], m[1][k], m[2][k]};
+}
+
 static inline void vector_to_floats(struct vector v, float to[3])
 {
     to[0] = (float)v.x;

@@ -32,8 +32,7 @@ int weld_positions(const float *positions, size_t count, uint32_t *welded, struc
     uint32_t *slots = work_zalloc(work, budget, size, sizeof *slots, &error); /* a vertex's number plus one */
     if (!slots)
         return error;
-    /* The result does not depend on the seed, and no file can be made to collide under it. */
-    uint64_t seed = (uint64_t)now_ns() * 0x9e3779b97f4a7c15;
+    uint64_t seed = weld_seed();
     for (size_t i = 0; i < count && !error; i++) {
         size_t slot = hash_position(&positions[3 * i], seed) * size >> 32;
         while (slots[slot] && !same_position(&positions[3 * i], &positions[3 * (size_t)(slots[slot] - 1)]))

@@ -129,9 +129,7 @@ static void add_wing(struct hinge *hinge, struct vector wing)
 static int add_edge(struct search *search, uint32_t low, uint32_t high, struct vector wing)
 {
     struct wires *wires = search->wires;
-    uint64_t hash = (((uint64_t)low << 32 | high) ^ search->seed) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
-    size_t slot = (hash >> 32) * search->slot_count >> 32;
+    size_t slot = weld_edge_slot((uint64_t)low << 32 | high, search->seed, search->slot_count);
     for (; search->slots[slot]; slot = slot + 1 < search->slot_count ? slot + 1 : 0) {
         size_t wire = search->slots[slot] - 1;
         if (wires->ends[2 * wire] == low && wires->ends[2 * wire + 1] == high) {
@@ -176,8 +174,7 @@ static int find_edges(struct search *search, struct work *work)
     search->slot_count = 4 * mesh->cluster_count * CLUSTER_TRIANGLES;
     int error;
     search->slots = work_zalloc(work, mesh->budget, search->slot_count, sizeof *search->slots, &error);
-    /* The result does not depend on the seed, and no file can be made to collide under it. */
-    search->seed = (uint64_t)now_ns() * 0x9e3779b97f4a7c15;
+    search->seed = weld_seed();
     const uint32_t *welded = search->welded;
     for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
         const struct cluster *cluster = &mesh->clusters[i];

@@ -1,6 +1,7 @@
 /* Transforms of three rows, whose last column is the translation. */
 #pragma once
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -47,4 +48,14 @@ static inline bool affine_invert(const double from[3][4], double inverse[3][4])
         }
     }
     return true;
+}
+
+/* False if nested scales have multiplied to more than the rasterizer's numbers can hold. */
+static inline bool affine_fits(const double transform[3][4])
+{
+    bool fits = true;
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            fits &= fabs(transform[row][column]) <= FLT_MAX;
+    return fits;
 }

@@ -3,18 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
-static struct scene_array *array_ref(struct scene_array *array)
-{
-    if (array)
-        atomic_fetch_add(&array->refs, 1);
-    return array;
-}
-
 static void track_ref(const struct track *track)
 {
     scene_key_ref(track->title);
-    array_ref(track->times);
-    array_ref(track->values);
+    scene_array_ref(track->times);
+    scene_array_ref(track->values);
 }
 
 static void track_unref(const struct track *track)
@@ -54,7 +47,7 @@ static int copy_motion(struct motion *copy, const struct motion *from, struct bu
         return -ENOMEM;
     copy->playback = from->playback;
     memcpy(copy->glides, from->glides, sizeof copy->glides);
-    copy->weights = array_ref(from->weights);
+    copy->weights = scene_array_ref(from->weights);
     for (size_t i = 0; i < from->track_count; i++) {
         copy->tracks[copy->track_count++] = from->tracks[i];
         track_ref(&from->tracks[i]);
@@ -117,7 +110,7 @@ int motion_set_joint(struct motion *motion, struct budget *budget, size_t index,
 
 void motion_set_weights(struct motion *motion, struct scene_array *weights)
 {
-    array_ref(weights);
+    scene_array_ref(weights);
     scene_array_unref(motion->weights);
     motion->weights = weights;
 }

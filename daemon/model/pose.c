@@ -1,7 +1,6 @@
 #include "model/pose_nodes.h"
 
 #include <errno.h>
-#include <float.h>
 
 #include "model/affine.h"
 #include "model/scene_flat.h"
@@ -314,11 +313,7 @@ bool pose_transform(const struct pose *pose, const struct scene_key *node, doubl
     if (!posed)
         return false;
     memcpy(world, posed->world, 3 * sizeof *world);
-    bool fits = true;
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            fits = fits && fabs(world[row][column]) <= FLT_MAX;
-    return fits;
+    return affine_fits(world);
 }
 
 bool pose_clock(const struct pose *pose, const struct scene_key *node, double *time)

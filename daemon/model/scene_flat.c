@@ -1,7 +1,6 @@
 #include "model/scene_flat.h"
 
 #include <errno.h>
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -72,17 +71,12 @@ void scene_node_transform(const struct scene_node *node, double local[3][4])
     }
 }
 
-/* False if nested scales have multiplied to more than the rasterizer's numbers can hold. */
 static bool place(const double parent[3][4], const struct scene_node *node, double world[3][4])
 {
     scene_node_transform(node, world);
     if (parent)
         affine_multiply(parent, world, world);
-    bool fits = true;
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            fits &= fabs(world[row][column]) <= FLT_MAX;
-    return fits;
+    return affine_fits(world);
 }
 
 int scene_flat_place(struct scene_flat *flat, const struct scene_object *object, const double above[3][4],
@@ -407,6 +401,5 @@ void scene_flat_finish(struct scene_flat *flat)
     budget_free(flat->lights);
     budget_free(flat->blended);
     pose_destroy(flat->pose, flat->work);
-    if (flat->ground)
-        mesh_unref(flat->ground);
+    mesh_unref(flat->ground);
 }

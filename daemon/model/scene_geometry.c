@@ -28,6 +28,13 @@ struct scene_array *scene_array_create(struct budget *budget, size_t count)
     return array;
 }
 
+struct scene_array *scene_array_ref(struct scene_array *array)
+{
+    if (array)
+        atomic_fetch_add_explicit(&array->refs, 1, memory_order_relaxed);
+    return array;
+}
+
 void scene_array_unref(struct scene_array *array)
 {
     if (!array || atomic_fetch_sub(&array->refs, 1) > 1)
@@ -45,11 +52,8 @@ struct scene_geometry *scene_geometry_create(struct budget *budget,
         return NULL;
     atomic_init(&geometry->refs, 1);
     geometry->topology = topology;
-    for (int i = 0; i < SCENE_ARRAY_COUNT; i++) {
-        geometry->arrays[i] = arrays[i];
-        if (arrays[i])
-            atomic_fetch_add(&arrays[i]->refs, 1);
-    }
+    for (int i = 0; i < SCENE_ARRAY_COUNT; i++)
+        geometry->arrays[i] = scene_array_ref(arrays[i]);
     return geometry;
 }
 
@@ -66,8 +70,7 @@ void scene_geometry_unref(struct scene_geometry *geometry)
         return;
     for (int i = 0; i < SCENE_ARRAY_COUNT; i++)
         scene_array_unref(geometry->arrays[i]);
-    if (geometry->mesh)
-        mesh_unref(geometry->mesh);
+    mesh_unref(geometry->mesh);
     budget_free(geometry->cover);
     budget_free(geometry);
 }

@@ -50,6 +50,8 @@ static inline size_t scene_corners(enum topology topology)
 
 /* The values are left for the caller to fill in. */
 struct scene_array *scene_array_create(struct budget *budget, size_t count);
+/* These accept NULL. */
+struct scene_array *scene_array_ref(struct scene_array *array);
 void scene_array_unref(struct scene_array *array);
 
 /* Takes references of its own to the arrays. */

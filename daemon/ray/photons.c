@@ -123,7 +123,7 @@ static void leave_point(const struct volley *volley, const double rolls[3], stru
     flight->spreads = true;
     /* As for shadow rays, a bulb within the ball is no obstacle. */
     double along = vector_dot(start, ray->direction);
-    ray->near = lamp->radius * (sqrt(along * along + greater(1 - vector_dot(start, start), 0)) - along);
+    ray->near = lamp->radius * (sqrt(along * along + max_double(1 - vector_dot(start, start), 0)) - along);
 }
 
 static void leave_sky(const struct volley *volley, const double rolls[3], struct flight *flight)

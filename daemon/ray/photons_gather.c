@@ -73,7 +73,7 @@ static struct vector from_lamps(const struct gatherer *gatherer, const struct si
             distance = vector_length(vector_sub(toward, site->position));
             toward = vector_unit(vector_sub(toward, site->position));
         }
-        double strength = greater(vector_dot(site->normal, toward), 0) * lamp_cone(lamp, toward);
+        double strength = max_double(vector_dot(site->normal, toward), 0) * lamp_cone(lamp, toward);
         struct vector light =
             vector_scale(vector_of_floats(site->linear ? lamp->linear : lamp->color), strength);
         if (!lamp_casts(frame->view, i)) {
@@ -98,7 +98,7 @@ static struct vector from_lamps(const struct gatherer *gatherer, const struct si
 static double gathered_share(const struct site *site, struct vector toward, double distance, double area,
                              struct vector face)
 {
-    double odds = greater(vector_dot(site->normal, toward), 0) * fabs(vector_dot(face, toward)) * area /
+    double odds = max_double(vector_dot(site->normal, toward), 0) * fabs(vector_dot(face, toward)) * area /
                   (M_PI * distance * distance);
     return odds > 0 ? 1 / (1 + 1 / odds) : 0;
 }

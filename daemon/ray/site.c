@@ -52,13 +52,13 @@ static void keep_from_edges(double weights[3], const struct vector stored[3], do
     const struct vector edges[3] = {vector_sub(stored[2], stored[1]), vector_sub(stored[0], stored[2]),
                                     vector_sub(stored[1], stored[0])};
     const double area = vector_span(vector_cross(edges[1], edges[2]));
-    const double least = lesser(lesser(weights[0], weights[1]), weights[2]);
+    const double least = min_double(min_double(weights[0], weights[1]), weights[2]);
     if (least * area > (vector_span(edges[1]) + vector_span(edges[2])) * margin)
         return;
     const double per_length = margin / area;
     double sum = 0;
     for (int k = 0; k < 3; k++) {
-        weights[k] = greater(weights[k], lesser(vector_span(edges[k]) * per_length, 0.25));
+        weights[k] = max_double(weights[k], min_double(vector_span(edges[k]) * per_length, 0.25));
         sum += weights[k];
     }
     for (int k = 0; k < 3; k++)
@@ -70,8 +70,8 @@ static inline double largest_coordinate(const struct vector corners[3])
     double largest = 0;
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
-        largest =
-            greater(greater(fabs(corners[k].x), fabs(corners[k].y)), greater(fabs(corners[k].z), largest));
+        largest = max_double(max_double(fabs(corners[k].x), fabs(corners[k].y)),
+                             max_double(fabs(corners[k].z), largest));
     return largest;
 }
 
@@ -168,15 +168,16 @@ struct ray site_shadow_ray(const struct site *site, struct vector direction)
     double upright = 1;
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++)
-        upright = lesser(vector_dot(site->normals[k], site->face), upright);
-    const double rise = greater(vector_dot(direction, site->face), 0), lean2 = 1 - upright * upright;
+        upright = min_double(vector_dot(site->normals[k], site->face), upright);
+    const double rise = max_double(vector_dot(direction, site->face), 0), lean2 = 1 - upright * upright;
     if (rise * rise >= lean2 - LEAST_LEAN * LEAST_LEAN || upright < 0 || lean2 > MOST_LEAN * MOST_LEAN)
         return ray;
-    const double share = lesser(2 - 2 * rise / sqrt(lean2), 1);
+    const double share = min_double(2 - 2 * rise / sqrt(lean2), 1);
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         const double depth = vector_dot(vector_sub(site->corners[k], site->position), site->normals[k]);
-        ray.origin = vector_step(ray.origin, site->normals[k], greater(depth, 0) * site->weights[k] * share);
+        ray.origin =
+            vector_step(ray.origin, site->normals[k], max_double(depth, 0) * site->weights[k] * share);
     }
     return ray;
 }

@@ -19,7 +19,7 @@
 static double fresnel(double cosine, double ratio, double *cosine_after)
 {
     const double square = 1 - ratio * ratio * (1 - cosine * cosine);
-    *cosine_after = sqrt(greater(square, 0));
+    *cosine_after = sqrt(max_double(square, 0));
     if (square <= 0)
         return 1;
     const double across = (ratio * cosine - *cosine_after) / (ratio * cosine + *cosine_after);
@@ -29,7 +29,7 @@ static double fresnel(double cosine, double ratio, double *cosine_after)
 
 static double index_of(const struct site *site)
 {
-    return greater(site->material->ior, 1);
+    return max_double(site->material->ior, 1);
 }
 
 /* A flat mesh has no inside, so it stands for both surfaces of a thin pane. */
@@ -37,7 +37,7 @@ static bool is_pane(const struct site *site)
 {
     const struct mesh *mesh = site->hit.instance->mesh;
     const struct vector half = vector_of_floats(mesh->bounds.half);
-    return site->flattened || lesser(lesser(half.x, half.y), half.z) <= 1e-6 * vector_span(half) ||
+    return site->flattened || min_double(min_double(half.x, half.y), half.z) <= 1e-6 * vector_span(half) ||
            (mesh->cluster_count == 1 && mesh->clusters[0].spread < FLAT_SPREAD);
 }
 
@@ -52,8 +52,8 @@ static struct vector glass_tint(const struct site *site, bool pane)
 {
     const struct vector color = at_most_white(site->color);
     return pane ? color
-                : (struct vector){sqrt(greater(color.x, 0)), sqrt(greater(color.y, 0)),
-                                  sqrt(greater(color.z, 0))};
+                : (struct vector){sqrt(max_double(color.x, 0)), sqrt(max_double(color.y, 0)),
+                                  sqrt(max_double(color.z, 0))};
 }
 
 /* A faint mirror is a varnish, whose images keep their colours even on black. A full one is tinted metal. */
@@ -93,10 +93,10 @@ static struct vector roll_normal(const struct site *site, struct vector normal, 
     double rolls[2];
     dice_roll_pair(dice, rolls);
     const double height = (1 - rolls[0]) * (1 + eye.z) - eye.z;
-    const double radius = sqrt(greater(1 - height * height, 0));
+    const double radius = sqrt(max_double(1 - height * height, 0));
     float sine, cosine;
     sincosf((float)(2 * M_PI * rolls[1]), &sine, &cosine);
-    struct vector bump = vector_scale(normal, greater(height + eye.z, 1e-9));
+    struct vector bump = vector_scale(normal, max_double(height + eye.z, 1e-9));
     bump = vector_step(bump, across[0], alpha * (radius * cosine + eye.x));
     return vector_unit(vector_step(bump, across[1], alpha * (radius * sine + eye.y)));
 }
@@ -111,7 +111,7 @@ static int split_at_glass(const struct site *site, struct dice *dice, struct bra
     const bool pane = is_pane(site);
     const struct vector smooth = facing_normal(site), normal = roll_normal(site, smooth, dice);
     const double ratio = site->hit.back && !pane ? index_of(site) : 1 / index_of(site);
-    const double cosine = greater(-vector_dot(site->arrival, normal), 0);
+    const double cosine = max_double(-vector_dot(site->arrival, normal), 0);
     double after, reflected = fresnel(cosine, ratio, &after);
     struct vector onward = vector_step(vector_scale(site->arrival, ratio), normal, ratio * cosine - after);
     if (pane) {
@@ -133,8 +133,8 @@ static int split_at_glass(const struct site *site, struct dice *dice, struct bra
 /* How much of its gloss is traced. */
 static double gloss_share(const struct site *site)
 {
-    const double sheen = lesser(greater((MATTE - site->roughness) / (MATTE - SATIN), 0), 1);
-    return site->plain * site->occlusion * greater(sheen, site->metallic);
+    const double sheen = min_double(max_double((MATTE - site->roughness) / (MATTE - SATIN), 0), 1);
+    return site->plain * site->occlusion * max_double(sheen, site->metallic);
 }
 
 int site_branches(const struct site *site, struct dice *dice, struct branch branches[2])

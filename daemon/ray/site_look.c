@@ -114,7 +114,7 @@ static void find_color(struct site *site, struct sampler *sampler)
     }
     /* Rounding in the filter must neither open an opaque texel, nor take it below a cutoff of 1. */
     if (material->alpha == ALPHA_BLEND || material->shadow_catcher)
-        site->alpha = alpha > 0.999 ? 1 : greater(alpha, 0);
+        site->alpha = alpha > 0.999 ? 1 : max_double(alpha, 0);
     else
         site->alpha = material->alpha == ALPHA_OPAQUE || alpha * 1.001 >= material->alpha_cutoff - 1e-4;
 }

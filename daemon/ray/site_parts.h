@@ -9,17 +9,6 @@ void site_find_look(struct site *site);
 /* For the member `gloss`, from the final normal. */
 struct vector site_find_gloss(const struct site *site);
 
-/* Unlike fmin and fmax, these are one instruction. They give b where a is NaN. */
-static inline double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static inline double greater(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 static inline struct vector grey(double value)
 {
     return (struct vector){value, value, value};
@@ -27,13 +16,13 @@ static inline struct vector grey(double value)
 
 static inline double brightest(struct vector color)
 {
-    return greater(greater(color.x, color.y), color.z);
+    return max_double(max_double(color.x, color.y), color.z);
 }
 
 /* As a share of light, which cannot grow. */
 static inline struct vector at_most_white(struct vector color)
 {
-    return (struct vector){lesser(color.x, 1), lesser(color.y, 1), lesser(color.z, 1)};
+    return (struct vector){min_double(color.x, 1), min_double(color.y, 1), min_double(color.z, 1)};
 }
 
 static inline struct vector mirrored_by(struct vector direction, struct vector normal)
@@ -84,6 +73,7 @@ static inline double lamp_cone(const struct lamp *lamp, struct vector toward)
 {
     if (!lamp->spot)
         return 1;
-    double ramp = lesser(greater(vector_dot(vector_of_floats(lamp->axis), toward) + lamp->cone_offset, 0), 1);
+    double ramp =
+        min_double(max_double(vector_dot(vector_of_floats(lamp->axis), toward) + lamp->cone_offset, 0), 1);
     return ramp * ramp;
 }

@@ -1,4 +1,5 @@
-/* Nothing is allocated or freed under the lock, since either may take the shelf's, which is held in give_up.
+/*
+ * Nothing is allocated or freed under the lock, since either may take the shelf's, which is held in give_up.
  */
 #include "body/voxel_cache.h"
 

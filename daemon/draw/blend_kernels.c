@@ -8,7 +8,8 @@ SIMD_INLINE vu16 channels_min(vu16 a, vu16 b)
     return b ^ ((a ^ b) & (vu16)((vi16)a < (vi16)b));
 }
 
-/* With no channel above its alpha, the sum is at most 255 * 255. It is rounded once, which keeps that true.
+/*
+ * With no channel above its alpha, the sum is at most 255 * 255. It is rounded once, which keeps that true.
  */
 SIMD_INLINE vu16 channels_multiply(vu16 above, vu16 above_alpha, vu16 below, vu16 below_alpha)
 {

@@ -58,7 +58,8 @@ void canvas_init(struct canvas *canvas, int width, int height, const struct shee
                  struct budget *budget, struct work *work);
 /* Gives the caller a new sheet and 0, or else NULL and the first error. */
 int canvas_finish(struct canvas *canvas, struct sheet **sheet);
-/* Whether to leave out of a tile what a later opaque box wholly hides. It changes no pixel, and begins off.
+/*
+ * Whether to leave out of a tile what a later opaque box wholly hides. It changes no pixel, and begins off.
  */
 static inline void canvas_skip_hidden(struct canvas *canvas, bool on)
 {

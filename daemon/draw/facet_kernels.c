@@ -1,4 +1,5 @@
-/* Compiled once for each instruction set. Rows are classified a lane each, and runs measured a pixel a lane.
+/*
+ * Compiled once for each instruction set. Rows are classified a lane each, and runs measured a pixel a lane.
  */
 #include "draw/facet_kernels.h"
 

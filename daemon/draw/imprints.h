@@ -1,4 +1,5 @@
-/* A stencil made of many small blocks of coverage, such as glyphs. Where they overlap, their levels add up.
+/*
+ * A stencil made of many small blocks of coverage, such as glyphs. Where they overlap, their levels add up.
  */
 #pragma once
 

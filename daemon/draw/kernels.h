@@ -9,7 +9,8 @@
 #define ROUND_MIN_RADIUS 3.0
 #define ROUND_MAX_RADIUS 4096.0
 
-/* All that is between `inner` and `outer` from a rectangle: a circle, a rounded rectangle, or their strokes.
+/*
+ * All that is between `inner` and `outer` from a rectangle: a circle, a rounded rectangle, or their strokes.
  */
 struct round_box {
     struct box core;    /* fixed point; may have no width or height */
@@ -26,7 +27,8 @@ struct draw_kernels {
     /* The commonest blend: pixel_over(pixel_scale(color, level), pixel). blend.h has the others. */
     void (*over_color)(uint32_t *pixels, const struct mask *mask, uint32_t color);
 
-    /* A word for each row, with a bit for each pixel that has no channel further than that from the colour's.
+    /*
+     * A word for each row, with a bit for each pixel that has no channel further than that from the colour's.
      */
     void (*match)(uint64_t *rows, const uint32_t *pixels, int height, uint32_t color, uint8_t tolerance);
 };

@@ -16,7 +16,8 @@ struct shader {
      */
     void (*shade)(const struct shader *shader, struct box pixels, uint32_t *tile);
     bool opaque;
-    /* May be NULL. The first pixel of any box in rows that last as the shader does, or NULL if it must shade.
+    /*
+     * May be NULL. The first pixel of any box in rows that last as the shader does, or NULL if it must shade.
      */
     const uint32_t *(*lend)(const struct shader *shader, struct box pixels, int *stride);
 };

@@ -28,7 +28,8 @@ struct dab {
 
 void painter_init(struct painter *painter, const struct sheet *sheet, enum isa isa);
 
-/* These return 0, -ENOMEM or the error of work_yield. A `part` is relative to the tile, and within the sheet.
+/*
+ * These return 0, -ENOMEM or the error of work_yield. A `part` is relative to the tile, and within the sheet.
  */
 int painter_mask(struct painter *painter, const struct dab *dab, const struct mask *mask);
 int painter_box(struct painter *painter, const struct dab *dab, struct box part);

@@ -19,7 +19,8 @@ struct heading {
     struct point at, direction;
 };
 
-/* One border of the stroke. The line from `done` to `pending` is held back, because a join may move its end.
+/*
+ * One border of the stroke. The line from `done` to `pending` is held back, because a join may move its end.
  */
 struct side {
     double offset; /* to the left of the path */

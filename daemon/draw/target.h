@@ -26,7 +26,8 @@ struct target {
 };
 
 void target_init(struct target *target, struct cell *cell);
-/* Leaves the picture in the cell, as the simplest kind that is true of its first `width` by `height` pixels.
+/*
+ * Leaves the picture in the cell, as the simplest kind that is true of its first `width` by `height` pixels.
  */
 void target_finish(struct target *target, int width, int height);
 

@@ -28,7 +28,8 @@ struct bough {
     uint16_t line_width; /* the greatest, rounded up */
 };
 
-/* Level 0 has the instances, and the last has one bough. Bough i is over those from CANOPY_FAN * i below.
+/*
+ * Level 0 has the instances, and the last has one bough. Bough i is over those from CANOPY_FAN * i below.
  */
 struct canopy {
     struct bough *levels[CANOPY_LEVELS];

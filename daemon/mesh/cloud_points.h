@@ -22,7 +22,8 @@ int cloud_pack(struct cloud_node *node, const struct cloud_point *points, int co
 /* One of a node's points: its place in the mesh, and a normal that is not zero. Returns the colour. */
 uint32_t cloud_unpack(const struct cloud_node *node, int index, double position[3], float normal[3]);
 
-/* Keeps one of the points in each place, up to CLOUD_LEAF_POINTS. `lost` counts those that only nearly met.
+/*
+ * Keeps one of the points in each place, up to CLOUD_LEAF_POINTS. `lost` counts those that only nearly met.
  */
 int cloud_drop_doubles(struct cloud_point *points, int count, int *lost);
 /* Gives the average of the children's points in each cell, for the caller to free; or NULL. Sets the cell. */

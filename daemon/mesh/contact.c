@@ -147,7 +147,8 @@ static int run_whole(const struct instance *instance, struct work *work, struct 
     return 0;
 }
 
-/* Keeps the shares of a segment where a quantity that goes from `from` to `to` along it is at most `bound`.
+/*
+ * Keeps the shares of a segment where a quantity that goes from `from` to `to` along it is at most `bound`.
  */
 static void clip(double shares[2], double from, double to, double bound)
 {

@@ -26,7 +26,8 @@ int lineup_refill(struct lineup *lineup)
     return count;
 }
 
-/* A positive float's bits grow like its logarithm, so one distant thing leaves the others most of the ranks.
+/*
+ * A positive float's bits grow like its logarithm, so one distant thing leaves the others most of the ranks.
  */
 static uint32_t distance_bits(const struct visit *visit)
 {

@@ -45,7 +45,8 @@ void scenery_finish(struct scenery *scenery);
  */
 int scenery_choose(struct scenery *scenery, size_t light, struct work *work);
 
-/* Whether an instance belongs in a light's maps, and whether one of the whole view does in the present one's.
+/*
+ * Whether an instance belongs in a light's maps, and whether one of the whole view does in the present one's.
  */
 bool shadow_map_takes(const struct view *view, const struct instance *instance, const struct light *light);
 bool scenery_casts(const struct scenery *scenery, size_t instance);

@@ -175,7 +175,8 @@ static int list_entries(struct sprites *sprites, struct work *work)
     return sprites->entries ? work_parallel(work, sprites->part_count, list_part, sprites) : error;
 }
 
-/* The limit is on what the emitters can ever have alive, so neither time nor the camera takes them past it.
+/*
+ * The limit is on what the emitters can ever have alive, so neither time nor the camera takes them past it.
  */
 static int add_sources(struct sprites *sprites, struct work *work)
 {

@@ -3,7 +3,8 @@
 
 #include "mesh/frame.h"
 
-/* A quick look, which is false for all but huge scenes: whether toll_triangles could fail for so many views.
+/*
+ * A quick look, which is false for all but huge scenes: whether toll_triangles could fail for so many views.
  */
 bool toll_is_due(const struct view *view, size_t view_count);
 

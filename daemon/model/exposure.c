@@ -110,7 +110,8 @@ static bool hides(struct survey *survey, const struct cover *cover, struct box b
     if (survey->effort > MOST_EFFORT || !box_holds(cover->box, box) ||
         !matrix_invert(&spot->space.to_display, &inverse))
         return false;
-    /* Resampling blends each pixel with its neighbours, except at the edges of a picture that is only fitted.
+    /*
+     * Resampling blends each pixel with its neighbours, except at the edges of a picture that is only fitted.
      */
     struct box own = box_transform(&inverse, spot->space.layer ? box_grow(box, 2) : box);
     if (spot->space.layer)

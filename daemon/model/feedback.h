@@ -1,4 +1,5 @@
-/* What the daemon shows of input by itself. Layers are named by their age. It belongs to the loop's thread.
+/*
+ * What the daemon shows of input by itself. Layers are named by their age. It belongs to the loop's thread.
  */
 #pragma once
 

@@ -49,7 +49,8 @@ static void get_key(const struct camera *camera, enum camera_glide key, double v
         value[i] = key == GLIDE_EYE ? camera->eye[i] : key == GLIDE_TARGET ? camera->target[i] : camera->fov;
 }
 
-/* Clamped so that a checkpoint's `camera` line is valid, whatever an automatic camera made of huge contents.
+/*
+ * Clamped so that a checkpoint's `camera` line is valid, whatever an automatic camera made of huge contents.
  */
 static void set_key(struct camera *camera, enum camera_glide key, const double value[3])
 {

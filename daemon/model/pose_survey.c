@@ -25,7 +25,8 @@ enum {
     ENVELOPE_COST = 4000000,
 };
 
-/* The disc that reaches farthest in each direction. Between those it is short by less than framing's margin.
+/*
+ * The disc that reaches farthest in each direction. Between those it is short by less than framing's margin.
  */
 struct hull {
     double directions[DIRECTIONS + FLOORS][4]; /* x, y, z, and the length of the level part */

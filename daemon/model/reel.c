@@ -7,7 +7,8 @@
 #include "model/look.h"
 #include "pixel/bounds.h"
 
-/* A clock whose next face is late keeps the last for so long. After that, no time is better than a wrong one.
+/*
+ * A clock whose next face is late keeps the last for so long. After that, no time is better than a wrong one.
  */
 #define CLOCK_GRACE_NS (2 * NS_PER_S)
 

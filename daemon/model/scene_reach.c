@@ -9,7 +9,8 @@
 
 enum {
     VERTICES_PER_YIELD = 65536,
-    /* Thousands of copies of a large mesh would take minutes. Past this many vertices, boxes stand for them.
+    /*
+     * Thousands of copies of a large mesh would take minutes. Past this many vertices, boxes stand for them.
      */
     MOST_VERTICES = 2 * LIMIT_MESH_VERTICES,
 };

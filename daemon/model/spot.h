@@ -12,7 +12,8 @@ struct moment {
     int64_t looks, fades;
 };
 
-/* A grid of pixels. A layer that is scaled or turned has its own, and shares it with its plain descendants.
+/*
+ * A grid of pixels. A layer that is scaled or turned has its own, and shares it with its plain descendants.
  */
 struct space {
     struct matrix to_display;

@@ -58,7 +58,8 @@ int stage_follow(struct stage *stage, struct scene_flat *flat);
 /* For a bare stage: 0 if it could have followed, as far as the number of changes tells. */
 int stage_compare(const struct stage *stage, struct scene_flat *flat);
 
-/* Puts what moves where the flat's pose has it, and readies the canopy. 0, -ENOMEM or work_yield's error.
+/*
+ * Puts what moves where the flat's pose has it, and readies the canopy. 0, -ENOMEM or work_yield's error.
  */
 int stage_pose(struct stage *stage, struct scene_flat *flat);
 

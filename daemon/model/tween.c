@@ -22,7 +22,8 @@ static double bezier(double x1, double y1, double x2, double y2, double x)
     return cubic(y1, y2, t);
 }
 
-/* A ball that is dropped and rebounds three times, each at half the speed. Its fall takes one unit of time.
+/*
+ * A ball that is dropped and rebounds three times, each at half the speed. Its fall takes one unit of time.
  */
 static double bounce(double fraction)
 {
@@ -34,7 +35,8 @@ static double bounce(double fraction)
     return 1 - rise * rise + since_top * since_top;
 }
 
-double ease_apply(enum ease ease, double fraction)
+/* From 0 to 1 for the same, but EASE_BACK overshoots by a tenth. */
+static double ease_apply(enum ease ease, double fraction)
 {
     if (fraction <= 0 || fraction >= 1)
         return fraction > 0;

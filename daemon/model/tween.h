@@ -16,9 +16,6 @@ struct tween {
     bool alternate; /* every second run plays backwards */
 };
 
-/* From 0 to 1 for the same, but EASE_BACK overshoots by a tenth. */
-double ease_apply(enum ease ease, double fraction);
-
 /* 0 at the first value and 1 at the target. Before its start and after its end it stands still. */
 double tween_progress(const struct tween *tween, int64_t time);
 /* Exact at both ends. */

@@ -13,7 +13,8 @@ static bool any_drawn(const uint32_t *pixels, int count)
     return memcmp(pixels, nothing, (size_t)count * sizeof *pixels) != 0;
 }
 
-/* `part` is the box of the sheet that the tile holds. A row is searched only beyond the columns found so far.
+/*
+ * `part` is the box of the sheet that the tile holds. A row is searched only beyond the columns found so far.
  */
 static struct box tile_bounds(const struct tile *tile, struct box part)
 {

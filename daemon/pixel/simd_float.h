@@ -195,16 +195,6 @@ SIMD_INLINE vf32 vf32_flip(vf32 value, vf32 sign)
     return (vf32)((vi32)value ^ ((vi32)sign & INT32_MIN));
 }
 
-SIMD_INLINE vu32 vu32_gather(const uint32_t *words, vi32 indices)
-{
-#if SIMD_LANES == 8
-    return (vu32){words[indices[0]], words[indices[1]], words[indices[2]], words[indices[3]],
-                  words[indices[4]], words[indices[5]], words[indices[6]], words[indices[7]]};
-#else
-    return (vu32){words[indices[0]], words[indices[1]], words[indices[2]], words[indices[3]]};
-#endif
-}
-
 /* pair[k] becomes words[indices + k], with half the loads of two gathers. */
 SIMD_INLINE void vu32_gather_pairs(vu32 pair[2], const uint32_t *words, const uint32_t indices[SIMD_LANES])
 {

@@ -29,7 +29,8 @@ struct film {
     struct patch *patches;
 };
 
-/* Patches that no mesh can reach are not live. 0, -ENOMEM or the error of work_yield; finish it either way.
+/*
+ * Patches that no mesh can reach are not live. 0, -ENOMEM or the error of work_yield; finish it either way.
  */
 int film_init(struct film *film, const struct frame *frame, struct budget *budget, struct work *work);
 void film_finish(struct film *film);

@@ -86,7 +86,8 @@ static int dress(struct matte *matte, const struct view *view, bool white, struc
     return error;
 }
 
-/* Gives the colours their alpha, which for added light is its brightness. A cell without any becomes empty.
+/*
+ * Gives the colours their alpha, which for added light is its brightness. A cell without any becomes empty.
  */
 static int join_cell(struct sheet *colors, const struct sheet *gaps, int column, int row, bool adds)
 {

@@ -48,7 +48,8 @@ static int read_batch(void *data, int index, int slot, struct work *work)
             continue;
         struct vector light =
             photon_map_light(cache->map, vector_of_floats(reading->position), normal_of(reading), &dice);
-        /* Its own disc counts as it does over the cell, where squared distances average a third, not in full.
+        /*
+         * Its own disc counts as it does over the cell, where squared distances average a third, not in full.
          */
         double cells = reading->radius * cache->per_unit, excess = fmin(1 / (3 * cells * cells), 1);
         vector_to_floats(vector_step(light, vector_of_floats(reading->light), -excess * PHOTON_PEAK),

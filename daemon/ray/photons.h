@@ -1,4 +1,5 @@
-/* Where light lands after it has bounced: one pass's photons, for lighting what the rays of that pass meet.
+/*
+ * Where light lands after it has bounced: one pass's photons, for lighting what the rays of that pass meet.
  */
 #pragma once
 

@@ -14,7 +14,8 @@
 #define LAYER_LIMIT 64
 #define LEAST_LIGHT (1.0 / 512)
 
-/* The share of unpolarized light that is reflected. `ratio` is the index before the surface over that after.
+/*
+ * The share of unpolarized light that is reflected. `ratio` is the index before the surface over that after.
  */
 static double fresnel(double cosine, double ratio, double *cosine_after)
 {

@@ -33,7 +33,8 @@ SIMD_INLINE void brdf_face(struct matter *m, struct triple eye)
     m->unmasked = vf32_rough_sqrt(vf32_madd(m->facing * m->facing, 1 - m->alpha2, m->alpha2));
 }
 
-/* What a surface mirrors of even light is reflectance * scale + bias. This is Karis's fit to that integral.
+/*
+ * What a surface mirrors of even light is reflectance * scale + bias. This is Karis's fit to that integral.
  */
 static inline void brdf_mirrored_shares(const struct matter *matters, int count, struct triple *shares)
 {

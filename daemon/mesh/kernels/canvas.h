@@ -52,7 +52,8 @@ struct style {
 
 /* The fields of a projected vertex. All but the depth are integers. */
 enum { SCREEN_X, SCREEN_Y, SCREEN_DEPTH, SCREEN_OUTSIDE };
-/* SCREEN_OUTSIDE has a bit for each side of the bin's frustum, and is negative if the vertex needs clipping.
+/*
+ * SCREEN_OUTSIDE has a bit for each side of the bin's frustum, and is negative if the vertex needs clipping.
  */
 #define OUTSIDE_SIDES 0x1f
 
@@ -103,7 +104,7 @@ struct canvas {
     bool exhaustive;            /* as the view is */
     const struct material *lit; /* of the waiting facets that are lit per pixel, if any */
     bool varied;                /* the waiting facets need more than `lit` to be shaded */
-    bool has_plain, has_styled; /* some waiting facets need no style; some need one */
+    bool has_styled;            /* some waiting facets need a style */
 
     enum pass pass;             /* of the subject */
     bool two_sided;             /* the subject's back faces are drawn */

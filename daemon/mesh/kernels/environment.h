@@ -30,7 +30,8 @@ SIMD_INLINE const struct soft_box *soft_box(int number)
     return &boxes[number];
 }
 
-/* What the walls give in a direction, apart from the horizon's edge. Up is -y, and the camera's side is -z.
+/*
+ * What the walls give in a direction, apart from the horizon's edge. Up is -y, and the camera's side is -z.
  */
 SIMD_INLINE vf32 environment_sweep(struct triple direction, float contrast)
 {

@@ -309,7 +309,6 @@ void facets_note(struct canvas *canvas, int first)
         canvas->has_styled = true;
         return;
     }
-    canvas->has_plain = true;
     if (style->shading != SHADING_PHONG) {
         canvas->varied = true;
         return;
@@ -324,7 +323,7 @@ void facets_reset(struct canvas *canvas)
     canvas->finishes[0] = (struct finish){0};
     canvas->finish_numbers[0] = 0;
     canvas->facet_count = canvas->finish_count = 1;
-    canvas->varied = canvas->has_plain = canvas->has_styled = false;
+    canvas->varied = canvas->has_styled = false;
     canvas->lit = NULL;
     canvas->waiting = (struct box){0};
 }

@@ -19,7 +19,8 @@ struct surface {
     vf32 specular, shininess;
     /* Worked out: a surface of colour C shows C * diffuse + gloss. */
     struct triple diffuse, gloss;
-    /* Scratch: N.H and then its logarithm, the lamp's share that arrives, and the lanes within the highlight.
+    /*
+     * Scratch: N.H and then its logarithm, the lamp's share that arrives, and the lanes within the highlight.
      */
     vf32 alignment, reach;
     vi32 shines;
@@ -31,7 +32,8 @@ struct surface {
 
 /* Lights up to twice RUN_LENGTH surfaces. Only pixels are `shadowed`. */
 void lighting_run(struct canvas *canvas, struct surface *surfaces, int count, bool shadowed);
-/* Sets `diffuse` to the lamps' light if nothing were in its way, and `gloss` to the part that shadows take.
+/*
+ * Sets `diffuse` to the lamps' light if nothing were in its way, and `gloss` to the part that shadows take.
  */
 void lighting_weigh_shadows(struct canvas *canvas, struct surface *surfaces, int count);
 /* Multiplies the `reach` of the pixels that are being shaded by what the lamp's shadows let through. */

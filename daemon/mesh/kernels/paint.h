@@ -9,7 +9,8 @@
 /* Of a level of 255. That leaves room for colours from -2 to 2; sums may wrap outside the triangle. */
 #define PAINT_FRACTION_BITS 6
 
-/* A triangle in each lane: blue, green, red and alpha at the first pixel of its first block, and per pixel.
+/*
+ * A triangle in each lane: blue, green, red and alpha at the first pixel of its first block, and per pixel.
  */
 struct paints {
     uint64_t start[SIMD_LANES], per_x[SIMD_LANES], per_y[SIMD_LANES];

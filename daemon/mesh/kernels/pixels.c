@@ -115,7 +115,8 @@ static bool are_sparse(const struct round *rounds, int count)
     return 4 * total < 3 * (count - 1) * SIMD_LANES;
 }
 
-/* Shades rounds that are all of one style, or 0 for none. Along edges, with 4 samples, most have few pixels.
+/*
+ * Shades rounds that are all of one style, or 0 for none. Along edges, with 4 samples, most have few pixels.
  */
 static void shade_rounds(struct canvas *canvas, int style, const struct round *rounds, int count)
 {

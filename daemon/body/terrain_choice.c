@@ -18,8 +18,7 @@ struct choice {
     const struct showing *showing;
     struct frame frame;
     struct placement placement;
-    double slopes[2]; /* of the view's sides, or in an orthographic one its half width and height */
-    double reach;     /* the most pixels that a unit of the field can span, at a depth of 1 */
+    double reach; /* the most pixels that a unit of the field can span, at a depth of 1 */
     double error;
 
     uint8_t *split;              /* by terrain_field_number */
@@ -82,19 +81,6 @@ static double furthest(const struct choice *choice, struct vector centre, const 
     return sum;
 }
 
-static bool is_in_view(const struct choice *choice, struct vector centre, const float half[3])
-{
-    const struct frame *frame = &choice->frame;
-    for (int side = 0; side < TERRAIN_SIDES; side++) {
-        double slope = choice->slopes[side % 2];
-        struct vector inward = {offsets[side][0], offsets[side][1], frame->perspective ? slope : 0};
-        if (furthest(choice, centre, half, inward) + (frame->perspective ? 0 : slope) < 0)
-            return false;
-    }
-    return furthest(choice, centre, half, (struct vector){0, 0, 1}) >= frame->near &&
-           -furthest(choice, centre, half, (struct vector){0, 0, -1}) <= frame->far;
-}
-
 static bool is_too_coarse(const struct choice *choice, struct terrain_tile tile)
 {
     struct terrain_survey survey;
@@ -104,7 +90,7 @@ static bool is_too_coarse(const struct choice *choice, struct terrain_tile tile)
     struct vector centre = placement_apply(&choice->placement, vector_of_floats(bounds.centre));
     const struct view *view = choice->frame.view;
     double depth, error = choice->error;
-    if (is_in_view(choice, centre, bounds.half)) {
+    if (frame_sees_bounds(&choice->frame, &choice->placement, &bounds, 0)) {
         depth = -furthest(choice, centre, bounds.half, (struct vector){0, 0, -1});
     } else if (view->shadows || view->tracing.method) {
         depth = -furthest(choice, centre, bounds.half, vector_scale(vector_unit(centre), -1));
@@ -166,14 +152,12 @@ static int refine(struct choice *choice, size_t most)
 static void aim(struct choice *choice)
 {
     const struct frame *frame = &choice->frame;
-    struct instance instance = *choice->showing->instance;
-    instance.mesh = &(struct mesh){0};
-    frame_place(frame, &instance, &choice->placement);
-    choice->slopes[0] = (frame->view->width / 2.0 + 1) / frame->focal;
-    choice->slopes[1] = (frame->view->height / 2.0 + 1) / frame->focal;
+    frame_place_node(frame, choice->showing->instance, &choice->placement);
+    const double across = (frame->view->width / 2.0 + 1) / frame->focal;
+    const double down = (frame->view->height / 2.0 + 1) / frame->focal;
     struct vector up = choice->placement.columns[1];
     double nearer = frame->perspective ? fabs(up.z) : 0;
-    double most = hypot(fabs(up.x) + choice->slopes[0] * nearer, fabs(up.y) + choice->slopes[1] * nearer);
+    double most = hypot(fabs(up.x) + across * nearer, fabs(up.y) + down * nearer);
     choice->reach = fmax(most, vector_length(up)) * frame->focal * choice->shape->rise;
 }
 
@@ -196,17 +180,15 @@ static int choose_for_view(struct choice *choice)
 {
     const struct view *view = choice->showing->view;
     size_t most = (size_t)max_int(FEW_TILES, view->width * view->height / PIXELS_PER_TILE);
-    int error = frame_init(&choice->frame, view, choice->showing->budget);
-    if (!error)
-        aim(choice);
-    while (!error && (error = refine(choice, most)) == -E2BIG) {
-        error = 0;
+    frame_aim(&choice->frame, view);
+    aim(choice);
+    int error;
+    while ((error = refine(choice, most)) == -E2BIG) {
         choice->error = fmax(2 * choice->error, 0.25);
         /* The eye may be within tiles that no error would satisfy. */
         if (choice->error > 1e6)
             choice->reach = 0;
     }
-    frame_finish(&choice->frame);
     return error;
 }
 

@@ -3,7 +3,8 @@
 
 #include "body/voxel_mesh.h"
 #include "body/voxels.h"
-#include "mesh/vector.h"
+#include "mesh/cluster.h"
+#include "mesh/frame.h"
 
 enum {
     /* With more chunks in view, or out of it, those are all made coarser. */
@@ -13,7 +14,7 @@ enum {
     /* What is out of view shows only in shadows and mirrors. */
     UNSEEN_COARSENESS = 4,
     LAPS_PER_CELL = 8,
-    MARGIN_PIXELS = 34, /* for the widest wireframe */
+    MARGIN_PIXELS = 32, /* for the widest wireframe */
     STEPS_PER_YIELD = 1024,
 };
 
@@ -27,12 +28,9 @@ struct choice {
 struct chooser {
     struct showing *showing;
     const struct voxels *voxels;
-    /* The world's origin is moved to the eye. */
-    struct vector columns[3], offset;
-    double focal; /* pixels for the longest edge of a voxel, in perspective at a distance of 1 */
-    struct {
-        double slopes[3], offset; /* inside, this function of a voxel's place is not negative */
-    } sides[4];
+    struct frame frame;
+    struct placement placement;
+    double focal; /* pixels for the longest edge of a voxel, in perspective at a depth of 1 */
     bool wants_unseen;
     int tries[2], counts[2]; /* out of view, and in it */
 
@@ -43,56 +41,44 @@ struct chooser {
 static void aim(struct chooser *chooser)
 {
     const struct view *view = chooser->showing->view;
-    const struct camera *camera = &view->camera;
-    const double(*m)[4] = chooser->showing->instance->transform;
-    const struct vector eye = vector_of_doubles(camera->eye);
-    const double focal = view->height / (camera->ortho ? camera->ortho : 2 * tan(camera->fov * M_PI / 360));
-    chooser->offset = vector_sub((struct vector){m[0][3], m[1][3], m[2][3]}, eye);
-    for (int k = 0; k < 3; k++) {
-        chooser->columns[k] = (struct vector){m[0][k], m[1][k], m[2][k]};
-        chooser->focal = fmax(chooser->focal, focal * vector_length(chooser->columns[k]));
-    }
-    const struct vector ahead = vector_unit(vector_sub(vector_of_doubles(camera->target), eye));
-    const struct vector right = vector_unit(vector_cross(ahead, vector_of_doubles(camera->up)));
-    for (int i = 0; i < 4; i++) {
-        const double half = ((i < 2 ? view->width : view->height) / 2.0 + MARGIN_PIXELS) / focal;
-        const struct vector inward = vector_scale(i < 2 ? right : vector_cross(ahead, right), i % 2 ? 1 : -1);
-        const struct vector normal = vector_add(inward, vector_scale(ahead, camera->ortho ? 0 : half));
-        for (int k = 0; k < 3; k++)
-            chooser->sides[i].slopes[k] = vector_dot(normal, chooser->columns[k]);
-        chooser->sides[i].offset = vector_dot(normal, chooser->offset) + (camera->ortho ? half : 0);
-    }
+    frame_aim(&chooser->frame, view);
+    frame_place_node(&chooser->frame, chooser->showing->instance, &chooser->placement);
+    for (int k = 0; k < 3; k++)
+        chooser->focal =
+            fmax(chooser->focal, chooser->frame.focal * vector_length(chooser->placement.columns[k]));
     chooser->wants_unseen = view->shadows || view->tracing.method != METHOD_RASTER || view->exhaustive;
 }
 
-static bool is_in_view(const struct chooser *chooser, const int corner[3], const struct voxel_summary *box)
+static struct scene_box box_around(const struct voxel_chunk *chunk, const struct voxel_summary *summary)
 {
-    for (int i = 0; i < 4; i++) {
-        double most = chooser->sides[i].offset;
-        for (int k = 0; k < 3; k++) {
-            const double slope = chooser->sides[i].slopes[k];
-            most += slope * (corner[k] - VOXEL_BIAS + (slope > 0 ? box->high[k] : box->low[k]));
-        }
-        if (most < 0)
-            return false;
+    struct scene_box box;
+    for (int k = 0; k < 3; k++) {
+        box.low[k] = (float)(chunk->corner[k] - VOXEL_BIAS + summary->low[k]);
+        box.high[k] = (float)(chunk->corner[k] - VOXEL_BIAS + summary->high[k]);
     }
-    return true;
+    return box;
+}
+
+static bool is_in_view(const struct chooser *chooser, struct scene_box box)
+{
+    const struct bounds bounds = bounds_between(box.low, box.high);
+    return frame_sees_bounds(&chooser->frame, &chooser->placement, &bounds, MARGIN_PIXELS);
 }
 
 /* To the whole cube, so that of two neighbours the one on the eye's side is never the coarser. */
 static double distance_to(const struct chooser *chooser, const struct voxel_chunk *chunk)
 {
-    if (chooser->showing->view->camera.ortho)
+    if (!chooser->frame.perspective)
         return 1;
+    const struct vector *columns = chooser->placement.columns;
     const double half = voxel_side(chunk->height) / 2.0;
-    struct vector middle = chooser->offset;
+    struct vector middle = chooser->placement.offset;
     for (int k = 0; k < 3; k++)
-        middle = vector_add(middle, vector_scale(chooser->columns[k], chunk->corner[k] - VOXEL_BIAS + half));
+        middle = vector_add(middle, vector_scale(columns[k], chunk->corner[k] - VOXEL_BIAS + half));
     double sum = 0;
     for (int k = 0; k < 3; k++) {
-        const double length = vector_length(chooser->columns[k]);
-        const double gap =
-            length ? fabs(vector_dot(middle, chooser->columns[k])) / length - half * length : 0;
+        const double length = vector_length(columns[k]);
+        const double gap = length ? fabs(vector_dot(middle, columns[k])) / length - half * length : 0;
         sum += gap > 0 ? gap * gap : 0;
     }
     return sqrt(sum);
@@ -174,7 +160,7 @@ static int visit(struct chooser *chooser, const struct voxel_chunk *chunk)
 {
     struct voxel_summary room;
     const struct voxel_summary *summary = voxel_summary(chunk->cube, chunk->height, &room);
-    const bool seen = is_in_view(chooser, chunk->corner, summary);
+    const bool seen = is_in_view(chooser, box_around(chunk, summary));
     int error = ++chooser->steps % STEPS_PER_YIELD ? 0 : work_yield(chooser->showing->work);
     if (error || !summary->count || (!seen && !chooser->wants_unseen) || is_buried(chunk, summary))
         return error;
@@ -254,11 +240,7 @@ static int feel_chunk(const struct voxel_chunk *chunk, struct feeling *feeling)
     const struct voxel_summary *summary = voxel_summary(chunk->cube, chunk->height, &room);
     if (!summary->count || is_buried(chunk, summary))
         return 0;
-    struct scene_box box;
-    for (int k = 0; k < 3; k++) {
-        box.low[k] = (float)(chunk->corner[k] - VOXEL_BIAS + summary->low[k]);
-        box.high[k] = (float)(chunk->corner[k] - VOXEL_BIAS + summary->high[k]);
-    }
+    const struct scene_box box = box_around(chunk, summary);
     bool wanted;
     int error = feeling->wants(feeling, &box, &wanted);
     if (error || !wanted)

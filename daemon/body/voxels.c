@@ -4,6 +4,7 @@
 
 #include "base/sweeper.h"
 #include "mesh/vector.h"
+#include "model/affine.h"
 #include "protocol/limits.h"
 
 _Static_assert(LIMIT_VOXEL_COORDINATE < VOXEL_BIAS, "the tree holds every voxel");
@@ -94,19 +95,16 @@ int voxels_settle(struct voxels *voxels, struct work *work)
 bool voxels_locate(const struct voxels *voxels, const struct instance *instance, const double position[3],
                    const double normal[3], int voxel[3], int beside[3])
 {
-    const double(*m)[4] = instance->transform;
-    const struct vector offset = {position[0] - m[0][3], position[1] - m[1][3], position[2] - m[2][3]};
-    struct vector columns[3];
-    for (int k = 0; k < 3; k++)
-        columns[k] = (struct vector){m[0][k], m[1][k], m[2][k]};
-    double point[3], slopes[3];
+    double inverse[3][4], point[3], slopes[3];
+    if (!affine_invert(instance->transform, inverse))
+        return false;
+    affine_apply(inverse, position, point);
     int axis = 0;
     for (int k = 0; k < 3; k++) {
-        const struct vector across = vector_cross(columns[(k + 1) % 3], columns[(k + 2) % 3]);
-        point[k] = vector_dot(across, offset) / vector_dot(across, columns[k]) + VOXEL_BIAS;
+        point[k] += VOXEL_BIAS;
         if (!(fabs(point[k]) < 4 * VOXEL_BIAS))
             return false;
-        slopes[k] = vector_dot(columns[k], vector_of_doubles(normal));
+        slopes[k] = vector_dot(vector_of_column(instance->transform, k), vector_of_doubles(normal));
         axis = fabs(slopes[k]) > fabs(slopes[axis]) ? k : axis;
     }
     const int outward = slopes[axis] > 0 ? 1 : -1;

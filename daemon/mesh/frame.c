@@ -76,7 +76,7 @@ static struct lamp place_light(const struct frame *frame, const struct light *li
     return lamp;
 }
 
-int frame_init(struct frame *frame, const struct view *view, struct budget *budget)
+void frame_aim(struct frame *frame, const struct view *view)
 {
     /* Either way a bin has the same number of samples, which fit the second-level cache. */
     int bin_size = view->samples == 1 ? 2 * TILE_SIZE : TILE_SIZE;
@@ -86,6 +86,11 @@ int frame_init(struct frame *frame, const struct view *view, struct budget *budg
                             .bin_columns = (view->width + bin_size - 1) / bin_size,
                             .bin_rows = (view->height + bin_size - 1) / bin_size};
     aim(frame, &view->camera);
+}
+
+int frame_init(struct frame *frame, const struct view *view, struct budget *budget)
+{
+    frame_aim(frame, view);
     if (!view->light_count)
         return 0;
     frame->lamps = budget_alloc_array(budget, view->light_count, sizeof *frame->lamps);
@@ -142,21 +147,28 @@ void frame_place(const struct frame *frame, const struct instance *instance, str
     placement->volume = vector_dot(rows[0], columns[0]);
 }
 
+void frame_place_node(const struct frame *frame, const struct instance *instance, struct placement *placement)
+{
+    static const struct mesh at_origin;
+    struct instance bare = *instance;
+    bare.mesh = &at_origin;
+    frame_place(frame, &bare, placement);
+}
+
+struct vector frame_to_world(const struct frame *frame, struct vector v)
+{
+    struct vector sum = vector_add(vector_scale(frame->axes[0], v.x), vector_scale(frame->axes[1], v.y));
+    sum = vector_add(sum, vector_scale(frame->axes[2], v.z));
+    return vector_scale(sum, 1 / vector_dot(frame->axes[0], frame->axes[0]));
+}
+
 /* With a lamp, a side counts only if the box's shadow leads away from it. */
 static bool sees(const struct frame *frame, const struct placement *placement, const struct bounds *bounds,
                  double margin, const struct lamp *lamp)
 {
     struct vector centre = placement_apply(placement, vector_of_floats(bounds->centre));
-    double x = (frame->view->width / 2.0 + margin + 2) / frame->focal;
-    double y = (frame->view->height / 2.0 + margin + 2) / frame->focal;
-    double slope = frame->perspective, fixed = !frame->perspective;
-    /* A point is inside where normal . point + offset >= 0 for each. */
-    const struct {
-        struct vector normal;
-        double offset;
-    } sides[] = {{{0, 0, 1}, -frame->near},      {{0, 0, -1}, frame->far},
-                 {{1, 0, x * slope}, x * fixed}, {{-1, 0, x * slope}, x * fixed},
-                 {{0, 1, y * slope}, y * fixed}, {{0, -1, y * slope}, y * fixed}};
+    struct halfspace sides[FRUSTUM_SIDES];
+    frame_sides(frame, margin + 2, frame->near, frame->far, sides);
     for (size_t i = 0; i < ARRAY_LENGTH(sides); i++) {
         double middle = vector_dot(sides[i].normal, centre), reach = 0;
         for (int k = 0; k < 3; k++)
@@ -175,6 +187,12 @@ bool frame_sees(const struct frame *frame, const struct instance *instance, doub
     struct placement placement;
     frame_place(frame, instance, &placement);
     return sees(frame, &placement, &instance->mesh->bounds, margin, NULL);
+}
+
+bool frame_sees_bounds(const struct frame *frame, const struct placement *placement,
+                       const struct bounds *bounds, double margin)
+{
+    return sees(frame, placement, bounds, margin, NULL);
 }
 
 bool frame_sees_shadow(const struct frame *frame, const struct instance *instance, const struct lamp *lamp)

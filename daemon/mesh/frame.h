@@ -47,6 +47,16 @@ struct frame {
     struct volumes *volumes; /* or NULL */
 };
 
+struct bounds;
+
+/* A point of view space is inside where normal . point + offset >= 0. */
+struct halfspace {
+    struct vector normal;
+    double offset;
+};
+
+#define FRUSTUM_SIDES 6
+
 /* An instance in view space. */
 struct placement {
     struct vector columns[3], offset; /* from the mesh's stored positions */
@@ -54,6 +64,9 @@ struct placement {
     double volume;                    /* that factor */
     bool mirrored;
 };
+
+/* Sets up only the camera. Such a frame has no lamps, and needs no finishing. */
+void frame_aim(struct frame *frame, const struct view *view);
 
 /* 0 or -ENOMEM. */
 int frame_init(struct frame *frame, const struct view *view, struct budget *budget);
@@ -64,8 +77,18 @@ int frame_make_mips(const struct view *view, struct work *work);
 
 void frame_place(const struct frame *frame, const struct instance *instance, struct placement *placement);
 
+/* The same for the node's own space, whatever origin its mesh has. */
+void frame_place_node(const struct frame *frame, const struct instance *instance,
+                      struct placement *placement);
+
+/* For a direction, or for a point counted from the eye. */
+struct vector frame_to_world(const struct frame *frame, struct vector v);
+
 /* False only if the instance's box lies wholly out of view, by more than `margin` pixels. */
 bool frame_sees(const struct frame *frame, const struct instance *instance, double margin);
+bool frame_sees_bounds(const struct frame *frame, const struct placement *placement,
+                       const struct bounds *bounds, double margin);
+
 /* False only if its box's shadow does too. */
 bool frame_sees_shadow(const struct frame *frame, const struct instance *instance, const struct lamp *lamp);
 
@@ -95,4 +118,19 @@ static inline struct vector placement_apply(const struct placement *placement, s
     struct vector sum = vector_add(vector_scale(placement->columns[0], point.x),
                                    vector_scale(placement->columns[1], point.y));
     return vector_add(vector_add(sum, vector_scale(placement->columns[2], point.z)), placement->offset);
+}
+
+/* Around what lies between two depths, and within `margin` pixels of the view. */
+static inline void frame_sides(const struct frame *frame, double margin, double begin, double end,
+                               struct halfspace sides[FRUSTUM_SIDES])
+{
+    const double x = (frame->view->width / 2.0 + margin) / frame->focal;
+    const double y = (frame->view->height / 2.0 + margin) / frame->focal;
+    const double slope = frame->perspective, fixed = !frame->perspective;
+    sides[0] = (struct halfspace){{0, 0, 1}, -begin};
+    sides[1] = (struct halfspace){{0, 0, -1}, end};
+    sides[2] = (struct halfspace){{1, 0, x * slope}, x * fixed};
+    sides[3] = (struct halfspace){{-1, 0, x * slope}, x * fixed};
+    sides[4] = (struct halfspace){{0, 1, y * slope}, y * fixed};
+    sides[5] = (struct halfspace){{0, -1, y * slope}, y * fixed};
 }

@@ -245,14 +245,6 @@ static int try_sprites(struct probe *probe, struct budget *budget, struct work *
     return error;
 }
 
-static struct vector to_world(const struct frame *frame, struct vector v)
-{
-    const struct vector *axes = frame->axes;
-    struct vector sum = vector_add(vector_add(vector_scale(axes[0], v.x), vector_scale(axes[1], v.y)),
-                                   vector_scale(axes[2], v.z));
-    return vector_scale(sum, 1 / vector_dot(axes[2], axes[2]));
-}
-
 static bool is_on_the_way(void *data, const struct bough *bough)
 {
     const struct probe *probe = data;
@@ -289,8 +281,8 @@ int probe_view(const struct view *view, double x, double y, struct budget *budge
         if (!error)
             error = stroke_wanted(probe.instance) ? try_strokes(&probe, work) : slice_yield(work, i);
     }
-    struct vector at = vector_add(frame.eye, to_world(&frame, probe.position));
-    struct vector normal = vector_unit(to_world(&frame, probe.normal));
+    struct vector at = vector_add(frame.eye, frame_to_world(&frame, probe.position));
+    struct vector normal = vector_unit(frame_to_world(&frame, probe.normal));
     *hit = (struct probe_hit){probe.nearest, {at.x, at.y, at.z}, {normal.x, normal.y, normal.z}};
     selection_finish(&met);
     frame_finish(&frame);

@@ -17,7 +17,6 @@
 /* More cascades must make the nearest shadows this much sharper to pay for drawing the casters again. */
 #define CASCADE_GAIN 1.5
 #define BOX_TRIANGLES 12
-#define FRUSTUM_SIDES 6
 /* Each side adds at most a corner to a convex face. Twice that leaves room for rounding. */
 #define POLYGON_LIMIT (4 + 2 * FRUSTUM_SIDES)
 
@@ -27,12 +26,9 @@ struct extent {
     double low[3], high[3];
 };
 
-/* A slice of the view. A point is inside where normal . point + offset >= 0 for every side. */
+/* A slice of the view. */
 struct frustum {
-    struct side {
-        struct vector normal;
-        double offset;
-    } sides[FRUSTUM_SIDES];
+    struct halfspace sides[FRUSTUM_SIDES];
     struct vector corners[8];
 };
 
@@ -92,13 +88,8 @@ static struct frustum frustum_between(const struct frame *frame, double begin, d
 {
     double x = (frame->view->width / 2.0 + 1) / frame->focal,
            y = (frame->view->height / 2.0 + 1) / frame->focal;
-    double slope = frame->perspective, fixed = !frame->perspective;
-    struct frustum frustum = {.sides = {{{0, 0, 1}, -begin},
-                                        {{0, 0, -1}, end},
-                                        {{1, 0, x * slope}, x * fixed},
-                                        {{-1, 0, x * slope}, x * fixed},
-                                        {{0, 1, y * slope}, y * fixed},
-                                        {{0, -1, y * slope}, y * fixed}}};
+    struct frustum frustum;
+    frame_sides(frame, 1, begin, end, frustum.sides);
     for (int i = 0; i < 8; i++) {
         double z = i & 4 ? end : begin, size = frame->perspective ? z : 1;
         frustum.corners[i] = (struct vector){(i & 1 ? x : -x) * size, (i & 2 ? y : -y) * size, z};
@@ -106,7 +97,7 @@ static struct frustum frustum_between(const struct frame *frame, double begin, d
     return frustum;
 }
 
-static int cut_polygon(struct vector *corners, int count, const struct side *side)
+static int cut_polygon(struct vector *corners, int count, const struct halfspace *side)
 {
     struct vector kept[POLYGON_LIMIT];
     int kept_count = 0;
@@ -212,7 +203,7 @@ static double score_receivers(struct walk *walk, const struct bough *bough)
     extent_add_crate(&one, &crate);
     if (!(extent_excess(&one, survey->found) > 0))
         return 0;
-    for (const struct side *side = survey->frustum->sides; side < survey->frustum->sides + FRUSTUM_SIDES;
+    for (const struct halfspace *side = survey->frustum->sides; side < survey->frustum->sides + FRUSTUM_SIDES;
          side++)
         if (vector_dot(side->normal, crate.centre) + side->offset < -crate_reach(&crate, side->normal))
             return 0;

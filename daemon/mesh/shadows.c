@@ -33,21 +33,13 @@ static int needs_maps(const struct view *view, struct work *work)
     return error ? error : walk.bar > 0;
 }
 
-/* For a direction, or for a point counted from the eye. */
-static struct vector to_world(const struct frame *frame, struct vector v)
-{
-    struct vector sum = vector_add(vector_scale(frame->axes[0], v.x), vector_scale(frame->axes[1], v.y));
-    sum = vector_add(sum, vector_scale(frame->axes[2], v.z));
-    return vector_scale(sum, 1 / vector_dot(frame->axes[0], frame->axes[0]));
-}
-
 static struct camera window_camera(const struct frame *frame, const struct shadow_window *window,
                                    bool perspective)
 {
     double unit = 1 / vector_length(frame->axes[0]), height = window->height * window->texel;
-    struct vector eye = vector_add(frame->eye, to_world(frame, window->eye));
-    struct vector target = vector_add(eye, to_world(frame, vector_scale(window->ahead, window->far)));
-    struct vector down = to_world(frame, window->down);
+    struct vector eye = vector_add(frame->eye, frame_to_world(frame, window->eye));
+    struct vector target = vector_add(eye, frame_to_world(frame, vector_scale(window->ahead, window->far)));
+    struct vector down = frame_to_world(frame, window->down);
     return (struct camera){.eye = {eye.x, eye.y, eye.z},
                            .target = {target.x, target.y, target.z},
                            .up = {-down.x, -down.y, -down.z},
@@ -61,9 +53,9 @@ static void aim_cascade(struct cascade *cascade, const struct frame *frame, cons
 {
     for (int k = 0; k < 3; k++) {
         float *row = cascade->to_map[k];
-        row[0] = (float)vector_dot(map->axes[k], to_world(frame, (struct vector){1, 0, 0}));
-        row[1] = (float)vector_dot(map->axes[k], to_world(frame, (struct vector){0, 1, 0}));
-        row[2] = (float)vector_dot(map->axes[k], to_world(frame, (struct vector){0, 0, 1}));
+        row[0] = (float)vector_dot(map->axes[k], frame_to_world(frame, (struct vector){1, 0, 0}));
+        row[1] = (float)vector_dot(map->axes[k], frame_to_world(frame, (struct vector){0, 1, 0}));
+        row[2] = (float)vector_dot(map->axes[k], frame_to_world(frame, (struct vector){0, 0, 1}));
         row[3] = (float)vector_dot(map->axes[k], vector_sub(frame->eye, map->eye));
     }
     cascade->scale = (float)(vector_length(map->axes[0]) / vector_length(frame->axes[0]));
@@ -94,10 +86,10 @@ static int look_through(struct casting *job, const struct shadow_window *window,
                                 .samples = 1,
                                 .exhaustive = whole->exhaustive,
                                 .camera = window_camera(job->scenery.frame, window, perspective)};
-    /* It has no lamps, and so needs no finishing. */
-    int error = frame_init(&job->map, from_light, job->budget);
+    frame_aim(&job->map, from_light);
     job->map.depth_only = true;
-    if (!error && (first || whole->canopy)) {
+    int error = 0;
+    if (first || whole->canopy) {
         error = selection_sift(&job->casters, whole, &(struct sieve){is_in_map, is_caster, job}, job->budget,
                                work);
         if (!error && !job->toll)

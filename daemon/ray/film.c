@@ -1,6 +1,7 @@
 #include "ray/film.h"
 
 #include "base/zeroing.h"
+#include "mesh/bins.h"
 #include "mesh/pass.h"
 #include "pixel/spans.h"
 
@@ -10,42 +11,15 @@
 #define VISIBLE_STEPS (2 * FILM_STEPS)
 #define BOXES_PER_YIELD 64
 
-/* The pixels at which the part of a box beyond the near plane may show. */
+/* The pixels whose rays may meet a box. They round otherwise than the rasterizer's samples. */
 static struct box project_bounds(const struct frame *frame, const struct placement *placement,
                                  const struct bounds *bounds)
 {
-    struct vector corners[8];
-    for (int i = 0; i < 8; i++) {
-        double corner[3];
-        for (int k = 0; k < 3; k++) {
-            double half = bounds->half[k] * (1 + 1e-6) + 1e-6 * fabsf(bounds->centre[k]);
-            corner[k] = bounds->centre[k] + (i >> k & 1 ? half : -half);
-        }
-        corners[i] = placement_apply(placement, vector_of_doubles(corner));
-    }
-    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY}, near = frame->near * 0.999;
-    for (int i = 0; i < 8; i++) {
-        bool behind = corners[i].z < near;
-        /* A corner behind the plane gives way to the points where its edges cross that. */
-        for (int k = 0; k < (behind ? 3 : 1); k++) {
-            struct vector at = corners[i], other = corners[i ^ 1 << k];
-            if (behind && other.z < near)
-                continue;
-            if (behind)
-                at = vector_step(at, vector_sub(other, at), (near - at.z) / (other.z - at.z));
-            double scale = frame->perspective ? frame->focal / (behind ? near : at.z) : frame->focal;
-            const double place[2] = {at.x * scale, at.y * scale};
-            for (int axis = 0; axis < 2; axis++) {
-                low[axis] = fmin(low[axis], place[axis]);
-                high[axis] = fmax(high[axis], place[axis]);
-            }
-        }
-    }
-    const double width = frame->view->width, height = frame->view->height;
-    return (struct box){(int)fmin(fmax(low[0] + width / 2 - 1, 0), width),
-                        (int)fmin(fmax(low[1] + height / 2 - 1, 0), height),
-                        (int)fmin(fmax(high[0] + width / 2 + 2, 0), width),
-                        (int)fmin(fmax(high[1] + height / 2 + 2, 0), height)};
+    struct visit at;
+    if (!bins_locate(frame, placement, bounds, &at))
+        return (struct box){0};
+    return box_intersect(box_grow((struct box){at.x0, at.y0, at.x1, at.y1}, 1),
+                         (struct box){0, 0, frame->view->width, frame->view->height});
 }
 
 /* Whether any patch among the pixels was not live. With `wake` they all are afterwards. */

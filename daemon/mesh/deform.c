@@ -5,7 +5,7 @@
 
 #include "base/zeroing.h"
 #include "mesh/cluster.h"
-#include "mesh/slices.h"
+#include "mesh/measure.h"
 #include "protocol/limits.h"
 
 enum { CLUSTERS_PER_STEP = 8, FEW_MORPHS = 32 };
@@ -136,62 +136,6 @@ static int deform_step(void *data, int step, int slot, struct work *work)
     return 0;
 }
 
-/* Without the mesh's origin. */
-static void bound_clusters(const struct mesh *mesh, size_t first, size_t end, float low[3], float high[3])
-{
-    for (int k = 0; k < 3; k++) {
-        low[k] = INFINITY;
-        high[k] = -INFINITY;
-        for (size_t i = first; i < end; i++) {
-            const struct bounds *bounds = &mesh->clusters[i].bounds;
-            low[k] = fminf(low[k], bounds->centre[k] - bounds->half[k]);
-            high[k] = fmaxf(high[k], bounds->centre[k] + bounds->half[k]);
-        }
-    }
-}
-
-bool mesh_part_bounds(const struct mesh *mesh, size_t part, size_t count, float low[3], float high[3])
-{
-    size_t first = mesh->cluster_count * part / count, end = mesh->cluster_count * (part + 1) / count;
-    bound_clusters(mesh, first, end, low, high);
-    for (int k = 0; k < 3; k++) {
-        low[k] += mesh->origin[k];
-        high[k] += mesh->origin[k];
-    }
-    return first < end;
-}
-
-void mesh_each_vertex(const struct mesh *mesh, void (*visit)(void *data, const float position[3]), void *data)
-{
-    for (size_t i = 0; i < mesh->cluster_count; i++) {
-        const struct cluster *cluster = &mesh->clusters[i];
-        for (size_t j = 0; j < cluster->vertex_count; j++) {
-            point at = point_at(cluster_stream(cluster, STREAM_POSITION) + j, cluster->vertex_count) +
-                       point_at(mesh->origin, 1);
-            visit(data, (float[3]){at[0], at[1], at[2]});
-        }
-    }
-}
-
-int mesh_reach(const struct mesh *mesh, const double along[3], struct work *work, double *reach)
-{
-    double greatest = -INFINITY;
-    int error = 0;
-    for (size_t i = 0; i < mesh->cluster_count && !error; i++) {
-        error = i % (SLICE_LENGTH / 32) ? 0 : work_yield(work);
-        const struct cluster *cluster = &mesh->clusters[i];
-        double bound = 0;
-        for (int k = 0; k < 3; k++)
-            bound += along[k] * cluster->bounds.centre[k] + fabs(along[k]) * cluster->bounds.half[k];
-        for (size_t j = 0; bound > greatest && j < cluster->vertex_count; j++) {
-            point at = point_at(cluster_stream(cluster, STREAM_POSITION) + j, cluster->vertex_count);
-            greatest = fmax(greatest, along[0] * at[0] + along[1] * at[1] + along[2] * at[2]);
-        }
-    }
-    *reach = greatest + along[0] * mesh->origin[0] + along[1] * mesh->origin[1] + along[2] * mesh->origin[2];
-    return error;
-}
-
 int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, struct budget *budget,
                 struct work *work, struct mesh **copy)
 {
@@ -219,7 +163,7 @@ int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, 
         return error;
     }
     float low[3], high[3];
-    bound_clusters(made, 0, made->cluster_count, low, high);
+    mesh_bound_clusters(made, 0, made->cluster_count, low, high);
     made->bounds = bounds_between(low, high);
     for (int k = 0; k < 3; k++) {
         made->low[k] = low[k] + made->origin[k];

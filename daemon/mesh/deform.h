@@ -28,13 +28,3 @@ struct deformation {
  */
 int mesh_deform(const struct mesh *mesh, const struct deformation *deformation, struct budget *budget,
                 struct work *work, struct mesh **copy);
-
-/* Calls `visit` with each vertex of a mesh of triangles, some of them more than once. */
-void mesh_each_vertex(const struct mesh *mesh, void (*visit)(void *data, const float position[3]),
-                      void *data);
-
-/* The greatest dot product of `along` with a vertex of a mesh of triangles. 0 or the error of work_yield. */
-int mesh_reach(const struct mesh *mesh, const double along[3], struct work *work, double *reach);
-
-/* The box around one of `count` runs of neighbouring vertices. False if that one is empty. */
-bool mesh_part_bounds(const struct mesh *mesh, size_t part, size_t count, float low[3], float high[3]);

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-#include "mesh/deform.h"
+#include "mesh/measure.h"
 #include "model/affine.h"
 #include "model/body.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "mesh/canopy.h"
-#include "mesh/deform.h"
+#include "mesh/measure.h"
 #include "model/body.h"
 #include "protocol/limits.h"
 

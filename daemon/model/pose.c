@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "model/affine.h"
-#include "model/scene_flat.h"
+#include "model/scene_placing.h"
 
 enum { LARGE_NODES = 16384, LARGE_MOVES = 1000000 };
 

@@ -6,6 +6,7 @@
 #include "mesh/canopy.h"
 #include "mesh/frame.h"
 #include "model/body.h"
+#include "model/scene_placing.h"
 
 struct piece {
     struct mesh *mesh; /* referenced */

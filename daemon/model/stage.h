@@ -7,7 +7,7 @@
 
 #include "mesh/canopy.h"
 #include "model/pose.h"
-#include "model/scene_flat.h"
+#include "model/scene_placing.h"
 
 /* A node or a light, whose instance has the same number. That is a gap unless it shows a mesh. */
 struct slot {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "body/terrain_cache.h"
+#include "body/mesh_cache.h"
 #include "body/terrain_choice.h"
 #include "model/scene_material.h"
 
@@ -14,17 +14,20 @@ static const double plinth = 0.01;
 /* Extents stay between this and its inverse, so that no slope overflows. */
 static const double most_extent = 1e30;
 
+/* Beside a picture's own meshes this many are kept, for a view that sways. */
+enum { SPARE_TILES = 128 };
+
 struct terrain {
     struct body body;
     struct terrain_keys keys; /* the field and texture are referenced */
     struct material material; /* for a node without one */
-    struct terrain_cache cache;
+    struct mesh_cache *cache;
 };
 
 static void destroy(struct body *body)
 {
     struct terrain *terrain = container_of(body, struct terrain, body);
-    terrain_cache_finish(&terrain->cache);
+    mesh_cache_unref(terrain->cache);
     terrain_field_unref(terrain->keys.field);
     image_unref(terrain->keys.texture);
     budget_free(terrain);
@@ -88,6 +91,28 @@ static const struct material *material_for(const struct terrain *terrain, struct
     return draped;
 }
 
+/* The tiles of one picture. */
+struct tiling {
+    const struct terrain_shape *shape;
+    struct terrain_piece *pieces;
+    struct budget *budget;
+};
+
+static struct mesh_key key_of(const void *data, size_t index)
+{
+    const struct tiling *tiling = data;
+    const struct terrain_piece piece = tiling->pieces[index];
+    const uint64_t tile = (uint64_t)(piece.tile.level << 20 | piece.tile.row << 10 | piece.tile.column);
+    return (struct mesh_key){tile << 6 | piece.seams << 2 | tiling->shape->colored << 1 |
+                             tiling->shape->mapped};
+}
+
+static int make_tile(const void *data, size_t index, struct work *work, struct mesh **mesh)
+{
+    const struct tiling *tiling = data;
+    return terrain_mesh_create(tiling->shape, tiling->pieces[index], tiling->budget, work, mesh);
+}
+
 static int show(struct body *body, struct showing *showing)
 {
     struct terrain *terrain = container_of(body, struct terrain, body);
@@ -102,12 +127,12 @@ static int show(struct body *body, struct showing *showing)
     for (int kind = 0; kind < MAP_COUNT; kind++)
         shape.mapped |= material->maps[kind].image != NULL;
 
-    struct terrain_piece *pieces;
-    size_t count;
-    error = terrain_choose(&shape, keys->error, showing, &pieces, &count);
+    struct tiling tiling = {&shape, .budget = showing->budget};
+    struct mesh_order order = {.key = key_of, .make = make_tile, .data = &tiling};
+    error = terrain_choose(&shape, keys->error, showing, &tiling.pieces, &order.count);
     if (!error)
-        error = terrain_cache_show(&terrain->cache, &shape, pieces, count, showing, material);
-    budget_free(pieces);
+        error = mesh_cache_show(terrain->cache, &order, showing, material);
+    budget_free(tiling.pieces);
     return error;
 }
 
@@ -166,14 +191,15 @@ static struct material own_material(const struct terrain_keys *keys)
 struct body *terrain_create(const struct terrain_keys *keys, struct budget *budget)
 {
     struct terrain *terrain = budget_alloc(budget, sizeof *terrain);
-    if (!terrain)
+    if (!terrain || !(terrain->cache = mesh_cache_create(budget, SPARE_TILES, 0))) {
+        budget_free(terrain);
         return NULL;
+    }
     body_init(&terrain->body, &terrain_type);
     terrain->keys = *keys;
     terrain_field_ref(keys->field);
     image_ref(keys->texture);
     terrain->material = own_material(keys);
-    terrain_cache_init(&terrain->cache, budget);
     return &terrain->body;
 }
 

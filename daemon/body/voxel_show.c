@@ -20,9 +20,7 @@ enum {
 
 struct choice {
     struct voxel_chunk chunk;
-    struct voxel_key key;
-    struct mesh *mesh;
-    bool found;
+    struct mesh_key key;
 };
 
 struct chooser {
@@ -133,7 +131,7 @@ static int choose(struct chooser *chooser, const struct voxel_chunk *chunk, uint
                        sizeof *chooser->choices))
         return -ENOMEM;
     const float lap = lap_of(chooser, chunk, seen);
-    struct voxel_key key = {chunk->height, voxel_mix(voxel_mix(0, hash), (uint64_t)(lap * LAPS_PER_CELL))};
+    struct mesh_key key = {chunk->height, voxel_mix(voxel_mix(0, hash), (uint64_t)(lap * LAPS_PER_CELL))};
     for (int k = 0; k < 3; k++)
         key.place = key.place << 16 | chunk->corner[k];
     for (int side = 0; side < VOXEL_SIDES; side++)
@@ -175,28 +173,15 @@ static int visit(struct chooser *chooser, const struct voxel_chunk *chunk)
     return error;
 }
 
-static int build(void *data, int index, int slot, struct work *work)
+static struct mesh_key key_of(const void *data, size_t index)
 {
-    const struct chooser *chooser = data;
-    struct choice *choice = &chooser->choices[index];
-    if (choice->found)
-        return 0;
-    const int error = voxel_mesh_create(&choice->chunk, chooser->voxels->budget, work, &choice->mesh);
-    return error ? error : voxel_cache_put(chooser->voxels->cache, choice->key, choice->mesh);
+    return ((const struct chooser *)data)->choices[index].key;
 }
 
-static int find_meshes(struct chooser *chooser)
+static int make_chunk(const void *data, size_t index, struct work *work, struct mesh **mesh)
 {
-    struct work *work = chooser->showing->work;
-    bool missing = false;
-    int error = 0;
-    for (size_t i = 0; i < chooser->count && !error; i++) {
-        struct choice *choice = &chooser->choices[i];
-        choice->found = voxel_cache_get(chooser->voxels->cache, choice->key, &choice->mesh);
-        missing |= !choice->found;
-        error = ++chooser->steps % STEPS_PER_YIELD ? 0 : work_yield(work);
-    }
-    return !error && missing ? work_parallel(work, (int)chooser->count, build, chooser) : error;
+    const struct chooser *chooser = data;
+    return voxel_mesh_create(&chooser->choices[index].chunk, chooser->voxels->budget, work, mesh);
 }
 
 /* Under directional lights a matt face is the same all over, so lighting its corners is enough. */
@@ -219,17 +204,11 @@ int voxels_show(struct body *body, struct showing *showing)
         chooser.count = chooser.counts[0] = chooser.counts[1] = 0;
         error = visit(&chooser, &(struct voxel_chunk){chooser.voxels->root, .height = VOXEL_ROOT_HEIGHT});
     }
-    if (!error)
-        error = find_meshes(&chooser);
+    const struct mesh_order order = {chooser.count, key_of, make_chunk, &chooser};
     const struct material *material = showing->material ? showing->material : default_material(showing->view);
-    for (size_t i = 0; i < chooser.count; i++) {
-        if (error)
-            mesh_unref(chooser.choices[i].mesh);
-        else if (chooser.choices[i].mesh)
-            error = showing_add(showing, chooser.choices[i].mesh, material);
-    }
+    if (!error)
+        error = mesh_cache_show(chooser.voxels->cache, &order, showing, material);
     budget_free(chooser.choices);
-    voxel_cache_trim(chooser.voxels->cache);
     return error;
 }
 

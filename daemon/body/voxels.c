@@ -9,6 +9,9 @@
 
 _Static_assert(LIMIT_VOXEL_COORDINATE < VOXEL_BIAS, "the tree holds every voxel");
 
+/* Up to this much is kept even though the last picture didn't use it. */
+enum { CACHED_BYTES = 32 << 20 };
+
 static const float default_detail = 2;
 
 static void drop_edit(struct voxels *voxels)
@@ -42,7 +45,7 @@ static void destroy(struct body *body)
     drop_edit(voxels);
     if (!top || top->refs > 1 || !sweeper_takes(voxels->budget, top->weight, free_tree, top, NULL))
         voxel_unref(voxels->root);
-    voxel_cache_unref(voxels->cache);
+    mesh_cache_unref(voxels->cache);
     budget_free(voxels);
 }
 
@@ -69,7 +72,8 @@ struct voxels *voxels_create(struct voxels *kin, bool cleared, const struct voxe
                              struct budget *budget)
 {
     struct voxels *voxels = budget_zalloc(budget, 1, sizeof *voxels);
-    if (!voxels || !(voxels->cache = kin ? voxel_cache_ref(kin->cache) : voxel_cache_create(budget))) {
+    if (!voxels ||
+        !(voxels->cache = kin ? mesh_cache_ref(kin->cache) : mesh_cache_create(budget, 0, CACHED_BYTES))) {
         budget_free(voxels);
         return NULL;
     }

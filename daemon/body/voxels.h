@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "body/voxel_cache.h"
+#include "body/mesh_cache.h"
 #include "body/voxel_edit.h"
 #include "model/body.h"
 
@@ -12,7 +12,8 @@ struct voxels {
     struct body body;
     struct budget *budget;
     struct voxel_cube root;
-    struct voxel_cache *cache;
+    struct mesh_cache
+        *cache;   /* knows chunks by their contents, so all versions share it and edits tell it nothing */
     float detail; /* the most pixels across a cube that stands for several voxels */
 
     /* Until it is settled. All are referenced. */

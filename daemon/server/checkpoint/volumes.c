@@ -138,8 +138,8 @@ static int share_cache(struct volume_loading *loading, struct voxels *voxels)
     const struct voxel_memo_key key = {{(uintptr_t)voxels->root.node}};
     struct voxel_cube first;
     if (voxel_memo_get(&loading->roots, &key, &first)) {
-        struct voxel_cache *cache = voxel_cache_ref(voxels_of(loading->bodies[first.color])->cache);
-        voxel_cache_unref(voxels->cache);
+        struct mesh_cache *cache = mesh_cache_ref(voxels_of(loading->bodies[first.color])->cache);
+        mesh_cache_unref(voxels->cache);
         voxels->cache = cache;
         return 0;
     }

@@ -187,6 +187,19 @@ def test_depth_and_picking_among_meshes_and_copies(daemon, samples):
     assert daemon.ask("pick 5 5")[0].args[0] == "-"
 
 
+def test_a_large_disc_is_picked_beyond_the_box_of_a_cloud_in_a_crowd(daemon):
+    points = ",".join(f"{x},{y},0" for x in range(-101, 0) for y in range(-50, 51))
+    daemon.draw("begin", f"mesh dots topology=points positions={points}", "node dots mesh=dots",
+                "camera eye=-0.1,0,5 target=-0.1,0,0 ortho=2", "scene . background=black",
+                *[f"node far{i} mesh=box position={i},900,0" for i in range(200)], "commit")
+    for step in range(3):
+        daemon.draw(f"node far0 rotation=0,{step},0")
+    edge = np.flatnonzero(daemon.screenshot()[120, :, :3].any(axis=1))[-1]
+    assert edge > 52 + 100  # the last points are at x = 52
+    assert daemon.ask(f"pick {edge - 2} 120")[0].args == ["dots"]
+    assert daemon.ask(f"pick {edge + 2} 120")[0].args == ["-"]
+
+
 def test_too_many_clouds_are_refused(daemon):
     load(daemon, ply(*square()))
     copies = [f"node n{i} mesh=model/mesh0" for i in range(17000)]

@@ -4,9 +4,6 @@
 #include "mesh/canopy.h"
 #include "mesh/frame.h"
 
-/* Pixels by which the points of a cloud may outgrow their material's width. */
-#define SPLAT_MARGIN 64
-
 /* A view of some of another's instances, in the same order and without a canopy. It starts as zeros. */
 struct selection {
     struct view view;

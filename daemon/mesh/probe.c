@@ -252,7 +252,7 @@ static bool is_on_the_way(void *data, const struct bough *bough)
     struct placement box;
     frame_place_box(frame, bough->low, bough->high, &box);
     double farthest = box.offset.z + fabs(box.columns[0].z) + fabs(box.columns[1].z) + fabs(box.columns[2].z);
-    double pixels = bough->traits & TRAIT_STROKED ? bough->line_width + SPLAT_MARGIN : 0;
+    double pixels = bough->traits & TRAIT_STROKED ? bough->line_width + CLOUD_MOST_RADIUS : 0;
     box = shear(probe, box);
     return may_cross(probe, &box, &unit_bounds, pixels * (frame->perspective ? farthest : 1) / frame->focal);
 }

@@ -161,3 +161,32 @@ def test_a_crowd_of_boxes_as_it_changes(daemon, cull):
             met = abs(at[:, :2] - ((x - 159.5) / 15, (119.5 - y) / 15)).max(axis=1) < 0.5
             nearest = names[np.where(met, at[:, 2], -99).argmax()] if met.any() else "-"
             assert pick(daemon, x, y).args == [nearest]
+
+
+@pytest.mark.parametrize("crowd", [0, 200])
+@pytest.mark.parametrize("way", ["skin", "morph"])
+def test_a_mesh_collides_in_the_shape_of_its_pose(daemon, way, crowd):
+    """A ribbon of several clusters lies along x. Its end rises by 2 a second, through a level plane."""
+    rest = np.array([(x, 0, z) for x in np.linspace(0, 4, 201) for z in (-0.1, 0.1)])
+    indices = [(i, i + 1, i + 2) for i in range(len(rest) - 2)]
+    share = rest[:, :1] / 4
+    shape, motion = {
+        "skin": (f"joints={numbers([(0, 1, 0, 0)] * len(rest))} "
+                 f"weights={numbers(share * (-1, 1, 0, 0) + (1, 0, 0, 0))}",
+                 ["node foot", "node tip", "joint ribbon 0 foot", "joint ribbon 1 tip",
+                  "keyframes tip times=0,4 values=0,0,0,0,8,0"]),
+        "morph": (f"morphs={numbers(share * (0, 8, 0))}",
+                  ["keyframes ribbon property=weights times=0,4 values=0,1"])}[way]
+    daemon.draw("timeline hold=on", "begin",
+                *[f"node far{i} mesh=box position={2 * i},-9,0" for i in range(crowd)],
+                f"mesh ribbon positions={numbers(rest)} indices={numbers(indices)} {shape}",
+                "node ribbon mesh=ribbon", *motion, "node roof mesh=plane scale=20 position=0,3,0",
+                "node ball mesh=sphere scale=0.5 position=3,0,0", "commit")
+    assert pairs(daemon) == [("ball", "ribbon")]
+    daemon.draw("timeline advance=1s")
+    assert pairs(daemon) == []
+    for second in 2, 3:
+        daemon.draw("timeline advance=1s")
+        reply, = daemon.ask("collisions node=ribbon")
+        assert reply["with"] == "roof"
+        assert vector(reply, "position")[:2] == pytest.approx((6 / second, 3), abs=1e-3)

@@ -288,3 +288,13 @@ def test_any_number_is_safe(start_daemon):
     daemon.draw("terrain hills frequency=1000 roughness=0", "terrain hills frequency=0.01 resolution=2")
     daemon.draw("reset", "terrain land heights=1e30,-1e30,0,1e-30", "terrain hills resolution=35 roughness=1")
     assert np.array_equal(daemon.screenshot(), usual)
+
+
+def test_heights_stop_at_the_largest_number(daemon):
+    def outline(keys):
+        daemon.draw("reset", f"terrain land {keys}")
+        return daemon.screenshot()[..., :3].any(axis=2)
+
+    usual = outline("heights=1,-1,0,0")
+    assert usual.mean() > 0.1
+    assert (outline("heights=1e30,-1e30,0,0 height=1e30 width=1e30") != usual).mean() < 0.001

@@ -27,8 +27,10 @@ def members(fields: list[Field], indent: int) -> Iterator[str]:
 
 
 def struct(tag: str, form: Form) -> Iterator[str]:
-    yield f"struct {tag} {{"
-    yield from members([field for field in form.fields if not field.group], 4)
+    own = [field for field in form.fields if not field.group]
+    # C99 wants a member with a name.
+    yield f"{'__extension__ ' if form.groups and not own else ''}struct {tag} {{"
+    yield from members(own, 4)
     for group in form.groups:
         # The same keys under two names: flat for initializers, and as a group for code that serves any verb.
         yield from ["    __extension__ union {", "        __extension__ struct {", *members(group.fields, 12)]

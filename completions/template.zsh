@@ -9,7 +9,7 @@ _PROGRAM_place() {
     esac
 }
 
-# Looks up the place of the cursor, and leaves in PREFIX what follows the `=` of a key or option.
+# Looks up the place of the cursor, and sets `paired` if it follows the `=` of a key or option.
 _PROGRAM_find() {
     local at=2
     while ((at < CURRENT)) && [[ $words[at] == -* ]]; do
@@ -21,7 +21,7 @@ _PROGRAM_find() {
     done
     if ((at == CURRENT)); then
         case $PREFIX in
-        --*=*) _PROGRAM_place ${PREFIX%%=*} && compset -P 1 '*=' ;;
+        --*=*) _PROGRAM_place ${PREFIX%%=*} && paired=yes ;;
         -*) _PROGRAM_place options ;;
         *) _PROGRAM_place verbs || _PROGRAM_place options ;;
         esac
@@ -31,7 +31,7 @@ _PROGRAM_find() {
     if _PROGRAM_place "$verb $((CURRENT - at))"; then
         return
     elif [[ $PREFIX == *=* ]]; then
-        _PROGRAM_place "$verb ${(L)PREFIX%%=*}=" && compset -P 1 '*='
+        _PROGRAM_place "$verb ${(L)PREFIX%%=*}=" && paired=yes
     else
         _PROGRAM_place "$verb keys"
         _PROGRAM_place "$verb $((CURRENT - at)) optional"
@@ -39,12 +39,13 @@ _PROGRAM_find() {
 }
 
 _PROGRAM() {
-    local kind result=1
+    local kind paired result=1
     local -a offers open whole
     _PROGRAM_find
+    [[ -n $paired ]] && compset -P 1 '*='
     case $kind in
     file) _files && result=0 ;;
-    folder) _files -/ && result=0 ;;
+    folder) _path_files -/ && result=0 ;;
     set) compset -P '*,' ;;
     esac
     # No space follows a word that ends in = or :

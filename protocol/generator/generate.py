@@ -3,6 +3,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import c_code
@@ -13,7 +14,7 @@ import reference
 import released
 import spec
 
-WRITERS = {
+WRITERS: dict[str, Callable[[spec.Spec], Iterator[str]]] = {
     "rasterd-verbs.h": c_code.public_structs,
     "rasterd-stubs.h": c_code.public_stubs,
     "spec.h": c_code.internal_header,

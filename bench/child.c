@@ -1,6 +1,7 @@
 #include "child.h"
 
 #include <err.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "shapes.h"
 
 #define PATIENCE_MS 60000
@@ -71,4 +73,49 @@ uint32_t *child_screenshot(struct child *child)
         pixels[i] = 0xff000000 | shot.rgb[3 * i] << 16 | shot.rgb[3 * i + 1] << 8 | shot.rgb[3 * i + 2];
     free(shot.rgb);
     return pixels;
+}
+
+double child_cpu_ms(const struct child *child)
+{
+    clockid_t clock;
+    if (clock_getcpuclockid(child->pid, &clock))
+        errx(1, "rasterd has ended; see %s", child->log);
+    return (double)clock_ns(clock) / NS_PER_MS;
+}
+
+static double read_status(const char *path, const char *key)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        err(1, "%s", path);
+    char line[256];
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) == 0) {
+            fclose(file);
+            return strtod(line + strlen(key) + 1, NULL);
+        }
+    }
+    errx(1, "%s has no %s", path, key);
+}
+
+double child_context_switches(const struct child *child)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/status", child->pid);
+    glob_t threads;
+    if (glob(pattern, 0, NULL, &threads))
+        errx(1, "rasterd has ended; see %s", child->log);
+    double count = 0;
+    for (size_t i = 0; i < threads.gl_pathc; i++)
+        count += read_status(threads.gl_pathv[i], "voluntary_ctxt_switches") +
+                 read_status(threads.gl_pathv[i], "nonvoluntary_ctxt_switches");
+    globfree(&threads);
+    return count;
+}
+
+double child_memory_mib(const struct child *child, const char *key)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/status", child->pid);
+    return read_status(path, key) / 1024;
 }

@@ -20,3 +20,9 @@ void child_stop(struct child *child);
 void child_check(const struct child *child, int result);
 /* Top row first, as 0xAARRGGBB. The caller frees it. */
 uint32_t *child_screenshot(struct child *child);
+
+/* Of all its threads so far. */
+double child_cpu_ms(const struct child *child);
+double child_context_switches(const struct child *child);
+/* `key` is VmRSS or VmHWM. */
+double child_memory_mib(const struct child *child, const char *key);

@@ -1,8 +1,6 @@
-#include <err.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "child.h"
 #include "renderer.h"
@@ -159,25 +157,11 @@ static void remote_destroy(struct renderer *renderer)
     free(remote);
 }
 
-static double peak_mib(pid_t pid)
-{
-    char path[32], line[256];
-    snprintf(path, sizeof path, "/proc/%d/status", pid);
-    FILE *status = fopen(path, "re");
-    if (!status)
-        err(1, "%s", path);
-    double kib = 0;
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, "VmHWM:", 6) == 0)
-            kib = strtod(line + 6, NULL);
-    fclose(status);
-    return kib / 1024;
-}
-
 struct remote_costs remote_costs(struct renderer *renderer)
 {
     const struct remote *remote = container_of(renderer, struct remote, renderer);
-    return (struct remote_costs){remote->upload_ms, peak_mib(remote->child.pid) - remote->empty_mib};
+    return (struct remote_costs){remote->upload_ms,
+                                 child_memory_mib(&remote->child, "VmHWM") - remote->empty_mib};
 }
 
 struct renderer *remote_create(const struct stage *stage, int threads, enum isa isa, const char *program)
@@ -187,7 +171,7 @@ struct renderer *remote_create(const struct stage *stage, int threads, enum isa 
     child_start(&remote->child, program, stage->view.width, stage->view.height, threads, isa);
     send_scene(remote);
     child_check(&remote->child, rasterd_sync(remote->child.connection, RASTERD_SYNC_SHOWN));
-    remote->empty_mib = peak_mib(remote->child.pid);
+    remote->empty_mib = child_memory_mib(&remote->child, "VmHWM");
     int64_t start = now_ns();
     send_props(remote, stage->props, stage->prop_count);
     child_check(&remote->child, rasterd_sync(remote->child.connection, 0));

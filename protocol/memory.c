@@ -27,12 +27,12 @@ struct arena_block {
     char data[];
 };
 
-void *allocator_allocate(const struct allocator *allocator, size_t size)
+static void *allocator_allocate(const struct allocator *allocator, size_t size)
 {
     return allocator->allocate ? allocator->allocate(allocator->context, size) : malloc(size);
 }
 
-void allocator_release(const struct allocator *allocator, void *memory)
+static void allocator_release(const struct allocator *allocator, void *memory)
 {
     if (!allocator->release)
         free(memory);

@@ -12,9 +12,6 @@ struct allocator {
     void *context;
 };
 
-void *allocator_allocate(const struct allocator *allocator, size_t size);
-void allocator_release(const struct allocator *allocator, void *memory);
-
 /* Many small allocations that are freed together. Assigning the struct moves it. */
 struct arena {
     struct allocator allocator;

@@ -9,6 +9,7 @@
 #include "protocol/limits.h"
 #include "protocol/validate.h"
 #include "protocol/value.h"
+#include "protocol/write_all.h"
 
 /* 0 for a field that is no array or is not given. */
 static size_t array_bytes(const struct command *command, const struct field *field)
@@ -24,18 +25,6 @@ size_t upload_size(const struct command *command)
     for (size_t i = 0; command->verb->flags & VERB_FLAG_CHUNKED && i < command->verb->field_count; i++)
         size += array_bytes(command, &command->verb->fields[i]);
     return size;
-}
-
-static int write_all(int fd, const char *data, size_t size)
-{
-    while (size > 0) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(fd, data, size));
-        if (written < 0)
-            return -errno;
-        data += written;
-        size -= (size_t)written;
-    }
-    return 0;
 }
 
 int upload_create(const struct command *command)

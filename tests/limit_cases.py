@@ -278,7 +278,7 @@ ELSEWHERE = {
     "REPLY_STALL_SECONDS": "test_fairness.py::test_a_client_that_never_reads_holds_up_nobody",
     "USER_BLENDED_PIXELS":
         "test_stalls.py::test_a_user_with_too_much_to_blend_loses_only_its_own_lowest_layers",
-    "USER_SCREENFULS": "unit/core/test_compose.c::a_large_display_allows_its_screenfuls",
+    "USER_SCREENFULS": "unit/core/test_crowds.c::a_large_display_allows_its_screenfuls",
     "BATCH_SECONDS": "unit/core/test_pool.c::endless_jobs_let_others_finish_and_can_be_stopped",
     "STATE_MEMORY_PERCENT": "test_memory.py::test_a_state_directory_in_ram_fits_beside_full_users",
     "RESTORE_RENDER_SECONDS":

@@ -37,7 +37,7 @@ SUPPORT = re.compile(r"daemon/(base|pixel|draw|mesh)/|daemon/(model/spot|render/
                      r"|daemon/output/(scanout|format)"
                      r"|daemon/ray/(hierarchy|pairs|tree|world)\.c|tests/unit/ray/gallery\.c"
                      r"|bench/(local|pictures|shapes)\.c"
-                     r"|tests/unit/(mesh/staging|mesh/panes|mesh/scans|draw/easel)\.c")
+                     r"|tests/unit/(mesh/staging|mesh/panes|mesh/scans|draw/easel|draw/doodles)\.c")
 
 
 def translations(build: Path) -> Iterator[tuple[str, str, list[str]]]:

@@ -33,7 +33,7 @@ static int color_of(int index)
 
 static struct cost cost_so_far(const struct child *child)
 {
-    return (struct cost){probe_cpu_ms(child), probe_memory_mib(child, "VmHWM")};
+    return (struct cost){child_cpu_ms(child), child_memory_mib(child, "VmHWM")};
 }
 
 /* With both scan-out buffers in memory already. */
@@ -66,7 +66,7 @@ void measure_layers(const struct options *options, int count, struct cost costs[
     struct child child;
     double start_mib = start_warm(&child, options).mib;
     for (enum layer_task task = 0; task < LAYER_TASKS; task++) {
-        double start_ms = probe_cpu_ms(&child);
+        double start_ms = child_cpu_ms(&child);
         for (int i = 0; i < count; i++)
             send_layer_task(&child, task, i);
         probe_show(&child);

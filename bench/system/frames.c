@@ -147,9 +147,9 @@ struct rest measure_rest(const struct options *options)
         probe_show(&child);
     }
     usleep(SETTLE_US);
-    double switches = probe_context_switches(&child);
+    double switches = child_context_switches(&child);
     usleep(REST_US);
-    struct rest rest = {probe_memory_mib(&child, "VmRSS"), probe_context_switches(&child) - switches};
+    struct rest rest = {child_memory_mib(&child, "VmRSS"), child_context_switches(&child) - switches};
     child_stop(&child);
     return rest;
 }

@@ -1,15 +1,11 @@
 #include "probe.h"
 
 #include <err.h>
-#include <glob.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-
-#include "base/util.h"
 
 void probe_start(struct child *child, const struct options *options)
 {
@@ -40,51 +36,6 @@ double probe_frames(struct child *child, const char *key)
         if (strcmp(rasterd_message_kind(message), "frames") == 0)
             return rasterd_message_number(message, key, 0);
     }
-}
-
-double probe_cpu_ms(const struct child *child)
-{
-    clockid_t clock;
-    if (clock_getcpuclockid(child->pid, &clock))
-        errx(1, "rasterd has ended; see %s", child->log);
-    return (double)clock_ns(clock) / NS_PER_MS;
-}
-
-static double read_status(const char *path, const char *key)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        err(1, "%s", path);
-    char line[256];
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, key, strlen(key)) == 0) {
-            fclose(file);
-            return strtod(line + strlen(key) + 1, NULL);
-        }
-    }
-    errx(1, "%s has no %s", path, key);
-}
-
-double probe_context_switches(const struct child *child)
-{
-    char pattern[64];
-    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/status", child->pid);
-    glob_t threads;
-    if (glob(pattern, 0, NULL, &threads))
-        errx(1, "rasterd has ended; see %s", child->log);
-    double count = 0;
-    for (size_t i = 0; i < threads.gl_pathc; i++)
-        count += read_status(threads.gl_pathv[i], "voluntary_ctxt_switches") +
-                 read_status(threads.gl_pathv[i], "nonvoluntary_ctxt_switches");
-    globfree(&threads);
-    return count;
-}
-
-double probe_memory_mib(const struct child *child, const char *key)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/status", child->pid);
-    return read_status(path, key) / 1024;
 }
 
 static struct sockaddr_un address_of(const char *path)

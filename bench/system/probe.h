@@ -1,4 +1,4 @@
-/* Talking to a child daemon, and watching it from outside. Any failure ends the program with a message. */
+/* Talking to a child daemon. Any failure ends the program with a message. */
 #pragma once
 
 #include "child.h"
@@ -14,12 +14,6 @@ void probe_say(struct child *child, const char *format, ...) __attribute__((form
 void probe_show(struct child *child);
 /* A number of the `frames` line of `stats`. */
 double probe_frames(struct child *child, const char *key);
-
-/* Of all its threads so far. */
-double probe_cpu_ms(const struct child *child);
-double probe_context_switches(const struct child *child);
-/* `key` is VmRSS or VmHWM. */
-double probe_memory_mib(const struct child *child, const char *key);
 
 /* A blocking socket, connected to the path or listening there. */
 int probe_connect(const char *path);

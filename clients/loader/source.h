@@ -24,7 +24,7 @@ void source_open(struct source *source, const char *path);
 void source_init(struct source *source, const char *label, const void *data, size_t size);
 void source_finish(struct source *source);
 
-/* Reads from 1 to `size` bytes. Like the next two, it fails with "cut off" if there are too few. */
+/* Reads from 1 to `size` bytes. Like the next two, it fails with "truncated" if there are too few. */
 size_t source_read_some(struct source *source, void *data, size_t size);
 void source_read(struct source *source, void *data, size_t size);
 void source_skip(struct source *source, size_t size);

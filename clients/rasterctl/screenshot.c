@@ -11,18 +11,7 @@
 
 #include "clients/rasterctl/execute.h"
 #include "clients/rasterctl/loader.h"
-
-static int write_all(int fd, const char *data, size_t size)
-{
-    while (size) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(fd, data, size));
-        if (written < 0)
-            return -errno;
-        data += written;
-        size -= (size_t)written;
-    }
-    return 0;
-}
+#include "protocol/write_all.h"
 
 static int read_all(int fd, struct buffer *buffer)
 {

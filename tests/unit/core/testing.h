@@ -1,3 +1,4 @@
+/* cmocka with the headers that it needs first, and seeded random values. */
 #pragma once
 
 #include <setjmp.h>
@@ -7,11 +8,4 @@
 
 #include <cmocka.h>
 
-/* xorshift32, reduced to 0 .. bound - 1. */
-static inline int random_below(uint32_t *seed, int bound)
-{
-    *seed ^= *seed << 13;
-    *seed ^= *seed >> 17;
-    *seed ^= *seed << 5;
-    return (int)((*seed >> 8) % (uint32_t)bound);
-}
+#include "../draw/random.h"

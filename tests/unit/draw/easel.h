@@ -1,4 +1,4 @@
-/* Draws a picture, given or seeded, on a canvas with one thread or three. */
+/* Draws a picture on a canvas with one thread or three. */
 #pragma once
 
 #include <errno.h>
@@ -30,6 +30,7 @@ struct picture {
     int count;
     struct polygon *polygon;
     struct style style;
+    struct rect rect;
     enum isa isa;
     bool threaded;
 
@@ -37,22 +38,9 @@ struct picture {
     struct sheet *sheet;
 };
 
-struct polygon {
-    struct point corners[12];
-    int count;
-};
-
 int try_render(struct rig *rig, struct picture *picture);
 struct sheet *render(struct rig *rig, struct picture picture);
 void assert_sheets_equal(const struct sheet *a, const struct sheet *b);
-struct style filled(uint32_t color);
-struct point random_point(uint32_t *seed);
-struct rect random_rect(uint32_t *seed);
-void draw_random_shape(struct canvas *canvas, struct style style, uint32_t *seed);
-void draw_random(struct canvas *canvas, const struct picture *picture);
-void trace_polygon(const void *data, struct pen *pen);
-void draw_polygon(struct canvas *canvas, const struct picture *picture);
-void draw_stripes(struct canvas *canvas, const struct picture *picture);
 int set_up(void **state);
 int tear_down(void **state);
 

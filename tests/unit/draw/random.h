@@ -1,4 +1,4 @@
-/* Seeded random values for the drawing tests. */
+/* Seeded random values by xorshift32. */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Whole drawings: exact areas, the kinds of cells, and equal bits everywhere. */
-#include "easel.h"
+#include "doodles.h"
 
 static void assert_kinds_true(const struct sheet *sheet)
 {

@@ -1,6 +1,6 @@
 /* What drawings cost in memory and work, and that they fail cleanly. */
 #include "base/excess.h"
-#include "easel.h"
+#include "doodles.h"
 
 /* The linker routes three functions through here. The call that brings its counter to zero fails. */
 static atomic_long allocations_left, yields_left, parallel_calls;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "../core/wrapping.h"
 #include "staging.h"
 
 /* One mesh made and drawn. The linker sends the pipeline's calls through the wrappers below. */
@@ -17,16 +18,8 @@ struct trial {
 
 static _Thread_local struct trial *running;
 
-#define WRAP(type, name, parameters, arguments, counter, failure)                                            \
-    type __real_##name parameters;                                                                           \
-    type __wrap_##name parameters;                                                                           \
-    type __wrap_##name parameters                                                                            \
-    {                                                                                                        \
-        return running && running->counter-- == 0 ? (failure) : __real_##name arguments;                     \
-    }
-
-WRAP(void *, malloc, (size_t size), (size), allocations_left, NULL)
-WRAP(int, work_yield, (struct work * work), (work), yields_left, -ECANCELED)
+WRAP(void *, malloc, (size_t size), (size), running && running->allocations_left-- == 0, NULL)
+WRAP(int, work_yield, (struct work * work), (work), running && running->yields_left-- == 0, -ECANCELED)
 
 static int attempt(void *data, struct work *work)
 {

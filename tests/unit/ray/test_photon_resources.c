@@ -1,22 +1,15 @@
 /* Photons with several threads, with failures on the way, and with numbers that make no sense. */
 #include <errno.h>
 
+#include "../core/wrapping.h"
 #include "lab.h"
 
 /* How many succeed before one fails; negative for never. */
 static _Thread_local int allocations_left = -1, yields_left = -1;
 static int allocations_allowed, yields_allowed;
 
-#define WRAP(type, name, parameters, arguments, counter, failure)                                            \
-    type __real_##name parameters;                                                                           \
-    type __wrap_##name parameters;                                                                           \
-    type __wrap_##name parameters                                                                            \
-    {                                                                                                        \
-        return (counter) >= 0 && (counter)-- == 0 ? (failure) : __real_##name arguments;                     \
-    }
-
-WRAP(void *, malloc, (size_t size), (size), allocations_left, NULL)
-WRAP(int, work_yield, (struct work * work), (work), yields_left, -ECANCELED)
+WRAP(void *, malloc, (size_t size), (size), allocations_left >= 0 && allocations_left-- == 0, NULL)
+WRAP(int, work_yield, (struct work * work), (work), yields_left >= 0 && yields_left-- == 0, -ECANCELED)
 
 static void arm(bool armed)
 {

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "../core/wrapping.h"
 #include "../mesh/staging.h"
 #include "ray/refinement.h"
 #include "ray/world.h"
@@ -24,20 +25,12 @@ struct trial {
 
 static _Thread_local struct trial *running;
 
-#define WRAP(type, name, parameters, arguments, fails, failure)                                              \
-    type __real_##name parameters;                                                                           \
-    type __wrap_##name parameters;                                                                           \
-    type __wrap_##name parameters                                                                            \
-    {                                                                                                        \
-        return running && (fails) ? (failure) : __real_##name arguments;                                     \
-    }
-
-WRAP(void *, malloc, (size_t size), (size), running->allocations_left-- == 0, NULL)
-WRAP(int, work_yield, (struct work * work), (work), running->yields_left-- == 0, -ECANCELED)
+WRAP(void *, malloc, (size_t size), (size), running && running->allocations_left-- == 0, NULL)
+WRAP(int, work_yield, (struct work * work), (work), running && running->yields_left-- == 0, -ECANCELED)
 WRAP(bool, world_nearest, (struct caster * caster, const struct ray *ray, struct hit *hit),
-     (caster, ray, hit), ++running->rays == 0, false)
+     (caster, ray, hit), running && ++running->rays == 0, false)
 WRAP(void, world_nearest_bundle, (struct caster * caster, const struct ray *rays, struct hit *hits),
-     (caster, rays, hits), ++running->bundles == 0, (void)0)
+     (caster, rays, hits), running && ++running->bundles == 0, (void)0)
 
 static int refine(struct trial *trial, struct work *work)
 {

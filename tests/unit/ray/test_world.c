@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../core/wrapping.h"
 #include "base/shelf.h"
 #include "gallery.h"
 #include "ray/forest.h"
@@ -10,16 +11,8 @@
 /* Before one fails; negative for never. The linker sends the calls through the wrappers below. */
 static _Thread_local int allocations_left = -1, yields_left = -1;
 
-#define WRAP(type, name, parameters, arguments, counter, failure)                                            \
-    type __real_##name parameters;                                                                           \
-    type __wrap_##name parameters;                                                                           \
-    type __wrap_##name parameters                                                                            \
-    {                                                                                                        \
-        return (counter) >= 0 && (counter)-- == 0 ? (failure) : __real_##name arguments;                     \
-    }
-
-WRAP(void *, malloc, (size_t size), (size), allocations_left, NULL)
-WRAP(int, work_yield, (struct work * work), (work), yields_left, -ECANCELED)
+WRAP(void *, malloc, (size_t size), (size), allocations_left >= 0 && allocations_left-- == 0, NULL)
+WRAP(int, work_yield, (struct work * work), (work), yields_left >= 0 && yields_left-- == 0, -ECANCELED)
 
 static struct ray middle_ray(const struct gallery *gallery, enum ray_kind kind)
 {

@@ -135,7 +135,7 @@ static bool settle(struct grammar *grammar, size_t start)
     return valid && count <= MOST_PIXEL_BYTES;
 }
 
-void mutate_command(struct grammar *grammar, struct scan line)
+static void mutate_command(struct grammar *grammar, struct scan line)
 {
     const struct verb *verb = text_peek_verb(line.at, scan_length(line));
     size_t start = grammar->text.length;

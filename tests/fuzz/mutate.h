@@ -11,7 +11,6 @@ struct scan random_line(struct grammar *grammar, struct scan text);
 /* Each of these writes a changed copy of a line, or a new line, with no newline. */
 void mutate_bytes(struct grammar *grammar, struct scan line);
 void mutate_number(struct grammar *grammar, struct scan line);
-void mutate_command(struct grammar *grammar, struct scan line);
 void invent_command(struct grammar *grammar);
 
 /* Puts what the grammar wrote in place of a part of the input, if it fits, and frees it. Gives the size. */

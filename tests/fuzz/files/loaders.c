@@ -13,6 +13,7 @@
 #include "clients/loader/exif.h"
 #include "clients/loader/fail.h"
 #include "clients/loader/film.h"
+#include "clients/loader/height_file.h"
 #include "clients/loader/model_send.h"
 #include "clients/loader/subcommands.h"
 #include "tests/fuzz/files/loaders_process.h"
@@ -116,6 +117,19 @@ static void read_model(const void *data)
     model_main(2, (char *[]){"model", path});
 }
 
+/* From memory, since a loader that fails leaves its stream open. The name only tells RAW from PGM. */
+static void read_heights(const void *data)
+{
+    const struct file *file = data;
+    struct source source;
+    source_init(&source, "heights", file->data, file->size);
+    source.path = file->kind->name;
+    struct picture picture =
+        height_file_decode(&source, (struct chooser){choose, (void *)file, .deep = true});
+    REQUIRE(!picture.pixels || (picture.deep && (size_t)picture.columns * picture.rows <= file->size));
+    free(picture.pixels);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct kind kinds[] = {
@@ -128,6 +142,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {read_model, .name = "model.obj"},
         {read_model, .name = "model.stl"},
         {read_model, .name = "model"},
+        {read_heights, .name = "heights"},
+        {read_heights, .name = "heights.raw"},
     };
     if (size < 2 || data[0] >= sizeof kinds / sizeof *kinds)
         return 0;

@@ -1,7 +1,7 @@
 loader_parsers = []
-foreach name : ['gltf', 'gltf_data', 'gltf_material', 'gltf_mesh', 'decode_tga', 'model', 'model_file',
-    'model_find', 'model_matrix', 'model_ply', 'model_send', 'model_send_material', 'model_send_motion',
-    'model_send_voxels', 'model_surface', 'model_points', 'model_xyz', 'vox', 'vox_file']
+foreach name : ['gltf', 'gltf_data', 'gltf_material', 'gltf_mesh', 'decode_tga', 'height_file',
+    'model', 'model_file', 'model_find', 'model_matrix', 'model_ply', 'model_send', 'model_send_material',
+    'model_send_motion', 'model_send_voxels', 'model_surface', 'model_points', 'model_xyz', 'vox', 'vox_file']
   loader_parsers += files('../../../clients/loader/' + name + '.c')
 endforeach
 vox_parsers = []

@@ -124,6 +124,8 @@ def seeds():
     yield from (seed for seed in from_samples() if len(seed) <= LONGEST)
     yield moving_scene()
     yield voxel_scene()
+    yield from (layer("w w=20 h=20", blob(b"scen", blob(b"part", commands(line))))
+                for line in ("terrain t seed=3 resolution=9 width=4", "particles p preset=fire rate=20"))
     plain = layer("a", picture(b"pixl"))
     yield layer("a scale=2 rotate=30 ttl=9s") + layer("a/b x=10% w=30 opacity=0.5 modal=on", picture(b"pixl"))
     yield plain + piece(b"u", b"\7\0\0\0") + plain + piece(b"r", b"lost", struct.pack("<3I", 9, 1, 1))

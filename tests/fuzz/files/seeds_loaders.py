@@ -4,7 +4,7 @@ import base64
 import json
 import struct
 
-PICTURE, TGA, EXIF, GLTF, GLB, PLY, OBJ, STL, NAMELESS = range(9)
+PICTURE, TGA, EXIF, GLTF, GLB, PLY, OBJ, STL, NAMELESS, HEIGHTS, RAW = range(11)
 
 
 def bmp(depth, compression, extra, pixels, height=2):
@@ -121,6 +121,9 @@ def files():
         yield TGA, struct.pack("<3B9x2H2B", 0, 0, kind, 3, 2, depth, 0x28) + pixels
     for order, start in ("<", b"II"), (">", b"Exif\0\0MM"):
         yield EXIF, start + struct.pack(order + "HIH2HIH2x", 42, 8, 1, 0x112, 3, 1, 6)
+    for data in (b"P5 3 2 200\n" + bytes(range(0, 240, 40)), b"P5\n# a\r\n2 2\n4095 " + bytes(range(8))):
+        yield HEIGHTS, data
+    yield from ((RAW, bytes(range(size))) for size in (9, 18))
     for kind, data in models():
         yield from [(kind, data), (NAMELESS, data)][:1 if kind == GLTF else 2]
 

@@ -12,9 +12,8 @@ struct voxels {
     struct body body;
     struct budget *budget;
     struct voxel_cube root;
-    struct mesh_cache
-        *cache;   /* knows chunks by their contents, so all versions share it and edits tell it nothing */
-    float detail; /* the most pixels across a cube that stands for several voxels */
+    struct mesh_cache *cache; /* by the contents of chunks, so all versions share it */
+    float detail;             /* the most pixels across a cube that stands for several voxels */
 
     /* Until it is settled. All are referenced. */
     struct voxels *base; /* whose voxels it starts from, or NULL */

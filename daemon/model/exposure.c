@@ -84,7 +84,7 @@ static void offer_cover(struct survey *survey, const struct spot *spot, const st
     for (struct cover *cover = least + 1; cover < survey->covers + MAX_COVERS; cover++)
         if (cover->area < least->area || (cover->area == least->area && cover->rank < least->rank))
             least = cover;
-    int64_t area = (int64_t)box_width(box) * box_height(box);
+    int64_t area = box_area(box);
     if (area >= least->area && holds_still(survey, spot->layer))
         *least = (struct cover){sheet, *spot, box, area, rank};
 }

@@ -231,23 +231,23 @@ static int note_change(void *data, const struct scene_entry *before, const struc
         return error;
     }
     const struct scene_object *old = (const struct scene_object *)before,
-                              *new = (const struct scene_object *)after;
-    if (new &&new->arrival != old->arrival)
+                              *fresh = (const struct scene_object *)after;
+    if (fresh && fresh->arrival != old->arrival)
         return -EAGAIN;
     const uint32_t index = stage_find(stage, before->key);
     struct slot *slot = &stage->slots[index];
-    slot->object = new;
-    stage->removed += !new;
+    slot->object = fresh;
+    stage->removed += !fresh;
     if (before->key->kind == SCENE_LIGHT) {
-        stage->lists_stale |= !new;
+        stage->lists_stale |= !fresh;
         return 0;
     }
-    stage->lists_stale |= slot->posed || (new && (new->node.motion || new->node.body));
+    stage->lists_stale |= slot->posed || (fresh && (fresh->node.motion || fresh->node.body));
     if (changes->flat->origins[index].node)
-        changes->flat->origins[index].node = new;
+        changes->flat->origins[index].node = fresh;
     /* A parent is edited whenever its children come and go. */
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): may err on one side
-    if (new &&memcmp(&old->node, &new->node, sizeof old->node) == 0)
+    if (fresh && memcmp(&old->node, &fresh->node, sizeof old->node) == 0)
         return 0;
     return list_slot(&changes->edited, index, scene_budget(changes->flat->scene));
 }

@@ -225,13 +225,6 @@ void *budget_zalloc(struct budget *budget, size_t count, size_t size)
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
-char *budget_strdup(struct budget *budget, const char *text)
-{
-    size_t size = strlen(text) + 1;
-    char *copy = budget_alloc(budget, size);
-    return copy ? memcpy(copy, text, size) : NULL;
-}
-
 /* The kernel moves a large block's pages, so there is no copy to make or to charge for. */
 static void *enlarge(char *memory, size_t had, size_t size)
 {

@@ -58,7 +58,6 @@ struct shelf *budget_shelf(const struct budget *budget);
 void *budget_alloc(struct budget *budget, size_t size);
 void *budget_alloc_array(struct budget *budget, size_t count, size_t size);
 void *budget_zalloc(struct budget *budget, size_t count, size_t size);
-char *budget_strdup(struct budget *budget, const char *text);
 
 /*
  * Makes room for `needed` elements in the array whose pointer is at `array_pointer`, growing it

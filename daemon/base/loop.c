@@ -119,11 +119,6 @@ static void catch_up(struct share *share, const struct loop *loop)
         share->spent = loop->spent_floor;
 }
 
-void share_charge(struct share *share, int64_t ns)
-{
-    atomic_fetch_add_explicit(&share->unbilled, ns, memory_order_relaxed);
-}
-
 static void run_chore(struct chore *chore, struct loop *loop)
 {
     struct share *share = chore->share;
@@ -135,7 +130,7 @@ static void run_chore(struct chore *chore, struct loop *loop)
     int64_t spent = now_ns() - start - (loop->chores_ns - counted);
     loop->chores_ns += spent;
     share->spent += spent;
-    share_charge(share, spent);
+    atomic_fetch_add_explicit(&share->unbilled, spent, memory_order_relaxed);
 }
 
 void chore_queue(struct chore *chore, struct loop *loop)

@@ -87,5 +87,3 @@ void chore_queue(struct chore *chore, struct loop *loop);
 void chore_offer(struct chore *chore, struct loop *loop);
 /* Harmless on one that isn't waiting. */
 void chore_cancel(struct chore *chore);
-/* Has the user's jobs pay for time that the loop has spent on it. Chores do so by themselves. */
-void share_charge(struct share *share, int64_t ns);

@@ -85,15 +85,3 @@ void table_remove(struct table *table, const char *key)
     slots[hole] = (struct table_slot){0};
     table->count--;
 }
-
-int table_copy(struct table *copy, const struct table *table, struct budget *budget)
-{
-    if (!table->count)
-        return 0;
-    struct table_slot *slots = budget_alloc_array(budget, table->capacity, sizeof *slots);
-    if (!slots)
-        return -ENOMEM;
-    memcpy(slots, table->slots, table->capacity * sizeof *slots);
-    *copy = (struct table){slots, table->capacity, table->count};
-    return 0;
-}

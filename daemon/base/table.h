@@ -27,9 +27,6 @@ void *table_get(const struct table *table, const char *key);
 int table_put(struct table *table, struct budget *budget, const char *key, void *value);
 void table_remove(struct table *table, const char *key);
 
-/* `copy` must be empty. 0 or -ENOMEM. */
-int table_copy(struct table *copy, const struct table *table, struct budget *budget);
-
 /* Visits each used slot, in no useful order. The body must not add or remove entries. */
 #define table_each(slot, table)                                                                              \
     for (struct table_slot * (slot) = (table)->slots; (slot) && (slot) < (table)->slots + (table)->capacity; \

@@ -247,11 +247,6 @@ struct stack *damage_select_from(const struct damage *damage, const struct stack
     return select_items(stack, lists, count, around, damage);
 }
 
-struct stack *damage_select(const struct damage *damage, const struct stack *stack)
-{
-    return damage_select_from(damage, stack, &(struct item_list){stack->items, stack->count}, 1);
-}
-
 struct stack *damage_select_box(struct box box, const struct stack *stack)
 {
     return select_items(stack, &(struct item_list){stack->items, stack->count}, 1, box, NULL);

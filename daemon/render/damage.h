@@ -23,12 +23,11 @@ void damage_add_all(struct damage *damage, const struct damage *more);
 void damage_add_difference(struct damage *damage, const struct stack *before, const struct stack *after);
 
 /*
- * A copy with only the items that reach into the damage, so that no tile has to look at the others. It holds
+ * A copy with only the items that reach into the box, so that no tile has to look at the others. It holds
  * no references: release it with free, before the original. NULL if there is no memory.
  */
-struct stack *damage_select(const struct damage *damage, const struct stack *stack);
 struct stack *damage_select_box(struct box box, const struct stack *stack);
-/* The same, from lists that stand for the stack's items. */
+/* The same for the damage, from lists that stand for the stack's items. */
 struct stack *damage_select_from(const struct damage *damage, const struct stack *stack,
                                  const struct item_list *lists, int count);
 

@@ -28,7 +28,7 @@ void patches_find(struct patches *patches, const struct stack *stack, const stru
 /* Only while the tree is unchanged. If it gives false, a new snapshot is needed. */
 bool patches_advance(struct patches *patches, const struct tree *tree, int64_t time, struct damage *damage);
 
-/* As damage_select, for the snapshot with its patches. */
+/* As damage_select_from, for the snapshot with its patches. */
 struct stack *patches_select(const struct patches *patches, const struct stack *stack,
                              const struct damage *damage);
 

@@ -25,7 +25,8 @@ static int64_t now_of(const struct server *server)
     return timeline_now(&server->tree.timeline);
 }
 
-struct layer *orbit_scene_at(const struct tree *tree, double x, double y)
+/* The point may be anywhere in its box, unless something else that is interactive lies there. */
+static struct layer *scene_at(const struct tree *tree, double x, double y)
 {
     struct layer *target = hit_at(tree, timeline_now(&tree->timeline), x, y).target;
     return target && scene_orbits(target->now.scene) ? target : NULL;
@@ -123,7 +124,7 @@ static struct orbit_gesture *provide_gesture(struct orbit *orbit, const struct l
 static bool press(struct server *server, const struct input_event *event)
 {
     struct orbit *orbit = &server->player.orbit;
-    struct layer *layer = orbit_scene_at(&server->tree, event->x, event->y);
+    struct layer *layer = scene_at(&server->tree, event->x, event->y);
     struct orbit_contact *contact = orbit->contacts;
     while (contact < orbit->contacts + ORBIT_CONTACTS && contact->gesture)
         contact++;
@@ -212,7 +213,7 @@ static bool release(struct server *server, struct orbit_contact *contact, bool c
 
 static bool scroll(struct server *server, const struct input_event *event)
 {
-    struct layer *layer = event->dy != 0 ? orbit_scene_at(&server->tree, event->x, event->y) : NULL;
+    struct layer *layer = event->dy != 0 ? scene_at(&server->tree, event->x, event->y) : NULL;
     if (!layer)
         return false;
     turn_by(server, layer, (struct turn){.zoom = -event->dy * zoom_per_notch});

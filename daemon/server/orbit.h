@@ -39,12 +39,6 @@ struct orbit {
 };
 
 /*
- * The scene that a press or the wheel at a point of the screen would move, or NULL. The point may be anywhere
- * in its box, unless something else that is interactive lies there.
- */
-struct layer *orbit_scene_at(const struct tree *tree, double x, double y);
-
-/*
  * Shown every press, motion, release and scroll that is routed. True means that the event's finger or button
  * is turning or zooming a scene, and so makes no tap.
  */

@@ -61,5 +61,7 @@ void paint_selection(const struct damage *damage, struct stack *selection, uint3
 
 void paint_damage(const struct damage *damage, const struct stack *stack, uint32_t screen[HEIGHT][WIDTH])
 {
-    paint_selection(damage, damage_select(damage, stack), screen);
+    paint_selection(damage,
+                    damage_select_from(damage, stack, &(struct item_list){stack->items, stack->count}, 1),
+                    screen);
 }

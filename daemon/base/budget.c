@@ -18,6 +18,8 @@
 
 /* What a charge leaves free of a limit, in 64ths of it. */
 enum { MARGIN_PARTS = 64, CONTENT_MARGIN = 4, MODEST_MARGIN = 8, ORDINARY_MARGIN = 10 };
+/* So much of a margin may be used while evicted memory is on its way back. */
+enum { ADVANCE = CONTENT_MARGIN / 2 };
 /* A user who takes up to this part of the quota is modest. */
 enum { MODEST_PART = 64 };
 
@@ -113,12 +115,17 @@ static size_t margin_above(const struct budget *budget, size_t margin)
     return used_of(budget) <= modest ? MODEST_MARGIN : margin + ORDINARY_MARGIN;
 }
 
+static size_t margin_less(size_t margin, size_t advance)
+{
+    return margin > advance ? margin - advance : 0;
+}
+
 /* Returns the budget that refuses (for content, its quota), or NULL with the margin that holds at the top. */
-static const struct budget *try_charge(struct budget *budget, size_t size, size_t *margin)
+static const struct budget *try_charge(struct budget *budget, size_t size, size_t advance, size_t *margin)
 {
     *margin = 0;
     for (struct budget *level = budget; level; level = level->parent) {
-        if (!charge_one(level, size, *margin)) {
+        if (!charge_one(level, size, margin_less(*margin, advance))) {
             refund(budget, level, size);
             return is_content(level) ? level->parent : level;
         }
@@ -129,15 +136,17 @@ static const struct budget *try_charge(struct budget *budget, size_t size, size_
 
 static bool charge(struct budget *budget, size_t size, size_t *margin)
 {
-    const struct budget *full = try_charge(budget, size, margin);
+    const struct budget *full = try_charge(budget, size, 0, margin);
     /* A user's quota may refuse first, and then the budget of all. */
     for (int round = 0; round < 2 && full && (full->content || full->shelf) && size <= full->limit; round++) {
         const struct budget *cleared = full;
         shelf_clear(budget_shelf(full), full);
-        full = try_charge(budget, size, margin);
+        full = try_charge(budget, size, 0, margin);
         if (full == cleared) {
+            if (shelf_evict_ahead(budget_shelf(full), full) && !try_charge(budget, size, ADVANCE, margin))
+                return true;
             shelf_evict(budget_shelf(full), full);
-            full = try_charge(budget, size, margin);
+            full = try_charge(budget, size, 0, margin);
         }
     }
     return !full;
@@ -176,13 +185,16 @@ static char *take_from_heap(const struct budget *root, char *block, size_t had, 
 {
     /* Whatever else has taken the process's memory, there is enough to draw something. */
     struct ram *ram = used_of(root) > root->limit / 8 ? root->ram : NULL;
-    margin *= root->limit / MARGIN_PARTS;
-    char *taken = ram_grow(ram, block, had, size, margin);
+    size_t part = root->limit / MARGIN_PARTS;
+    char *taken = ram_grow(ram, block, had, size, margin * part);
     for (int round = 0; round < 2 && !taken && ram; round++) {
+        if (round && shelf_evict_ahead(root->shelf, root) &&
+            (taken = ram_grow(ram, block, had, size, margin_less(margin, ADVANCE) * part)))
+            break;
         (round ? shelf_evict : shelf_clear)(root->shelf, root);
         if (root->spares)
             ram_note_freed(ram, spares_limit(root->spares, 0));
-        taken = ram_grow(ram, block, had, size, margin);
+        taken = ram_grow(ram, block, had, size, margin * part);
     }
     if (taken && size >= 2 * HUGE_PAGE)
         prefer_huge_pages(taken, size);

@@ -121,6 +121,11 @@ void shelf_evict(struct shelf *shelf, const struct budget *budget)
 {
     if (!shelf || !shelf->evict)
         return;
-    shelf->evict(shelf, budget);
+    shelf->evict(shelf, budget, false);
     shelf_clear(shelf, budget);
+}
+
+bool shelf_evict_ahead(struct shelf *shelf, const struct budget *budget)
+{
+    return shelf && shelf->evict && shelf->evict(shelf, budget, true);
 }

@@ -21,9 +21,9 @@ struct shelf {
 
     /*
      * May be NULL, and is called without the lock. Ends the work within a budget that can be done again, and
-     * returns when that has freed its memory.
+     * returns when that has freed its memory. With `ahead` it is shelf_evict_ahead.
      */
-    void (*evict)(struct shelf *shelf, const struct budget *budget);
+    bool (*evict)(struct shelf *shelf, const struct budget *budget, bool ahead);
 };
 
 struct shelved {
@@ -61,3 +61,5 @@ void shelf_remove(struct shelf *shelf, struct shelved *thing);
 void shelf_clear(struct shelf *shelf, const struct budget *budget);
 /* For when that was not enough: evicts, and then gives up what that has returned. */
 void shelf_evict(struct shelf *shelf, const struct budget *budget);
+/* Evicts without waiting, if this is a thread that should never wait. True if memory is yet to come back. */
+bool shelf_evict_ahead(struct shelf *shelf, const struct budget *budget);

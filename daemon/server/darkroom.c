@@ -112,20 +112,22 @@ static bool evict_rooms(struct darkrooms *all, const struct budget *full)
 }
 
 /* On any thread. Refinements don't evict each other, and an urgent job may be running inside of one. */
-static void evict(struct shelf *shelf, const struct budget *full)
+static bool evict(struct shelf *shelf, const struct budget *full, bool ahead)
 {
     struct server *server = container_of(shelf, struct server, shelf);
     struct darkrooms *all = &server->refiner.darkrooms;
     const struct job *asker = pool_job_here(server->pool);
-    if (asker && (!asker->account || asker->class == JOB_IDLE))
-        return;
+    if (asker && (ahead || !asker->account || asker->class == JOB_IDLE))
+        return false;
     struct timespec end;
     clock_gettime(CLOCK_MONOTONIC, &end);
     end.tv_sec += EVICTION_SECONDS;
     pthread_mutex_lock(&all->lock);
-    while (evict_rooms(all, full) && pthread_cond_timedwait(&all->vacated, &all->lock, &end) == 0)
-        continue;
+    bool running = evict_rooms(all, full);
+    while (running && !ahead && pthread_cond_timedwait(&all->vacated, &all->lock, &end) == 0)
+        running = evict_rooms(all, full);
     pthread_mutex_unlock(&all->lock);
+    return running;
 }
 
 void darkrooms_init(struct server *server, void (*developed)(struct server *, struct owner *, int error))

@@ -1,7 +1,8 @@
 /*
  * Where one user's scene is traced, a job for each picture. What it holds is in the user's budget, and goes
  * as soon as that is wanted for anything else: a thread that is refused memory evicts it, and waits for the
- * end of its job. The functions are for the loop's thread.
+ * end of its job. The loop's thread draws on the budget's reserve instead, as far as that goes. The functions
+ * are for that thread.
  */
 #pragma once
 

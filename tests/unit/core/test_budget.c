@@ -189,6 +189,45 @@ static void the_lowest_limit_of_either_version_of_cgroups_holds(void **state)
     assert_int_equal(rmdir(top), 0);
 }
 
+/* Work that holds content until somebody waits for its end. */
+struct tenant {
+    struct shelf shelf;
+    struct budget *content;
+    size_t held;
+    int waits;
+};
+
+static bool evict_tenant(struct shelf *shelf, const struct budget *budget, bool ahead)
+{
+    struct tenant *tenant = container_of(shelf, struct tenant, shelf);
+    if (!ahead) {
+        tenant->waits++;
+        budget_refund(tenant->content, tenant->held);
+        tenant->held = 0;
+    }
+    return tenant->held;
+}
+
+static void half_the_reserve_stands_in_for_memory_that_is_being_evicted(void **state)
+{
+    struct budget all;
+    struct user user;
+    struct tenant tenant = {.content = &user.content};
+    budget_init(&all, NULL, 128 * MIB);
+    budget_init_user(&user.quota, &user.content, &all, 64 * MIB);
+    tenant.held = take_all(&user.content);
+    shelf_init(&tenant.shelf);
+    tenant.shelf.evict = evict_tenant;
+    all.shelf = &tenant.shelf;
+
+    assert_true(budget_charge(&user.content, 2 * MIB));
+    assert_int_equal(tenant.waits, 0);
+    assert_true(budget_charge(&user.content, MIB));
+    assert_int_equal(tenant.waits, 1);
+    assert_int_equal(take_all(&user.content), 57 * MIB);
+    shelf_finish(&tenant.shelf);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +236,7 @@ int main(void)
         cmocka_unit_test(nothing_is_taken_past_the_ceiling_of_the_process),
         cmocka_unit_test(mips_stay_while_they_are_lent),
         cmocka_unit_test(content_knows_its_limit_and_gives_up_copies_at_it),
+        cmocka_unit_test(half_the_reserve_stands_in_for_memory_that_is_being_evicted),
         cmocka_unit_test(the_lowest_limit_of_either_version_of_cgroups_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,8 +15,8 @@ struct compositor_listener {
     void (*shown)(void *data);          /* compositor_has_shown may have a new answer */
     void (*screen_changed)(void *data); /* its size */
     void (*outputs_changed)(void *data);
-    bool (*ready)(
-        void *data); /* for a snapshot of the layers; if not, compositor_update has to follow soon */
+    /* For a snapshot of the layers. If not, compositor_update has to follow soon. */
+    bool (*ready)(void *data);
 };
 
 /*

@@ -5,8 +5,8 @@ endforeach
 
 render_dep = declare_dependency(
   link_with: static_library('render',
-    'compose.c', 'compositor.c', 'damage.c', 'frame.c', 'items.c', 'layout.c', 'load.c', 'movers.c', 'ornaments.c',
-    'patches.c', 'stack.c', 'stats.c', 'survey.c', 'warp.c',
+    'compose.c', 'compositor.c', 'damage.c', 'frame.c', 'head.c', 'items.c', 'layout.c', 'load.c', 'movers.c',
+    'ornaments.c', 'patches.c', 'stack.c', 'stats.c', 'survey.c', 'warp.c',
     link_whole: render_kernels,
     dependencies: [model_dep, output_dep],
   ),

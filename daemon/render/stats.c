@@ -4,10 +4,10 @@
 
 #include "base/util.h"
 
-void frame_stats_add(struct frame_stats *stats, int64_t painting_ns, int refresh_mhz)
+void frame_stats_add(struct frame_stats *stats, int64_t painting_ns, int64_t period)
 {
     stats->recent_ns[stats->frames++ % STATS_RECENT] = painting_ns;
-    stats->late += painting_ns > NS_PER_S * 1000 / refresh_mhz;
+    stats->late += painting_ns > period;
 }
 
 static double milliseconds(double ns)

@@ -15,6 +15,6 @@ struct frame_times {
     double last_ms, mean_ms, max_ms;
 };
 
-void frame_stats_add(struct frame_stats *stats, int64_t painting_ns, int refresh_mhz);
+void frame_stats_add(struct frame_stats *stats, int64_t painting_ns, int64_t period);
 /* Over the recent frames. */
 struct frame_times frame_stats_times(const struct frame_stats *stats);

@@ -11,6 +11,7 @@
 #include "server/failure.h"
 #include "server/queue.h"
 #include "server/receive.h"
+#include "server/replies.h"
 
 #define COMMANDS_PER_CLOCK_READING 16
 #define NO_MEMORY "out of memory for another connection"
@@ -31,114 +32,6 @@
 void connection_wake(struct connection *connection)
 {
     turn_wake(&connection->turn);
-}
-
-/* Its commands are still applied: a client that never reads is a common and harmless one. */
-static void go_deaf(struct connection *connection)
-{
-    connection->deaf = true;
-    outbox_clear(&connection->outbox);
-    timer_stop(&connection->stall);
-    shutdown(connection->fd, SHUT_WR);
-    connection_wake(connection);
-    queue_wake(connection->server);
-}
-
-static void on_stall(struct timer *timer)
-{
-    go_deaf(container_of(timer, struct connection, stall));
-}
-
-bool connection_congested(const struct connection *connection)
-{
-    return connection->outbox.backlog > LIMIT_REPLY_BACKLOG_BYTES;
-}
-
-static void *no_memory(void *context, size_t size)
-{
-    return NULL;
-}
-
-static bool send_whole(int fd, const char *text, size_t length)
-{
-    return send(fd, text, length, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)length;
-}
-
-/* It takes no memory, so that a client can be told that there is none. */
-static bool send_directly(int fd, enum message_kind kind, const void *values)
-{
-    char bytes[4096];
-    struct buffer line = {.allocator = {no_memory}, .data = bytes, .capacity = sizeof bytes};
-    return message_write(&line, kind, values) == 0 && send_whole(fd, line.data, line.length);
-}
-
-/* Gives whether a reply may now go past the outbox. */
-static bool empty_outbox(struct connection *connection)
-{
-    if (outbox_send(&connection->outbox, connection->fd) < 0 || connection->outbox.backlog)
-        return false;
-    timer_stop(&connection->stall);
-    queue_wake(connection->server);
-    return true;
-}
-
-void connection_send(struct connection *connection, enum message_kind kind, const void *values)
-{
-    if (connection->deaf)
-        return;
-    struct buffer *line = &connection->line;
-    line->length = 0;
-    if (message_write(line, kind, values) == 0)
-        connection_send_text(connection, line->data, line->length);
-    else if (!empty_outbox(connection) || !send_directly(connection->fd, kind, values))
-        go_deaf(connection);
-    connection_wake(connection);
-}
-
-void connection_send_text(struct connection *connection, const char *text, size_t length)
-{
-    if (!connection->deaf &&
-        outbox_append(&connection->outbox, &connection->owner->quota, text, length) < 0 &&
-        !(empty_outbox(connection) && send_whole(connection->fd, text, length)))
-        go_deaf(connection);
-    connection_wake(connection);
-}
-
-void connection_send_parcel(struct connection *connection, struct parcel *parcel)
-{
-    if (connection->deaf)
-        budget_free(parcel);
-    else
-        outbox_add(&connection->outbox, parcel);
-}
-
-void connection_error(struct connection *connection, uint64_t line, const char *message)
-{
-    CONNECTION_SEND(connection, error, .line = RASTERD_INTEGER((int64_t)line), .message = message);
-}
-
-static void write_replies(struct connection *connection)
-{
-    size_t before = connection->outbox.backlog;
-    if (!before)
-        return;
-    bool was_congested = connection_congested(connection);
-    if (outbox_send(&connection->outbox, connection->fd) < 0) {
-        go_deaf(connection);
-        return;
-    }
-    if (connection->outbox.backlog < before)
-        timer_stop(&connection->stall);
-    events_feed(connection);
-    if (was_congested && !connection_congested(connection)) {
-        connection_wake(connection);
-        queue_wake(connection->server);
-    }
-
-    bool holds_us_up =
-        connection_congested(connection) || (connection->outbox.backlog && connection->closing);
-    if (holds_us_up && !timer_running(&connection->stall))
-        timer_start(&connection->stall, now_ns() + LIMIT_REPLY_STALL_SECONDS * NS_PER_S);
 }
 
 void connection_abandon(struct connection *connection)
@@ -173,15 +66,17 @@ void connection_drain(struct connection *connection)
     connection_wake(connection);
 }
 
-void connection_hurry(struct connection *connection)
-{
-    if (connection_congested(connection))
-        go_deaf(connection);
-}
-
 static void on_retry(struct timer *timer)
 {
     connection_wake(container_of(timer, struct connection, retry));
+}
+
+/* About the first line that is not read. */
+static void send_last_error(struct connection *connection, const char *message)
+{
+    CONNECTION_SEND(connection, error,
+                    .line = RASTERD_INTEGER((int64_t)connection->intake.reader.stream.count + 1),
+                    .message = message, .closed = RASTERD_ON);
 }
 
 void connection_starve(struct connection *connection)
@@ -194,15 +89,13 @@ void connection_starve(struct connection *connection)
     }
     struct refusal refusal;
     refuse_failure(&refusal, connection->owner, -ENOMEM);
-    CONNECTION_SEND(connection, error,
-                    .line = RASTERD_INTEGER((int64_t)connection->intake.reader.stream.count + 1),
-                    .message = refusal.message, .closed = RASTERD_ON);
+    send_last_error(connection, refusal.message);
     connection_abandon(connection);
 }
 
 void connection_batch_done(struct connection *connection, struct batch *batch)
 {
-    write_replies(connection);
+    replies_write(connection);
     connection_wake(connection);
     if (batch->farewell)
         return;
@@ -215,11 +108,8 @@ void connection_batch_done(struct connection *connection, struct batch *batch)
 /* What was read before is still applied. */
 static void refuse_fds(struct connection *connection)
 {
-    CONNECTION_SEND(connection, error,
-                    .line = RASTERD_INTEGER((int64_t)connection->intake.reader.stream.count + 1),
-                    .message = "more file descriptors were sent than the daemon's limit of open files leaves "
-                               "room for",
-                    .closed = RASTERD_ON);
+    send_last_error(connection,
+                    "more file descriptors were sent than the daemon's limit of open files leaves room for");
     connection->read_all = connection->cut_off = true;
 }
 
@@ -328,10 +218,8 @@ static void destroy(struct connection *connection)
 {
     events_unsubscribe(connection);
     intake_finish(connection);
-    outbox_clear(&connection->outbox);
-    buffer_finish(&connection->line);
+    replies_finish(connection);
     turn_cancel(&connection->turn);
-    timer_stop(&connection->stall);
     timer_stop(&connection->retry);
     watch_stop(&connection->watch);
     rations_close_socket(&connection->server->rations, connection->fd);
@@ -383,7 +271,7 @@ static enum turn_end serve(struct read_turn *turn, int64_t until)
     keep_place(connection);
     begin_closing(connection);
     queue_run(connection->server);
-    write_replies(connection);
+    replies_write(connection);
     keep_place(connection);
 
     if (connection->closing && !connection->batch_count && !connection->intake.loading.active &&
@@ -411,7 +299,7 @@ static void on_socket(struct watch *watch, uint32_t events)
     if (events & (EPOLLHUP | EPOLLERR)) {
         watch_stop(watch);
         note_left(connection);
-        go_deaf(connection);
+        replies_drop(connection);
     }
     /* Reported in every round until its turn comes, it would crowd out the others. */
     if (waiting)
@@ -429,8 +317,8 @@ static void discard_fd(struct reader *reader, int fd)
 
 void connection_turn_away(struct server *server, int fd, uid_t uid, const char *why)
 {
-    send_directly(fd, MESSAGE_KIND_OF_error,
-                  &(struct message_error){.line = RASTERD_INTEGER(1), .message = why, .closed = RASTERD_ON});
+    reply_directly(fd, MESSAGE_KIND_OF_error,
+                   &(struct message_error){.line = RASTERD_INTEGER(1), .message = why, .closed = RASTERD_ON});
     rations_close_socket(&server->rations, fd);
     if (now_ns() >= server->next_complaint) {
         server->next_complaint = now_ns() + COMPLAINT_INTERVAL_NS;
@@ -461,11 +349,9 @@ bool connection_open(struct server *server, struct ration *ration, int fd, bool 
     list_insert_before(&server->connections, &connection->link);
     list_init(&connection->batches);
     turn_init(&connection->turn, &connection->ration->party, serve);
-    timer_init(&connection->stall, server->loop, on_stall);
     timer_init(&connection->retry, server->loop, on_retry);
     batch_init(&connection->last, connection, owner);
-    buffer_init(&connection->line, owner_allocator(owner));
-    outbox_init(&connection->outbox);
+    replies_init(connection);
     /* Its input waits for epoll, which reports first what older connections sent before it came. */
     intake_init(connection);
     connection->intake.reader.discard = discard_fd;

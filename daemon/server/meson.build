@@ -90,6 +90,7 @@ server_dep = declare_dependency(
     'reel_ticker.c',
     'refiner.c',
     'refiner_sync.c',
+    'replies.c',
     'reports.c',
     'routing.c',
     'routing_pointer.c',

@@ -35,6 +35,10 @@ struct subscription {
 void events_init(struct server *server);
 void events_finish(struct server *server);
 
+/* That of a user who is no administrator. Made on first use, and kept to the end. NULL if memory is refused.
+ */
+struct history *events_history_of(struct server *server, const struct owner *owner);
+
 /* Takes the place of the connection's earlier subscription. 0 or -ENOMEM. */
 int events_subscribe(struct connection *connection, const struct rasterd_events *request);
 void events_unsubscribe(struct connection *connection);
@@ -43,6 +47,8 @@ void events_feed(struct connection *connection);
 /* Sends it all that it has not had, so that the next reply comes after that. */
 void events_flush(struct connection *connection);
 
+/* For events_send: to the subscribers who are not behind. */
+void events_send_frame(struct server *server, const void *values);
 /* Whether anyone is subscribed to a kind. */
 bool events_wanted(const struct server *server, enum rasterd_event kind);
 

@@ -47,6 +47,7 @@ server_dep = declare_dependency(
     'devices.c',
     'events.c',
     'events_history.c',
+    'events_subscription.c',
     'expiry.c',
     'fading.c',
     'failure.c',

@@ -79,6 +79,7 @@ server_dep = declare_dependency(
     'peer.c',
     'pick.c',
     'player.c',
+    'push_frame.c',
     'queries.c',
     'queue.c',
     'rations.c',

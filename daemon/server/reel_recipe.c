@@ -3,13 +3,9 @@
 #include <errno.h>
 
 #include "pixel/bounds.h"
+#include "server/allocator.h"
 #include "server/reel_easel.h"
 #include "text/text.h"
-
-static void *allocate(void *budget, size_t size)
-{
-    return budget_alloc(budget, size);
-}
 
 static void destroy(struct reel *reel)
 {
@@ -66,7 +62,7 @@ struct reel_recipe *reel_recipe_create(const struct shape *shape, struct size si
         .size = size,
         .screen_height = screen_height,
     };
-    arena_init(&recipe->arena, (struct allocator){allocate, budget_free, budget});
+    arena_init(&recipe->arena, budget_allocator(budget));
     recipe->shape.command = copy_keys(shape->command, &recipe->arena);
     if (recipe->shape.command && copy_pushes(recipe, shape->pushed))
         return recipe;

@@ -106,6 +106,27 @@ def test_only_a_change_to_the_scene_begins_again(daemon):
         assert progress(listener)[-1] == ("s", 2)
 
 
+def test_lines_that_are_sent_again_begin_nothing(daemon):
+    client, listener = daemon.connect(), listen(daemon)
+    lines = [*scene(keys="w=48 h=36 orbit=on"), "material m color=red", "node floor material=m spin=0"]
+    finish(client, *lines)
+    progress(listener)
+    finish(client, *lines)
+    assert progress(listener) == []
+    for change in ("camera fov=30", "light sun intensity=2", "material m color=blue", "node ball parent=floor",
+                   "node floor time=1s", "node other", "light lamp from=0,1,0"):
+        finish(client, change)
+        assert progress(listener)[-1] == ("s", 2), change
+        finish(client, change)
+        assert progress(listener) == [], change
+
+    straight = client.screenshot()
+    finish(client, "inject scroll x=20 y=20 dy=2")
+    assert not np.array_equal(client.screenshot(), straight)
+    finish(client, "camera fov=30")
+    assert np.array_equal(client.screenshot(), straight)
+
+
 @pytest.mark.parametrize("visible", ["on", "off"])
 def test_sync_waits_through_an_animation_that_ends(daemon, visible):
     client = daemon.connect()

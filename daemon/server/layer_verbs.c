@@ -12,6 +12,7 @@
 #include "server/fading.h"
 #include "server/failure.h"
 #include "server/scene_animate.h"
+#include "server/scene_repeat.h"
 #include "server/scene_verbs.h"
 #include "server/video.h"
 #include "server/voxel_verbs.h"
@@ -181,13 +182,13 @@ static int apply_to_scene(struct plan *plan, const struct request *request, stru
         return error;
 
     change->drawn = true;
-    if (scene_verbs_spare_tracing(change->state.scene, command))
+    inputs.turning = &change->state.turning;
+    if (!change->scene_changed && scene_repeats(change->state.scene, command, &inputs))
         return 0;
     struct scene *scene = draft_scene(change);
     if (!scene)
         return -ENOMEM;
     size_t nodes = scene_node_count(scene);
-    inputs.turning = &change->state.turning;
     error = scene_verbs_apply(scene, command, &inputs, refusal);
     if (!error && command->verb->kind == VERB_VOXELS)
         error = voxel_verbs_defer(change, command);

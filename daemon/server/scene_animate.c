@@ -10,6 +10,7 @@
 #include "server/motion_verbs.h"
 #include "server/scene_verbs.h"
 #include "server/scene_verbs_keys.h"
+#include "server/scene_verbs_setting.h"
 #include "server/server.h"
 
 /* Looking for ends visits the nodes that have a motion on the event loop, so with many it is done less often.

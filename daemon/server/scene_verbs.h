@@ -34,19 +34,12 @@ struct scene_inputs {
 int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal);
 
-/* Whether the command leaves a traced scene as it is, so that it needn't begin again. Accepts a NULL scene.
- */
-bool scene_verbs_spare_tracing(const struct scene *scene, const struct command *command);
-
 /*
  * Gives the node that a command names this body in place of what it showed, and then the keys that the verb
  * borrows from `node`. Takes over the caller's reference, even on failure. Results as for scene_verbs_apply.
  */
 int scene_verbs_set_body(struct scene *scene, const struct command *command, struct body *body, int64_t now,
                          struct refusal *refusal);
-
-/* Refuses a camera whose eye is at its target. */
-int scene_check_camera(const struct scene *scene, const char *label, struct refusal *refusal);
 
 /* Says that there is no such object, and suggests one. Gives -EINVAL. */
 int scene_refuse_unknown(const struct scene *scene, enum scene_kind kind, const char *name, const char *label,

@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pytest
 
-from harness import wait_until
+from harness import ROOT, run, wait_until
 from pictures import BLACK, LIME, RED, pixel
 
 # A veil leaves channels up to 127 as they are.
@@ -164,3 +164,23 @@ def test_a_users_many_slow_scenes_hold_few_threads_and_none_of_its_commands(star
     for i in range(3):
         client.draw(f"rect 0 0 9 9 layer=mark{i}")
     assert len(os.listdir(f"/proc/{daemon.process.pid}/task")) < 48
+
+
+@pytest.mark.plain
+@pytest.mark.parametrize("line, lookups", [("list", 1), ("list user=remote", 2), ("remove old user=remote", 1)])
+def test_a_slow_directory_of_users_holds_up_only_who_asks_it(start_daemon, tmp_path, line, lookups):
+    run("cc", "-shared", "-fPIC", "-o", tmp_path / "slow.so", ROOT / "tests/slow_accounts.c")
+    fifo = tmp_path / "fifo"
+    os.mkfifo(fifo)
+    daemon = start_daemon(64, 48, "--threads", "1", env={"LD_PRELOAD": tmp_path / "slow.so", "ACCOUNTS_FIFO": fifo})
+    daemon.draw("layer old")
+    asker = daemon.connect()
+    asker.send(line)
+    for red in range(1, lookups + 1):
+        with open(fifo, "w"):
+            fifo.unlink()
+            os.mkfifo(fifo)
+            daemon.draw(f"clear fill=rgb({red},0,0)")
+            assert pixel(daemon.screenshot(), 0, 0) == (red, 0, 0)
+    listed = {(reply.args[0], reply["user"]) for reply in asker.ask()}
+    assert ("old", "remote") in listed if line.startswith("list") else not listed

@@ -204,14 +204,12 @@ static int pop(struct context *context, struct refusal *refusal)
 }
 
 /* Whose layers a command is about. */
-static int find_owner(struct connection *connection, const struct command *command, struct owner **owner,
-                      struct refusal *refusal)
+static int find_owner(struct connection *connection, const struct command *command, uid_t uid,
+                      struct owner **owner, struct refusal *refusal)
 {
     *owner = connection->owner;
-    uid_t uid;
-    int error = access_subject(connection, command, &uid, refusal);
-    if (error || uid == connection->owner->uid)
-        return error;
+    if (uid == connection->owner->uid)
+        return 0;
     if (connection->intake.begin_line && command->verb->kind != VERB_LIST)
         return refuse(refusal, "%s: a transaction can't change another user's layers", command->verb->name);
     *owner = tree_owner(&connection->server->tree, uid);
@@ -278,11 +276,12 @@ static int add_apart(struct connection *connection, struct owner *owner, struct 
     return 0;
 }
 
-static int add(struct connection *connection, const struct reading *reading, struct refusal *refusal)
+static int add(struct connection *connection, const struct reading *reading, uid_t uid,
+               struct refusal *refusal)
 {
     struct intake *intake = &connection->intake;
     struct owner *owner;
-    int error = find_owner(connection, reading->command, &owner, refusal);
+    int error = find_owner(connection, reading->command, uid, &owner, refusal);
     if (error)
         return error;
 
@@ -298,6 +297,11 @@ static int add(struct connection *connection, const struct reading *reading, str
 
 static int add_loaded(struct connection *connection, struct loading *loading)
 {
+    if (access_user_key(loading->reading.command))
+        return connection->abandoned
+                   ? -ECANCELED
+                   : add(connection, &loading->reading, loading->subject, &loading->refusal);
+
     struct batch *batch = current_batch(connection);
     int error = add_request(&connection->intake, batch, &loading->reading, &loading->refusal);
     if (error) {
@@ -321,46 +325,6 @@ static void loaded(struct job *job, int error)
         report(connection, loading->reading.line, &loading->refusal);
     }
     connection_wake(connection);
-}
-
-static int join(struct job *job, struct work *work)
-{
-    struct intake *intake = container_of(job, struct intake, loading.job);
-    int error = work_yield(work);
-    if (error) {
-        assembler_finish(&intake->reader.assembler);
-        return error;
-    }
-    work_stand_aside(work);
-    intake->loading.reading.command = assembler_take(&intake->reader.assembler, intake->loading.arena);
-    work_rejoin(work);
-    return intake->loading.reading.command ? 0 : -ENOMEM;
-}
-
-static void joined(struct job *job, int error)
-{
-    struct connection *connection = container_of(job, struct connection, intake.loading.job);
-    struct loading *loading = &connection->intake.loading;
-    struct reading reading = loading->reading;
-    if (error || connection->abandoned)
-        loaded(job, error ? error : -ECANCELED);
-    else
-        loading_start(loading, current_batch(connection), &reading, loaded);
-}
-
-/* Reading waits meanwhile, so that a connection never holds more than a few memfds. */
-static void load(struct connection *connection, struct reading *reading)
-{
-    struct loading *loading = &connection->intake.loading;
-    struct batch *batch = current_batch(connection);
-    if (!reading->unjoined) {
-        loading_start(loading, batch, reading, loaded);
-        return;
-    }
-    reading->unjoined = false;
-    *loading = (struct loading){.active = true, .reading = *reading, .arena = &batch->arena};
-    loading->job = (struct job){join, joined, &connection->owner->account};
-    pool_submit(connection->server->pool, &loading->job);
 }
 
 static int take(struct connection *connection, struct reading *reading, struct refusal *refusal)
@@ -396,9 +360,10 @@ static int take(struct connection *connection, struct reading *reading, struct r
         intake->stop_on_error = command->onerror.action == RASTERD_ACTION_STOP;
         return 0;
     default:
-        if (!(verb->flags & VERB_FLAG_CHUNKED))
-            return add(connection, reading, refusal);
-        load(connection, reading);
+        if (!(verb->flags & VERB_FLAG_CHUNKED) && !access_user_key(command))
+            return add(connection, reading, connection->owner->uid, refusal);
+        /* Reading waits meanwhile, so that a connection never holds more than a few memfds. */
+        loading_start(&intake->loading, current_batch(connection), reading, loaded);
         return 0;
     }
 }

@@ -6,12 +6,8 @@
 
 #include "model/asset.h"
 #include "model/look.h"
-#include "server/access.h"
 #include "server/connection.h"
 #include "server/queries.h"
-
-/* Writing out this many takes about as long as handing them to a worker. */
-#define FEW_ROWS 64
 
 struct row {
     enum message_kind kind;
@@ -107,8 +103,7 @@ static struct listing *listing_create(const struct tree *tree, const struct owne
                                         bytes_of_keys(&owner->layers) + bytes_of_keys(&owner->assets));
     if (!listing)
         return NULL;
-    *listing =
-        (struct listing){payer, access_user_name(owner->uid), .next_name = (char *)(listing->rows + most)};
+    *listing = (struct listing){payer, .next_name = (char *)(listing->rows + most)};
     outbox_init(&listing->lines);
     int64_t time = timeline_now(&tree->timeline);
     const struct layer *root;
@@ -126,24 +121,12 @@ static int compare_assets(const void *first, const void *second)
     return strcmp(a->asset.name, b->asset.name);
 }
 
-static void sort_assets(struct listing *listing)
-{
-    qsort(listing->rows + listing->layer_count, listing->count - listing->layer_count, sizeof *listing->rows,
-          compare_assets);
-}
-
-static void send_at_once(struct connection *connection, struct listing *listing)
-{
-    sort_assets(listing);
-    for (size_t i = 0; i < listing->count; i++)
-        connection_send(connection, listing->rows[i].kind, &listing->rows[i].layer);
-    budget_free(listing);
-}
-
 static int write_rows(struct batch *batch, void *data, struct work *work)
 {
     struct listing *listing = data;
-    sort_assets(listing);
+    listing->user = peer_user_name(batch->owner->uid, work);
+    qsort(listing->rows + listing->layer_count, listing->count - listing->layer_count, sizeof *listing->rows,
+          compare_assets);
     struct buffer line;
     buffer_init(&line, owner_allocator(listing->payer));
     int error = 0;
@@ -175,11 +158,8 @@ bool listing_answer(struct batch *batch)
         return false;
     struct listing *listing = listing_create(&connection->server->tree, batch->owner, connection->owner);
     static const struct query_work work = {write_rows, send_rows};
-    if (!listing)
-        queries_refuse(batch, -ENOMEM, &(struct refusal){0});
-    else if (listing->count > FEW_ROWS)
+    if (listing)
         return queries_work(batch, &work, listing);
-    else
-        send_at_once(connection, listing);
+    queries_refuse(batch, -ENOMEM, &(struct refusal){0});
     return true;
 }

@@ -3,5 +3,5 @@
 
 #include "server/batch.h"
 
-/* As queries_answer. The answer is of one moment, though a worker writes out a long one. */
+/* As queries_answer. The answer is of one moment, though a worker writes it out. */
 bool listing_answer(struct batch *batch);

@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#define ACCOUNT_BYTES 16384
 
 gid_t peer_group_named(const char *name)
 {
@@ -40,15 +43,34 @@ int peer_identify(int fd, gid_t admin_group, struct peer *peer)
     return 0;
 }
 
-bool peer_user_named(const char *name, uid_t *uid)
+bool peer_user_named(const char *name, struct work *work, uid_t *uid)
 {
     if (*name && !name[strspn(name, "0123456789")]) {
         unsigned long long number = strtoull(name, NULL, 10);
         *uid = (uid_t)number;
         return number == *uid;
     }
-    const struct passwd *user = getpwnam(name);
+    struct passwd entry, *user = NULL;
+    char strings[ACCOUNT_BYTES];
+    work_stand_aside(work);
+    (void)getpwnam_r(name, &entry, strings, sizeof strings, &user);
+    work_rejoin(work);
     if (user)
         *uid = user->pw_uid;
     return user;
+}
+
+struct user_name peer_user_name(uid_t uid, struct work *work)
+{
+    struct passwd entry, *user = NULL;
+    char strings[ACCOUNT_BYTES];
+    work_stand_aside(work);
+    (void)getpwuid_r(uid, &entry, strings, sizeof strings, &user);
+    work_rejoin(work);
+    struct user_name name;
+    if (user)
+        (void)snprintf(name.text, sizeof name.text, "%s", user->pw_name);
+    else
+        (void)snprintf(name.text, sizeof name.text, "%u", (unsigned)uid);
+    return name;
 }

@@ -6,6 +6,7 @@
 #include "model/schedule.h"
 #include "model/tracks.h"
 #include "server/failure.h"
+#include "server/lengths.h"
 #include "server/server.h"
 
 enum subject { SUBJECT_LAYER = 1, SUBJECT_NODE = 2, SUBJECT_CAMERA = 4 };
@@ -85,11 +86,6 @@ static struct tween tween_of(const struct rasterd_animate *keys, bool turns)
                           .repeat = repeat == RASTERD_REPEAT_FOREVER ? TWEEN_FOREVER : (int32_t)repeat,
                           .ease = ease_of(keys, turns),
                           .alternate = keys->alternate == RASTERD_ON};
-}
-
-static struct measure measure_of(struct rasterd_length length)
-{
-    return (struct measure){length.value, length.unit == RASTERD_UNIT_PERCENT};
 }
 
 static int animate_layer(struct draft *draft, const struct rasterd_animate *keys, struct refusal *refusal)

@@ -9,7 +9,7 @@ bool asset_verbs_handle(const struct command *command);
 
 /* Claims the assets that a request changes or draws with, and tells whether there are any. */
 bool asset_verbs_claim(struct batch *batch, const struct request *request);
-/* The same for the maps of a `material`. */
+/* The same for the maps of a `material`, `terrain` or `particles`. */
 void asset_verbs_claim_maps(struct batch *batch, const struct command *command);
 
 /* These give 0, an error of the draft, or -EINVAL with the refusal filled in. */
@@ -17,7 +17,7 @@ int asset_verbs_apply(struct draft *draft, const struct request *request, struct
 /* Gives a drawing's mark its images. */
 int asset_verbs_resolve(const struct draft *draft, const struct request *request, struct mark *mark,
                         struct refusal *refusal);
-/* Lends the images that a `material` names. */
+/* Lends the images that one of those names. */
 int asset_verbs_resolve_maps(const struct draft *draft, const struct command *command,
                              struct image *maps[MAP_COUNT], struct refusal *refusal);
 

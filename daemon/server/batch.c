@@ -14,7 +14,7 @@
 #include "server/layer_verbs.h"
 #include "server/paint.h"
 #include "server/queue.h"
-#include "server/scene_verbs.h"
+#include "server/scene_verbs_mesh.h"
 #include "server/video.h"
 
 #define TURN_NS NS_PER_MS

@@ -9,6 +9,7 @@
 #include "model/layer.h"
 #include "model/scene_flat.h"
 #include "protocol/limits.h"
+#include "server/player.h"
 
 struct server;
 
@@ -36,12 +37,6 @@ struct darkroom {
     int done, shown; /* passes */
     int64_t begun, last_picture;
     struct sheet *previous, *picture;
-};
-
-struct print {
-    struct sheet *picture;
-    struct scene_moment moment;
-    int passes;
 };
 
 void darkrooms_init(struct server *server, void (*developed)(struct server *, struct owner *, int error));

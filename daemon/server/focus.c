@@ -6,6 +6,7 @@
 
 #include "model/hit.h"
 #include "server/connection.h"
+#include "server/failure.h"
 #include "server/queries.h"
 
 /* Finding the next row or column compares every stop with every other. */
@@ -170,17 +171,6 @@ void focus_look(struct server *server)
         *focus = (struct focus){focus->state, layer_ref_to(layer)};
 }
 
-static int refuse_unknown(const struct owner *owner, const char *name, struct refusal *refusal)
-{
-    struct suggestion suggestion;
-    suggestion_init(&suggestion, name, strlen(name));
-    table_each (slot, &owner->layers)
-        if (((const struct layer *)slot->value)->now.exists)
-            suggestion_offer(&suggestion, slot->key);
-    refuse(refusal, "focus: there is no layer \"%s\"", name);
-    return refuse_suggest(refusal, &suggestion);
-}
-
 static int take(const struct connection *connection, const char *name, struct refusal *refusal)
 {
     struct server *server = connection->server;
@@ -193,9 +183,11 @@ static int take(const struct connection *connection, const char *name, struct re
         }
         return 0;
     }
-    const struct layer *layer = table_get(&owner->layers, name);
-    if (!layer || !layer->now.exists)
-        return refuse_unknown(owner, name, refusal);
+    struct draft unchanged;
+    draft_init(&unchanged, &server->tree, connection->owner);
+    const struct layer *layer = draft_find(&unchanged, name);
+    if (!layer)
+        return refuse_unknown_layer(refusal, &unchanged, "focus", name);
     if (!layer->now.keys.tap)
         return refuse(refusal, "focus: \"%s\" needs tap=on", name);
     if (!can_take_focus(&server->tree, layer))

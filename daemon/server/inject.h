@@ -1,5 +1,4 @@
-/* The `inject` verb: a touch screen, mouse, keyboard, scanner and knob that clients work. On the loop's
- * thread. */
+/* The `inject` verb: input devices that clients work. On the loop's thread. */
 #pragma once
 
 #include "input/input.h"

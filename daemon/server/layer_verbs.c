@@ -11,6 +11,7 @@
 #include "server/connection.h"
 #include "server/fading.h"
 #include "server/failure.h"
+#include "server/lengths.h"
 #include "server/scene_animate.h"
 #include "server/scene_repeat.h"
 #include "server/scene_verbs.h"
@@ -67,7 +68,7 @@ const char *layer_verbs_named_scene(const struct command *command)
 static void take_measure(struct measure *measure, struct rasterd_length length)
 {
     if (length.unit)
-        *measure = (struct measure){length.value, length.unit == RASTERD_UNIT_PERCENT};
+        *measure = measure_of(length);
 }
 
 static int set_keys(const struct plan *plan, struct change *change, const struct rasterd_layer_keys *given)

@@ -34,9 +34,8 @@ static struct layer *scene_at(const struct tree *tree, double x, double y)
 
 static struct layer *layer_of(const struct server *server, const struct orbit_gesture *gesture)
 {
-    struct layer *layer = table_get(&gesture->owner->layers, gesture->path);
-    return layer && layer->now.exists && layer->now.age == gesture->age && scene_orbits(layer->now.scene) &&
-                   hit_reachable(&server->tree, layer, now_of(server))
+    struct layer *layer = layer_ref_get(&gesture->layer);
+    return layer && scene_orbits(layer->now.scene) && hit_reachable(&server->tree, layer, now_of(server))
                ? layer
                : NULL;
 }
@@ -113,11 +112,10 @@ static struct orbit_gesture *provide_gesture(struct orbit *orbit, const struct l
          gesture++) {
         if (!gesture->contact_count)
             unused = gesture;
-        else if (gesture->age == layer->now.age)
+        else if (gesture->layer.age == layer->now.age)
             return gesture;
     }
-    *unused = (struct orbit_gesture){.owner = layer->owner, .age = layer->now.age};
-    memcpy(unused->path, layer->path, strlen(layer->path) + 1);
+    *unused = (struct orbit_gesture){.layer = layer_ref_to(layer)};
     return unused;
 }
 

@@ -4,6 +4,7 @@
 #include "input/input.h"
 #include "model/layer.h"
 #include "protocol/limits.h"
+#include "server/routing_ref.h"
 
 struct server;
 
@@ -18,9 +19,7 @@ struct orbit_sample {
 /* The fingers on one scene, from when the first comes until the last goes. */
 struct orbit_gesture {
     int contact_count; /* 0 if it is unused */
-    struct owner *owner;
-    char path[LIMIT_NAME_BYTES + 1];
-    uint64_t age;
+    struct layer_ref layer;
     bool moving, pinched;
     struct orbit_sample samples[ORBIT_SAMPLES]; /* the latest first */
 };
@@ -43,11 +42,3 @@ struct orbit {
  * is turning or zooming a scene, and so makes no tap.
  */
 bool orbit_input(struct server *server, const struct input_event *event);
-
-/*
- * Has a worker find the node that a scene shows at a point of the screen, as `pick` would. `named` is called
- * exactly once, later and within a second, with a name that lasts for the call, or NULL for none. Gives
- * false, and never calls it, if the layer is no scene or memory is refused.
- */
-bool orbit_name_node(struct server *server, const struct layer *layer, double x, double y,
-                     void (*named)(void *data, const char *node), void *data);

@@ -6,11 +6,6 @@
 #include "protocol/paint.h"
 #include "server/images.h"
 
-static struct point resolve_point(const struct pad *pad, struct rasterd_length x, struct rasterd_length y)
-{
-    return (struct point){length_resolve(x, pad->width), length_resolve(y, pad->height)};
-}
-
 /* Quarter turns are exact, so that the seam of a conic gradient is straight. */
 static struct point direction_of(double degrees)
 {
@@ -32,10 +27,10 @@ static int resolve_gradient(struct pad *pad, const struct rasterd_paint *given,
     }
 
     struct gradient gradient = {
-        .origin = resolve_point(pad, from->x, from->y), .stops = stops, .count = from->count};
+        .origin = pad_point(pad, from->x, from->y), .stops = stops, .count = from->count};
     if (given->kind == RASTERD_PAINT_LINEAR) {
         gradient.kind = GRADIENT_LINEAR;
-        gradient.axis = point_subtract(resolve_point(pad, from->end_x, from->end_y), gradient.origin);
+        gradient.axis = point_subtract(pad_point(pad, from->end_x, from->end_y), gradient.origin);
     } else if (given->kind == RASTERD_PAINT_RADIAL) {
         gradient.kind = GRADIENT_RADIAL;
         gradient.axis.x = length_resolve(from->radius, pad->shorter);
@@ -63,7 +58,7 @@ int paints_resolve(struct pad *pad, const struct rasterd_paint *given, struct im
 int flood_draw(struct pad *pad, const struct command *command, const struct style *style)
 {
     const struct rasterd_flood *flood = &command->flood;
-    struct point seed = matrix_apply(&style->transform, resolve_point(pad, flood->x, flood->y));
+    struct point seed = matrix_apply(&style->transform, pad_point(pad, flood->x, flood->y));
     if (!(seed.x >= 0 && seed.x < pad->width && seed.y >= 0 && seed.y < pad->height))
         return 0;
     /* The margin keeps 20% at 51. */

@@ -185,8 +185,8 @@ static bool is_swamped(const struct server *server, const struct owner *owner)
     return count >= MAX_NAMINGS;
 }
 
-bool orbit_name_node(struct server *server, const struct layer *layer, double x, double y,
-                     void (*named)(void *data, const char *node), void *data)
+bool pick_name_node(struct server *server, const struct layer *layer, double x, double y,
+                    void (*named)(void *data, const char *node), void *data)
 {
     if (!layer->now.scene || is_swamped(server, layer->owner) ||
         !hit_to_layer(&server->tree, layer, timeline_now(&server->tree.timeline), &x, &y))

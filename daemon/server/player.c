@@ -127,14 +127,21 @@ static int render(struct job *job, struct work *work)
     return error ? error : sheet_share_equal(play->picture, play->previous, work);
 }
 
-static void replace_picture(struct layer_state *state, const struct play *play)
+static void replace_picture(struct layer_state *state, const struct print *print)
 {
-    if (state->scene != play->scene)
-        return;
     sheet_unref(state->scene_pixels);
-    state->scene_pixels = sheet_ref(play->picture);
-    state->scene_moment = play->moment;
-    state->scene_passes = 0;
+    state->scene_pixels = sheet_ref(print->picture);
+    state->scene_moment = print->moment;
+    state->scene_passes = print->passes;
+}
+
+void player_show(struct layer *layer, const struct scene *scene, const struct print *print)
+{
+    if (layer->now.scene == scene)
+        replace_picture(&layer->now, print);
+    /* A draft that only draws over the scene would bring the older picture back. */
+    if (layer->change && layer->change->state.scene == scene)
+        replace_picture(&layer->change->state, print);
 }
 
 static void rendered(struct job *job, int error)
@@ -145,10 +152,7 @@ static void rendered(struct job *job, int error)
     if (!error && layer && !play->held_job) {
         if (layer->now.scene == play->scene)
             refiner_disturb(server, layer);
-        replace_picture(&layer->now, play);
-        /* A draft that only draws over the scene would bring the older frame back. */
-        if (layer->change)
-            replace_picture(&layer->change->state, play);
+        player_show(layer, play->scene, &(struct print){play->picture, play->moment});
         play->tickets[0] = play->tickets[1];
         play->tickets[1] = compositor_update(server->compositor);
     } else if (error && error != -ECANCELED) {

@@ -25,6 +25,16 @@ struct player {
 struct scene_moment player_moment(const struct layer_state *state, int64_t time);
 bool player_is_due(const struct layer_state *state, int64_t time);
 
+/* A picture of a scene, with no passes if it is not traced. */
+struct print {
+    struct sheet *picture;
+    struct scene_moment moment;
+    int passes;
+};
+
+/* Makes it the layer's, if that still has the scene. This is no commit. */
+void player_show(struct layer *layer, const struct scene *scene, const struct print *print);
+
 /* After the checkpoint is restored. */
 void player_start(struct server *server);
 /* Starts no more frames. Ask until it is true, when none is being rendered. */
@@ -41,8 +51,8 @@ void player_look(struct server *server);
 void player_follow(struct server *server, const struct layer *layer);
 
 /*
- * Whether an owner's scenes show the timeline and the turns as they were
- * when this was first asked. If not, the queue is woken later. The ticket starts as 0.
+ * Whether an owner's scenes show the timeline and the turns as they were when this was first asked. If not,
+ * the queue is woken later. The ticket starts as 0.
  */
 bool player_caught_up(struct server *server, const struct owner *owner, uint64_t *ticket);
 /* The same for all that can be seen, but it waits for other users' scenes only while the batch is patient. */

@@ -1,5 +1,4 @@
-/* The verbs that end a batch: those that are answered, and those that control the displays. On the loop's
- * thread. */
+/* The verbs that end a batch: those that answer, or control the displays. On the loop's thread. */
 #pragma once
 
 #include "server/batch.h"

@@ -15,16 +15,11 @@ static int count_of(const struct reels *reels)
     return reels ? reels->count : 0;
 }
 
-static int64_t area_of(struct box box)
-{
-    return box_empty(box) ? 0 : (int64_t)box_width(box) * box_height(box);
-}
-
 /* A clock may lie on a ticker and a small film on a large one, but text on text is never meant. */
 static bool takes_place(const struct reel *reel, const struct reel *old)
 {
-    int64_t shared = area_of(box_intersect(reel->place, old->place));
-    bool most_of_new = 2 * shared > area_of(reel->place), most_of_old = 2 * shared > area_of(old->place);
+    int64_t shared = box_area(box_intersect(reel->place, old->place));
+    bool most_of_new = 2 * shared > box_area(reel->place), most_of_old = 2 * shared > box_area(old->place);
     if (reel->kind != REEL_FILM)
         return reel->kind == old->kind && (most_of_new || most_of_old);
     return (old->kind == REEL_FILM && most_of_new && most_of_old) ||
@@ -71,7 +66,7 @@ static int64_t epoch_for(const struct reel_recipe *recipe, const struct change *
     int64_t epoch = change->draft->time, most_shared = -1;
     for (int i = 0; i < count_of(reels); i++) {
         const struct reel *old = reels->levels[i].reel;
-        int64_t shared = area_of(box_intersect(recipe->reel.place, old->place));
+        int64_t shared = box_area(box_intersect(recipe->reel.place, old->place));
         bool matters = shared > 0 || old->kind == REEL_TICKER;
         if (matters && shared > most_shared && goes_on_from(recipe, reel_recipe_of(old), work)) {
             epoch = old->epoch;

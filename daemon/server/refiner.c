@@ -73,20 +73,9 @@ static void set_back(struct server *server, struct layer *layer, int error)
     report(server, layer, refusal.message);
 }
 
-static void replace_picture(struct layer_state *state, const struct print *print)
-{
-    sheet_unref(state->scene_pixels);
-    state->scene_pixels = sheet_ref(print->picture);
-    state->scene_moment = print->moment;
-    state->scene_passes = print->passes;
-}
-
 static void show(struct server *server, struct layer *layer, const struct print *print)
 {
-    replace_picture(&layer->now, print);
-    /* A draft that only draws over the scene would bring the older picture back. */
-    if (layer->change && layer->change->state.scene == layer->now.scene)
-        replace_picture(&layer->change->state, print);
+    player_show(layer, layer->now.scene, print);
     layer->refining.setbacks = 0;
     compositor_update(server->compositor);
     report(server, layer, NULL);

@@ -10,11 +10,7 @@
 #include "protocol/limits.h"
 #include "render/layout.h"
 #include "server/devices.h"
-
-static struct rasterd_length length_of(struct measure measure)
-{
-    return measure.percent ? RASTERD_PERCENT(measure.value) : RASTERD_PX(measure.value);
-}
+#include "server/lengths.h"
 
 static void report_extents(struct connection *connection, const char *path)
 {

@@ -5,6 +5,7 @@
 
 #include "model/hit.h"
 #include "server/orbit.h"
+#include "server/pick.h"
 #include "server/server.h"
 
 /* Where an event happened, as its message has it. */
@@ -80,7 +81,7 @@ static void send_tap(struct server *server, const struct layer *target, const st
         return;
     }
     struct held_event *held = events_hold(server, RASTERD_EVENT_TAP, target->owner, MESSAGE_TAP, &tap);
-    if (held && !orbit_name_node(server, scene, contact->x, contact->y, on_node_named, held))
+    if (held && !pick_name_node(server, scene, contact->x, contact->y, on_node_named, held))
         on_node_named(held, NULL);
 }
 

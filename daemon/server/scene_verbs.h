@@ -9,27 +9,21 @@ struct body;
 struct command;
 struct refusal;
 
-/* The arrays of a scene's command, in the form that scenes share. */
+/* The arrays of a scene's command, in the form that scenes share; see server/scene_verbs_mesh.h. */
 struct mesh_upload;
-
-/* On a worker, after validation. Fills in the refusal unless the error is -ENOMEM or work_yield's. */
-int mesh_upload_create(const struct command *command, struct budget *budget, struct work *work,
-                       struct mesh_upload **upload, struct refusal *refusal);
-void mesh_upload_destroy(struct mesh_upload *upload);
 
 /* What a command needs besides its keys. All of it is lent. */
 struct scene_inputs {
     int64_t now;             /* on the timeline */
     struct turning *turning; /* of the scene's layer; may be NULL */
     const struct mesh_upload *upload;
-    struct image *maps[MAP_COUNT]; /* the assets that a `material` names */
+    struct image *maps[MAP_COUNT]; /* the assets that it names */
 };
 
 /*
- * Applies `scene`, `camera`, `light`, `material`, `mesh`, `node`, an animation verb or a `remove` of one of a
- * scene's objects, in time that does not grow with a mesh. The command and inputs may be applied again to
- * another copy. Returns 0, -ENOMEM, or -EINVAL with the refusal filled in; after an error the caller discards
- * the scene.
+ * Applies any 3D verb that changes a scene, or a `remove` of one of its objects, in time that does not grow
+ * with a mesh. The command and inputs may be applied again to another copy. Returns 0, -ENOMEM, or -EINVAL
+ * with the refusal filled in; after an error the caller discards the scene.
  */
 int scene_verbs_apply(struct scene *scene, const struct command *command, const struct scene_inputs *inputs,
                       struct refusal *refusal);

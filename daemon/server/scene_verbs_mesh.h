@@ -4,6 +4,11 @@
 #include "model/scene_geometry.h"
 #include "server/scene_verbs.h"
 
+/* On a worker, after validation. Fills in the refusal unless the error is -ENOMEM or work_yield's. */
+int mesh_upload_create(const struct command *command, struct budget *budget, struct work *work,
+                       struct mesh_upload **upload, struct refusal *refusal);
+void mesh_upload_destroy(struct mesh_upload *upload);
+
 /*
  * On a worker: mesh_upload_create for arrays that are not yet validated, and may be in the memfd. Those are
  * read straight into the upload, so that they are in our memory only once.

@@ -221,7 +221,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     reel_player_start(server);
 
     /* The keyboard of a machine that runs a headless daemon is somebody else's. */
-    if (strncmp(settings->output, "headless", strlen("headless")) != 0)
+    if (!settings_headless(settings))
         server->input = input_create(loop, &server->settings, &server->problems, on_input, server);
     devices_follow_screen(server);
     vnc_configure(server);

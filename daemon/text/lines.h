@@ -15,7 +15,7 @@ struct line {
 /* Belongs to one thread. */
 struct lines {
     /* Set by the caller, who frees `items` and the layout's glyphs. */
-    struct text_layout *layout; /* gets the glyphs, and the count of those missing */
+    struct text_layout *layout; /* gets the glyphs */
     const struct text_style *style;
     const char *han_language;
     struct budget *budget;

@@ -3,11 +3,7 @@
 #include <math.h>
 
 #include "protocol/limits.h"
-
-static struct rasterd_length length_of(struct measure measure)
-{
-    return measure.percent ? RASTERD_PERCENT(measure.value) : RASTERD_PX(measure.value);
-}
+#include "server/lengths.h"
 
 static struct rasterd_vector vector_if(bool given, const double vector[3])
 {

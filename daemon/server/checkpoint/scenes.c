@@ -11,6 +11,7 @@
 #include "server/checkpoint/motions.h"
 #include "server/checkpoint/volumes.h"
 #include "server/scene_verbs.h"
+#include "server/scene_verbs_mesh.h"
 
 enum { OBJECTS_PER_PART = 256, MAX_PART_BYTES = 256 << 10 };
 

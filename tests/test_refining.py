@@ -1,5 +1,6 @@
 """When traced pictures are made, and what others notice of that. What they show is tested elsewhere."""
 
+import itertools
 import os
 import pty
 import select
@@ -151,7 +152,8 @@ def test_sync_does_not_wait_for_a_scene_that_is_changed_for_ever(daemon):
     client, other = daemon.connect(), daemon.connect()
     client.draw(*scene(passes=ENDLESS, keys=""))
     client.send("sync final=on")
-    wait_until(lambda: other.draw("node ball rotation=0,9,0 scene=s") or not is_waiting(client), "it ends")
+    turns = (f"node ball rotation=0,{angle},0 scene=s" for angle in itertools.count(1))
+    wait_until(lambda: other.draw(next(turns)) or not is_waiting(client), "it ends")
     assert client.read().verb == "done"
 
 
@@ -297,7 +299,7 @@ def test_the_bar_shows_on_a_terminal_and_nowhere_else(daemon):
     result = daemon.ctl("sync", "final=on")
     assert (result.stdout, result.stderr) == ("", "")
 
-    daemon.draw("power off", *scene("a"), *scene("b", passes=ENDLESS, keys="w=96 h=72"))
+    daemon.draw("power off", "scene a w=40", *scene("b", passes=ENDLESS, keys="w=96 h=72"))
     ours, theirs = pty.openpty()
     with open(ours), open(theirs), subprocess.Popen([program("rasterctl"), "sync", "final=on"], stderr=theirs,
                                                     env=environment(RASTERD_SOCKET=daemon.socket)) as process:

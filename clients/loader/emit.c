@@ -14,8 +14,6 @@
 enum { CHUNK_NUMBERS = 12 * 1024 };
 _Static_assert(12 * CHUNK_NUMBERS * sizeof(float) + 4096 <= LIMIT_MESSAGE_BYTES, "a chunk fits a message");
 
-enum { CHUNK_PIXEL_BYTES = 3 * LIMIT_MESSAGE_BYTES / 4 };
-
 void emit(const char *subject, const struct command *command)
 {
     struct refusal refusal;

@@ -3,6 +3,9 @@
 
 #include "clients/loader/picture.h"
 #include "protocol/command.h"
+#include "protocol/limits.h"
+
+enum { CHUNK_PIXEL_BYTES = 3 * LIMIT_MESSAGE_BYTES / 4 };
 
 void emit(const char *subject, const struct command *command);
 

@@ -6,8 +6,6 @@
 #include "clients/loader/subcommands.h"
 #include "protocol/limits.h"
 
-enum { CHUNK_BYTES = 3 * LIMIT_MESSAGE_BYTES / 4 };
-
 static struct window choose_every_sample(void *context, struct outline outline)
 {
     const struct source *source = context;
@@ -38,12 +36,12 @@ void terrain_main(int count, char **words)
     size_t size = (size_t)picture.columns * picture.rows * (picture.deep ? 2 : 1);
     if (!picture.deep)
         keep_brightness(picture.pixels, size);
-    for (size_t start = 0; start < size; start += CHUNK_BYTES) {
-        bool more = size - start > CHUNK_BYTES;
+    for (size_t start = 0; start < size; start += CHUNK_PIXEL_BYTES) {
+        bool more = size - start > CHUNK_PIXEL_BYTES;
         emit(source.label, &(struct command){.verb = &verbs[VERB_TERRAIN],
                                              .terrain = {.name = words[1],
                                                          .pixels = {picture.pixels + start,
-                                                                    more ? CHUNK_BYTES : size - start},
+                                                                    more ? CHUNK_PIXEL_BYTES : size - start},
                                                          .bits = RASTERD_INTEGER(picture.deep ? 16 : 8),
                                                          .columns = RASTERD_INTEGER(picture.columns),
                                                          .more = more ? RASTERD_ON : 0}});

@@ -57,7 +57,7 @@ static void describe(const struct message *message)
         describe_output(message);
         break;
     case MESSAGE_DEVICE:
-        say("Input %s: %s (%s, %s)", text_of(message, "name"), text_of(message, "kind"),
+        say("Input %s: %s (%s, %s)", text_of(message, "name"), text_of(message, "type"),
             text_of(message, "id"), text_of(message, "driver"));
         break;
     case MESSAGE_VNC:

@@ -31,7 +31,7 @@ void devices_follow_screen(struct server *server)
 
 static void report_device(void *data, const struct input_description *device)
 {
-    CONNECTION_SEND(data, device, .name = device->name, .kind = device->kinds, .id = device->id,
+    CONNECTION_SEND(data, device, .name = device->name, .type = device->kinds, .id = device->id,
                     .port = device->port, .path = device->path, .driver = device->driver,
                     .grabbed = RASTERD_SWITCH(device->grabbed), .layout = device->layout,
                     .output = device->output,

@@ -19,8 +19,11 @@ static void test_examples_use_their_own_keys(void **state)
         assert_int_equal(message.kind, form->kind);
         assert_int_equal(message.subject != NULL, form->has_subject);
         size_t known = 0;
-        for (size_t j = 0; j < form->field_count; j++)
+        for (size_t j = 0; j < form->field_count; j++) {
             known += message_text(&message, form->fields[j].name) != NULL;
+            /* In JSON that is the message's own name. */
+            assert_string_not_equal(form->fields[j].name, "kind");
+        }
         assert_int_equal(known, message.pair_count + form->has_subject);
     }
     arena_finish(&arena);

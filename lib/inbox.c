@@ -108,7 +108,7 @@ static int parse_message(const char *line, size_t length, struct rasterd_message
         return -ENOMEM;
     *message = (struct rasterd_message){.arena = arena};
     int result = message_parse(line, length, &message->arena, &message->parsed);
-    if (result == 0 && message->parsed.kind == MESSAGE_PIXELS)
+    if (result == 0 && (message->parsed.kind == MESSAGE_PIXELS || message->parsed.kind == MESSAGE_SCRIPT))
         result = expect_data(message);
     if (result < 0) {
         received_destroy(message);

@@ -99,7 +99,8 @@ static bool wants_positional(const struct parser *parser)
 
 /*
  * What `inject` takes depends on its kind, so a key may come in place of its optional arguments. The text to
- * type or scan stays data, whatever it looks like, unless it is given by name.
+ * type or scan stays data, whatever it looks like, unless it is given by name. `dump` may have
+ * `user=` in place of its FILE.
  */
 static bool is_positional(const struct parser *parser, struct scan word)
 {
@@ -107,6 +108,8 @@ static bool is_positional(const struct parser *parser, struct scan word)
     struct scan key;
     if (!wants_positional(parser))
         return false;
+    if (command->verb->kind == VERB_DUMP)
+        return !words_key(&word, &key) || !field_by_name(command->verb, key.at, scan_length(key));
     if (command->verb->kind != VERB_INJECT || !parser->positional || !words_key(&word, &key))
         return true;
     return inject_lacks_text(&command->inject) && !scan_equals(key, "data") && !scan_equals(key, "text");

@@ -129,7 +129,7 @@ class Connection:
         if not line:
             return None
         reply = Reply.parse(line.decode())
-        if reply.verb == "pixels":
+        if reply.verb in ("pixels", "script"):
             reply.data = self.stream.read(int(reply["bytes"]))
         return reply
 

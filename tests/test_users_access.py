@@ -15,9 +15,9 @@ FOR_EVERYONE = """
     testcard progress spinner button qr scene camera light material mesh node keyframes joint morph
     terrain voxels
     particles
-    info list stats doctor measure pick collisions
+    info list stats doctor measure pick collisions dump
 """.split()
-FOR_ADMINISTRATORS = "screenshot inject capture calibration power brightness idle timeline".split()
+FOR_ADMINISTRATORS = "screenshot inject capture calibration power brightness idle timeline trace".split()
 NEVER_SENT = "image model video calibrate".split()
 
 VERBS = {name: verb for path in sorted((ROOT / "protocol/spec").glob("*.toml"))
@@ -46,8 +46,9 @@ NAMING = [
 def test_every_verb_is_classed():
     assert sorted(FOR_EVERYONE + FOR_ADMINISTRATORS + NEVER_SENT) == sorted(VERBS)
     assert all("rasterctl" in VERBS[name]["flags"] for name in NEVER_SENT)
-    assert {name for name, verb in VERBS.items()
-            if any(key["name"] == "user" for key in verb.get("keys", []))} == {"list", "remove", "reset"}
+    naming = {name for name, verb in VERBS.items()
+              if any(isinstance(key, dict) and key["name"] == "user" for key in verb.get("keys", []))}
+    assert naming == {"list", "remove", "reset", "dump", "trace"}
 
 
 def test_the_manual_names_the_verbs_for_administrators():

@@ -62,6 +62,10 @@ enum status execute(struct session *session, const struct command *command)
         return execute_sync(session, command);
     case VERB_SCREENSHOT:
         return screenshot_execute(session, command);
+    case VERB_DUMP:
+        return dump_execute(session, command);
+    case VERB_TRACE:
+        return trace_execute(session, command);
     case VERB_DOCTOR:
         return doctor_execute(session);
     case VERB_EVENTS:

@@ -1,7 +1,7 @@
 rasterctl = executable('rasterctl',
   'calibrate.c', 'calibrate_fit.c',
   'doctor.c', 'doctor_machine.c', 'events.c', 'execute.c', 'failure.c', 'follow.c', 'follow_numbers.c',
-  'final_bar.c',
+  'file.c', 'final_bar.c', 'recording.c',
   'help.c', 'input.c',
   'image.c', 'loader.c', 'main.c', 'options.c', 'progress.c', 'screenshot.c', 'script.c', 'session.c',
   'terrain.c', 'tracker.c', 'uploads.c',

@@ -1,15 +1,11 @@
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/rasterctl/execute.h"
+#include "clients/rasterctl/file.h"
 #include "clients/rasterctl/loader.h"
 #include "protocol/write_all.h"
 
@@ -64,76 +60,13 @@ static enum status encode(const struct rasterd_message *pixels, struct buffer *p
     return loader_wait(&loader, failure);
 }
 
-static int write_device(const char *path, const struct buffer *png)
-{
-    int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return -errno;
-    int result = write_all(fd, png->data, png->length);
-    close(fd);
-    return result;
-}
-
-/* Gives a new file the owner and mode of the one it replaces, or else those that open() would have. */
-static int inherit_access(int fd, const struct stat *old)
-{
-    if (old && fchown(fd, old->st_uid, old->st_gid) < 0 && errno != EPERM)
-        return -errno;
-    mode_t mask = umask(0);
-    umask(mask);
-    /* FAT has no modes, and says EPERM. */
-    return fchmod(fd, old ? old->st_mode & 0777 : 0666 & ~mask) < 0 && errno != EPERM ? -errno : 0;
-}
-
-static int replace_file(const char *path, const struct stat *old, const struct buffer *png)
-{
-    const char *slash = strrchr(path, '/');
-    char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof(temporary), "%.*s.rasterctl-XXXXXX", slash ? (int)(slash - path + 1) : 0,
-                 path) >= (int)sizeof(temporary))
-        return -ENAMETOOLONG;
-
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    int result = inherit_access(fd, old);
-    if (result == 0)
-        result = write_all(fd, png->data, png->length);
-    if (result == 0 && (fsync(fd) < 0 || rename(temporary, path) < 0))
-        result = -errno;
-    if (result < 0)
-        unlink(temporary);
-    close(fd);
-    return result;
-}
-
-/* The file is whole or untouched, and a symbolic link to it stays one. */
-static int save(const char *path, const struct buffer *png)
-{
-    struct stat old;
-    char target[PATH_MAX];
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-        return write_device(path, png);
-    if (exists && (access(path, W_OK) < 0 || !realpath(path, target)))
-        return -errno;
-
-    /* Ctrl-C must not leave the temporary file behind. */
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
-    int result = exists ? replace_file(target, &old, png) : replace_file(path, NULL, png);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return result;
-}
-
 static enum status deliver(const char *file, const struct buffer *png, struct failure *failure)
 {
     if (strcmp(file, "-") == 0) {
         fwrite(png->data, 1, png->length, stdout);
         return flush_output(failure);
     }
-    int result = save(file, png);
+    int result = file_save(file, png);
     return result < 0 ? fail(failure, STATUS_REFUSED, "can't write %s: %s", file, strerror(-result))
                       : STATUS_OK;
 }

@@ -27,7 +27,7 @@ static enum status resolve_file(struct script *script, const struct command *com
     if (!file || !*file || !**file || **file == '/')
         return STATUS_OK;
     if (strcmp(*file, "-") == 0) {
-        if (command->verb->kind != VERB_SCREENSHOT && script->input.fd == STDIN_FILENO)
+        if (!(command->verb->flags & VERB_FLAG_QUERY) && script->input.fd == STDIN_FILENO)
             return fail(failure, STATUS_REFUSED, "%s can't read standard input, which holds the script",
                         command->verb->name);
         return STATUS_OK;

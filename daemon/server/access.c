@@ -10,6 +10,7 @@ bool access_needs_admin(const struct verb *verb)
 {
     switch (verb->kind) {
     case VERB_SCREENSHOT:
+    case VERB_TRACE:
     case VERB_INJECT:
     case VERB_CAPTURE:
     case VERB_CALIBRATION:
@@ -36,6 +37,8 @@ const char *access_user_key(const struct command *command)
     return kind == VERB_LIST     ? command->list.user
            : kind == VERB_REMOVE ? command->remove.user
            : kind == VERB_RESET  ? command->reset.user
+           : kind == VERB_DUMP   ? command->dump.user
+           : kind == VERB_TRACE  ? command->trace.user
                                  : NULL;
 }
 

@@ -15,6 +15,7 @@
 #include "server/paint.h"
 #include "server/queue.h"
 #include "server/scene_verbs_mesh.h"
+#include "server/script/trace.h"
 #include "server/video.h"
 
 #define TURN_NS NS_PER_MS
@@ -46,6 +47,8 @@ struct batch *batch_create(struct connection *connection, struct owner *owner)
 static void free_batch(void *thing, const void *context)
 {
     struct batch *batch = thing;
+    if (batch->sharers-- > 0)
+        return;
     for (size_t i = 0; i < batch->count; i++) {
         push_frame_unref(batch->requests[i].frame);
         if (batch->requests[i].image)
@@ -61,8 +64,21 @@ static void free_batch(void *thing, const void *context)
 
 void batch_destroy(struct batch *batch)
 {
-    if (batch && !sweeper_takes(&batch->connection->owner->quota, batch->count / REQUESTS_PER_WEIGHT,
-                                free_batch, batch, NULL))
+    if (!batch)
+        return;
+    trace_batch_ended(batch);
+    batch_release(batch);
+}
+
+struct batch *batch_share(struct batch *batch)
+{
+    batch->sharers++;
+    return batch;
+}
+
+void batch_release(struct batch *batch)
+{
+    if (!sweeper_takes(batch->draft.scratch, batch->count / REQUESTS_PER_WEIGHT, free_batch, batch, NULL))
         free_batch(batch, NULL);
 }
 
@@ -145,6 +161,8 @@ static void fail_painting(struct batch *batch, int error)
         if (first != last)
             refuse_more(&refusal, "; nothing up to line %" PRIu64 " was applied", last->line);
         batch_refuse(batch, first, &refusal);
+        for (struct request *request = first; request <= last; request++)
+            request->dropped = true;
         pass(batch, batch->end);
     }
 }
@@ -157,12 +175,11 @@ static void uphold_objection(struct batch *batch)
     while (batch->requests[batch->next + before].command != batch->objection.command)
         before++;
     struct request *request = &batch->requests[batch->next + before];
-    if (batch->commit_line) {
+    batch_refuse(batch, request, &batch->objection.refusal);
+    if (batch->commit_line)
         fail_transaction(batch, request->line, &batch->objection.refusal);
-    } else {
-        batch_refuse(batch, request, &batch->objection.refusal);
+    else
         batch->window = before + 1;
-    }
 }
 
 static int paint(struct job *job, struct work *work)
@@ -219,13 +236,10 @@ static bool ends_draft(const struct batch *batch, const struct request *request)
 static void spoil_draft(struct batch *batch, struct request *request, const struct refusal *refusal)
 {
     draft_discard(&batch->draft);
-    if (batch->commit_line) {
+    batch_refuse(batch, request, refusal);
+    if (batch->commit_line)
         fail_transaction(batch, request->line, refusal);
-        begin_draft(batch, batch->count);
-    } else {
-        batch_refuse(batch, request, refusal);
-        begin_draft(batch, batch->end);
-    }
+    begin_draft(batch, batch->commit_line ? batch->count : batch->end);
 }
 
 /*

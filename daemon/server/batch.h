@@ -21,6 +21,7 @@ struct request {
     struct push_frame *frame;
     struct mesh_upload *upload;
     struct image *image; /* of an `asset` or `bitmap` */
+    bool dropped;        /* with an earlier one, whose refusal says so */
     bool plain; /* a drawing that has no image or pattern and replaces nothing; planning needn't read it */
 };
 
@@ -51,6 +52,9 @@ struct batch {
     uint64_t commit_line; /* 0 unless it is a transaction */
     bool stop_on_error;
     bool farewell; /* it removes the layers that end with its connection */
+
+    bool traced;        /* the tracers have had it */
+    atomic_int sharers; /* besides its connection */
 
     int64_t first_queued, last_queued; /* it is queued again whenever more commands have joined it */
     bool started, failed;
@@ -83,6 +87,9 @@ void batch_init(struct batch *batch, struct connection *connection, struct owner
 struct batch *batch_create(struct connection *connection, struct owner *owner);
 /* Its job must not be running. Accepts NULL. */
 void batch_destroy(struct batch *batch);
+/* Keeps the requests of one that has applied them all, past batch_destroy. Any thread may release it. */
+struct batch *batch_share(struct batch *batch);
+void batch_release(struct batch *batch);
 
 /* A new, zeroed request at the end, or NULL if memory is refused. */
 struct request *batch_add(struct batch *batch);

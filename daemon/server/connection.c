@@ -12,6 +12,8 @@
 #include "server/queue.h"
 #include "server/receive.h"
 #include "server/replies.h"
+#include "server/script/spool.h"
+#include "server/script/trace.h"
 
 #define COMMANDS_PER_CLOCK_READING 16
 #define NO_MEMORY "out of memory for another connection"
@@ -201,7 +203,8 @@ static void keep_place(struct connection *connection)
 /* A client that has only shut down its sending side still gets its answers and events. */
 static void begin_closing(struct connection *connection)
 {
-    bool subscribed = connection->subscription.kinds && !connection->server->stop_time;
+    bool subscribed =
+        (connection->subscription.kinds || connection->tracer) && !connection->server->stop_time;
     bool listening = !connection->deaf && !connection->abandoned && (connection->batch_count || subscribed);
     if (connection->closing || !connection->taken_all || listening)
         return;
@@ -272,10 +275,15 @@ static enum turn_end serve(struct read_turn *turn, int64_t until)
     begin_closing(connection);
     queue_run(connection->server);
     replies_write(connection);
+    if (connection->spool)
+        spool_feed(connection->spool);
+    if (connection->tracer)
+        trace_resume(connection);
     keep_place(connection);
 
     if (connection->closing && !connection->batch_count && !connection->intake.loading.active &&
-        (!connection->outbox.backlog || connection->server->stop_time) && part(connection)) {
+        trace_release(connection) && (!connection->outbox.backlog || connection->server->stop_time) &&
+        part(connection)) {
         destroy(connection);
         return TURN_GONE;
     }

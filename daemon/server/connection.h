@@ -39,6 +39,8 @@ struct connection {
     int64_t starving_since;
     int64_t parted; /* when we ended it, if the client had replies left to read */
     struct subscription subscription;
+    struct spool *spool;   /* of its dump or trace, or NULL */
+    struct tracer *tracer; /* or NULL */
 };
 
 /* Takes the fd. Returns whether the client was let in. */

@@ -5,6 +5,7 @@
 #include "model/schedule.h"
 #include "server/animate.h"
 #include "server/scene_animate.h"
+#include "server/script/trace.h"
 #include "server/server.h"
 
 static void end_all(struct server *server, int64_t time)
@@ -18,7 +19,10 @@ static void end_all(struct server *server, int64_t time)
         if (state->exists && schedule_next_end(state) <= time) {
             scene_animate_announce(server, layer, time);
             animate_announce(server, layer, schedule_settle(layer, time));
-            bool put_off = state->expires && state->expires <= time && !lifetime_expire(tree, layer);
+            bool due = state->expires && state->expires <= time,
+                 put_off = due && !lifetime_expire(tree, layer);
+            if (due && !put_off)
+                trace_layer_expired(server, layer);
             server->expiry.overdue |= put_off;
             changed |= !(put_off && retrying);
         }

@@ -12,6 +12,8 @@
 #include "server/pick.h"
 #include "server/queue.h"
 #include "server/reports.h"
+#include "server/script/dump.h"
+#include "server/script/trace.h"
 
 bool queries_handle(const struct verb *verb)
 {
@@ -27,7 +29,8 @@ bool queries_held_up(const struct batch *earlier, const struct batch *batch)
 {
     enum verb_kind kind = batch->query.command->verb->kind;
     bool looks = kind == VERB_SCREENSHOT || kind == VERB_LIST || kind == VERB_PICK || kind == VERB_TIMELINE ||
-                 kind == VERB_INJECT || kind == VERB_FOCUS || kind == VERB_COLLISIONS;
+                 kind == VERB_INJECT || kind == VERB_FOCUS || kind == VERB_COLLISIONS || kind == VERB_DUMP ||
+                 kind == VERB_TRACE;
     return claims_any(&earlier->claims) &&
            (batch->query_waits_for_all || (looks && earlier->connection->hung_up));
 }
@@ -166,6 +169,10 @@ bool queries_answer(struct batch *batch)
         return true;
     case VERB_LIST:
         return listing_answer(batch);
+    case VERB_DUMP:
+        return dump_answer(batch);
+    case VERB_TRACE:
+        return trace_answer(batch);
     case VERB_EVENTS:
         if (events_subscribe(batch->connection, &batch->query.command->events) < 0)
             queries_refuse(batch, -ENOMEM, &(struct refusal){0});

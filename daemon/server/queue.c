@@ -4,6 +4,7 @@
 #include "server/layer_claims.h"
 #include "server/layer_verbs.h"
 #include "server/queries.h"
+#include "server/script/trace.h"
 
 /* More commands join a waiting batch only up to this size, so that a stream is shown as it comes. */
 #define JOIN_BYTES (8 << 20)
@@ -183,6 +184,7 @@ static bool say_farewell(struct batch *batch)
         wake_by(server, now_ns() + RETRY_NS);
         return false;
     }
+    trace_batch_leaves(batch);
     if (draft_commit(&batch->draft))
         compositor_update(server->compositor);
     routing_look(server);
@@ -211,9 +213,12 @@ static bool advance(struct batch *batch)
         }
         if (!batch->started && !abandoned && (!may_start(batch) || awaits_more(batch)))
             return false;
+        if (!batch->started)
+            trace_batch_started(batch);
         batch->started = true;
         if (!(batch->farewell ? say_farewell(batch) : batch_apply(batch)))
             return false;
+        trace_batch_ended(batch);
         drop_claims(batch);
         batch->stage = BATCH_ASKING;
     }

@@ -186,6 +186,7 @@ int server_create(struct loop *loop, const struct settings *settings, struct ser
     problems_init(&server->problems);
     server->admin_group = peer_group_named("rasterd-admin");
     list_init(&server->connections);
+    list_init(&server->tracers);
     rations_init(&server->rations, loop);
     timer_init(&server->listen_again, loop, listen_again);
     timer_init(&server->stop_timer, loop, go_on_stopping);

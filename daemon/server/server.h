@@ -50,6 +50,7 @@ struct server {
     struct watch listener;
     struct timer listen_again;
     struct list connections;
+    struct list tracers;
     uint64_t connection_serial;
     struct rations rations;
     int64_t next_complaint; /* in the log, about connections that are turned away */

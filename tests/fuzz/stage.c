@@ -199,8 +199,9 @@ static void look_for_subscriber(struct timer *timer)
     struct stage *stage = container_of(timer, struct stage, look);
     const struct connection *connection;
     list_each (connection, &stage->server->connections, link)
-        if (connection->id == stage->server->connection_serial && connection->subscription.kinds &&
-            connection->taken_all && connection->batch_count == 0)
+        if (connection->id == stage->server->connection_serial &&
+            (connection->subscription.kinds || connection->tracer) && connection->taken_all &&
+            connection->batch_count == 0)
             loop_quit(stage->loop);
     timer_start(timer, now_ns() + LOOK_NS);
 }

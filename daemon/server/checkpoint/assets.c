@@ -39,7 +39,11 @@ void asset_save_pixels(struct writer *root, const char *name, const uint32_t *pi
 
 void asset_save(struct writer *root, const char *name, struct image *image)
 {
-    asset_save_pixels(root, name, image->pixels, (struct size){image->width, image->height}, &image->stamp);
+    if (root->scribe)
+        root->scribe->image(root->scribe, image);
+    else
+        asset_save_pixels(root, name, image->pixels, (struct size){image->width, image->height},
+                          &image->stamp);
 }
 
 /* The same pixels may make pictures of different shapes. */

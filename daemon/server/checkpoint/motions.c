@@ -35,7 +35,9 @@ struct saved_tracing {
 
 void glides_save(struct writer *writer, const struct glide glides[GLIDE_COUNT])
 {
-    for (int key = 0; key < GLIDE_COUNT; key++) {
+    if (writer->scribe)
+        writer->scribe->glides(writer->scribe, glides);
+    for (int key = 0; key < GLIDE_COUNT && !writer->scribe; key++) {
         const struct tween *tween = &glides[key].tween;
         struct saved_glide saved = {tween->start,  tween->duration,      key,
                                     tween->repeat, (int32_t)tween->ease, tween->alternate};

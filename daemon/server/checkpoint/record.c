@@ -12,7 +12,8 @@ struct record_header {
 
 struct writer writer_within(const struct writer *outer)
 {
-    return (struct writer){.store = outer->store, .uid = outer->uid, .error = outer->error};
+    return (struct writer){
+        .store = outer->store, .uid = outer->uid, .error = outer->error, .scribe = outer->scribe};
 }
 
 void writer_add(struct writer *writer, enum tag tag, const void *value, size_t size)
@@ -26,6 +27,11 @@ void writer_add(struct writer *writer, enum tag tag, const void *value, size_t s
 
 void writer_add_command(struct writer *writer, const struct command *command)
 {
+    if (writer->scribe) {
+        int error = writer->scribe->command(writer->scribe, command);
+        writer->error = writer->error ? writer->error : error;
+        return;
+    }
     writer_add(writer, TAG_COMMAND, NULL, 0);
     size_t start = writer->bytes.length;
     if (writer->error || (writer->error = binary_encode(&writer->bytes, command, false)))
@@ -44,7 +50,7 @@ static void put(struct writer *writer, enum tag tag, const void *bytes, size_t s
                 const struct buffer *links, struct stamp *stamp)
 {
     struct stamp name;
-    if (writer->error ||
+    if (writer->error || writer->scribe ||
         (writer->error = store_put(writer->store, writer->uid, bytes, size, (const void *)links->data,
                                    links->length / sizeof name, &name)))
         return;
@@ -70,7 +76,7 @@ void writer_add_blob(struct writer *writer, enum tag tag, struct writer *inner, 
 
 bool writer_add_stamped(struct writer *writer, enum tag tag, const struct stamp *stamp)
 {
-    if (!writer->error && !store_keep(writer->store, *stamp))
+    if (writer->scribe || (!writer->error && !store_keep(writer->store, *stamp)))
         return false;
     add_link(writer, tag, *stamp);
     return true;

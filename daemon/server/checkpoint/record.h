@@ -45,6 +45,21 @@ enum tag {
     TAG_VOXELS = TAG('v', 'o', 'x', 'l'),
 };
 
+struct glide;
+struct voxel_cube;
+
+/*
+ * Takes down a scene in place of a store, for a dump. Arrays and an image belong to the next command, and
+ * glides and voxels to the last.
+ */
+struct scribe {
+    int (*command)(struct scribe *scribe, const struct command *command);
+    void (*array)(struct scribe *scribe, const char *key, const void *values, size_t size);
+    void (*image)(struct scribe *scribe, const struct image *image);
+    void (*glides)(struct scribe *scribe, const struct glide *glides);
+    void (*voxels)(struct scribe *scribe, const struct voxel_cube *root);
+};
+
 /* Records being written, by the thread that saves. After an error the rest is ignored, and the end reports
  * it.
  */
@@ -53,6 +68,7 @@ struct writer {
     uint32_t uid;
     struct buffer bytes, links;
     int error;
+    struct scribe *scribe; /* if there is no store */
 };
 
 /* Starts a blob that `outer` will link to. */

@@ -23,7 +23,9 @@ static const char *const array_keys[SCENE_ARRAY_COUNT] = {
 
 void scene_save_bytes(struct writer *writer, const char *key, struct scene_array *array, size_t size)
 {
-    if (writer_add_stamped(writer, TAG_ARRAY, &array->stamp))
+    if (writer->scribe)
+        writer->scribe->array(writer->scribe, key, array->values, size);
+    if (writer->scribe || writer_add_stamped(writer, TAG_ARRAY, &array->stamp))
         return;
     struct writer parts = writer_within(writer);
     writer_add(&parts, TAG_KEY, &(uint32_t){schema_id(key, strlen(key))}, sizeof(uint32_t));

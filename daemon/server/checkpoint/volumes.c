@@ -42,7 +42,10 @@ void volume_save(struct writer *writer, const struct scene_object *node)
     const struct rasterd_voxels keys = {.name = node->entry.key->name,
                                         .detail = RASTERD_NUMBER(voxels->detail)};
     writer_add_command(writer, &(struct command){&verbs[VERB_VOXELS], .voxels = keys});
-    save_blob(writer, voxels->root);
+    if (writer->scribe)
+        writer->scribe->voxels(writer->scribe, &voxels->root);
+    else
+        save_blob(writer, voxels->root);
 }
 
 /* The records of one blob, and the last that was read. */

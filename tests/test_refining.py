@@ -114,8 +114,8 @@ def test_lines_that_are_sent_again_begin_nothing(daemon):
     progress(listener)
     finish(client, *lines)
     assert progress(listener) == []
-    for change in ("camera fov=30", "light sun intensity=2", "material m color=blue", "node ball parent=floor",
-                   "node floor time=1s", "node other", "light lamp from=0,1,0"):
+    for change in ("camera fov=30", "light sun intensity=2", "material m color=blue",
+                   "node ball parent=floor", "node floor time=1s", "node other", "light lamp from=0,1,0"):
         finish(client, change)
         assert progress(listener)[-1] == ("s", 2), change
         finish(client, change)

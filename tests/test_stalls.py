@@ -167,12 +167,14 @@ def test_a_users_many_slow_scenes_hold_few_threads_and_none_of_its_commands(star
 
 
 @pytest.mark.plain
-@pytest.mark.parametrize("line, lookups", [("list", 1), ("list user=remote", 2), ("remove old user=remote", 1)])
+@pytest.mark.parametrize("line, lookups",
+                         [("list", 1), ("list user=remote", 2), ("remove old user=remote", 1)])
 def test_a_slow_directory_of_users_holds_up_only_who_asks_it(start_daemon, tmp_path, line, lookups):
     run("cc", "-shared", "-fPIC", "-o", tmp_path / "slow.so", ROOT / "tests/slow_accounts.c")
     fifo = tmp_path / "fifo"
     os.mkfifo(fifo)
-    daemon = start_daemon(64, 48, "--threads", "1", env={"LD_PRELOAD": tmp_path / "slow.so", "ACCOUNTS_FIFO": fifo})
+    preload = {"LD_PRELOAD": tmp_path / "slow.so", "ACCOUNTS_FIFO": fifo}
+    daemon = start_daemon(64, 48, "--threads", "1", env=preload)
     daemon.draw("layer old")
     asker = daemon.connect()
     asker.send(line)

@@ -29,7 +29,7 @@ ELSEWHERE = re.compile(r"(?<![\w./-])(sudo|usermod|ssh|scp|TCP|mosquitto_\w+|xti
                        r"|cc|(tools|build)/\S+|cornell\.sh|tickets\.py|rasterctl calibrate)(?![\w.-])")
 
 # All that a block which is run can call, besides rasterctl, the examples and the stand-ins.
-HARMLESS = "awk cat cut grep head socat tr".split()
+HARMLESS = "awk base64 cat convert cut grep head sed socat tr".split()
 
 # `wait_turn` ends a block that has waited three times, as the endless loops do.
 PRELUDE = """#!/bin/sh

@@ -16,12 +16,13 @@ static int answer(struct passwd *entry, struct passwd **result)
     return 0;
 }
 
-int getpwuid_r(uid_t uid, struct passwd *entry, char *strings, size_t size, struct passwd **result)
+int getpwuid_r(uid_t uid, struct passwd *resultbuf, char *buffer, size_t buflen, struct passwd **result)
 {
-    return answer(entry, result);
+    return answer(resultbuf, result);
 }
 
-int getpwnam_r(const char *name, struct passwd *entry, char *strings, size_t size, struct passwd **result)
+int getpwnam_r(const char *name, struct passwd *resultbuf, char *buffer, size_t buflen,
+               struct passwd **result)
 {
-    return answer(entry, result);
+    return answer(resultbuf, result);
 }

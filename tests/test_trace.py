@@ -90,6 +90,17 @@ def test_interleaved_connections_replay(daemon, replay):
         assert comment in script
 
 
+def test_layers_stack_alike_when_batches_overlap(daemon, replay):
+    """Each refusal ends a draft, and the other connection makes layers before the next."""
+    tracer, one, other = Tracer(daemon), daemon.connect(), daemon.connect()
+    one.send(*(f"circle {n} 70 60 layer=a{n}\ndraw nothing" for n in range(200)))
+    for n in range(20):
+        assert one.read().verb == "error"
+        other.draw(f"layer b{n}")
+    one.finish()
+    assert replay(tracer.end()).ask("list") == daemon.ask("list")
+
+
 def test_binary_clients_and_memfds_replay(daemon, replay, tmp_path):
     Image.fromarray(noise(140, 200, 4)).save(tmp_path / "noise.png")
     points = np.random.default_rng(1).random(27000).astype(np.float32)

@@ -217,6 +217,7 @@ static void painted(struct job *job, int error)
 
 static void begin_draft(struct batch *batch, size_t limit)
 {
+    trace_batch_goes_on(batch);
     batch->end = batch->next;
     batch->limit = limit;
     batch->refusals = 0;

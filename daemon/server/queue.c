@@ -214,7 +214,7 @@ static bool advance(struct batch *batch)
         if (!batch->started && !abandoned && (!may_start(batch) || awaits_more(batch)))
             return false;
         if (!batch->started)
-            trace_batch_started(batch);
+            trace_batch_goes_on(batch);
         batch->started = true;
         if (!(batch->farewell ? say_farewell(batch) : batch_apply(batch)))
             return false;

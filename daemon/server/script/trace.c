@@ -122,9 +122,13 @@ static bool follows(const struct tracer *tracer, const struct batch *batch)
     return batch->connection != tracer->connection && (!tracer->only || batch->owner == tracer->only);
 }
 
+/* A batch that is drawn in several drafts gets another place whenever something else has come between. */
 static void hold_place(struct tracer *tracer, struct batch *batch)
 {
-    struct trace_entry *entry = follows(tracer, batch) ? add_entry(tracer, batch->owner, "") : NULL;
+    const struct trace_entry *last = list_item(tracer->entries.prev, last, link);
+    if (!follows(tracer, batch) || (!list_empty(&tracer->entries) && last->awaited == batch))
+        return;
+    struct trace_entry *entry = add_entry(tracer, batch->owner, "");
     if (!entry)
         return;
     entry->awaited = batch;
@@ -132,7 +136,7 @@ static void hold_place(struct tracer *tracer, struct batch *batch)
     list_insert_before(&tracer->unended, &entry->unended);
 }
 
-void trace_batch_started(struct batch *batch)
+void trace_batch_goes_on(struct batch *batch)
 {
     struct tracer *tracer;
     list_each (tracer, &batch->connection->server->tracers, link)
@@ -149,36 +153,72 @@ static size_t bytes_of(const struct batch *batch)
     return bytes;
 }
 
-static void fill_entry(struct tracer *tracer, struct trace_entry *entry, struct batch *batch)
+/* The batch is held until its last entry is written, so that one bears the cost. False if there is no room.
+ */
+static bool charge(struct tracer *tracer, struct trace_entry *last, const struct batch *batch)
 {
     const size_t bytes = bytes_of(batch);
     if (tracer->held + bytes <= tracer->most_held) {
-        entry->bytes += bytes;
+        last->bytes += bytes;
         tracer->held += bytes;
-    } else if (!tracer->has_giant) {
-        entry->giant = tracer->has_giant = true;
-    } else {
-        lose(tracer, entry, batch->count - entry->first + (batch->query.command != NULL));
-        return;
+        return true;
     }
+    last->giant = !tracer->has_giant;
+    tracer->has_giant = true;
+    return last->giant;
+}
+
+static void fill_entry(struct trace_entry *entry, struct batch *batch)
+{
     const struct connection *sender = batch->connection;
     entry->batch = batch_share(batch);
-    entry->query = batch->query.command;
     entry->sender = (struct trace_sender){sender->id, sender->owner->uid, sender->admin};
     entry->applied = batch->commit_line && batch->failed ? 0 : batch->next;
     entry->asked = batch->started && !sender->abandoned && !(batch->failed && batch->stop_on_error);
 }
 
-static struct trace_entry *take_place(struct tracer *tracer, const struct batch *batch)
+/* Gives each of the batch's places its end, and returns the last; NULL if it has none and can get none. */
+static struct trace_entry *close_places(struct tracer *tracer, const struct batch *batch)
 {
-    struct trace_entry *entry;
+    struct trace_entry *entry, *last = NULL;
     list_each (entry, &tracer->unended, unended) {
-        if (entry->awaited == batch) {
-            list_remove(&entry->unended);
-            return entry;
-        }
+        if (entry->awaited != batch)
+            continue;
+        if (last)
+            last->end = entry->first;
+        last = entry;
     }
-    return add_entry(tracer, batch->owner, "");
+    if (!last && (last = add_entry(tracer, batch->owner, ""))) {
+        last->awaited = batch;
+        list_insert_before(&tracer->unended, &last->unended);
+    }
+    if (last) {
+        last->end = batch->count;
+        last->query = batch->query.command;
+    }
+    return last;
+}
+
+static void record(struct tracer *tracer, struct batch *batch)
+{
+    struct trace_entry *entry, *last = close_places(tracer, batch);
+    if (!last) {
+        tracer->unrecorded += batch->count + (batch->query.command != NULL);
+        return;
+    }
+    const bool held = charge(tracer, last, batch);
+    list_each_safe (entry, &tracer->unended, unended) {
+        if (entry->awaited != batch)
+            continue;
+        entry->awaited = NULL;
+        list_remove(&entry->unended);
+        if (!trace_entry_count(entry) && entry != last)
+            destroy_entry(tracer, entry);
+        else if (held)
+            fill_entry(entry, batch);
+        else
+            lose(tracer, entry, trace_entry_count(entry));
+    }
 }
 
 void trace_batch_ended(struct batch *batch)
@@ -188,14 +228,10 @@ void trace_batch_ended(struct batch *batch)
     batch->traced = true;
     struct tracer *tracer;
     list_each (tracer, &batch->connection->server->tracers, link) {
-        if (!follows(tracer, batch))
-            continue;
-        struct trace_entry *entry = take_place(tracer, batch);
-        if (entry)
-            fill_entry(tracer, entry, batch);
-        else
-            tracer->unrecorded += batch->count + (batch->query.command != NULL);
-        connection_wake(tracer->connection);
+        if (follows(tracer, batch)) {
+            record(tracer, batch);
+            connection_wake(tracer->connection);
+        }
     }
 }
 

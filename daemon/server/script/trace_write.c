@@ -233,7 +233,7 @@ static size_t write_batch(struct trace_writer *writer, const struct trace_entry 
     introduce(writer, entry->sender);
     bool transaction = batch->commit_line && entry->applied && SCRIPT_SAY(script, VERB_BEGIN);
     size_t done = entry->first;
-    for (; done < batch->count && !script->error; done += !script->error) {
+    for (; done < entry->end && !script->error; done += !script->error) {
         const struct request *request = &batch->requests[done];
         if (request->command && (request->refusal || request->dropped || done >= entry->applied))
             script_quote(script, "not applied", request->command);
@@ -250,7 +250,7 @@ static size_t write_batch(struct trace_writer *writer, const struct trace_entry 
     if (!script->error)
         return 0;
     break_off(writer, transaction);
-    return batch->count - (transaction ? entry->first : done) + (entry->query != NULL);
+    return entry->end - (transaction ? entry->first : done) + (entry->query != NULL);
 }
 
 static void write_ending(struct script *script, const struct trace_entry *entry)
@@ -288,17 +288,12 @@ static bool make_room(struct trace_writer *writer)
     return !writer->stalled;
 }
 
-static uint64_t count_of(const struct trace_entry *entry)
-{
-    return entry->batch ? entry->batch->count - entry->first + (entry->query != NULL) : 1;
-}
-
 static void write_entry(struct trace_writer *writer, const struct trace_entry *entry)
 {
     struct script *script = &writer->script;
     if (entry->lost || !make_room(writer) ||
         !(script->alias = aliases_get(&writer->aliases, entry->uid, script->work))) {
-        writer->lost += entry->lost ? entry->lost : count_of(entry);
+        writer->lost += entry->lost ? entry->lost : entry->batch ? trace_entry_count(entry) : 1;
         return;
     }
     tell_loss(writer);

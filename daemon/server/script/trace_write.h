@@ -16,7 +16,8 @@ struct trace_entry {
 
     struct batch *batch; /* shared; only its requests and `commit_line` are read */
     struct trace_sender sender;
-    size_t first, applied; /* requests before the first are older than the trace */
+    size_t first, end; /* the requests that this entry stands for */
+    size_t applied;    /* the rest were given up */
     const struct command *query;
     bool asked;
 
@@ -32,6 +33,11 @@ struct trace_entry {
 
     char path[];
 };
+
+static inline uint64_t trace_entry_count(const struct trace_entry *entry)
+{
+    return entry->end - entry->first + (entry->query != NULL);
+}
 
 /* Lets go of its batch or dump. */
 void trace_entry_release(struct trace_entry *entry);

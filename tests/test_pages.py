@@ -25,8 +25,9 @@ VERBS = re.findall(r"^### (\w+)$", TEXTS[ROOT / "docs/protocol.md"], re.M)
 pytestmark = pytest.mark.plain
 
 # A block that names one of these needs root, another machine, a person or minutes, and is not run.
-ELSEWHERE = re.compile(r"(?<![\w./-])(sudo|usermod|ssh|scp|TCP|mosquitto_\w+|xtigervncviewer|meson|pytest|perf"
-                       r"|cc|(tools|build)/\S+|cornell\.sh|tickets\.py|rasterctl calibrate)(?![\w.-])")
+ELSEWHERE = re.compile(r"(?<![\w./-])(sudo|usermod|ssh|scp|TCP|mosquitto_\w+|xtigervncviewer|meson|pytest"
+                       r"|perf|cc|(tools|build)/\S+|cornell\.sh|tickets\.py"
+                       r"|rasterctl calibrate)(?![\w.-])")
 
 # All that a block which is run can call, besides rasterctl, the examples and the stand-ins.
 HARMLESS = "awk base64 cat convert cut grep head sed socat tr".split()

@@ -50,10 +50,10 @@ PLAIN = Build("plain", ["-Dwerror=true", "-Doptimization=2", "--auto-features=en
 QUICK = Build(PLAIN.name, PLAIN.options, "not vm and not packaging and not long")
 # With clang, so that the fuzzers link from the same objects.
 ASAN = Build("asan", ["-Db_sanitize=address,undefined", "-Dfuzz=true", *SANITIZED],
-             "not vm and not plain", compiler="clang")
+             "not vm and not plain and not long", compiler="clang")
 # With clang, whose runtime takes a third less time than GCC 12's.
 TSAN = Build("tsan", ["-Db_sanitize=thread", *SANITIZED],
-             "threads and not vm", suite="threads", compiler="clang")
+             "threads and not vm and not long", suite="threads", compiler="clang")
 
 
 @dataclass

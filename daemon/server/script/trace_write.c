@@ -61,7 +61,7 @@ static void enter(struct trace_writer *writer, const struct push_frame *frame)
             return;
         writer->frame = push_frame_outer(writer->frame);
     }
-    if (writer->frame == frame)
+    if (!frame || writer->frame == frame)
         return;
     enter(writer, push_frame_outer(frame));
     if (script->error)

@@ -137,8 +137,8 @@ def test_installed_it_runs_and_draws(guest):
 def test_an_upgrade_keeps_the_picture_and_clients_reconnect(guest):
     picture, before = guest.screendump("screen"), guest.run(f"{SHOW} MainPID rasterd").strip()
     guest.run("mkfifo /run/lines; rasterctl events key >/run/events 2>&1 & "
-              "rasterctl run - <>/run/lines >/run/replies 2>&1 & "
-              "until [ -s /run/replies ]; do echo sync 1<>/run/lines; sleep 0.5; done")
+              "rasterctl run - <>/run/lines >/run/replies 2>&1 & echo info >/run/lines")
+    wait_until(lambda: guest.run("cat /run/replies"), "the script is connected")
 
     dumps = guest.watch("dpkg --install /payload/new/*.deb && rasterctl sync shown=on", picture, ["screen"])
     assert dumps > 20

@@ -50,7 +50,9 @@ endif
 summary({
   'systemd': libsystemd.found(),
   'udev': libudev.found(),
+  'vnc': libvncserver.found(),
   'images': images.allowed(),
   'svg': librsvg.found(),
   'models': models.allowed(),
+  'man': scdoc.found(),
 }, section: 'Features', bool_yn: true)

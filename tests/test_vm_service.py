@@ -185,6 +185,20 @@ def test_it_starts_where_nothing_can_be_stored(guest):
     guest.run(f"nsenter --mount --target {PID} setpriv --reuid rasterd test -w /var/lib/rasterd")
 
 
+@pytest.mark.parametrize("layout", [
+    "mount -t tmpfs none /var",
+    "mount -t tmpfs none /var && mkdir -p /var/lib/rasterd && "
+    "mount -o mode=755 -t tmpfs none /var/lib/rasterd && mount -o remount,ro /var",
+], ids=["empty", "own mount"])
+def test_calibrations_can_be_stored_in_an_unusual_var(guest, layout):
+    guest.run("systemctl reset-failed")  # or these starts could reach systemd's limit
+    guest.run(f"systemctl stop rasterd rasterd-storage && {layout} && systemctl start rasterd")
+    try:
+        guest.run(f"nsenter --mount --target {PID} setpriv --reuid rasterd touch /var/lib/rasterd/saved")
+    finally:
+        guest.run("systemctl stop rasterd rasterd-storage && umount -R /var && systemctl start rasterd")
+
+
 def test_a_headless_daemon_leaves_the_console_alone(guest):
     stop(guest)
     guest.write("/etc/rasterd.conf", "[daemon]\noutput = headless:64x64\n")

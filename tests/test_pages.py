@@ -42,7 +42,11 @@ STAND_INS = {
     for word; do shift; case $word in timeout=*) ;; *) set -- "$@" "$word" ;; esac; done
     set -- "$@" timeout=0
 esac
-"$RASTERCTL" "$@" || { status=$?; echo "$*" >>"$HOME/failed"; exit $status; }""",
+"$RASTERCTL" "$@"
+status=$?
+# 141 is SIGPIPE, which `| head -1` causes whenever head is the quicker.
+case $status in 0 | 141) ;; *) echo "$*" >>"$HOME/failed" ;; esac
+exit $status""",
     "sleep": "wait_turn",
     "ffmpeg": "wait_turn; cat clip.mp4",
     "curl": 'cat "$2"',

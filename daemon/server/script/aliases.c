@@ -122,8 +122,8 @@ int alias_apply(struct alias *alias, struct command *command, struct alias_names
         drop_name(asset_verbs_handle(command) ? &alias->assets : &alias->layers, command->remove.name);
     int error = verb->kind == VERB_ASSET ? add_name(alias, &alias->assets, command->asset.name) : 0;
     names->count = 0;
-    for (const struct field *field = verb->fields; !error && field < verb->fields + verb->field_count;
-         field++) {
+    for (size_t i = 0; !error && i < verb->field_count; i++) {
+        const struct field *field = &verb->fields[i];
         const char **layer = layer_slot(command, field), **asset = alias_asset_slot(command, field);
         if (layer && verb->kind != VERB_REMOVE)
             error = alias_note_layer(alias, *layer);

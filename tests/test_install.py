@@ -15,9 +15,10 @@ TRIANGLE_OBJ = "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3\n"
 
 
 def destination(name):
-    """Where BUILD installs the file of this name."""
+    """Where BUILD installs the program or module of this name."""
     installed = json.loads((BUILD / "meson-info/intro-installed.json").read_text())
-    path, = (Path(path) for path in installed.values() if Path(path).name == name)
+    path, = (Path(path) for path in installed.values()
+             if Path(path).name == name and "/share/" not in path)
     return path
 
 

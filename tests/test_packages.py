@@ -136,8 +136,9 @@ def test_installed_it_runs_and_draws(guest):
 @pytest.mark.vm
 def test_an_upgrade_keeps_the_picture_and_clients_reconnect(guest):
     picture, before = guest.screendump("screen"), guest.run(f"{SHOW} MainPID rasterd").strip()
-    guest.run("mkfifo /run/lines; rasterctl events key >/run/events 2>&1 & "
-              "rasterctl run - <>/run/lines >/run/replies 2>&1 & echo info >/run/lines")
+    guest.run("mkfifo /run/lines; rasterctl events key >/run/events 2>&1 & echo $! >/run/clients; "
+              "rasterctl run - <>/run/lines >/run/replies 2>&1 & echo $! >>/run/clients; "
+              "echo info >/run/lines")
     wait_until(lambda: guest.run("cat /run/replies"), "the script is connected")
 
     dumps = guest.watch("dpkg --install /payload/new/*.deb && rasterctl sync shown=on", picture, ["screen"])
@@ -162,6 +163,7 @@ def test_removing_restores_the_console(guest):
 
 @pytest.mark.vm
 def test_installing_from_the_console_does_not_end_that_login(guest):
+    guest.run("kill -KILL $(cat /run/clients) || true")  # or they would start it through the socket
     # The inner session has no terminal, as dpkg has another under apt or sudo.
     guest.run("systemctl stop getty@tty1 && setsid --wait --ctty sh -c "
               "'setsid --fork --wait dpkg --install /payload/new/rasterd.deb; true' </dev/tty1 >/run/said")

@@ -150,7 +150,7 @@ def test_a_bad_message_spoils_nothing(fleet, start_daemon):
         fleet.publish(f"rect {number} 0 1 1 fill=lime".encode())
         expected[0, number] = 0, 255, 0
     await_picture(kiosk, expected)
-    assert "error line=3" in fleet.log()
+    wait_until(lambda: "error line=3" in fleet.log(), "the refusal is logged")
 
 
 def test_the_feed_outlives_the_daemon_and_the_broker(fleet, start_daemon):

@@ -255,7 +255,8 @@ def test_an_ordinary_user_is_refused(watched):
         os.seteuid(0)
     answer = read_all(plain)
     assert answer.startswith(b"RFB 003.003\n\0\0\0\0") and answer.endswith(b"the group rasterd-admin")
-    assert not processes(watched) and "turned user 4242 away" in watched.log()
+    wait_until(lambda: "turned user 4242 away" in watched.log(), "the refusal is logged")
+    assert not processes(watched)
 
 
 def test_viewers_are_limited(watched):

@@ -307,6 +307,12 @@ class TestScreenshot:
         assert link.is_symlink() and file.stat().st_mode & 0o777 == 0o600
         assert read_png(file).shape == (240, 320, 3)
 
+    def test_a_link_to_a_missing_file_stays_a_link(self, daemon, tmp_path):
+        file, link = tmp_path / "file.png", tmp_path / "link.png"
+        link.symlink_to(file.name)
+        daemon.ctl("screenshot", link)
+        assert link.is_symlink() and read_png(file).shape == (240, 320, 3)
+
     def test_failure_leaves_the_old_file(self, start_daemon, tmp_path):
         def limit_files():
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

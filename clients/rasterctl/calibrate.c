@@ -156,7 +156,8 @@ static enum status await_message(struct session *session, double deadline, const
         return fail(session->failure, STATUS_NO_DAEMON, "calibrate: the daemon went away");
     if ((*message)->kind != MESSAGE_ERROR)
         return STATUS_OK;
-    return fail(session->failure, STATUS_REFUSED, "%s", message_text(*message, "message"));
+    const char *text = message_text(*message, "message");
+    return fail(session->failure, STATUS_REFUSED, "%s", text ? text : (*message)->line);
 }
 
 static enum status ask_for_touch(struct calibrating *calibrating, const char *words,

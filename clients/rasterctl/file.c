@@ -12,9 +12,9 @@
 
 #include "protocol/write_all.h"
 
-static int write_device(const char *path, const struct buffer *contents)
+static int write_in_place(const char *path, const struct buffer *contents)
 {
-    int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
     if (fd < 0)
         return -errno;
     int result = write_all(fd, contents->data, contents->length);
@@ -60,8 +60,9 @@ int file_save(const char *path, const struct buffer *contents)
     struct stat old;
     char target[PATH_MAX];
     bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-        return write_device(path, contents);
+    /* A device, or a link to a file that is not there yet. */
+    if (exists ? !S_ISREG(old.st_mode) : lstat(path, &old) == 0)
+        return write_in_place(path, contents);
     if (exists && (access(path, W_OK) < 0 || !realpath(path, target)))
         return -errno;
 

@@ -139,7 +139,7 @@ static bool await_more(struct rasterd *connection, const sigset_t *caught)
     return !fds[1].revents;
 }
 
-static enum status follow(struct recording *recording)
+static enum status follow_until_interrupted(struct recording *recording)
 {
     struct session *session = recording->session;
     sigset_t caught;
@@ -160,6 +160,18 @@ static enum status follow(struct recording *recording)
     }
     return status ? status
                   : record(recording, &(struct command){&verbs[VERB_TRACE], .trace.end = RASTERD_ON});
+}
+
+/* A script may go on after a trace, and must then end at the first signal again. */
+static enum status follow(struct recording *recording)
+{
+    struct sigaction before[sizeof interruptions / sizeof *interruptions];
+    for (size_t i = 0; i < sizeof before / sizeof *before; i++)
+        sigaction(interruptions[i], NULL, &before[i]);
+    enum status status = follow_until_interrupted(recording);
+    for (size_t i = 0; i < sizeof before / sizeof *before; i++)
+        sigaction(interruptions[i], &before[i], NULL);
+    return status;
 }
 
 enum status trace_execute(struct session *session, const struct command *command)

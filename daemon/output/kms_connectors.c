@@ -206,7 +206,7 @@ static void sum_up(const struct survey *survey)
         size_t used = strlen(card->sockets);
         snprintf(card->sockets + used, sizeof card->sockets - used, "%s%s", i ? ", " : "", name);
     }
-    card->error = survey->left_out_error;
+    card->error = survey->left_out_error || !card->incomplete ? survey->left_out_error : EIO;
     if (!list_empty(&card->heads))
         card->state = CARD_WORKING;
     else if (card->incomplete)

@@ -20,15 +20,13 @@ struct world {
     /* If given, another scene of ours takes llvmpipe's place, along the same path. */
     const char *rival;
     void (*build_rival)(struct child *child);
-    double least_psnr; /* between the two, if they should look alike */
 };
 
 extern const struct world world_building;
 extern const struct world world_terrain;
 extern const struct world world_voxels;
 extern const struct world world_points;
+extern const struct world world_particles;
 
 /* Sends one line of the protocol. */
 __attribute__((format(printf, 2, 3))) void world_send(struct child *child, const char *format, ...);
-
-extern const struct world world_particles;

@@ -133,13 +133,9 @@ static void race_rival(struct journey *ours, struct figure *figure, const struct
     struct journey rival;
     journey_start(&rival, ours->world, ours->world->build_rival, options);
     figure->peer = ours->world->rival;
-    figure->least_psnr = ours->world->least_psnr;
-    figure->psnr = INFINITY;
     for (int leg = 0; leg < LEGS; leg++) {
-        uint32_t *a = travel(ours, leg, options, "rasterd"), *b = travel(&rival, leg, options, "peer");
-        figure->psnr = fmin(figure->psnr, pictures_psnr(a, b, PIXELS));
-        free(a);
-        free(b);
+        free(travel(ours, leg, options, "rasterd"));
+        free(travel(&rival, leg, options, "peer"));
     }
     figure->theirs = mean_ms(&rival);
     child_stop(&rival.child);

@@ -1,4 +1,4 @@
-/* Reads every format but glTF 2.0, through the library assimp. */
+/* Reads the formats that have no reader here, through the library assimp. */
 #pragma once
 
 #include "clients/loader/model.h"

@@ -215,7 +215,7 @@ void model_main(int count, char **words)
     struct command *command = NULL;
     struct refusal refusal;
     if (text_parse_words(count, words, &model.arena, &command, NULL, &refusal) < 0)
-        fail("rasterd-loader", "%s", refusal.message);
+        fail("rasterd-model-loader", "%s", refusal.message);
     struct sender sender = {
         .model = &model,
         .command = command,

@@ -90,11 +90,6 @@ struct window window_whole(struct outline outline, double columns, double rows)
                            .rows = (int)fmax(1, round(rows * shrink))};
 }
 
-static struct window choose_own_size(void *context, struct outline outline)
-{
-    return window_whole(outline, outline.width, outline.height);
-}
-
 struct picture picture_decode(struct source *source, struct chooser chooser)
 {
     static const char known[] = "PNG, JPEG, WebP, GIF, BMP or SVG";
@@ -107,5 +102,5 @@ struct picture picture_decode(struct source *source, struct chooser chooser)
         fail(source->label, "the format %s is not supported; use %s", signature.format, known);
 
     source->format = signature.format;
-    return signature.decode(source, chooser.choose ? chooser : (struct chooser){choose_own_size});
+    return signature.decode(source, chooser);
 }

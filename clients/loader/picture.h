@@ -37,7 +37,6 @@ struct chooser {
     bool deep;    /* a file of 16 bits gives all of its brightness, as stored, whatever the window */
 };
 
-/* Without a chooser's function, it gives the whole image at its own size, as far as the limits allow. */
 struct picture picture_decode(struct source *source, struct chooser chooser);
 
 /* All of the outline in about so many pixels. Past the limits, both numbers shrink in proportion. */

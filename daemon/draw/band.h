@@ -12,5 +12,5 @@ int band_create(const struct batch *batch, struct sheet *sheet, enum isa isa, st
 /* Accepts NULL. */
 void band_destroy(struct band *band);
 
-/* `listed` indexes the batch's operations that touch the row. 0, -ENOMEM or the error of work_yield. */
+/* 0, -ENOMEM or the error of work_yield. */
 int band_render(struct band *band, int row, struct work *work);

@@ -1,4 +1,4 @@
-/* Puts paint on one tile, in a box or through a mask. Nothing else looks inside a paint. */
+/* Puts paint on one tile, in a box or through a mask. */
 #pragma once
 
 #include "draw/blend.h"

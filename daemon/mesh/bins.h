@@ -49,3 +49,11 @@ static inline size_t stretch_visit_count(const struct stretch *stretch, int bin)
 {
     return stretch->starts ? stretch->starts[bin + 1] - stretch->starts[bin] : 0;
 }
+
+static inline bool bins_touch(const struct bins *bins, int bin)
+{
+    for (int i = 0; i < bins->stretch_count; i++)
+        if (stretch_visit_count(&bins->stretches[i], bin))
+            return true;
+    return false;
+}

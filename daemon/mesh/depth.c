@@ -51,14 +51,6 @@ static int allocate_map(struct sounding *job, const struct view *view, struct bu
     return 0;
 }
 
-static bool has_visits(const struct bins *bins, int bin)
-{
-    for (int i = 0; i < bins->stretch_count; i++)
-        if (stretch_visit_count(&bins->stretches[i], bin))
-            return true;
-    return false;
-}
-
 static void skip_bin(const struct depth_map *map, const struct frame *frame, int bin)
 {
     const int side = frame->bin_size / DEPTH_CELL;
@@ -71,7 +63,7 @@ static void skip_bin(const struct depth_map *map, const struct frame *frame, int
 static int draw_bin(void *data, int index, int slot, struct work *work)
 {
     struct sounding *job = data;
-    if (!has_visits(&job->bins, index)) {
+    if (!bins_touch(&job->bins, index)) {
         skip_bin(&job->drawn, job->bins.frame, index);
         return 0;
     }

@@ -36,8 +36,8 @@ struct depth_map {
 };
 
 /*
- * The view must have one sample. Faces count from both sides. 0, -ENOMEM or the error of work_yield;
- * depth_map_finish is needed either way.
+ * The view must have one sample. Faces count from both sides. 0, -ENOMEM, an excess or the error of
+ * work_yield; depth_map_finish is needed either way.
  */
 int depth_map_init(struct depth_map *map, const struct view *view, enum isa isa, struct budget *budget,
                    struct work *work);

@@ -21,7 +21,7 @@ struct shadow {
     struct cascade cascades[CASCADE_LIMIT];
 };
 
-/* Gives shadows to the lamps that cast any. 0, -ENOMEM or the error of work_yield; finish it either way. */
+/* Gives shadows to the lamps that cast any. Results as for view_render; finish it either way. */
 int shadows_init(struct frame *frame, enum isa isa, struct budget *budget, struct work *work);
 void shadows_finish(struct frame *frame);
 

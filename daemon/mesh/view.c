@@ -37,10 +37,7 @@ static int draw_bin(void *data, int index, int slot, struct work *work)
 
 static bool has_visits(const struct bins *bins, int bin)
 {
-    for (int i = 0; i < bins->stretch_count; i++)
-        if (stretch_visit_count(&bins->stretches[i], bin))
-            return true;
-    return sprites_in_bin(bins->sprites, bin) || lines_touch(bins->lines, bin);
+    return bins_touch(bins, bin) || sprites_in_bin(bins->sprites, bin) || lines_touch(bins->lines, bin);
 }
 
 static int draw_bins(struct rendering *job, const struct frame *frame, struct budget *budget,

@@ -234,7 +234,8 @@ static int start(struct fbdev *fbdev, struct outputs *outputs)
     return 0;
 }
 
-const char *fbdev_path(const struct output_device *device)
+/* NULL for a device of another kind. */
+static const char *fbdev_path(const struct output_device *device)
 {
     return device->destroy == destroy ? container_of(device, struct fbdev, device)->path : NULL;
 }

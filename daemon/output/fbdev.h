@@ -12,7 +12,5 @@
 int fbdev_add(struct outputs *outputs, const char *path);
 /* Only from a task. Also clears the path's problem, so it is of use for a path that was never added. */
 void fbdev_remove(struct outputs *outputs, const char *path);
-/* To list them, walk outputs->devices: this is NULL for a device of another kind. */
-const char *fbdev_path(const struct output_device *device);
 /* Only from a task. Has every framebuffer follow the settings, and removes those that are disabled now. */
 void fbdev_reconfigure(struct outputs *outputs);

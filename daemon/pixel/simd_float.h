@@ -12,9 +12,9 @@
  *   vi32_signs(a)                    a bit for each negative lane
  *   vi32_dot16(a, b)                 low * low + high * high, of the signed 16-bit halves
  *   vi16_scale(a, share)             a * share / 32768 rounded, in 16-bit lanes, for |a| < 8192
- *   vi16_pack_bytes(a, b)            eight of a and eight of b, clamped to 0..255, in each group of four
- * lanes vf32_join(quads)                 a vector from SIMD_QUADS pointers vf32_transpose(rows) transposes
- * four vectors within each group of four lanes
+ *   vi16_pack_bytes(a, b)            eight of a and eight of b, clamped to 0..255, in each four lanes
+ *   vf32_join(quads)                 a vector from SIMD_QUADS pointers
+ *   vf32_transpose(rows)             transposes four vectors within each group of four lanes
  */
 #pragma once
 

@@ -135,7 +135,7 @@ double rasterd_message_number(const struct rasterd_message *message, const char 
 /* The whole line as the daemon wrote it, without the newline. It is safe to print. */
 const char *rasterd_message_line(const struct rasterd_message *message);
 
-/* The raw bytes that followed a `pixels` message, or NULL. */
+/* The raw bytes that followed a `pixels` or `script` message, or NULL. */
 const void *rasterd_message_data(const struct rasterd_message *message, size_t *size);
 
 #pragma GCC visibility pop

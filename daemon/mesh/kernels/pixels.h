@@ -1,4 +1,4 @@
-/* What pixels.c and shading.c share. */
+/* What the stages that shade pixels share. */
 #pragma once
 
 #include "mesh/kernels/lighting.h"

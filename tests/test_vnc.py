@@ -110,6 +110,11 @@ def test_a_small_change_sends_a_small_update(watched):
     watched.draw(*PICTURE)
     viewer = view(watched, "raw")
     viewer.wait_for(watched.screenshot())
+    # A second whole picture may still be on its way from connecting. Updates come in order.
+    for x in 1, 3:
+        watched.draw(f"rect {x} 1 1 1 fill=lime")
+        viewer.wait_for(watched.screenshot())
+    viewer.wait(lambda: viewer.boxes[-1] == (3, 1, 1, 1), "the last update is told")
     viewer.boxes.clear()
     watched.draw("rect 60 200 10 5 fill=lime")
     viewer.wait_for(watched.screenshot())
